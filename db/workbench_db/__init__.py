@@ -1,0 +1,1 @@
+"""A project's SQLite database: tables, engine and migrations."""

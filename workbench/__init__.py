@@ -1,0 +1,1 @@
+"""Orchard Workbench: from orchard photos to a detector that can be trusted."""

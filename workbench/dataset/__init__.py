@@ -1,0 +1,1 @@
+"""Splitting, balancing, augmenting and checking labelled photos."""

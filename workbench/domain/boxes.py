@@ -1,0 +1,101 @@
+"""The rectangles of one photo, as parallel arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """People's boxes or a model's detections, in float pixels of the upright photo."""
+
+    xyxy: Floats
+    classes: NDArray[np.int64]
+    """Positions in the class list of the snapshot or model file."""
+    scores: Floats
+    """A detection's confidence; 1 for a person's box."""
+    ignore: NDArray[np.bool_]
+    """Ignore regions: neither object nor background, for any class."""
+
+    @classmethod
+    def of(
+        cls,
+        xyxy: ArrayLike = (),
+        classes: ArrayLike = (),
+        *,
+        scores: ArrayLike | None = None,
+        ignore: ArrayLike | None = None,
+    ) -> "Boxes":
+        corners = np.asarray(xyxy, np.float64).reshape(-1, 4)
+        count = len(corners)
+        return cls(
+            corners,
+            np.asarray(classes, np.int64),
+            np.ones(count) if scores is None else np.asarray(scores, np.float64),
+            np.zeros(count, bool) if ignore is None else np.asarray(ignore, bool),
+        )
+
+    @classmethod
+    def from_rows(cls, rows: ArrayLike) -> "Boxes":
+        """The inverse of `rows`."""
+        table = np.asarray(rows, np.float64).reshape(-1, 7)
+        return cls.of(table[:, :4], table[:, 4], scores=table[:, 5], ignore=table[:, 6])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Boxes"]) -> "Boxes":
+        return cls.from_rows(np.concatenate([part.rows() for part in parts]) if parts else ())
+
+    def rows(self) -> Floats:
+        """One row a box: x1, y1, x2, y2, class, score, ignore. This is the form that is stored."""
+        return np.column_stack([self.xyxy, self.classes, self.scores, self.ignore])
+
+    def __len__(self) -> int:
+        return len(self.xyxy)
+
+    def __getitem__(self, chosen: NDArray[Any] | slice) -> "Boxes":
+        return Boxes(
+            self.xyxy[chosen], self.classes[chosen], self.scores[chosen], self.ignore[chosen]
+        )
+
+    @property
+    def objects(self) -> "Boxes":
+        """These boxes without the ignore regions."""
+        return self[~self.ignore]
+
+    @property
+    def sizes(self) -> Floats:
+        return self.xyxy[:, 2:] - self.xyxy[:, :2]
+
+    @property
+    def areas(self) -> Floats:
+        return areas(self.xyxy)
+
+    def scaled(self, x: float, y: float) -> "Boxes":
+        return replace(self, xyxy=self.xyxy * (x, y, x, y))
+
+    def clipped(self, width: float, height: float) -> "Boxes":
+        return replace(self, xyxy=self.xyxy.clip(0, (width, height, width, height)))
+
+
+def areas(xyxy: Floats) -> Floats:
+    return (xyxy[:, 2] - xyxy[:, 0]) * (xyxy[:, 3] - xyxy[:, 1])
+
+
+def intersections(first: Floats, second: Floats) -> Floats:
+    """The area that each of `first` shares with each of `second`."""
+    a, b = first[:, None], second[None]
+    widths = np.minimum(a[..., 2], b[..., 2]) - np.maximum(a[..., 0], b[..., 0])
+    heights = np.minimum(a[..., 3], b[..., 3]) - np.maximum(a[..., 1], b[..., 1])
+    shared: Floats = widths.clip(0) * heights.clip(0)
+    return shared
+
+
+def iou(first: Floats, second: Floats) -> Floats:
+    """Intersection over union of each of `first` with each of `second`."""
+    shared = intersections(first, second)
+    return shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-12)

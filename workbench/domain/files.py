@@ -1,0 +1,24 @@
+"""Writing a file so that a kill or a full disk leaves the old one or the new, never a part."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def replacing(target: Path, *, durable: bool = True) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `target` if the block ends well.
+
+    Only a cache can do without `durable`, which waits for the bytes to reach the disk.
+    """
+    scratch = target.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        yield scratch
+        if durable:
+            with scratch.open("r+b") as written:
+                os.fsync(written.fileno())
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)

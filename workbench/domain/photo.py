@@ -1,0 +1,34 @@
+"""A photo's place in the work, and a photo with its boxes."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from workbench.domain.boxes import Boxes
+
+
+class Status(StrEnum):
+    UNLABELLED = "unlabelled"
+    IN_PROGRESS = "in progress"
+    DONE = "done"
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    VAL = "val"
+    TEST = "test"
+
+
+@dataclass(frozen=True)
+class Photo:
+    """A photo with its boxes. One that is done and has none is a healthy example."""
+
+    id: int
+    path: Path
+    width: int
+    height: int
+    boxes: Boxes
+    split: Split | None = None
+    """None for a photo that is left out."""
+    group: int = 0
+    """Shared by related photos, such as copies and bursts."""

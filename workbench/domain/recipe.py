@@ -1,0 +1,68 @@
+"""Every setting of one training."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Switches = Mapping[str, bool | int | str]
+"""Which parts of a detector are built, by the names that its plugin declares."""
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    """How a training photo is varied each time it is drawn. The defaults change nothing."""
+
+    flip: float = 0.0
+    """Chance of a left-right mirror."""
+    flip_vertical: float = 0.0
+    rotation: float = 0.0
+    """Degrees either way."""
+    scale: float = 0.0
+    """The photo grows or shrinks by a factor of up to 1 + scale."""
+    shear: float = 0.0
+    """Degrees either way."""
+    crop: float = 0.0
+    """The largest share of each side that is cut away."""
+    pad: float = 0.0
+    """The largest share of each side that is added as a border."""
+    blur: float = 0.0
+    """Chance of a Gaussian blur."""
+    noise: float = 0.0
+    """Chance of Gaussian noise."""
+    hue: float = 0.0
+    """Share of the colour circle, either way."""
+    saturation: float = 0.0
+    brightness: float = 0.0
+    mosaic: float = 0.0
+    """Chance that four photos share one picture."""
+    mixup: float = 0.0
+    """Chance that a second picture is blended in."""
+    multi_scale: float = 0.0
+    """Each batch's size differs from the recipe's by up to this share."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    detector: str
+    switches: Switches = field(default_factory=dict)
+    size: int = 416
+    """The photo's longer side as the network sees it; a multiple of 32."""
+    epochs: int = 300
+    minutes: float | None = None
+    """Wall time. The schedule ends with the epochs or the minutes, whichever run out first."""
+    batch: int = 8
+    optimizer: Literal["adamw", "sgd"] = "adamw"
+    learning_rate: float = 0.001
+    momentum: float = 0.937
+    weight_decay: float = 0.0005
+    ema: float = 0.9998
+    nms_iou: float = 0.7
+    augmentation: Augmentation = Augmentation()
+    balance: bool = False
+    """Whether photos of rare classes are drawn more often."""
+    seed: int = 0
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Recipe":
+        """The inverse of `dataclasses.asdict`."""
+        return cls(**{**stored, "augmentation": Augmentation(**stored["augmentation"])})

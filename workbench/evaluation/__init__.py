@@ -1,0 +1,1 @@
+"""The one score, by which every detector is judged."""

@@ -1,0 +1,1 @@
+"""The one photo decoder, and the geometry that follows it."""

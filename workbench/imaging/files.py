@@ -1,0 +1,25 @@
+"""Which of the files that a user points at are worth a look."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path, PurePath
+
+from workbench.imaging.decode import SUFFIXES
+
+_CLUTTER = frozenset({"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"})
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder of this name was left by an operating system."""
+    return name.startswith(".") or name.lower() in _CLUTTER
+
+
+def is_photo(path: PurePath) -> bool:
+    return path.suffix.lower() in SUFFIXES
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """Every file below `folder` but the clutter, in name order. Links to folders are not entered."""
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not is_clutter(name))
+        yield from (Path(parent, name) for name in sorted(files) if not is_clutter(name))

@@ -1,0 +1,1 @@
+"""What the window or a command says to a worker, and what it hears back."""

@@ -1,0 +1,1 @@
+"""Use cases over a project's database, shared by the window and the commands."""

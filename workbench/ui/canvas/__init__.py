@@ -1,0 +1,1 @@
+"""The surface on which boxes are drawn."""

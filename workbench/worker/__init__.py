@@ -1,0 +1,1 @@
+"""The child process that runs torch: a job file in, events out."""

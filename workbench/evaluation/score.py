@@ -1,0 +1,111 @@
+"""The one score: COCO's 101-point average precision, and the confidence to work at."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from workbench.domain.boxes import Boxes, Floats
+from workbench.evaluation.matching import IOU_THRESHOLDS, Flags, Matches, match
+
+MIN_CONFIDENCE = 0.001
+"""Detections that are made for scoring go down to this confidence."""
+DEFAULT_THRESHOLD = 0.25
+RECALLS = np.linspace(0, 1, 101)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassScore:
+    """One class's figures. Without examples it has no AP, and its curve is all zeros."""
+
+    examples: int
+    ap50: float | None
+    ap: float | None
+    precision: Floats
+    """At IoU 0.5, for each of `RECALLS`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    map50: float | None
+    map: float | None
+    threshold: float
+    """The confidence that gives the best F1 over all classes."""
+    classes: tuple[ClassScore, ...]
+    matches: Matches
+
+    @property
+    def examples(self) -> int:
+        return sum(one.examples for one in self.classes)
+
+    def at(self, confidence: float) -> tuple[float, float]:
+        """Precision and recall at IoU 0.5, over all classes. Each is 0 with nothing to count."""
+        kept = self.matches.confidences >= confidence
+        hits = int(self.matches.hits[kept, 0].sum())
+        false_alarms = int(self.matches.false_alarms[kept, 0].sum())
+        return hits / max(hits + false_alarms, 1), hits / max(self.examples, 1)
+
+    def curve(self, class_index: int | None = None) -> Floats | None:
+        """A class's precision curve, or the mean of all that have examples. None without any."""
+        chosen = self.classes if class_index is None else (self.classes[class_index],)
+        curves = [one.precision for one in chosen if one.examples]
+        return np.stack(curves).mean(axis=0) if curves else None
+
+
+def score(truths: Sequence[Boxes], detections: Sequence[Boxes], classes: int) -> Score:
+    """Score `detections` against `truths`; each has one entry a photo, in the same order."""
+    return score_matches(match(truths, detections, classes))
+
+
+def score_matches(matches: Matches) -> Score:
+    classes = tuple(_class_score(matches, index) for index in range(matches.examples.shape[1]))
+    return Score(
+        map50=_mean(one.ap50 for one in classes),
+        map=_mean(one.ap for one in classes),
+        threshold=_best_threshold(matches),
+        classes=classes,
+        matches=matches,
+    )
+
+
+def _class_score(matches: Matches, index: int) -> ClassScore:
+    examples = int(matches.examples[:, index].sum())
+    if not examples:
+        return ClassScore(0, None, None, np.zeros_like(RECALLS))
+    own = matches.classes == index
+    hits, false_alarms = matches.hits[own], matches.false_alarms[own]
+    curves = np.stack(
+        [
+            _precision_curve(hits[:, level], false_alarms[:, level], examples)
+            for level in range(len(IOU_THRESHOLDS))
+        ]
+    )
+    return ClassScore(examples, float(curves[0].mean()), float(curves.mean()), curves[0])
+
+
+def _precision_curve(hits: Flags, false_alarms: Flags, examples: int) -> Floats:
+    """For each of `RECALLS`, the best precision at that recall or a higher one."""
+    # Precision only rises at a hit, so the other detections need no point of their own.
+    found = np.arange(1, hits.sum() + 1)
+    precision = np.append(found / (found + np.cumsum(false_alarms)[hits]), 0.0)
+    best_from_here = np.maximum.accumulate(precision[::-1])[::-1]
+    return best_from_here[np.searchsorted(found / examples, RECALLS)]
+
+
+def _best_threshold(matches: Matches) -> float:
+    if not matches.hits[:, 0].any():
+        return DEFAULT_THRESHOLD
+    hits, false_alarms = np.cumsum(matches.hits[:, 0]), np.cumsum(matches.false_alarms[:, 0])
+    f1 = 2 * hits / (hits + false_alarms + matches.examples.sum())
+    following = np.append(matches.confidences[1:], -np.inf)
+    # No threshold can part detections of equal confidence.
+    best = np.argmax(np.where(matches.confidences > following, f1, -1))
+    # Anything in the gap scores alike. From its middle, the rounding differences between torch
+    # and a model file cannot drop the last detection that was kept.
+    return float(matches.confidences[best] + max(following[best], 0)) / 2
+
+
+def _mean(figures: Iterable[float | None]) -> float | None:
+    measured = [figure for figure in figures if figure is not None]
+    return fmean(measured) if measured else None

@@ -1,0 +1,109 @@
+"""What a worker reports, one JSON object to a line."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import get_args
+
+STOP = "stop"
+"""The line on a worker's stdin that asks it to wind up."""
+
+
+@dataclass(frozen=True)
+class Started:
+    device: str
+    precision: str
+    parameters: int
+
+
+@dataclass(frozen=True)
+class Progressed:
+    share: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Noted:
+    """A sentence that the user should see, about work that goes on."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class EpochEnded:
+    epoch: int
+    """Counted from 1."""
+    seconds: float
+    """Since the user asked for the run."""
+    loss: float
+    map50: float | None
+    """None after an epoch that was not validated."""
+    map: float | None
+
+
+@dataclass(frozen=True)
+class WeightsSaved:
+    """The weights file now holds this epoch."""
+
+    epoch: int
+    threshold: float
+    map50: float | None
+    map: float | None
+
+
+@dataclass(frozen=True)
+class Detected:
+    photo: int
+    """The `Photo.id`."""
+    rows: list[list[float]]
+    """`Boxes.rows()`, in pixels of the upright photo."""
+
+
+@dataclass(frozen=True)
+class Exported:
+    """The model file is written. The differences are its largest from torch."""
+
+    photos: int
+    box_difference: float
+    """In pixels of the network's input."""
+    score_difference: float
+
+
+@dataclass(frozen=True)
+class Finished:
+    stopped: bool
+
+
+@dataclass(frozen=True)
+class Failed:
+    message: str
+
+
+Event = (
+    Started
+    | Progressed
+    | Noted
+    | EpochEnded
+    | WeightsSaved
+    | Detected
+    | Exported
+    | Finished
+    | Failed
+)
+Emit = Callable[[Event], None]
+
+_KINDS = {kind.__name__: kind for kind in get_args(Event)}
+
+
+def to_line(event: Event) -> str:
+    return json.dumps({"event": type(event).__name__, **asdict(event)}) + "\n"
+
+
+def from_line(line: str | bytes) -> Event | None:
+    """None for a line that is no event, such as one that a kill cut short."""
+    try:
+        values = json.loads(line)
+        event: Event = _KINDS[values.pop("event")](**values)
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return None
+    return event

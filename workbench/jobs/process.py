@@ -1,0 +1,86 @@
+"""Starts a worker, reads its events, and makes sure that it ends."""
+
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+from workbench.domain.errors import UserError
+from workbench.jobs.events import STOP, Event, Failed, Finished, from_line
+from workbench.jobs.job import Job, write_job
+
+# The terminal's Ctrl+C must reach only the parent, which turns it into a polite stop.
+_APART: dict[str, Any]
+if sys.platform == "win32":
+    _APART = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    _APART = {"start_new_session": True}
+
+
+class Worker:
+    """A child process at work on one job. Use it in a `with` block."""
+
+    def __init__(self, job: Job, job_file: Path) -> None:
+        self.log = job_file.with_suffix(".log")
+        self._writing = threading.Lock()
+        try:
+            write_job(job, job_file)
+            with self.log.open("wb") as log:
+                # Without -P, a torch.py or a workbench/ in the user's folder would be imported.
+                self._process = subprocess.Popen(
+                    [sys.executable, "-P", "-m", "workbench.worker", str(job_file.resolve())],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=log,
+                    **_APART,
+                )
+        except OSError as error:
+            raise UserError(
+                f"The work could not start in {job_file.parent} ({error.strerror}); "
+                "check that the disk has room and can be written to."
+            ) from error
+        assert self._process.stdin and self._process.stdout
+        self._requests, self._lines = self._process.stdin, self._process.stdout
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        # A worker writes its files atomically, so there is nothing to wait for.
+        self.kill()
+        with self._writing, suppress(OSError):
+            self._requests.close()
+        self._process.wait()
+        self._lines.close()
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def events(self) -> Iterator[Event]:
+        """Each event as it comes, `Finished` last. A failure or a death raises `UserError`."""
+        for line in self._lines:
+            event = from_line(line)
+            if isinstance(event, Failed):
+                raise UserError(event.message)
+            if event is not None:
+                yield event
+            if isinstance(event, Finished):
+                return
+        raise UserError(
+            f"The worker ended before it was done (exit status {self._process.wait()}): it was "
+            f"killed, crashed or ran out of memory; what it had saved is kept, so see {self.log} "
+            "and try again."
+        )
+
+    def stop(self) -> None:
+        """Ask the worker to keep what it has and finish. Any thread may call this, at any time."""
+        with self._writing, suppress(OSError, ValueError):  # It may have ended already.
+            self._requests.write(f"{STOP}\n".encode())
+            self._requests.flush()
+
+    def kill(self) -> None:
+        self._process.kill()

@@ -24,7 +24,7 @@ _SUBPIXEL_BITS = 4
 
 
 def draw_leaf(rng: np.random.Generator, size: tuple[int, int] = (640, 480)) -> tuple[Pixels, Boxes]:
-    """A picture of `size` (width, height), and the boxes of its lesions: none for a healthy leaf."""
+    """A picture of `size` (width, height), and the boxes of its lesions, if it has any."""
     picture = _background(rng, size)
     outline, veins, stalk = _shape(rng, size)
     blade = np.zeros(picture.shape[:2], np.uint8)

@@ -90,7 +90,7 @@ def _match_photo(truth: Boxes, found: Boxes, wanted: Flags) -> tuple[Flags, Flag
 
 def _overlaps(truth: Boxes, found: Boxes) -> Floats:
     """Detections × truths: IoU within a class; for an ignore region, the share that lies in it."""
-    overlaps = iou(found.xyxy, truth.xyxy) * (found.classes[:, None] == truth.classes)
+    overlaps: Floats = iou(found.xyxy, truth.xyxy) * (found.classes[:, None] == truth.classes)
     if truth.ignore.any():
         inside = intersections(found.xyxy, truth.xyxy[truth.ignore])
         overlaps[:, truth.ignore] = inside / np.maximum(found.areas, 1e-12)[:, None]

@@ -1,0 +1,105 @@
+"""What all charts share: colours, axes, legends, and the handling of users' text."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+
+SMALL = 8
+NORMAL = 9
+_WIDER_FONTS = (
+    "Noto Sans CJK SC",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+    "Nirmala UI",
+    "Arial Unicode MS",
+)
+
+
+@dataclass(frozen=True)
+class Look:
+    text: str = "#1f2328"
+    muted: str = "#656d76"
+    grid: str = "#e1e4e8"
+    background: str = "#ffffff"
+
+
+LIGHT = Look()
+
+
+@cache
+def fonts() -> list[str]:
+    """matplotlib's own font, then installed ones for the scripts that it lacks."""
+    installed = set(fontManager.get_font_names())
+    return ["DejaVu Sans", *(name for name in _WIDER_FONTS if name in installed)]
+
+
+def literal(text: str, width: int, lines: int = 1) -> str:
+    """A user's text, cut to fit and escaped so that matplotlib sees no formula in it."""
+    parts = textwrap.wrap(text, width) if lines > 1 else [" ".join(text.split())]
+    if len(parts) > lines:
+        parts[lines - 1 :] = [" ".join(parts[lines - 1 :])]
+    cut = (part if len(part) <= width else f"{part[: width - 1]}…" for part in parts)
+    return "\n".join(cut).replace("$", r"\$")
+
+
+def fresh_axes(figure: Figure, look: Look, *y_labels: str) -> list[Axes]:
+    """Clear the figure, and give it one pair of axes for each label, side by side."""
+    figure.clear()
+    figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.06)
+    figure.set_facecolor(look.background)
+    for position, label in enumerate(y_labels, 1):
+        axes = figure.add_subplot(1, len(y_labels), position, facecolor=look.background)
+        axes.spines[["top", "right", "left"]].set_visible(False)
+        axes.spines["bottom"].set_color(look.muted)
+        axes.tick_params(which="both", length=0, pad=4, labelsize=SMALL, labelcolor=look.muted)
+        axes.grid(axis="y", color=look.grid, linewidth=0.8)
+        axes.set_axisbelow(True)
+        axes.set_ylabel(label, color=look.text, fontsize=NORMAL)
+        axes.xaxis.label.set(color=look.text, fontsize=NORMAL)
+    return figure.axes
+
+
+def percent_scale(axes: Axes, top: float = 1.04) -> None:
+    axes.set_ylim(0, top)
+    axes.set_yticks([0, 0.25, 0.5, 0.75, 1])
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def notice(axes: Axes, text: str, look: Look) -> None:
+    """Say why there is nothing to see."""
+    axes.text(
+        0.5,
+        0.6,
+        text,
+        transform=axes.transAxes,
+        ha="center",
+        va="center",
+        color=look.muted,
+        fontsize=NORMAL,
+        in_layout=False,
+    )
+
+
+def legend(figure: Figure, entries: Sequence[tuple[str, str]], look: Look) -> None:
+    """A key of names and colours above the axes, where it hides no data."""
+    if not entries:
+        return
+    figure.legend(
+        # Given outright, a label that starts with an underscore is shown like any other.
+        [Line2D([], [], color=colour, linewidth=4) for _, colour in entries],
+        [literal(name, 28) for name, _ in entries],
+        loc="outside upper center",
+        ncols=4 if figure.get_figwidth() > 9 else 2,
+        frameon=False,
+        handlelength=1,
+        borderpad=0,
+        labelcolor=look.text,
+        prop={"family": fonts(), "size": SMALL},
+    )

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from workbench.domain.recipe import Recipe
+from workbench.domain.errors import UserError
+from workbench.domain.recipe import Recipe, Switches
 
 
 @dataclass(frozen=True)
@@ -38,3 +39,14 @@ class Detector:
     published: Recipe | None = None
     """The paper's network and settings."""
     weights: tuple[Weights, ...] = ()
+
+    def chosen(self, switches: Switches) -> Switches:
+        """A value for every switch: the one given, or else the default recipe's."""
+        choices = {switch.name: switch.choices for switch in self.switches}
+        for name, value in switches.items():
+            if name not in choices:
+                raise UserError(f"{self.title} has no switch “{name}”; use {', '.join(choices)}.")
+            if value not in choices[name]:
+                allowed = " or ".join(map(str, choices[name]))
+                raise UserError(f"The switch “{name}” cannot be {value}; choose {allowed}.")
+        return {**self.recipe.switches, **switches}

@@ -53,11 +53,18 @@ class Recipe:
     batch: int = 8
     optimizer: Literal["adamw", "sgd"] = "adamw"
     learning_rate: float = 0.001
+    warmup: float = 0.03
+    """Share of the run in which the rate climbs to `learning_rate`."""
+    final_rate: float = 0.01
+    """Where the cosine ends, as a share of `learning_rate`."""
     momentum: float = 0.937
     weight_decay: float = 0.0005
     ema: float = 0.9998
+    """The most of the averaged weights that a step keeps. Short runs stay far below it."""
     nms_iou: float = 0.7
     augmentation: Augmentation = Augmentation()
+    mixing_ends: float = 1.0
+    """Share of the run after which mosaic and mixup are off."""
     balance: bool = False
     """Whether photos of rare classes are drawn more often."""
     seed: int = 0

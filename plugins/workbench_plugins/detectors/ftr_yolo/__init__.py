@@ -1,0 +1,65 @@
+"""FTR-YOLO (Liu, Yu and Geng, 2024). This file loads without torch."""
+
+from workbench.api.detector import Detector, Switch
+from workbench.domain.recipe import Augmentation, Recipe, Switches
+
+_WHOLE: Switches = {
+    "lds": True,
+    "re": True,
+    "ghost": True,
+    "encoder": True,
+    "neck": "osa",
+    "head": "itap",
+    "assigner": "tal",
+}
+
+DETECTOR = Detector(
+    name="ftr-yolo",
+    title="FTR-YOLO",
+    module=f"{__name__}.network",
+    switches=(
+        Switch("lds", "Learnt downsampling (LDS) in the backbone"),
+        Switch("re", "Shortcuts and channel attention (RE) in the backbone"),
+        Switch("ghost", "Ghost convolutions in the backbone"),
+        Switch("encoder", "Transformer encoder"),
+        Switch("neck", "Neck: GC-RE-OSA, or YOLOv5's C3", ("osa", "c3")),
+        Switch("head", "Head: ITAP, or its two predictors alone", ("itap", "plain")),
+        Switch("assigner", "Assignment: task-aligned, or SimOTA", ("tal", "simota")),
+    ),
+    recipe=Recipe(
+        "ftr-yolo",
+        _WHOLE,
+        size=256,
+        minutes=10,
+        batch=4,
+        learning_rate=0.0005,
+        momentum=0.9,
+        weight_decay=0.05,
+        final_rate=0.05,
+        augmentation=Augmentation(flip=0.5, scale=0.25, hue=0.01, saturation=0.2, brightness=0.2),
+    ),
+    published=Recipe(
+        "ftr-yolo",
+        _WHOLE,
+        size=640,
+        epochs=200,
+        batch=8,
+        learning_rate=0.001,
+        warmup=0.003,
+        momentum=0.937,
+        weight_decay=0.0005,
+        ema=0.9998,
+        nms_iou=0.7,
+        augmentation=Augmentation(
+            flip=0.5,
+            flip_vertical=0.5,
+            rotation=10,
+            scale=0.25,
+            shear=5,
+            crop=0.1,
+            pad=0.25,
+            blur=0.2,
+            multi_scale=0.2,
+        ),
+    ),
+)

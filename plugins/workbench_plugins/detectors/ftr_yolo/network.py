@@ -1,0 +1,42 @@
+"""FTR-YOLO, put together from its parts."""
+
+from torch import Tensor, nn
+
+from workbench.domain.recipe import Switches
+from workbench.nn.assign import sim_ota, task_aligned
+from workbench.nn.neck import WIDTHS, csp_neck
+from workbench.nn.network import Backbone, Network, Truths
+from workbench_plugins.detectors.ftr_yolo import DETECTOR, encoder
+from workbench_plugins.detectors.ftr_yolo.backbone import LHVoVNet
+from workbench_plugins.detectors.ftr_yolo.head import Head, Output
+from workbench_plugins.detectors.ftr_yolo.loss import ftr_loss
+from workbench_plugins.detectors.ftr_yolo.neck import osa_neck
+
+
+class FtrYolo(Network[Output]):
+    def __init__(self, backbone: Backbone, classes: int, switches: Switches) -> None:
+        super().__init__()
+        c3, c4, c5 = backbone.widths
+        self.backbone = backbone
+        self.encoder = encoder.Encoder(c5) if switches["encoder"] else nn.Identity()
+        widths = c3, c4, encoder.WIDTH if switches["encoder"] else c5
+        self.neck = osa_neck(widths) if switches["neck"] == "osa" else csp_neck(widths, depth=3)
+        self.head = Head(WIDTHS, classes, itap=switches["head"] == "itap")
+        self.rule = task_aligned if switches["assigner"] == "tal" else sim_ota
+
+    def forward(self, images: Tensor) -> Output:
+        c3, c4, c5 = self.backbone(images)
+        output: Output = self.head(self.neck([c3, c4, self.encoder(c5)]))
+        return output
+
+    def loss(self, output: Output, truths: Truths) -> Tensor:
+        return ftr_loss(output, truths, self.rule)
+
+    def decode(self, output: Output) -> tuple[Tensor, Tensor]:
+        return output.boxes(), output.classes.sigmoid()
+
+
+def build(classes: int, switches: Switches) -> FtrYolo:
+    chosen = DETECTOR.chosen(switches)
+    backbone = LHVoVNet(lds=bool(chosen["lds"]), re=bool(chosen["re"]), ghost=bool(chosen["ghost"]))
+    return FtrYolo(backbone, classes, chosen)

@@ -66,3 +66,7 @@ def build_network(module: str, classes: int, switches: Switches) -> Network[obje
 def as_images(pixels: Tensor) -> Tensor:
     """A network's input, from pictures × height × width × RGB in bytes."""
     return pixels.permute(0, 3, 1, 2).to(torch.float32) / 255
+
+
+def count_parameters(network: nn.Module) -> int:
+    return sum(parameter.numel() for parameter in network.parameters())

@@ -45,10 +45,11 @@ class Encoder(nn.Module):
 
     def forward(self, c5: Tensor) -> Tensor:
         pictures, _, height, width = c5.shape
-        tokens: Tensor = self.project(c5).flatten(2).transpose(1, 2)
+        tokens = self.project(c5).flatten(2).transpose(1, 2)
         tokens = self.norm1(tokens + self.dropout(self.attention(tokens, _places(c5))))
         tokens = self.norm2(tokens + self.dropout(self.feed_forward(tokens)))
-        return tokens.reshape(pictures, height, width, WIDTH).permute(0, 3, 1, 2)
+        f5: Tensor = tokens.reshape(pictures, height, width, WIDTH).permute(0, 3, 1, 2)
+        return f5
 
 
 def _places(feature: Tensor) -> Tensor:

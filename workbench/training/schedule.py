@@ -1,0 +1,91 @@
+"""How far a run has come, by its steps or by the clock, and what follows from that."""
+
+import math
+import time
+
+from workbench.domain.recipe import Recipe
+
+VALIDATION_SHARE = 0.1
+"""Of a run's time, for validating between epochs."""
+LONGEST_VALIDATION = 0.2
+"""Of a timed run, for a single validation."""
+_WINDING_UP = 1.0
+"""Seconds kept back for the worker to end, and for its parent to record the run."""
+
+
+class Schedule:
+    """Without `recipe.minutes` nothing here depends on the clock, so such a run can be repeated."""
+
+    def __init__(self, recipe: Recipe, started: float, steps_per_epoch: int, cost: float) -> None:
+        """`cost` is a guess at one validation, in training steps."""
+        self.recipe = recipe
+        self.step = 0
+        self._steps = recipe.epochs * steps_per_epoch
+        self._cost = cost
+        self._epochs_apart = max(1, math.ceil(cost / steps_per_epoch / VALIDATION_SHARE))
+        self._budget = math.inf if recipe.minutes is None else recipe.minutes * 60
+        # The wall clock may be set while a run goes on, so it is read only here.
+        self._began = time.monotonic()
+        self._asked = self._began - max(0.0, time.time() - started)
+        self._step_seconds = 0.0
+        self._validation_seconds: float | None = None
+        self._validating = 0.0
+        self._share = 0.0
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._asked
+
+    @property
+    def share(self) -> float:
+        """From 0 to 1, where training ends. It never falls."""
+        return self._share
+
+    @property
+    def validation_limit(self) -> float:
+        return LONGEST_VALIDATION * self._budget
+
+    def stepped(self) -> None:
+        self.step += 1
+        spent = time.monotonic() - self._began
+        self._step_seconds = (spent - self._validating) / self.step
+        available = self._asked + self._budget - self._began - self._reserve()
+        by_clock = spent / available if available > 0 else 1.0
+        self._share = min(1.0, max(self._share, self.step / self._steps, by_clock))
+
+    def validated(self, seconds: float) -> None:
+        self._validation_seconds = seconds
+        self._validating += seconds
+
+    def validation_due(self, epoch: int) -> bool:
+        """The first epoch is validated so that there are weights early, and the last one always."""
+        if self._share >= 1:
+            return True
+        if self.seconds + 2 * self._reserve() > self._budget:
+            return False
+        if self._validation_seconds is None:
+            return True
+        if self.recipe.minutes is None:
+            return epoch % self._epochs_apart == 0
+        spent = time.monotonic() - self._began
+        return self._validating + self._validation_seconds <= VALIDATION_SHARE * spent
+
+    def learning_rate(self) -> float:
+        """For the next step: a linear climb, times a cosine."""
+        recipe, share = self.recipe, max(self._share, (self.step + 1) / self._steps)
+        climb = share / recipe.warmup if recipe.warmup else 1.0
+        # A paper's share of a short run would be a step or two: take 100, or a tenth of the run.
+        climb = min(1.0, climb, max((self.step + 1) / 100, share / 0.1))
+        cosine = (1 + math.cos(math.pi * self._share)) / 2
+        return recipe.learning_rate * climb * (recipe.final_rate + (1 - recipe.final_rate) * cosine)
+
+    def ema_decay(self) -> float:
+        """The average spans about the latest tenth of the steps, whatever the run's length."""
+        return min(self.recipe.ema, self.step / (self.step + 9))
+
+    def _reserve(self) -> float:
+        """Seconds to keep for one more step, the last validation and the weights."""
+        validation = self._validation_seconds
+        if validation is None:
+            validation = min(self._cost * self._step_seconds, self.validation_limit)
+        return self._step_seconds + 1.25 * validation + _WINDING_UP

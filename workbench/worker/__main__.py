@@ -1,0 +1,76 @@
+"""`python -m workbench.worker JOB_FILE` does one job, and reports on it in lines of JSON."""
+
+import faulthandler
+import os
+import sys
+import traceback
+from pathlib import Path
+
+from workbench.domain.errors import Cancelled, UserError
+from workbench.jobs.events import Failed, Finished
+from workbench.worker.channel import Channel
+
+
+def main(arguments: list[str]) -> int:
+    if len(arguments) != 1:
+        print("Usage: python -m workbench.worker JOB_FILE", file=sys.stderr)
+        return 2
+    faulthandler.enable()
+    channel = Channel()
+    try:
+        _run(Path(arguments[0]), channel)
+    except Cancelled:
+        channel.emit(Finished(stopped=True))
+    except (
+        Exception
+    ) as error:  # Whatever went wrong, the user gets a sentence and the log the rest.
+        traceback.print_exc()
+        channel.emit(Failed(_explained(error)))
+        return 1
+    else:
+        channel.emit(Finished(stopped=False))
+    return 0
+
+
+def _run(job_file: Path, channel: Channel) -> None:
+    """Imports come late: after the channel has the pipes, and only those that the job needs."""
+    from workbench.jobs.job import ExportJob, PredictJob, TrainJob, read_job
+
+    match job := read_job(job_file):
+        case TrainJob():
+            from workbench.training.loop import train
+
+            train(job, channel.emit, channel.stop)
+        case PredictJob():
+            from workbench.training.predict import predict
+
+            predict(job, channel.emit, channel.stop)
+        case ExportJob():
+            from workbench.training.export import export
+
+            export(job, channel.emit, channel.stop)
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    # Torch raises a plain RuntimeError for this on the CPU and on MPS.
+    if isinstance(error, MemoryError) or any(
+        words in str(error) for words in ("out of memory", "allocate memory", "not enough memory")
+    ):
+        return "The memory ran out; close other programs, or choose a smaller size or batch."
+    if isinstance(error, OSError) and error.strerror:
+        where = f" in {Path(error.filename).parent}" if error.filename else ""
+        return (
+            f"A file{where} could not be read or written ({error.strerror}); "
+            "check that the disk is there, has room and can be written to."
+        )
+    summary = traceback.format_exception_only(error)[0].splitlines()[0]
+    return f"The worker met a fault ({summary}); please report it with the log beside the job file."
+
+
+if __name__ == "__main__":
+    status = main(sys.argv[1:])
+    sys.stderr.flush()
+    # Tearing torch down takes a second or more, and every file is already closed.
+    os._exit(status)

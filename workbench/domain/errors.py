@@ -7,3 +7,12 @@ class UserError(Exception):
 
 class Cancelled(Exception):
     """The user asked for the work to stop."""
+
+
+def explained(error: UserError | OSError) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    return (
+        f"{error.filename or 'A file'} cannot be used ({error.strerror or error}); "
+        "check that it is there, that the disk has room, and that you may write to it."
+    )

@@ -1,0 +1,6 @@
+"""Alembic's way in. `workbench_db.schema.migrate` supplies the connection and the transaction."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], render_as_batch=True)
+context.run_migrations()

@@ -1,0 +1,153 @@
+"""The tables of `project.db` as they are today. Every change here needs a migration."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    DateTime,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "pk": "pk_%(table_name)s",
+    }
+)
+
+
+def _numbered(name: str, *parts: Any) -> Table:
+    """A table that never gives out an id twice, so that undo can bring a row back under its own."""
+    key = Column("id", Integer, primary_key=True)
+    return Table(name, metadata, key, *parts, sqlite_autoincrement=True)
+
+
+def _flag(name: str) -> Column[bool]:
+    return Column(name, Boolean, nullable=False, server_default="0")
+
+
+def _words(name: str) -> Column[str]:
+    return Column(name, Text, nullable=False, server_default="")
+
+
+settings = Table(
+    "settings",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("value", JSON, nullable=False),
+)
+
+photos = _numbered(
+    "photos",
+    Column("hash", Text, nullable=False, unique=True),
+    Column("file", Text, nullable=False),  # below photos/
+    Column("name", Text, nullable=False),  # its path below the folder that was imported
+    Column("sort_key", Text, nullable=False, index=True),
+    Column("width", Integer, nullable=False),  # of the upright photo
+    Column("height", Integer, nullable=False),
+    Column("orientation", Integer, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("split", Text),
+    _flag("split_imported"),
+    Column("taken_at", DateTime),
+    Column("latitude", Float),
+    Column("longitude", Float),
+    _words("site"),
+    _words("block"),
+    _words("stage"),
+    _flag("edited"),  # a person changed its labels here
+    _flag("removed"),  # the row and the file stay, for undo and for snapshots
+)
+
+classes = _numbered(
+    "classes",
+    Column("name", Text, nullable=False),
+    Column("colour", Text, nullable=False),
+    _words("eppo"),
+    _flag("healthy"),
+    _flag("removed"),
+    Column("merged_into", ForeignKey("classes.id")),
+)
+
+boxes = _numbered(
+    "boxes",
+    Column("photo_id", ForeignKey("photos.id"), nullable=False),
+    Column("class_id", ForeignKey("classes.id"), nullable=False),
+    *(Column(corner, Float, nullable=False) for corner in ("x1", "y1", "x2", "y2")),
+    _flag("ignore"),
+    Column("origin", Text, nullable=False),  # drawn, imported or accepted
+    Column("run_id", ForeignKey("runs.id")),  # the run that suggested an accepted box
+    Index(None, "photo_id"),
+    Index(None, "class_id", "photo_id", "ignore"),
+)
+
+snapshots = _numbered(
+    "snapshots",
+    Column("created_at", DateTime, nullable=False),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("classes", JSON, nullable=False),  # [{"id", "name", "healthy"}], in the model's order
+)
+
+snapshot_photos = Table(
+    "snapshot_photos",
+    metadata,
+    Column("snapshot_id", ForeignKey("snapshots.id"), primary_key=True),
+    Column("photo_id", ForeignKey("photos.id"), primary_key=True),
+    Column("split", Text),
+    Column("group_id", Integer, nullable=False),
+    Column("boxes", LargeBinary, nullable=False),  # Boxes.rows() as little-endian float64
+)
+
+runs = _numbered(
+    "runs",
+    Column("snapshot_id", ForeignKey("snapshots.id"), nullable=False),
+    Column("title", Text, nullable=False),
+    Column("recipe", JSON, nullable=False),
+    Column("state", Text, nullable=False),
+    _words("message"),
+    Column("started_at", DateTime, nullable=False),
+    Column("seconds", Float),
+    _words("device"),
+    Column("parameters", Integer),
+    Column("best_epoch", Integer),  # null until weights are on disk
+    Column("threshold", Float),
+    *(Column(score, Float) for score in ("val_map50", "val_map", "test_map50", "test_map")),
+)
+
+epochs = Table(
+    "epochs",
+    metadata,
+    Column("run_id", ForeignKey("runs.id"), primary_key=True),
+    Column("epoch", Integer, primary_key=True),
+    Column("seconds", Float, nullable=False),
+    Column("loss", Float),
+    Column("map50", Float),
+    Column("map", Float),
+)
+
+detections = Table(
+    "detections",
+    metadata,
+    Column("run_id", ForeignKey("runs.id"), primary_key=True),
+    Column("photo_id", ForeignKey("photos.id"), primary_key=True),
+    Column("boxes", LargeBinary, nullable=False),  # as in snapshot_photos
+)
+
+exports = _numbered(
+    "exports",
+    Column("run_id", ForeignKey("runs.id"), nullable=False),
+    Column("path", Text, nullable=False),
+    Column("created_at", DateTime, nullable=False),
+    Column("box_difference", Float, nullable=False),  # pixels between the file's boxes and torch's
+)

@@ -1,0 +1,148 @@
+"""Changes to rows that remember how to take themselves back."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, select
+from sqlalchemy.exc import IntegrityError
+
+from workbench.domain.errors import UserError
+from workbench.project.folder import Project
+
+Rows = Mapping[int, Mapping[str, Any]]
+"""Column values by row id."""
+
+
+class Overtaken(UserError):
+    def __init__(self) -> None:
+        super().__init__("That was changed again by an import or in another window, so it stays.")
+
+
+def among(column: ColumnElement[int], ids: Sequence[int]) -> ColumnElement[bool]:
+    """`IN` for any number of ids: they travel as one value, since SQLite limits parameters."""
+    listed = func.json_each(json.dumps(list(ids))).table_valued("value")
+    return column.in_(select(listed.c.value))
+
+
+def _read(db: Connection, table: Table, where: ColumnElement[bool], columns: Sequence[str]) -> Rows:
+    found = db.execute(select(table.c.id, *(table.c[name] for name in columns)).where(where))
+    return {row[0]: dict(zip(columns, row[1:], strict=True)) for row in found}
+
+
+@dataclass(frozen=True)
+class Change:
+    """Rows inserted (no `before`), deleted (no `after`) or updated in some columns."""
+
+    table: Table
+    before: Rows
+    after: Rows
+
+    def inverse(self) -> "Change":
+        return Change(self.table, self.after, self.before)
+
+    def apply(self, db: Connection) -> None:
+        table = self.table
+        if not self.before:
+            db.execute(table.insert(), [{"id": key, **row} for key, row in self.after.items()])
+        elif not self.after:
+            db.execute(table.delete().where(among(table.c.id, list(self.before))))
+        else:
+            db.execute(
+                table.update().where(table.c.id == bindparam("row")),
+                [{"row": key, **row} for key, row in self.after.items()],
+            )
+
+    def still_fits(self, db: Connection) -> bool:
+        rows = self.before or self.after
+        columns = list(next(iter(rows.values())))
+        return _read(db, self.table, among(self.table.c.id, list(rows)), columns) == self.before
+
+
+@dataclass
+class Edit:
+    """One step of undo: everything that one action of the user changed."""
+
+    title: str
+    photo: int | None = None
+    """The photo to show when the edit is undone."""
+    changes: list[Change] = field(default_factory=list)
+
+    def touches(self, table: Table) -> bool:
+        return any(change.table is table for change in self.changes)
+
+
+@dataclass(frozen=True)
+class Editor:
+    """Writes to the database, noting each change in an `Edit`."""
+
+    db: Connection
+    edit: Edit
+
+    def insert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> list[int]:
+        ids = [
+            self.db.execute(table.insert().returning(table.c.id), row).scalar_one() for row in rows
+        ]
+        if ids:
+            self.edit.changes.append(Change(table, {}, self._whole(table, among(table.c.id, ids))))
+        return ids
+
+    def update(self, table: Table, where: ColumnElement[bool], **values: Any) -> None:
+        found = _read(self.db, table, where, list(values))
+        before = {key: row for key, row in found.items() if row != values}
+        self._do(Change(table, before, dict.fromkeys(before, values)))
+
+    def delete(self, table: Table, where: ColumnElement[bool]) -> None:
+        self._do(Change(table, self._whole(table, where), {}))
+
+    def _whole(self, table: Table, where: ColumnElement[bool]) -> Rows:
+        return _read(self.db, table, where, [c.name for c in table.c if c.name != "id"])
+
+    def _do(self, change: Change) -> None:
+        if change.before:
+            change.apply(self.db)
+            self.edit.changes.append(change)
+
+
+class History:
+    """Unlimited undo and redo for one open project. Every step is on disk when it returns."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.done: list[Edit] = []
+        self.undone: list[Edit] = []
+
+    @contextmanager
+    def editing(self, title: str, photo: int | None = None) -> Iterator[Editor]:
+        edit = Edit(title, photo)
+        with self.project.writing() as db:
+            yield Editor(db, edit)
+        if edit.changes:
+            self.done.append(edit)
+            self.undone.clear()
+
+    def undo(self) -> Edit | None:
+        return self._reverse(self.done, self.undone)
+
+    def redo(self) -> Edit | None:
+        return self._reverse(self.undone, self.done)
+
+    def _reverse(self, source: list[Edit], target: list[Edit]) -> Edit | None:
+        if not source:
+            return None
+        edit = source[-1]
+        inverse = Edit(edit.title, edit.photo, [step.inverse() for step in reversed(edit.changes)])
+        with self.project.writing() as db:
+            try:
+                for change in inverse.changes:
+                    if not change.still_fits(db):
+                        raise Overtaken
+                    change.apply(db)
+            except (Overtaken, IntegrityError):
+                source.pop()  # It can never be reversed now, and would block the steps before it.
+                raise Overtaken from None
+        source.pop()
+        target.append(inverse)
+        return inverse

@@ -1,0 +1,141 @@
+"""A project's folder: making it, opening it, and transactions on its database."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+from sqlalchemy import Connection, select
+from sqlalchemy.exc import DatabaseError, IntegrityError
+
+from workbench.domain.errors import UserError
+from workbench.domain.files import replacing
+from workbench.imaging.files import is_clutter
+from workbench_db import schema, tables
+from workbench_db.engine import connect
+
+DATABASE = "project.db"
+
+_TROUBLES = {
+    "SQLITE_FULL": "The disk is full, so this was not saved; free some space and try again.",
+    "SQLITE_IOERR": "The disk failed or is full, so this was not saved; check it and try again.",
+    "SQLITE_READONLY": "The project is read-only or was moved, so this was not saved; "
+    "open it from a folder that you can write to.",
+    "SQLITE_CANTOPEN": "The project's folder is read-only or was moved; "
+    "open it from a folder that you can write to.",
+    "SQLITE_BUSY": "Another program is holding the project; close that program and try again.",
+}
+
+
+class DamagedProject(UserError):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(f"The database of {folder} is damaged; restore {DATABASE} from a backup.")
+        self.folder = folder
+
+
+class Project:
+    """An open project. Any thread may use it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.database = self.folder / DATABASE
+        self.photos = self.folder / "photos"
+        self.cache = self.folder / "cache"
+        self.backups = self.folder / "backups"
+        if not self.database.is_file():
+            raise UserError(
+                f"{folder} is not a project; choose the folder that holds {DATABASE}, "
+                "or import photos to make one."
+            )
+        self._engine = connect(self.database)
+        try:
+            self._bring_up_to_date()
+        except BaseException:
+            self.close()
+            raise
+
+    @classmethod
+    def create(cls, folder: Path) -> Self:
+        if folder.is_file() or (
+            folder.exists() and not all(is_clutter(entry.name) for entry in folder.iterdir())
+        ):
+            raise UserError(f"{folder} is already in use; name a new or empty folder.")
+        folder.mkdir(parents=True, exist_ok=True)
+        with replacing(folder / DATABASE) as scratch:
+            scratch.touch()
+            schema.migrate(scratch)
+        for name in ("photos", "runs", "cache"):
+            (folder / name).mkdir()
+        return cls(folder)
+
+    @classmethod
+    def open_or_create(cls, folder: Path) -> Self:
+        return cls(folder) if (folder / DATABASE).exists() else cls.create(folder)
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def run_folder(self, run: int) -> Path:
+        return self.folder / "runs" / str(run)
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        """One consistent view. Writers wait for it, so slow work belongs after the block."""
+        return self._transaction("BEGIN")
+
+    def writing(self) -> AbstractContextManager[Connection]:
+        """All or nothing, and on disk when the block ends."""
+        # Taking the lock first lets a second writer wait; taken late, SQLite would refuse it.
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def setting(self, key: str, default: Any = None) -> Any:
+        with self.reading() as db:
+            value = db.scalar(select(tables.settings.c.value).where(tables.settings.c.key == key))
+        return default if value is None else value
+
+    def set_setting(self, key: str, value: Any) -> None:
+        with self.writing() as db:
+            db.execute(
+                tables.settings.insert().prefix_with("OR REPLACE").values(key=key, value=value)
+            )
+
+    def back_up(self, reason: str) -> Path:
+        self.backups.mkdir(exist_ok=True)
+        target = self.backups / f"{datetime.now():%Y-%m-%d-%H%M%S}-{reason}.db"
+        with replacing(target) as scratch:
+            schema.copy(self.database, scratch)
+        return target
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        try:
+            with self._engine.begin() as connection:
+                connection.exec_driver_sql(begin)
+                yield connection
+        except IntegrityError as error:
+            raise UserError("The project was changed elsewhere; look again and retry.") from error
+        except DatabaseError as error:
+            code = "_".join(getattr(error.orig, "sqlite_errorname", "").split("_")[:2])
+            if code in _TROUBLES:
+                raise UserError(_TROUBLES[code]) from error
+            if code in ("SQLITE_CORRUPT", "SQLITE_NOTADB") or "no such table" in str(error.orig):
+                raise DamagedProject(self.folder) from error
+            raise
+
+    def _bring_up_to_date(self) -> None:
+        with self.reading() as db:
+            found = schema.revision(db)
+        known = schema.revisions()
+        if found not in known:
+            raise UserError(
+                f"{self.folder} was made by a newer Orchard Workbench; update this one to open it."
+            )
+        if found != known[-1]:
+            self.back_up(f"before-upgrade-from-{found}")
+            schema.migrate(self.database)

@@ -1,0 +1,177 @@
+"""Finding the project's photos, and edits to whole photos."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path, PurePosixPath
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, exists, func, select
+
+from workbench.domain.photo import Split, Status
+from workbench.project.changes import History, among
+from workbench.project.folder import Project
+from workbench_db.tables import boxes, photos
+
+Place = Literal["site", "block", "stage"]
+ORDERS = ("name", "date", "status", "class", "split", "block", "import order")
+
+_DAY = func.date(photos.c.taken_at)
+_HAS_BOXES = exists().where(boxes.c.photo_id == photos.c.id)
+
+
+@dataclass(frozen=True)
+class Details:
+    """What the window shows of a photo."""
+
+    id: int
+    path: Path
+    name: str
+    width: int
+    height: int
+    status: Status
+    split: Split | None
+    boxes: int
+    taken_at: datetime | None
+    latitude: float | None
+    longitude: float | None
+    site: str
+    block: str
+    stage: str
+
+    @property
+    def file_name(self) -> str:
+        return PurePosixPath(self.name).name
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Which photos are shown, and in what order. None lets every photo through."""
+
+    status: Status | None = None
+    healthy: bool = False
+    class_id: int | None = None
+    split: Split | None = None
+    block: str | None = None
+    day: str | None = None
+    name: str = ""
+    ids: tuple[int, ...] | None = None
+    order: str = "name"
+
+
+def sort_key(name: str) -> str:
+    """Sorts IMG_2 before IMG_10, whatever the letter case."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), name.casefold())
+
+
+def matching(project: Project, wanted: Filter = Filter()) -> list[int]:
+    conditions: list[ColumnElement[bool]] = [~photos.c.removed]
+    for column, value in (
+        (photos.c.status, wanted.status),
+        (photos.c.split, wanted.split),
+        (photos.c.block, wanted.block),
+        (_DAY, wanted.day),
+    ):
+        if value is not None:
+            conditions.append(column == value)
+    if wanted.healthy:
+        conditions += [photos.c.status == Status.DONE, ~_HAS_BOXES]
+    if wanted.class_id is not None:
+        showing = select(boxes.c.photo_id).where(boxes.c.class_id == wanted.class_id)
+        conditions.append(photos.c.id.in_(showing))
+    if wanted.name:  # SQLite folds the case of ASCII only; the sort key has it folded in full.
+        conditions.append(
+            photos.c.name.icontains(wanted.name, autoescape=True)
+            | photos.c.sort_key.contains(sort_key(wanted.name), autoescape=True)
+        )
+    if wanted.ids is not None:
+        conditions.append(among(photos.c.id, wanted.ids))
+    first_class = select(func.min(boxes.c.class_id)).where(boxes.c.photo_id == photos.c.id)
+    orders: dict[str, list[Any]] = {
+        "name": [],
+        "date": [photos.c.taken_at.nulls_last()],
+        "status": [photos.c.status.desc()],
+        "class": [first_class.scalar_subquery().nulls_last()],
+        "split": [photos.c.split.nulls_last()],
+        "block": [photos.c.site, photos.c.block],
+        "import order": [photos.c.id],
+    }
+    query = select(photos.c.id).where(*conditions)
+    with project.reading() as db:
+        return list(db.scalars(query.order_by(*orders[wanted.order], photos.c.sort_key)).all())
+
+
+def details(project: Project, ids: Sequence[int]) -> dict[int, Details]:
+    count = select(func.count()).where(boxes.c.photo_id == photos.c.id).scalar_subquery()
+    with project.reading() as db:
+        rows = db.execute(select(photos, count.label("boxes")).where(among(photos.c.id, ids))).all()
+    return {
+        row.id: Details(
+            row.id,
+            project.photos / row.file,
+            row.name,
+            row.width,
+            row.height,
+            Status(row.status),
+            row.split and Split(row.split),
+            row.boxes,
+            row.taken_at,
+            row.latitude,
+            row.longitude,
+            row.site,
+            row.block,
+            row.stage,
+        )
+        for row in rows
+    }
+
+
+def statuses(project: Project) -> Counter[Status]:
+    query = select(photos.c.status, func.count()).where(~photos.c.removed).group_by(photos.c.status)
+    with project.reading() as db:
+        return Counter({Status(status): count for status, count in db.execute(query)})
+
+
+def values(project: Project, kind: Place | Literal["day"]) -> list[str]:
+    """The sites, blocks, growth stages or days that occur."""
+    column = _DAY if kind == "day" else photos.c[kind]
+    with project.reading() as db:
+        found = db.scalars(select(column).where(~photos.c.removed).distinct()).all()
+    return sorted(filter(None, found), key=sort_key)
+
+
+def boxed_but_not_done(project: Project) -> list[int]:
+    waiting = ~photos.c.removed & (photos.c.status != Status.DONE) & _HAS_BOXES
+    with project.reading() as db:
+        return list(db.scalars(select(photos.c.id).where(waiting)))
+
+
+def mark(history: History, ids: Sequence[int], status: Status) -> None:
+    title = "mark done" if status == Status.DONE else "reopen"
+    with history.editing(title, ids[0] if len(ids) == 1 else None) as editor:
+        these = among(photos.c.id, ids) & (photos.c.status != status)
+        editor.update(photos, these, status=status, edited=True)
+
+
+def remove(history: History, ids: Sequence[int]) -> None:
+    with history.editing("remove photos") as editor:
+        editor.update(photos, among(photos.c.id, ids), removed=True)
+
+
+def describe(history: History, ids: Sequence[int], places: dict[Place, str | int]) -> None:
+    """Set site, block or growth stage: to a text, or to the name of the nth folder of each path."""
+    with history.editing("set site, block or stage") as editor:
+        these = among(photos.c.id, ids)
+        names = editor.db.execute(select(photos.c.id, photos.c.name).where(these)).all()
+        for place, source in places.items():
+            by_value: dict[str, list[int]] = {}
+            for photo, name in names:
+                folders = PurePosixPath(name).parent.parts
+                if isinstance(source, str):
+                    by_value.setdefault(source.strip(), []).append(photo)
+                elif source < len(folders):
+                    by_value.setdefault(folders[source], []).append(photo)
+            for value, chosen in by_value.items():
+                editor.update(photos, among(photos.c.id, chosen), **{place: value})

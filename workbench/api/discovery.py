@@ -7,6 +7,7 @@ from importlib.metadata import entry_points
 from typing import Generic, TypeVar
 
 from workbench.api.detector import Detector
+from workbench.api.format import Format
 from workbench.domain.errors import UserError
 
 Plugin = TypeVar("Plugin")
@@ -41,3 +42,8 @@ def discover(kind: str, record: type[Plugin]) -> Plugins[Plugin]:
 @cache
 def detectors() -> Plugins[Detector]:
     return discover("detector", Detector)
+
+
+@cache
+def formats() -> Plugins[Format]:
+    return discover("format", Format)

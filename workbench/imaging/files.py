@@ -19,7 +19,13 @@ def is_photo(path: PurePath) -> bool:
 
 
 def walk(folder: Path) -> Iterator[Path]:
-    """Every file below `folder` but the clutter, in name order. Links to folders are not entered."""
-    for parent, folders, files in os.walk(folder):
+    """Every file below `folder` but the clutter, in name order."""
+    entered = set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        real = Path(parent).resolve()
+        if real in entered:  # A link has led back to a folder that was already walked.
+            folders.clear()
+            continue
+        entered.add(real)
         folders[:] = sorted(name for name in folders if not is_clutter(name))
         yield from (Path(parent, name) for name in sorted(files) if not is_clutter(name))

@@ -1,14 +1,13 @@
 """Running a model file on many photos."""
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
+from workbench.domain.parallel import ahead
 from workbench.domain.progress import Progress, unwatched
 from workbench.domain.spreadsheet import write_csv
 from workbench.imaging.decode import UnreadablePhoto
@@ -17,8 +16,6 @@ from workbench.inference.model_file import ModelFile
 from workbench.inference.sources import named_photos
 
 COLUMNS = ("photo", "class", "confidence", "x1", "y1", "x2", "y2")
-_DECODERS = 2
-_READ_AHEAD = 4
 
 
 @dataclass(frozen=True)
@@ -61,13 +58,17 @@ def detect_photos(
     counts: list[int] = []
     problems: list[str] = []
 
-    def rows(loads: Iterable[Future[Shrunk]]) -> Iterator[Sequence[str | float]]:
-        for done, ((name, path), loading) in enumerate(zip(photos.items(), loads, strict=True)):
+    def loaded(path: Path) -> Shrunk | UnreadablePhoto:
+        try:
+            return load(path, model.card.size)
+        except UnreadablePhoto as error:
+            return error
+
+    def rows(loads: Iterable[Shrunk | UnreadablePhoto]) -> Iterator[Sequence[str | float]]:
+        for done, ((name, path), photo) in enumerate(zip(photos.items(), loads, strict=True)):
             progress(done / len(photos), f"Looking at photo {done + 1} of {len(photos)}")
-            try:
-                photo = loading.result()
-            except UnreadablePhoto as error:
-                problems.append(f"{name} {error.reason}.")
+            if isinstance(photo, UnreadablePhoto):
+                problems.append(f"{name} {photo.reason}.")
                 continue
             boxes = model.detect_loaded(photo, confidence)
             counts.append(len(boxes))
@@ -81,7 +82,7 @@ def detect_photos(
     target = out / "detections.csv"
     try:
         out.mkdir(parents=True, exist_ok=True)
-        with closing(_read_ahead(photos.values(), model.card.size)) as loads:
+        with closing(ahead(loaded, photos.values())) as loads:
             write_csv(target, COLUMNS, rows(loads))
     except OSError as error:
         raise UserError(
@@ -89,20 +90,6 @@ def detect_photos(
             "close it if it is open, or choose another folder."
         ) from error
     return Summary(len(counts), sum(counts), tuple(problems), target)
-
-
-def _read_ahead(paths: Iterable[Path], size: int) -> Generator[Future[Shrunk]]:
-    """Decode the next few photos while the network works on this one."""
-    pool = ThreadPoolExecutor(_DECODERS, thread_name_prefix="decode")
-    waiting: deque[Future[Shrunk]] = deque()
-    try:
-        for path in paths:
-            waiting.append(pool.submit(load, path, size))
-            if len(waiting) > _READ_AHEAD:
-                yield waiting.popleft()
-        yield from waiting
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _rows(name: str, boxes: Boxes, classes: Sequence[str]) -> Iterator[Sequence[str | float]]:

@@ -1,0 +1,126 @@
+"""YOLO text files, as Ultralytics, Darknet, Roboflow and labelImg lay them out."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import PurePosixPath
+from typing import Any
+
+import yaml
+
+from workbench.api.format import Format, Labels, Reading, Shape, number
+from workbench.api.label_files import BadLabels, Folder, LabelFile
+from workbench.domain.photo import Split
+
+_YAML = (".yaml", ".yml")
+_NAME_LISTS = ("classes.txt", "labels.txt", "names.txt", "predefined_classes.txt", "obj.names")
+_ROW = re.compile(r"\s*[-+]?\d[\d.]*[\s,;]+[-+.\d]")
+# Shares of the photo overshoot a little at its edges; pixels overshoot by far more.
+_LARGEST_SHARE = 1.5
+
+Names = Mapping[int, str]
+
+
+def read(file: LabelFile) -> Reading | None:
+    if file.name.suffix.lower() in _YAML:
+        return _read_yaml(file)
+    if _is_name_list(file):
+        return Reading(classes=list(_names_in(file).values()))
+    lines = file.text.splitlines()
+    if "ImageSets" in file.name.parts or (file.text.strip() and not any(map(_ROW.match, lines))):
+        return None
+    names = _names_for(file.folder, file.name.parent)
+    labels = Labels(beside=True, relative=True)
+    for row, line in enumerate(lines, 1):
+        if line.strip(" \t,;") and not line.lstrip().startswith("#"):
+            with labels.part(f"line {row}"):
+                labels.shapes.append(_shape(line, names))
+    return Reading([labels])
+
+
+def _shape(line: str, names: Names | None) -> Shape:
+    # Commas are decimal where something else parts the values, and otherwise part them.
+    fields = [field.strip(",") for field in re.split(r"[\s;]+", line.strip(" \t,;"))]
+    if len(fields) < 5:
+        fields = re.split(r"[\s,;]+", line.strip(" \t,;"))
+    index, *values = (number(field) for field in fields if field)
+    if len(values) < 4:
+        raise BadLabels("has too few values for a box")
+    if index < 0 or not index.is_integer():
+        raise BadLabels(f"has {index:g} where a class number belongs")
+    if names is not None and int(index) not in names:
+        raise BadLabels(f"has class {index:g}, which the class list does not have")
+    name = f"class {index:g}" if names is None else names[int(index)]
+    values = values[: len(values) // 2 * 2]  # An odd one at the end is a confidence.
+    if max(map(abs, values)) > _LARGEST_SHARE:
+        raise BadLabels("is in pixels, but YOLO needs shares of the photo from 0 to 1")
+    if len(values) > 4:
+        return Shape.around(name, list(zip(values[::2], values[1::2], strict=True)))
+    x, y, width, height = values
+    return Shape(name, (x - width / 2, y - height / 2, x + width / 2, y + height / 2))
+
+
+def _is_name_list(file: LabelFile) -> bool:
+    return file.name.name.lower() in _NAME_LISTS or file.name.suffix.lower() in (
+        ".names",
+        ".labels",
+    )
+
+
+def _settings(file: LabelFile) -> dict[str, Any]:
+    try:
+        # BaseLoader keeps every value a text, so classes named `no` or `010` stay as they are.
+        loaded = yaml.load(file.content, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise BadLabels(f"is not valid YAML in UTF-8 ({' '.join(str(error).split())})") from error
+    return loaded if isinstance(loaded, dict) else {}
+
+
+def _names_in(file: LabelFile) -> Names:
+    if file.name.suffix.lower() not in _YAML:
+        lines = file.text.strip().splitlines()
+        return {index: line.strip() for index, line in enumerate(lines) if line.strip()}
+    names = _settings(file).get("names", [])
+    pairs = list(names.items() if isinstance(names, dict) else enumerate(names))
+    if isinstance(names, str) or not all(isinstance(name, str) for _, name in pairs):
+        raise BadLabels("has `names` that are neither a list nor a numbered map of names")
+    return dict(sorted((int(index), name) for index, name in pairs))
+
+
+def _read_yaml(file: LabelFile) -> Reading | None:
+    names = _names_in(file)
+    if not names:
+        return None
+    settings = _settings(file)
+    splits = []
+    for side in Split:
+        places = settings.get(side.value) or []
+        places = [places] if isinstance(places, str) else places
+        splits += [(place, side) for place in places if isinstance(place, str)]
+    return Reading(classes=list(names.values()), splits=splits)
+
+
+@lru_cache(maxsize=1)
+def _class_lists(folder: Folder) -> list[tuple[PurePosixPath, Names]]:
+    """Each class list with its folder, YAML first. A damaged list is there, and has no names."""
+    lists: list[tuple[PurePosixPath, Names]] = []
+    for file in (*folder.files(*_YAML), *filter(_is_name_list, folder.files(*FORMAT.suffixes))):
+        names: Names | None = {}
+        with suppress(BadLabels, ValueError):
+            names = _names_in(file) or None
+        if names is not None:
+            lists.append((file.name.parent, names))
+    return lists
+
+
+def _names_for(folder: Folder, place: PurePosixPath) -> Names | None:
+    """The class list nearest above `place`, or the only one there is."""
+    lists = _class_lists(folder)
+    above = [(len(at.parts), names) for at, names in lists if place.is_relative_to(at)]
+    if above:
+        return max(above, key=lambda found: found[0])[1]
+    return lists[0][1] if lists and all(names == lists[0][1] for _, names in lists) else None
+
+
+FORMAT = Format("YOLO", (".txt", ".names", ".labels", *_YAML), read)

@@ -1,0 +1,118 @@
+"""Lays a photo's labels on it: turned upright, ordered and clipped, with all that was amiss."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from workbench.domain.boxes import Floats
+from workbench.imaging.orientation import to_upright
+from workbench.project import classes
+from workbench.project.boxes import Corners
+from workbench.project.importing.plan import Claim
+
+Named = tuple[str, bool, Corners]
+"""A class's key, whether this is an ignore region, and its corners."""
+
+
+@dataclass
+class Fitted:
+    boxes: list[Named] = field(default_factory=list)
+    whole: bool = True
+    """Whether these are all of the photo's boxes, so that it may be done."""
+    problems: list[str] = field(default_factory=list)
+    extents: int = 0
+
+
+def fit(claims: Sequence[Claim], width: int, height: int, orientation: int) -> Fitted:
+    """The first claim's boxes. Further label files for the photo must agree with it."""
+    fitted = _fit(claims[0], width, height, orientation)
+    for claim in claims[1:]:
+        if claim.labels.only_listed and not (claim.labels.shapes or claim.labels.faults):
+            continue
+        other = _fit(claim, width, height, orientation)
+        if not other.whole or not alike(fitted.boxes, other.boxes, pixels=2):
+            fitted.whole = False
+            fitted.problems += (
+                other.problems
+                if not other.whole
+                else [
+                    f"{claim.file} and {claims[0].file} label one photo differently; the second was "
+                    "taken, and the photo is left in progress."
+                ]
+            )
+    return fitted
+
+
+def alike(first: Sequence[Named], second: Sequence[Named], *, pixels: float = 1) -> bool:
+    if len(first) != len(second) or not first:
+        return len(first) == len(second)
+    kinds = [np.array([f"{ignore}{name}" for name, ignore, _ in side]) for side in (first, second)]
+    corners = np.array([box[2] for box in second])
+    return sorted(kinds[0]) == sorted(kinds[1]) and all(
+        (np.abs(corners[kinds[1] == kind] - box[2]).max(axis=1) <= pixels).any()
+        for kind, box in zip(kinds[0], first, strict=True)
+    )
+
+
+def _fit(claim: Claim, width: int, height: int, orientation: int) -> Fitted:
+    labels = claim.labels
+    where = str(claim.file) if labels.beside else f"{claim.file}, for {labels.photo},"
+    faults = list(labels.faults)
+    corners = np.array([shape.corners for shape in labels.shapes], float).reshape(-1, 2, 2)
+    corners = np.sort(corners, axis=1).reshape(-1, 4)
+    stated = labels.size if labels.size and min(labels.size) > 0 else None
+    frame, turned = _frame(stated, None if labels.relative else corners, width, height, orientation)
+    if frame is None:
+        if labels.shapes and stated:
+            faults.append(
+                f"was made for a photo of {stated[0]:g}×{stated[1]:g}, "
+                f"but this one is {width}×{height}"
+            )
+        frame = (width, height)
+    shares = corners if labels.relative else corners / (*frame, *frame)
+    loose = (to_upright(shares, orientation) if turned else shares) * ((width, height) * 2)
+    clipped = loose.clip(0, (width, height) * 2).round(4)
+    if len(corners) and not labels.relative and corners.max() <= 1 and min(frame) > 16:
+        faults.append("has corners from 0 to 1 where pixels belong")
+        clipped[:] = 0
+
+    fitted = Fitted()
+    for number, (shape, box) in enumerate(zip(labels.shapes, clipped.tolist(), strict=True), 1):
+        if not classes.key(shape.class_name):
+            faults.append(f"shape {number} has no class name")
+        elif box[2] > box[0] and box[3] > box[1]:
+            fitted.boxes.append((classes.key(shape.class_name), shape.ignore, tuple(box)))
+            fitted.extents += shape.is_extent
+        elif not faults:
+            fitted.problems.append(
+                f"{where} shape {number} has no area in the photo and was dropped."
+            )
+    if labels.shapes and not fitted.boxes and not faults:
+        faults.append("has no box left, and the photo is not taken as healthy")
+    fitted.problems += [f"{where} {fault}; the photo is not marked done." for fault in faults]
+    fitted.whole = not faults and labels.finished
+    return fitted
+
+
+def _frame(
+    stated: tuple[float, float] | None,
+    pixels: Floats | None,
+    width: int,
+    height: int,
+    orientation: int,
+) -> tuple[tuple[float, float] | None, bool]:
+    """The size that the corners refer to, and whether they are in stored, unturned pixels."""
+    sideways = orientation >= 5 and width != height
+    if stated is None:
+        if sideways and pixels is not None and len(pixels):
+            reach = pixels[:, 2:].max(axis=0) / 1.02
+            if (reach > (width, height)).any() and (reach <= (height, width)).all():
+                return (height, width), True
+        return (width, height), False
+    shape = stated[0] / stated[1]
+    if abs(shape * height / width - 1) < 0.01:  # Also a smaller or larger copy of the photo.
+        return stated, False
+    if sideways and abs(shape * width / height - 1) < 0.01:
+        return stated, True
+    return None, False

@@ -1,0 +1,163 @@
+"""Presents the files, folders and zips that the user gave as one tree. Zips are never unpacked."""
+
+import errno
+import os
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from workbench.api.format import side_named
+from workbench.api.label_files import Folder
+from workbench.domain.errors import UserError
+from workbench.imaging.files import is_clutter, is_photo, walk
+
+MAX_FILE_BYTES = 1_000_000_000
+MAX_FILES = 1_000_000
+MAX_ZIP_RATIO = 200
+_HARMLESS_BYTES = 50_000_000
+
+Contents = dict[PurePosixPath, Callable[[], bytes]]
+
+
+@dataclass
+class Gathered:
+    contents: Contents = field(default_factory=dict)
+    nearby: set[PurePosixPath] = field(default_factory=set)
+    """Files that lie beside what was given. They are used if they help, and never reported."""
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def folder(self) -> Folder:
+        return Folder(self.contents)
+
+    def add(self, name: str, read: Callable[[], bytes], *, nearby: bool = False) -> None:
+        text = unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace"))
+        path = PurePosixPath(text)
+        if path in self.contents:
+            if not nearby:
+                self.problems.append(f"{path} is there twice under one name; the first was taken.")
+            return
+        if len(self.contents) == MAX_FILES:
+            raise UserError(f"That is over {MAX_FILES:,} files; choose the folder of photos alone.")
+        self.contents[path] = read
+        if nearby:
+            self.nearby.add(path)
+
+
+@contextmanager
+def gathered(paths: Sequence[Path], project: Path) -> Iterator[Gathered]:
+    given = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
+    for path in given:
+        if not path.exists():
+            raise UserError(f"{path} does not exist; check its spelling.")
+    loose = [path for path in given if path.is_file() and path.suffix.lower() != ".zip"]
+    wholes = [path for path in given if path.is_dir() or path.suffix.lower() == ".zip"]
+    parents = list(dict.fromkeys(path.parent for path in loose))
+    prefixes = _prefixes(wholes, parents)
+    found = Gathered()
+    with ExitStack() as archives:
+        for whole in wholes:
+            if whole.is_dir():
+                _add_folder(found, whole, prefixes[whole], project.resolve())
+            else:
+                _add_zip(found, archives.enter_context(_opened_zip(whole)), prefixes[whole])
+        for path in loose:
+            found.add(prefixes[path.parent] + path.name, partial(_read_file, path))
+        for parent in parents:
+            _add_nearby(found, parent, prefixes[parent])
+        for whole in filter(_is_side, wholes):  # Their class list lies one folder up.
+            _add_nearby(found, whole.parent, "")
+        yield found
+
+
+def _is_side(folder: Path) -> bool:
+    """`set/train` beside `set/valid` is a side of a split; a lone folder called `test` is not."""
+    side = side_named(folder.name)
+    return side is not None and any(
+        other.is_dir() and side_named(other.name) not in (None, side)
+        for other in folder.parent.iterdir()
+    )
+
+
+def _prefixes(wholes: Sequence[Path], parents: Sequence[Path]) -> dict[Path, str]:
+    """Several sources keep their own names, so that `east` and `west` stay apart."""
+    prefixes: dict[Path, str] = {}
+    for source in dict.fromkeys([*wholes, *parents]):
+        if len(wholes) + len(parents) == 1 and not _is_side(source):
+            prefixes[source] = ""
+        elif any(whole.parent == source for whole in wholes):
+            prefixes[source] = ""  # `data.yaml`, given beside `images` and `labels`
+        else:
+            name = source.name if source.is_dir() else source.stem
+            taken = f"{name}/" in prefixes.values()
+            prefixes[source] = (
+                f"{source.parent.name} {len(prefixes)}/{name}/" if taken else f"{name}/"
+            )
+    return prefixes
+
+
+def _add_folder(found: Gathered, folder: Path, prefix: str, project: Path) -> None:
+    real = folder.resolve()
+    own = f"{project}{os.sep}" if project != real and project.is_relative_to(real) else None
+    for path in walk(real):
+        if not (own and str(path).startswith(own)):
+            found.add(prefix + path.relative_to(real).as_posix(), partial(_read_file, path))
+
+
+def _add_nearby(found: Gathered, folder: Path, prefix: str) -> None:
+    for path in sorted(folder.iterdir()):
+        if path.is_file() and not is_photo(path) and not is_clutter(path.name):
+            found.add(prefix + path.name, partial(_read_file, path), nearby=True)
+
+
+def _refuse_if_huge(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise OSError(errno.EFBIG, f"it is over {MAX_FILE_BYTES // 1_000_000:,} MB")
+
+
+def _read_file(path: Path) -> bytes:
+    if not path.is_file():
+        raise OSError(errno.ENOENT, "it is missing, or is not a plain file")
+    _refuse_if_huge(path.stat().st_size)
+    return path.read_bytes()
+
+
+def _opened_zip(path: Path) -> zipfile.ZipFile:
+    try:
+        archive = zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
+        raise UserError(f"{path.name} is damaged or not a zip; download it again.") from error
+    unpacked = sum(entry.file_size for entry in archive.infolist())
+    if unpacked > max(_HARMLESS_BYTES, MAX_ZIP_RATIO * path.stat().st_size):
+        archive.close()
+        raise UserError(
+            f"{path.name} is refused as a zip bomb, as it unpacks to over {MAX_ZIP_RATIO} times "
+            "its size; if you trust it, unpack it and import the folder."
+        )
+    return archive
+
+
+def _add_zip(found: Gathered, archive: zipfile.ZipFile, prefix: str) -> None:
+    for entry in archive.infolist():
+        name = PureWindowsPath(entry.filename)  # Takes either kind of slash.
+        if name.anchor or ".." in name.parts:
+            found.problems.append(f"{entry.filename} points outside its zip, and was left out.")
+        elif not entry.is_dir() and not any(map(is_clutter, name.parts)):
+            found.add(prefix + name.as_posix(), partial(_read_entry, archive, entry))
+
+
+def _read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    _refuse_if_huge(entry.file_size)
+    # Only these two methods can be held to the size that the entry declares.
+    if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise OSError(errno.EIO, "its zip has a password or a rare compression; unpack it first")
+    try:
+        with archive.open(entry) as stream:
+            return stream.read(entry.file_size + 1)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise OSError(errno.EIO, "it is damaged inside its zip") from error

@@ -1,0 +1,81 @@
+"""The commands and their options."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from workbench.cli import labels, models, window
+from workbench.cli.terminal import Outcome
+from workbench.domain.errors import UserError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message[0].upper()}{message[1:]}; see `{self.prog} --help`.")
+
+
+def parse(given: list[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="orchard",
+        usage="orchard [PROJECT] | orchard COMMAND ...",
+        description="Without a command, opens the window; with a project, on its Label page.",
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="orchard")
+
+    def command(
+        name: str, run: Callable[[argparse.Namespace], Outcome], does: str, *, project: bool = True
+    ) -> Callable[..., object]:
+        sub = commands.add_parser(name, help=does, description=does)
+        sub.set_defaults(command=run)
+        sub.add_argument("--json", action="store_true", help="print one JSON object")
+        if project:
+            sub.add_argument("project", type=Path, metavar="PROJECT")
+        return sub.add_argument
+
+    command("sample", labels.sample, "make a small project of drawn vine leaves")
+
+    add = command("import", labels.import_, "add photos, with any labels that lie with them")
+    add("paths", type=Path, nargs="+", metavar="PATH", help="files, folders or zips")
+    add("--replace-labels", action="store_true", help="overwrite labels that photos already have")
+    add(
+        "--listed-unlabelled",
+        action="store_true",
+        help="photos that a COCO or CVAT file lists without boxes are unlabelled, not healthy",
+    )
+    add(
+        "--look-again",
+        action=argparse.BooleanOptionalAction,
+        help="whether new classes reopen the photos that are done",
+    )
+
+    add = command("train", models.train, "train on the done photos")
+    add("--detector", action="append", metavar="NAME", help="may be given more than once")
+    add("--minutes", type=float, metavar="M", help="wall time for everything (default: 10)")
+    add("--epochs", type=int, metavar="N", help="train by epochs; --minutes still ends it")
+    add("--seed", type=int, default=0, metavar="N")
+    add("--size", type=int, metavar="PIXELS", help="the longer side that the network sees")
+    add("--as-published", action="store_true", help="the paper's network and recipe")
+
+    add = command("evaluate", models.evaluate, "score a run on the test photos")
+    add("run", type=int, metavar="RUN")
+
+    add = command("compare", models.compare, "score runs side by side")
+    add("runs", type=int, nargs="+", metavar="RUN")
+
+    command("runs", models.list_runs, "list the project's runs")
+
+    add = command("export", models.export, "write a run's model file")
+    add("run", type=int, metavar="RUN")
+    add("file", type=Path, metavar="FILE.onnx")
+
+    add = command("detect", models.detect, "run a model file on photos", project=False)
+    add("file", type=Path, metavar="FILE.onnx")
+    add("paths", type=Path, nargs="+", metavar="PATH", help="photos or folders")
+    add("--out", type=Path, required=True, metavar="DIR")
+    add("--confidence", type=float, metavar="C", help="from 0 to 1 (default: the model file's)")
+
+    if not given or (len(given) == 1 and given[0] not in commands.choices and given[0][:1] != "-"):
+        project = Path(given[0]) if given else None
+        return argparse.Namespace(command=window.open_window, project=project, json=False)
+    return parser.parse_args(given)

@@ -1,0 +1,34 @@
+"""Commands on photos and labels."""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from workbench.cli.terminal import Outcome, progress_line
+
+
+def sample(arguments: Namespace) -> Outcome:
+    from workbench.project.sample import make
+
+    with progress_line() as progress:
+        report = make(arguments.project, progress)
+    text = f"Made {arguments.project} with {report.photos} vine leaves that were drawn by code."
+    return text, asdict(report)
+
+
+def import_(arguments: Namespace) -> Outcome:
+    from workbench.project.folder import Project
+    from workbench.project.importing import plan, store
+    from workbench.project.importing.sources import gathered
+
+    choices = store.Choices(
+        listed_are_healthy=not arguments.listed_unlabelled,
+        replace=arguments.replace_labels,
+        look_again=arguments.look_again,
+    )
+    with (
+        gathered(arguments.paths, arguments.project) as source,
+        Project.open_or_create(arguments.project) as project,
+        progress_line() as progress,
+    ):
+        report = store.store(project, plan.make(project, source, progress), choices, progress)
+    return "\n".join([*report.problems, *report.notes, report.summary]), asdict(report)

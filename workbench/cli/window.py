@@ -1,0 +1,33 @@
+"""Opens the window, or says why that cannot be done here."""
+
+import os
+import sys
+from argparse import Namespace
+
+from workbench.cli.terminal import Outcome
+from workbench.domain.errors import UserError
+
+_WITHOUT_DISPLAY = """\
+There is no display here, so the window cannot open. These commands run the whole loop on a sample:
+
+  {orchard} sample vines
+  {orchard} train vines --detector gfcd-yoloxs --minutes 2
+  {orchard} evaluate vines 1
+  {orchard} export vines 1 vines.onnx
+  {orchard} detect vines.onnx vines/photos --out found
+"""
+
+
+def open_window(arguments: Namespace) -> Outcome:
+    screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, screens)):
+        orchard = "uv run main.py" if sys.argv[0].endswith("main.py") else "orchard"
+        return _WITHOUT_DISPLAY.format(orchard=orchard), {}
+    try:
+        from workbench.ui.app import run
+    except ImportError as error:
+        raise UserError(
+            f"The window cannot open ({error}); install the system libraries that the README lists."
+        ) from error
+    run(arguments.project)
+    return "", {}

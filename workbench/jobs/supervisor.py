@@ -1,0 +1,32 @@
+"""One Stop for work that takes several workers in turn."""
+
+from collections.abc import Generator
+from pathlib import Path
+
+from workbench.jobs.events import Event
+from workbench.jobs.job import Job
+from workbench.jobs.process import Worker
+
+
+class Supervisor:
+    """`stop` and `kill` may be called from any thread, before, during or after a job."""
+
+    def __init__(self) -> None:
+        self.stopping = False
+        self._worker: Worker | None = None
+
+    def events(self, job: Job, job_file: Path) -> Generator[Event]:
+        with Worker(job, job_file) as self._worker:
+            if self.stopping:
+                self._worker.stop()
+            yield from self._worker.events()
+
+    def stop(self) -> None:
+        self.stopping = True
+        if self._worker is not None:
+            self._worker.stop()
+
+    def kill(self) -> None:
+        self.stopping = True
+        if self._worker is not None:
+            self._worker.kill()

@@ -1,0 +1,144 @@
+"""The record of each run, kept up to date while it trains."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from sqlalchemy import select
+
+from workbench.domain.errors import UserError
+from workbench.domain.recipe import Recipe
+from workbench.jobs.events import EpochEnded
+from workbench.jobs.job import WEIGHTS
+from workbench.project.folder import Project
+from workbench_db import tables
+
+
+class State(StrEnum):
+    TRAINING = "training"
+    FINISHED = "finished"
+    STOPPED = "stopped"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    snapshot_id: int
+    title: str
+    recipe: Recipe
+    state: State
+    message: str
+    started_at: datetime
+    seconds: float | None
+    device: str
+    parameters: int | None
+    best_epoch: int | None
+    threshold: float | None
+    val_map50: float | None
+    val_map: float | None
+    test_map50: float | None
+    test_map: float | None
+
+    @property
+    def name(self) -> str:
+        return f"Run {self.id}: {self.title}"
+
+    @property
+    def usable(self) -> bool:
+        """Whether it has weights, and they will not change any more."""
+        return self.best_epoch is not None and self.state != State.TRAINING
+
+
+def listed(project: Project) -> list[Run]:
+    with project.reading() as db:
+        rows = db.execute(select(tables.runs).order_by(tables.runs.c.id)).mappings().all()
+    found = []
+    for row in rows:
+        state = State(row["state"])
+        if state == State.TRAINING and not _is_held(project, row["id"]):
+            state = State.INTERRUPTED
+        found.append(Run(**{**row, "recipe": Recipe.from_dict(row["recipe"]), "state": state}))
+    return found
+
+
+def get(project: Project, run: int) -> Run:
+    known = {each.id: each for each in listed(project)}
+    if run not in known:
+        choices = f"choose one of {', '.join(map(str, known))}" if known else "train one first"
+        raise UserError(f"The project has no run {run}; {choices}.")
+    return known[run]
+
+
+def weights(project: Project, run: Run) -> Path:
+    path = project.run_folder(run.id) / WEIGHTS
+    if run.state == State.TRAINING:
+        raise UserError(f"Run {run.id} is still training; wait for it, or stop it.")
+    if not run.usable:
+        raise UserError(f"Run {run.id} ended before it had any weights; train again.")
+    if not path.is_file():
+        raise UserError(
+            f"The weights of run {run.id} are missing; put {path} back, or train again."
+        )
+    return path
+
+
+def recommended(runs: Sequence[Run]) -> Run | None:
+    """The best on validation photos; the newest where none was measured."""
+    usable = [run for run in runs if run.usable]
+    return max(
+        usable, key=lambda run: ((run.val_map50 or 0) + (run.val_map or 0), run.id), default=None
+    )
+
+
+def epochs(project: Project, run: int) -> list[EpochEnded]:
+    table = tables.epochs
+    query = select(table.c["epoch", "seconds", "loss", "map50", "map"]).where(table.c.run_id == run)
+    with project.reading() as db:
+        return [EpochEnded(*row) for row in db.execute(query.order_by(table.c.epoch))]
+
+
+def add_epoch(project: Project, run: int, epoch: EpochEnded) -> None:
+    with project.writing() as db:
+        db.execute(
+            tables.epochs.insert().prefix_with("OR REPLACE").values(run_id=run, **asdict(epoch))
+        )
+        db.execute(
+            tables.runs.update().where(tables.runs.c.id == run).values(seconds=epoch.seconds)
+        )
+
+
+def update(project: Project, run: int, **values: Any) -> None:
+    with project.writing() as db:
+        db.execute(tables.runs.update().where(tables.runs.c.id == run).values(**values))
+
+
+@contextmanager
+def begun(project: Project, snapshot: int, title: str, recipe: Recipe) -> Iterator[int]:
+    """A new run, which counts as training until the block ends or this process dies."""
+    row = {"snapshot_id": snapshot, "title": title, "recipe": asdict(recipe)}
+    insert = tables.runs.insert().values(state=State.TRAINING, started_at=datetime.now(), **row)
+    with project.writing() as db:
+        run: int = db.execute(insert.returning(tables.runs.c.id)).scalar_one()
+        project.run_folder(run).mkdir(parents=True, exist_ok=True)
+        held = _lock(project, run).acquire()
+    with held:
+        yield run
+
+
+def _lock(project: Project, run: int) -> FileLock:
+    return FileLock(project.run_folder(run) / "training.lock")
+
+
+def _is_held(project: Project, run: int) -> bool:
+    try:
+        with _lock(project, run).acquire(blocking=False):
+            return False
+    except OSError as error:  # Anything but Timeout is a read-only folder, where nothing trains.
+        return isinstance(error, Timeout)

@@ -1,0 +1,172 @@
+"""Scores runs on today's labels, and only on photos that none of them has learned from."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sqlalchemy import select
+
+from workbench.api import discovery
+from workbench.domain.boxes import Boxes
+from workbench.domain.errors import Cancelled
+from workbench.domain.photo import Photo, Split
+from workbench.domain.progress import Progress, unwatched
+from workbench.domain.words import counted, points
+from workbench.evaluation.score import DEFAULT_THRESHOLD, MIN_CONFIDENCE, Score, score
+from workbench.inference.nms import suppress
+from workbench.jobs import events
+from workbench.jobs.job import PredictJob
+from workbench.jobs.supervisor import Supervisor
+from workbench.project import runs, snapshots
+from workbench.project.changes import among
+from workbench.project.folder import Project
+from workbench.project.runs import Run
+from workbench.project.snapshots import Labelled, packed, unpacked
+from workbench_db import tables
+
+NOT_MEASURED = (
+    "The score is not measured, as no validation or test photo with boxes was kept from training; "
+    "label more photos, or add a test part on the Dataset page."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    run: Run
+    detections: Sequence[Boxes]
+    """For each of the trial's photos, in the trial's classes."""
+    score: Score
+
+    @property
+    def threshold(self) -> float:
+        return DEFAULT_THRESHOLD if self.run.threshold is None else self.run.threshold
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    side: Split | None
+    """Test; val where there are no test photos, which is optimistic; None without either."""
+    classes: tuple[str, ...]
+    photos: tuple[Photo, ...]
+    entries: tuple[Entry, ...]
+
+    @property
+    def basis(self) -> str:
+        if self.side is None:
+            return NOT_MEASURED
+        if self.side == Split.TEST:
+            return f"Scored on {counted(len(self.photos), 'test photo')}."
+        return (
+            f"Scored on {counted(len(self.photos), 'validation photo')}, as there are no test "
+            "photos. The figure is optimistic, since these photos also chose the weights."
+        )
+
+
+def in_words(entry: Entry) -> str:
+    if entry.score.map50 is None:
+        return f"{entry.run.name} is not measured."
+    precision, recall = entry.score.at(entry.threshold)
+    return (
+        f"{entry.run.name} finds {round(100 * recall)} of 100 objects, and {round(100 * precision)} "
+        f"of 100 finds are right (mAP50 {points(entry.score.map50)}, "
+        f"mAP50:95 {points(entry.score.map)})."
+    )
+
+
+def trial(
+    project: Project, ids: Sequence[int], supervisor: Supervisor, progress: Progress = unwatched
+) -> Trial:
+    chosen = [runs.get(project, run) for run in dict.fromkeys(ids)]
+    now = snapshots.current(project)
+    frozen = [snapshots.load(project, run.snapshot_id) for run in chosen]
+    side, photos = _fair_photos(now, frozen)
+    entries = []
+    for run, then in zip(chosen, frozen, strict=True):
+        found = _detections(project, run, then, photos, supervisor, progress)
+        mapping = _class_mapping(project, then, now)
+        found = [_in_current_classes(boxes, mapping, run.recipe.nms_iou) for boxes in found]
+        scored = score([photo.boxes for photo in photos], found, len(now.class_ids))
+        entries.append(Entry(run, found, scored))
+    return Trial(side, now.snapshot.classes, photos, tuple(entries))
+
+
+def evaluate(
+    project: Project, run: int, supervisor: Supervisor, progress: Progress = unwatched
+) -> Trial:
+    """Score one run, and keep its test figures with it."""
+    result = trial(project, [run], supervisor, progress)
+    if result.side == Split.TEST:
+        scored = result.entries[0].score
+        runs.update(project, run, test_map50=scored.map50, test_map=scored.map)
+    return result
+
+
+def _fair_photos(
+    now: Labelled, frozen: Sequence[Labelled]
+) -> tuple[Split | None, tuple[Photo, ...]]:
+    for side, learned in ((Split.TEST, (Split.TRAIN, Split.VAL)), (Split.VAL, (Split.TRAIN,))):
+        seen = {p.id for then in frozen for p in then.snapshot.photos if p.split in learned}
+        photos = tuple(photo for photo in now.snapshot.side(side) if photo.id not in seen)
+        if any(len(photo.boxes.objects) for photo in photos):
+            return side, photos
+    return None, ()
+
+
+def _detections(
+    project: Project,
+    run: Run,
+    then: Labelled,
+    photos: Sequence[Photo],
+    supervisor: Supervisor,
+    progress: Progress,
+) -> list[Boxes]:
+    """From the database, once a worker has made those that are not there yet."""
+    table = tables.detections
+    wanted = (table.c.run_id == run.id) & among(table.c.photo_id, [photo.id for photo in photos])
+    with project.reading() as db:
+        stored = db.execute(select(table.c["photo_id", "boxes"]).where(wanted)).all()
+    found = {photo: unpacked(content) for photo, content in stored}
+    missing = tuple(photo for photo in photos if photo.id not in found)
+    if missing:
+        module = discovery.detectors().named(run.recipe.detector).module
+        weights = runs.weights(project, run)
+        job = PredictJob(module, run.recipe, then.snapshot.classes, weights, missing)
+        progress(0, f"Scoring run {run.id}")
+        with closing(supervisor.events(job, weights.with_name("predict.json"))) as stream:
+            for event in stream:
+                if isinstance(event, events.Detected):
+                    found[event.photo] = Boxes.from_rows(event.rows)
+                    progress(len(found) / len(photos), f"Scoring run {run.id}")
+        if len(found) < len(photos):
+            raise Cancelled
+        rows = [{"photo_id": photo.id, "boxes": packed(found[photo.id])} for photo in missing]
+        with project.writing() as db:
+            db.execute(table.insert().prefix_with("OR REPLACE").values(run_id=run.id), rows)
+    return [found[photo.id] for photo in photos]
+
+
+def _class_mapping(project: Project, then: Labelled, now: Labelled) -> list[int]:
+    """Where each of a run's classes is today, through any merges; -1 for one that was deleted."""
+    with project.reading() as db:
+        merged: Mapping[int, int | None] = {
+            class_id: into
+            for class_id, into in db.execute(select(tables.classes.c["id", "merged_into"]))
+        }
+    mapping = []
+    for class_id in then.class_ids:
+        while into := merged.get(class_id):
+            class_id = into
+        mapping.append(now.class_ids.index(class_id) if class_id in now.class_ids else -1)
+    return mapping
+
+
+def _in_current_classes(found: Boxes, mapping: Sequence[int], nms_iou: float) -> Boxes:
+    moved = replace(found, classes=np.array(mapping, np.int64)[found.classes])
+    moved = moved[moved.classes >= 0]
+    kept = [position for position in mapping if position >= 0]
+    if len(set(kept)) == len(kept):
+        return moved
+    # Two merged classes would each report the same object.
+    scores = np.eye(max(kept) + 1)[moved.classes] * moved.scores[:, None]
+    return suppress(moved.xyxy, scores, confidence=MIN_CONFIDENCE, iou=nms_iou)

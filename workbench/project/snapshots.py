@@ -1,0 +1,109 @@
+"""The done photos as they are now, and frozen copies of them."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from sqlalchemy import select
+
+from workbench.domain.boxes import Boxes
+from workbench.domain.photo import Photo, Split
+from workbench.domain.snapshot import Snapshot
+from workbench.project import classes
+from workbench.project.changes import among
+from workbench.project.folder import Project
+from workbench.project.splitting import DONE, settle
+from workbench_db.tables import boxes, photos, snapshot_photos, snapshots
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A snapshot, with what the project knows of its classes."""
+
+    snapshot: Snapshot
+    class_ids: tuple[int, ...]
+    healthy: tuple[bool, ...]
+
+
+def packed(found: Boxes) -> bytes:
+    return found.rows().astype("<f8").tobytes()
+
+
+def unpacked(stored: bytes) -> Boxes:
+    return Boxes.from_rows(np.frombuffer(stored, "<f8"))
+
+
+def current(project: Project) -> Labelled:
+    settle(project)
+    columns = boxes.c["photo_id", "x1", "y1", "x2", "y2", "class_id", "ignore"]
+    with project.reading() as db:
+        listed = classes.read(db)
+        done = db.execute(select(photos).where(DONE).order_by(photos.c.id)).all()
+        drawn = db.execute(select(*columns).order_by(boxes.c.photo_id, boxes.c.id)).all()
+    table = np.array([tuple(row) for row in drawn], float).reshape(-1, 7)
+    class_ids = tuple(each.id for each in listed)
+    every = Boxes.of(table[:, 1:5], np.searchsorted(class_ids, table[:, 5]), ignore=table[:, 6])
+    ids = np.array([row.id for row in done])
+    starts, ends = np.searchsorted(table[:, 0], [ids, ids + 1]).tolist()
+    members = tuple(
+        Photo(
+            row.id,
+            project.photos / row.file,
+            row.width,
+            row.height,
+            every[start:end],
+            Split(row.split or Split.TRAIN),
+            row.id,
+        )
+        for row, start, end in zip(done, starts, ends, strict=True)
+    )
+    snapshot = Snapshot(tuple(each.name for each in listed), members)
+    return Labelled(snapshot, class_ids, tuple(each.healthy for each in listed))
+
+
+def freeze(project: Project, labelled: Labelled) -> int:
+    """The id of a snapshot with this content, which is stored unless it is there already."""
+    named = zip(labelled.class_ids, labelled.snapshot.classes, labelled.healthy, strict=True)
+    listed = [{"id": id_, "name": name, "healthy": healthy} for id_, name, healthy in named]
+    rows = [
+        {"photo_id": p.id, "split": p.split, "group_id": p.group, "boxes": packed(p.boxes)}
+        for p in labelled.snapshot.photos
+    ]
+    digest = hashlib.sha256(json.dumps([listed, rows], default=bytes.hex).encode()).hexdigest()
+    with project.writing() as db:
+        # Photos that train for lack of a split must never be dealt to val or test later.
+        training = [photo.id for photo in labelled.snapshot.side(Split.TRAIN)]
+        undealt = among(photos.c.id, training) & photos.c.split.is_(None)
+        db.execute(photos.update().where(undealt).values(split=Split.TRAIN))
+        known = db.scalar(select(snapshots.c.id).where(snapshots.c.digest == digest))
+        if known is not None:
+            return int(known)
+        row = {"created_at": datetime.now(), "digest": digest, "classes": listed}
+        made: int = db.execute(snapshots.insert().returning(snapshots.c.id), row).scalar_one()
+        db.execute(snapshot_photos.insert().values(snapshot_id=made), rows)
+    return made
+
+
+def load(project: Project, snapshot: int) -> Labelled:
+    query = select(snapshot_photos, photos.c["file", "width", "height"]).join(photos)
+    with project.reading() as db:
+        listed = db.execute(
+            select(snapshots.c.classes).where(snapshots.c.id == snapshot)
+        ).scalar_one()
+        rows = db.execute(query.where(snapshot_photos.c.snapshot_id == snapshot)).all()
+    members = tuple(
+        Photo(
+            row.photo_id,
+            project.photos / row.file,
+            row.width,
+            row.height,
+            unpacked(row.boxes),
+            row.split and Split(row.split),
+            row.group_id,
+        )
+        for row in rows
+    )
+    ids, names, healthy = (tuple(each[key] for each in listed) for key in ("id", "name", "healthy"))
+    return Labelled(Snapshot(names, members), ids, healthy)

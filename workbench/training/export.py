@@ -71,7 +71,7 @@ def to_onnx(network: Network[object], classes: int) -> onnx.ModelProto:
     file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)
-        # Tracing takes seconds, where torch.export's symbolic shapes take most of a minute.
+        # Tracing takes a second or two, and needs no symbolic shapes from a plugin's code.
         torch.onnx.export(
             _Deployed(network).eval(),
             (example,),
@@ -79,7 +79,7 @@ def to_onnx(network: Network[object], classes: int) -> onnx.ModelProto:
             dynamo=False,
             opset_version=_OPSET,
             input_names=[INPUT],
-            output_names=OUTPUTS,
+            output_names=list(OUTPUTS),
             dynamic_axes={INPUT: {1: "height", 2: "width"}},
         )
     model = onnx.load_from_string(file.getvalue())

@@ -22,8 +22,6 @@ from workbench.training.photos import PhotoCache
 from workbench.training.schedule import Schedule
 
 _SECONDS_BETWEEN_REPORTS = 0.5
-_STEPS_PER_SAVE = 5
-"""About what writing the weights costs."""
 
 
 def train(job: TrainJob, emit: Emit, stop: Event) -> None:
@@ -41,7 +39,8 @@ def train(job: TrainJob, emit: Emit, stop: Event) -> None:
     if not best.photos:
         emit(Noted("No validation photo has a box, so the last weights are kept, without a score."))
     steps = steps_per_epoch(len(photos), recipe)
-    cost = _STEPS_PER_SAVE + len(best.photos) / recipe.batch
+    # Predicting a batch costs up to half a step, and writing the weights a few.
+    cost = 0.5 * len(best.photos) / recipe.batch + 3
     schedule = Schedule(recipe, job.started, steps, cost)
 
     epoch, reported = 1, -math.inf

@@ -1,7 +1,9 @@
 """`python -m workbench.worker JOB_FILE` does one job, and reports on it in lines of JSON."""
 
+import ctypes
 import faulthandler
 import os
+import platform
 import sys
 import traceback
 from pathlib import Path
@@ -40,6 +42,7 @@ def _run(job_file: Path, channel: Channel) -> None:
         case TrainJob():
             from workbench.training.loop import train
 
+            _keep_freed_memory()
             train(job, channel.emit, channel.stop)
         case PredictJob():
             from workbench.training.predict import predict
@@ -49,6 +52,15 @@ def _run(job_file: Path, channel: Channel) -> None:
             from workbench.training.export import export
 
             export(job, channel.emit, channel.stop)
+
+
+def _keep_freed_memory() -> None:
+    """glibc would give large tensors back to the system, and each step faults them in anew."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, most_mappings = -1, -4  # The option numbers of malloc.h.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, 2**30)
+        libc.mallopt(most_mappings, 0)
 
 
 def _explained(error: Exception) -> str:

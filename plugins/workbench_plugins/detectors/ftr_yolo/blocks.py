@@ -18,7 +18,11 @@ class Ghost(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         y = self.primary(x)
-        return torch.cat([y, self.cheap(y)], 1)
+        if not (y.is_cpu and y.dtype == torch.bfloat16):
+            return torch.cat([y, self.cheap(y)], 1)
+        # On a CPU, a depthwise kernel's gradient takes four times as long in bf16 as in fp32.
+        with torch.autocast("cpu", enabled=False):
+            return torch.cat([y, self.cheap(y.float()).to(y.dtype)], 1)
 
 
 def conv3(inputs: int, outputs: int, stride: int = 1, *, ghost: bool) -> nn.Module:

@@ -1,0 +1,56 @@
+"""Photos that a network can learn in seconds, and jobs on them. Nothing here needs Qt."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from workbench.domain.boxes import Boxes
+from workbench.domain.photo import Photo, Split
+from workbench.domain.recipe import Augmentation
+from workbench.domain.snapshot import Snapshot
+from workbench.jobs.job import TrainJob
+from workbench.jobs.process import Worker
+from workbench_plugins.detectors import ftr_yolo, gfcd_yoloxs
+
+FTR, GFCD = ftr_yolo.DETECTOR, gfcd_yoloxs.DETECTOR
+CLASSES = ("rust", "mildew")
+COLOURS = ((200, 60, 30), (235, 235, 220))
+
+
+def paint(folder, number, size=(192, 128), split=Split.TRAIN, healthy=False):
+    """A green photo with a patch of each class, one in each half."""
+    rng = np.random.default_rng(number)
+    width, height = size
+    pixels = rng.integers((20, 90, 20), (60, 150, 60), (height, width, 3), np.uint8)
+    corners, classes = [], [] if healthy else rng.permutation(2)
+    for half, index in enumerate(classes):
+        low = (np.add(rng.uniform(0.02, (0.15, 0.4)), (half / 2, 0)) * size).astype(int)
+        high = low + (rng.uniform((0.25, 0.35), (0.33, 0.55)) * size).astype(int)
+        pixels[low[1] : high[1], low[0] : high[0]] = COLOURS[index]
+        corners.append([*low, *high])
+    path = folder / f"{number} é.png"
+    Image.fromarray(pixels).save(path)
+    return Photo(number, path, width, height, Boxes.of(corners, classes), split)
+
+
+def to_overfit(folder):
+    """Four photos, and the same again as validation photos."""
+    photos = [paint(folder, number) for number in range(4)]
+    return photos + [replace(photo, id=photo.id + 100, split=Split.VAL) for photo in photos]
+
+
+def train_job(detector, photos, folder, **settings):
+    quick = {"size": 64, "epochs": 2, "minutes": None, "batch": 4, "augmentation": Augmentation()}
+    recipe = replace(detector.recipe, **quick | settings)
+    return TrainJob(detector.module, recipe, Snapshot(CLASSES, tuple(photos)), folder, time.time())
+
+
+def run(job, folder):
+    with Worker(job, folder / "job.json") as worker:
+        return list(worker.events())
+
+
+def only(kind, events):
+    return [event for event in events if isinstance(event, kind)]

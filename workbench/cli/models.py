@@ -41,9 +41,7 @@ def train(arguments: Namespace) -> Outcome:
                 case events.Started(device, precision):
                     say(f"{runs.get(project, run).name}, on {device} in {precision}.")
                     if waiting := len(photos.boxed_but_not_done(project)):
-                        say(
-                            f"Left out, having boxes but not being done: {counted(waiting, 'photo')}."
-                        )
+                        say(f"Boxed but not done, so left out: {counted(waiting, 'photo')}.")
                 case events.Progressed(share, text):
                     progress(share, text)
                 case events.Noted(text):

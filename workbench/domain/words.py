@@ -1,4 +1,6 @@
-"""Numbers as they are said to the user."""
+"""Numbers and names as they are said to the user."""
+
+SIDE_NAMES = {"train": "Training", "val": "Validation", "test": "Test"}
 
 
 def counted(count: int, thing: str) -> str:

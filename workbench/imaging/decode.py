@@ -127,4 +127,4 @@ def _eight_bit(grey: NDArray[np.float32]) -> Pixels:
     """Cameras keep 9 to 12 bits in 16-bit files; scaled as 16 bits, those would be black."""
     top = max(float(grey.max()), 1.0)
     white = max(top, 65535) if top >= 4096 else 2 ** math.ceil(math.log2(top + 1)) - 1
-    return np.rint(grey.clip(0) * (255 / white)).astype(np.uint8)
+    return np.asarray(np.rint(grey.clip(0) * (255 / white)), np.uint8)

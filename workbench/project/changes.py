@@ -70,9 +70,6 @@ class Edit:
     """The photo to show when the edit is undone."""
     changes: list[Change] = field(default_factory=list)
 
-    def touches(self, table: Table) -> bool:
-        return any(change.table is table for change in self.changes)
-
 
 @dataclass(frozen=True)
 class Editor:

@@ -62,7 +62,8 @@ def export(
 def in_words(target: Path, exported: events.Exported) -> str:
     return (
         f"Wrote {target.name} ({target.stat().st_size / 2**20:.1f} MiB). On {exported.photos} of "
-        f"your photos its boxes are within {max(exported.box_difference, 0.01):.2f} pixels of the run's."
+        f"your photos its boxes are within {max(exported.box_difference, 0.01):.2f} pixels "
+        "of the run's."
     )
 
 

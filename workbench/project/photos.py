@@ -143,21 +143,33 @@ def values(project: Project, kind: Place | Literal["day"]) -> list[str]:
 
 
 def boxed_but_not_done(project: Project) -> list[int]:
-    waiting = ~photos.c.removed & (photos.c.status != Status.DONE) & _HAS_BOXES
+    return _not_done(project, _HAS_BOXES)
+
+
+def unboxed_and_not_done(project: Project) -> list[int]:
+    return _not_done(project, ~_HAS_BOXES)
+
+
+def _not_done(project: Project, condition: ColumnElement[bool]) -> list[int]:
+    waiting = ~photos.c.removed & (photos.c.status != Status.DONE) & condition
     with project.reading() as db:
         return list(db.scalars(select(photos.c.id).where(waiting)))
 
 
 def mark(history: History, ids: Sequence[int], status: Status) -> None:
-    title = "mark done" if status == Status.DONE else "reopen"
-    with history.editing(title, ids[0] if len(ids) == 1 else None) as editor:
-        these = among(photos.c.id, ids) & (photos.c.status != status)
-        editor.update(photos, these, status=status, edited=True)
+    """Mark photos done, or reopen those that are done."""
+    done = status == Status.DONE
+    with history.editing(
+        "mark done" if done else "reopen", ids[0] if len(ids) == 1 else None
+    ) as editor:
+        others = photos.c.status != Status.DONE if done else photos.c.status == Status.DONE
+        editor.update(photos, among(photos.c.id, ids) & others, status=status, edited=True)
 
 
-def remove(history: History, ids: Sequence[int]) -> None:
+def remove(history: History, ids: Sequence[int]) -> int:
     with history.editing("remove photos") as editor:
         editor.update(photos, among(photos.c.id, ids), removed=True)
+    return len(ids)
 
 
 def describe(history: History, ids: Sequence[int], places: dict[Place, str | int]) -> None:

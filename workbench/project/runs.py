@@ -99,7 +99,9 @@ def recommended(runs: Sequence[Run]) -> Run | None:
 
 def epochs(project: Project, run: int) -> list[EpochEnded]:
     table = tables.epochs
-    query = select(table.c["epoch", "seconds", "loss", "map50", "map"]).where(table.c.run_id == run)
+    query = select(*table.c["epoch", "seconds", "loss", "map50", "map"]).where(
+        table.c.run_id == run
+    )
     with project.reading() as db:
         return [EpochEnded(*row) for row in db.execute(query.order_by(table.c.epoch))]
 

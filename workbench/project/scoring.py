@@ -1,6 +1,6 @@
 """Scores runs on today's labels, and only on photos that none of them has learned from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
@@ -68,8 +68,8 @@ def in_words(entry: Entry) -> str:
         return f"{entry.run.name} is not measured."
     precision, recall = entry.score.at(entry.threshold)
     return (
-        f"{entry.run.name} finds {round(100 * recall)} of 100 objects, and {round(100 * precision)} "
-        f"of 100 finds are right (mAP50 {points(entry.score.map50)}, "
+        f"{entry.run.name} finds {round(100 * recall)} of 100 objects, and "
+        f"{round(100 * precision)} of 100 finds are right (mAP50 {points(entry.score.map50)}, "
         f"mAP50:95 {points(entry.score.map)})."
     )
 
@@ -125,7 +125,7 @@ def _detections(
     table = tables.detections
     wanted = (table.c.run_id == run.id) & among(table.c.photo_id, [photo.id for photo in photos])
     with project.reading() as db:
-        stored = db.execute(select(table.c["photo_id", "boxes"]).where(wanted)).all()
+        stored = db.execute(select(*table.c["photo_id", "boxes"]).where(wanted)).all()
     found = {photo: unpacked(content) for photo, content in stored}
     missing = tuple(photo for photo in photos if photo.id not in found)
     if missing:
@@ -149,10 +149,7 @@ def _detections(
 def _class_mapping(project: Project, then: Labelled, now: Labelled) -> list[int]:
     """Where each of a run's classes is today, through any merges; -1 for one that was deleted."""
     with project.reading() as db:
-        merged: Mapping[int, int | None] = {
-            class_id: into
-            for class_id, into in db.execute(select(tables.classes.c["id", "merged_into"]))
-        }
+        merged = dict(db.execute(select(tables.classes.c.id, tables.classes.c.merged_into)).all())
     mapping = []
     for class_id in then.class_ids:
         while into := merged.get(class_id):

@@ -87,7 +87,7 @@ def freeze(project: Project, labelled: Labelled) -> int:
 
 
 def load(project: Project, snapshot: int) -> Labelled:
-    query = select(snapshot_photos, photos.c["file", "width", "height"]).join(photos)
+    query = select(snapshot_photos, *photos.c["file", "width", "height"]).join(photos)
     with project.reading() as db:
         listed = db.execute(
             select(snapshots.c.classes).where(snapshots.c.id == snapshot)

@@ -16,7 +16,7 @@ from workbench.project.photos import sort_key
 def copy_in(
     project: Project, name: PurePosixPath, read: Callable[[], bytes], files: Mapping[str, str]
 ) -> dict[str, Any]:
-    """The photo's row; only its hash, if `files` (the project's, by hash) shows that it is there."""
+    """The photo's row, or only its hash if it is among the project's `files` already."""
     try:
         content = read()
     except OSError as error:

@@ -37,8 +37,8 @@ def fit(claims: Sequence[Claim], width: int, height: int, orientation: int) -> F
                 other.problems
                 if not other.whole
                 else [
-                    f"{claim.file} and {claims[0].file} label one photo differently; the second was "
-                    "taken, and the photo is left in progress."
+                    f"{claim.file} and {claims[0].file} label one photo differently; the second "
+                    "was taken, and the photo is left in progress."
                 ]
             )
     return fitted
@@ -59,8 +59,8 @@ def _fit(claim: Claim, width: int, height: int, orientation: int) -> Fitted:
     labels = claim.labels
     where = str(claim.file) if labels.beside else f"{claim.file}, for {labels.photo},"
     faults = list(labels.faults)
-    corners = np.array([shape.corners for shape in labels.shapes], float).reshape(-1, 2, 2)
-    corners = np.sort(corners, axis=1).reshape(-1, 4)
+    pairs = np.array([shape.corners for shape in labels.shapes], float).reshape(-1, 2, 2)
+    corners = np.sort(pairs, axis=1).reshape(-1, 4)
     stated = labels.size if labels.size and min(labels.size) > 0 else None
     frame, turned = _frame(stated, None if labels.relative else corners, width, height, orientation)
     if frame is None:

@@ -81,7 +81,7 @@ class Index:
     ) -> Match | None:
         place = _place((*here, *written))
         scored = []
-        for position in self._by_place.get((key, place)) or self._by_name.get(key, ()):
+        for position in self._by_place.get((key, place)) or self._by_name.get(key) or []:
             folders = self._names[position].parts[:-1]
             theirs = _place(folders)
             sides = theirs & set(Split), place & set(Split)

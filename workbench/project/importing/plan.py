@@ -89,9 +89,9 @@ def make(project: Project, source: Gathered, progress: Progress = unwatched) -> 
         raise UserError("There are no photos there; choose JPEG, PNG, HEIC, WebP or TIFF files.")
 
     used = [shape.class_name for labels in plan.labels() for shape in labels.shapes]
-    for name in (*reader.listed, *sorted(set(used), key=sort_key)) if reader.claims else ():
-        if classes.key(name):
-            plan.classes.setdefault(classes.key(name), classes.tidy(name))
+    for named in (*reader.listed, *sorted(set(used), key=sort_key)) if reader.claims else ():
+        if classes.key(named):
+            plan.classes.setdefault(classes.key(named), classes.tidy(named))
     return plan
 
 

@@ -21,7 +21,7 @@ def of_path(name: PurePosixPath) -> Split | None:
 def of_photos(
     folder: Folder, photos: Sequence[PurePosixPath], index: Index, declared: Sequence[Declared]
 ) -> list[Split | None]:
-    """Lists of photos count for most, then folders that a settings file names, then folder names."""
+    """Lists of photos count most, then the folders in a settings file, then folder names."""
     places = _resolved(folder, photos, declared)
     sides = [
         next((places[at] for at in photo.parents if at in places), None) or of_path(photo)

@@ -67,7 +67,7 @@ def store(
 ) -> Report:
     writer = _Writer(plan, choices)
     with project.writing() as db:
-        files = {digest: file for digest, file in db.execute(select(photos.c.hash, photos.c.file))}
+        files = dict(db.execute(select(photos.c.hash, photos.c.file)).all())
         writer.add_classes(db)
     project.photos.mkdir(exist_ok=True)
 

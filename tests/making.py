@@ -1,0 +1,74 @@
+"""Photos, label files and projects for the tests to work on."""
+
+import io
+import json
+from contextlib import redirect_stdout
+
+import numpy as np
+from PIL import ExifTags, Image
+
+from workbench.cli import main
+from workbench.project import boxes, classes, photos
+from workbench.project.folder import Project
+
+
+def picture(seed=0, size=(200, 100)):
+    """Blotches that look like no other seed's."""
+    coarse = np.random.default_rng(seed).integers(0, 256, (9, 12, 3), np.uint8)
+    return Image.fromarray(coarse).resize(size, Image.Resampling.BICUBIC)
+
+
+def photo(path, seed=0, size=(200, 100), orientation=None, taken=None):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    exif = Image.Exif()
+    if orientation:
+        exif[ExifTags.Base.Orientation] = orientation
+    if taken:
+        exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = taken
+    picture(seed, size).save(path, exif=exif)
+    return path
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not isinstance(content, str | bytes):
+        content = json.dumps(content)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def yolo_set(folder, count, names=("rot", "mildew"), first=0):
+    """Photos of 200×100, each with one box from (50, 25) to (150, 75), of each class in turn."""
+    write(folder / "classes.txt", "\n".join(names))
+    for n in range(first, first + count):
+        photo(folder / f"IMG_{n}.jpg", n)
+        write(folder / f"IMG_{n}.txt", f"{n % len(names)} 0.5 0.5 0.5 0.5\n")
+    return folder
+
+
+def orchard(*words, status=0):
+    """Run a command, and give what it prints with --json."""
+    with redirect_stdout(io.StringIO()) as printed:
+        assert main([*map(str, words), "--json"]) == status, printed.getvalue()
+    return json.loads(printed.getvalue())
+
+
+def contents(folder):
+    """Each photo's status and boxes, by its name, as a newly opened project gives them."""
+    with Project(folder) as project:
+        names = {each.id: each.name for each in classes.listed(project)}
+        return {
+            each.name: (
+                str(each.status),
+                [
+                    (names[box.class_id] + "?" * box.ignore, *(round(v, 1) for v in box.corners))
+                    for box in boxes.on_photo(project, each.id)
+                ],
+            )
+            for each in photos.details(project, photos.matching(project)).values()
+        }
+
+
+def details(folder):
+    with Project(folder) as project:
+        return {d.name: d for d in photos.details(project, photos.matching(project)).values()}

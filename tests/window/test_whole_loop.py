@@ -1,0 +1,119 @@
+import csv
+
+import numpy as np
+import psutil
+from making import contents, orchard, yolo_set
+from PIL import Image, ImageDraw
+
+from workbench.project import runs
+
+
+def spotted(folder, count):
+    """Green photos with one brown spot each, and where the spot is."""
+    folder.mkdir()
+    spots = []
+    for n in range(count):
+        rng = np.random.default_rng(n)
+        x, y = rng.integers(10, 60), rng.integers(8, 40)
+        grain = rng.normal((60, 140, 60), 8, (96, 128, 3)).clip(0, 255).astype(np.uint8)
+        picture = Image.fromarray(grain)
+        spots.append((x, y, x + 44, y + 40))
+        ImageDraw.Draw(picture).ellipse(spots[-1], fill="#6b3410")
+        picture.save(folder / f"vine {n}.png")
+    return spots
+
+
+def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path):
+    spots = spotted(tmp_path / "card", 12)
+    with user.answering(user.filling("Vines", tmp_path, press="Create")):
+        user.click("New project")
+    with user.answering(tmp_path / "card"):
+        user.click("Add a folder")
+    user.finish_import()
+
+    user.click(user.window.bench.page("Photos").label_button)
+    user.see_photo()
+    with user.answering(user.filling("black rot", press="Add")):
+        user.drag(*spots[0])
+    for spot in spots[1:]:
+        user.press("Space")
+        user.see_photo()
+        user.drag(*spot)
+    user.press("Space")
+    assert [status for status, _ in contents(tmp_path / "Vines").values()] == ["done"] * 12
+
+    user.go("Dataset")
+    user.wait(lambda: "8 photos train" in user.reads())
+
+    train = user.go("Train")
+    user.click(train.detectors["ftr-yolo"])
+    user.type("0.5", train.minutes)
+    user.click(train.train_button)
+    user.wait(lambda: not train.bar.busy, 180)
+    (run,) = runs.listed(user.workspace.project)
+    assert run.state == "finished"
+    assert run.test_map50 is not None
+
+    user.go("Compare")
+    user.wait(lambda: "2 test photos" in user.reads())
+
+    deploy = user.go("Deploy")
+    with user.answering(tmp_path / "vines.onnx"):
+        user.click("Write a model file")
+    user.wait(lambda: not deploy.bar.busy, 120)
+    with user.answering(tmp_path / "card"):
+        user.click(deploy.detect_button)
+    user.wait(lambda: not deploy.bar.busy, 60)
+    assert len(deploy.tiles.items) == 12
+    (table,) = (tmp_path / "Vines").rglob("detections.csv")
+    with table.open(encoding="utf-8") as file:
+        assert {row["class"] for row in csv.DictReader(file)} == {"black rot"}
+
+
+def test_a_killed_worker_gives_a_message_and_loses_no_label(user, tmp_path):
+    orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 12))
+    before = contents(tmp_path / "p")
+    user.open(tmp_path / "p")
+    train = user.go("Train")
+    user.click(train.train_button)
+    user.wait(lambda: any(run.device for run in runs.listed(user.workspace.project)), 90)
+    for child in psutil.Process().children():
+        child.kill()
+    assert "ended before it was done" in user.warning()
+    assert [run.state for run in runs.listed(user.workspace.project)] == ["failed"]
+    assert contents(tmp_path / "p") == before
+    assert train.train_button.isEnabled()
+
+
+def test_labelling_goes_on_during_training_and_stop_keeps_the_weights(user, tmp_path):
+    orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 12))
+    user.open(tmp_path / "p")
+    train = user.go("Train")
+    user.click(train.train_button)
+    user.wait(lambda: runs.epochs(user.workspace.project, 1), 120)
+    user.go("Label")
+    user.drag(5, 5, 40, 20)
+    assert len(contents(tmp_path / "p")["IMG_0.jpg"][1]) == 2
+    user.go("Train")
+    user.click("Stop")
+    user.wait(lambda: not train.bar.busy, 90)
+    (run,) = runs.listed(user.workspace.project)
+    assert run.state == "stopped"
+    assert runs.weights(user.workspace.project, run).is_file()
+
+
+def test_the_sample_opens_and_is_among_the_recent_projects(user, tmp_path):
+    with user.answering(user.filling("Sample", tmp_path, press="Create")):
+        user.click("Try a sample")
+    user.wait(lambda: user.window.bench, 60)
+    assert "drawn-leaf-01.jpg" in user.reads()
+    user.press("Ctrl+W")
+    user.click("Sample")
+    assert user.workspace.project.folder == (tmp_path / "Sample").resolve()
+
+
+def test_cancelling_a_new_project_makes_nothing(user, tmp_path):
+    with user.answering(user.filling("Vines", tmp_path, press="Cancel")):
+        user.click("New project")
+    assert user.window.bench is None
+    assert not (tmp_path / "Vines").exists()

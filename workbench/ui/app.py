@@ -1,0 +1,22 @@
+"""Starts Qt and the window."""
+
+import sys
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
+
+from workbench.ui import theme
+from workbench.ui.window import Window
+
+
+def run(project: Path | None) -> None:
+    # Background threads hand the interpreter back sooner, so the window answers within a frame.
+    sys.setswitchinterval(0.0005)
+    app = QApplication(sys.argv[:1])
+    app.setApplicationName("orchard-workbench")
+    theme.follow_system(app)
+    window = Window()
+    if project is not None:
+        window.open_project(project)
+    window.show()
+    app.exec()

@@ -1,0 +1,89 @@
+"""Keeps a view supplied with a sharp picture, and the next photos decoded before they are due."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QImage
+
+from workbench.imaging.decode import opened, upright
+from workbench.project.photos import Details
+from workbench.ui.canvas.view import PhotoView
+from workbench.ui.pictures import Pictures, to_qt
+
+_MEGABYTES = 100
+
+Key = tuple[Path, int]
+"""A photo, and the length of its longer side."""
+
+
+def _decoded(key: Key) -> QImage:
+    with opened(key[0], "This photo") as image:
+        return to_qt(upright(image, key[1]))
+
+
+class Feed(QObject):
+    def __init__(self, view: PhotoView) -> None:
+        super().__init__(view)
+        self._view = view
+        self._photos: Sequence[Details] = []
+        self._pictures = Pictures(self, _decoded, megabytes=_MEGABYTES)
+        self._pictures.ready.connect(self._offer)
+        # Decoding starts once the frame is out, as it would take a core from the painting.
+        self._soon = QTimer(self, singleShot=True, interval=20)
+        self._soon.timeout.connect(self._order)
+        view.view_changed.connect(self._update)
+
+    @property
+    def sharp(self) -> bool:
+        wanted = self._pictures.get(self._key(self._photos[0])) if self._photos else None
+        return wanted is not None and wanted is self._view.picture
+
+    def show(
+        self, photo: Details, upcoming: Sequence[Details] = (), *, keep_view: bool = True
+    ) -> None:
+        if not self._photos or self._photos[0].path != photo.path:
+            self._pictures.forget_failures()
+            self._view.set_picture(None)
+        self._photos = [photo, *upcoming]
+        view = replace(self._view.view, photo=(photo.width, photo.height))
+        self._view.set_view(view if keep_view else replace(view, zoom=1.0, centre=(0.5, 0.5)))
+        self._update()
+
+    def _key(self, photo: Details, *, zoomed: bool = True) -> Key:
+        """Fitted, exactly the size on screen. Zoomed, the whole photo or a half or a quarter."""
+        view = replace(self._view.view, photo=(photo.width, photo.height))
+        longest, ratio = max(photo.width, photo.height), self._view.devicePixelRatio()
+        if view.zoom == 1 or not zoomed:
+            return photo.path, min(longest, max(round(longest * view.fit * ratio), 1))
+        shrink = next((n for n in (8, 4, 2) if view.scale * ratio * n <= 1), 1)
+        return photo.path, longest // shrink
+
+    def _update(self) -> None:
+        self._offer()
+        if self.sharp:
+            self._soon.start()
+        else:
+            self._order()
+
+    def _offer(self) -> None:
+        if not self._photos:
+            return
+        best = self._pictures.get(self._key(self._photos[0]))
+        if best is None and self._view.picture is None:
+            best = self._pictures.get(self._key(self._photos[0], zoomed=False))
+        if best is not None:
+            self._view.set_picture(best)
+
+    def _order(self) -> None:
+        keys: list[Key] = []
+        room = _MEGABYTES * 2**20
+        for photo in self._photos:
+            key = self._key(photo)
+            room -= (
+                4 * key[1] ** 2 * min(photo.width, photo.height) // max(photo.width, photo.height)
+            )
+            if room > 0 or not keys:
+                keys.append(key)
+        self._pictures.want(keys)

@@ -1,0 +1,71 @@
+"""Which part of the photo is on screen. Plain arithmetic, without Qt."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from workbench.domain.boxes import Floats
+
+Point = tuple[float, float]
+CLOSEST = 48.0
+"""Screen pixels to a pixel of the photo."""
+
+
+@dataclass(frozen=True)
+class Viewport:
+    """Zoom and centre are relative to the photo, so a view carries over to the next one."""
+
+    screen: Point = (1, 1)
+    photo: Point = (1, 1)
+    zoom: float = 1.0
+    """1 fits the whole photo."""
+    centre: Point = (0.5, 0.5)
+
+    @property
+    def fit(self) -> float:
+        return min(self.screen[0] / self.photo[0], self.screen[1] / self.photo[1])
+
+    @property
+    def scale(self) -> float:
+        return self.fit * self.zoom
+
+    @property
+    def origin(self) -> Floats:
+        """Where the photo's top left corner is on screen."""
+        size, screen = np.multiply(self.photo, self.scale), np.array(self.screen)
+        spare = screen - size
+        wanted = screen / 2 - size * self.centre
+        # A zoomed photo may leave a margin, so that a box at its edge is easy to reach.
+        origin: Floats = np.where(
+            spare >= -1e-6, spare / 2, wanted.clip(np.minimum(spare, 0) - 40, 40)
+        )
+        return origin
+
+    def to_screen(self, corners: Floats) -> Floats:
+        return corners * self.scale + np.tile(self.origin, 2)
+
+    def to_photo(self, point: Point) -> Point:
+        x, y = ((point - self.origin) / self.scale).tolist()
+        return x, y
+
+    def zoomed(self, factor: float, at: Point) -> "Viewport":
+        """The part of the photo under `at` stays there."""
+        zoom = self._allowed(self.zoom * factor)
+        origin = at - np.multiply(self.to_photo(at), self.fit * zoom)
+        return replace(self, zoom=zoom)._placed(origin)
+
+    def panned(self, by: Point) -> "Viewport":
+        return self._placed(self.origin + by)
+
+    def framing(self, corners: Floats) -> "Viewport":
+        """Shows the box with as much again around it."""
+        scale = (np.array(self.screen) / (2 * (corners[2:] - corners[:2]))).min()
+        x, y = ((corners[:2] + corners[2:]) / 2 / self.photo).tolist()
+        return replace(self, zoom=self._allowed(float(scale) / self.fit), centre=(x, y))
+
+    def _allowed(self, zoom: float) -> float:
+        return max(1.0, min(zoom, CLOSEST / self.fit))
+
+    def _placed(self, origin: Floats) -> "Viewport":
+        x, y = ((np.array(self.screen) / 2 - origin) / np.multiply(self.photo, self.scale)).tolist()
+        return replace(self, centre=(x, y))

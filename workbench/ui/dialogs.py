@@ -1,0 +1,122 @@
+"""Questions and messages. Cancel always gives None, or an empty list, and changes nothing."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QMessageBox,
+    QPlainTextEdit,
+    QWidget,
+)
+
+from workbench.ui.widgets import Part, column, label, unmarked
+
+APP = "Orchard Workbench"
+
+
+def _message(parent: QWidget | None, icon: QMessageBox.Icon, text: str) -> QMessageBox:
+    box = QMessageBox(icon, APP, text, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return box
+
+
+def warn(parent: QWidget | None, text: str, details: str = "") -> None:
+    box = _message(parent, QMessageBox.Icon.Warning, text)
+    box.setDetailedText(details)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.open()
+
+
+def ask(parent: QWidget, question: str, *answers: str) -> int | None:
+    """The position of the answer that was picked. The first is the default."""
+    box = _message(parent, QMessageBox.Icon.Question, question)
+    buttons = [box.addButton(unmarked(a), QMessageBox.ButtonRole.AcceptRole) for a in answers]
+    box.addButton(QMessageBox.StandardButton.Cancel)
+    box.setDefaultButton(buttons[0])
+    box.exec()
+    picked = box.clickedButton()
+    box.deleteLater()
+    return next((n for n, each in enumerate(buttons) if each is picked), None)
+
+
+def form(
+    parent: QWidget,
+    title: str,
+    accept: str,
+    *parts: Part,
+    width: int = 440,
+    check: Callable[[], str | None] = lambda: None,
+) -> bool:
+    """Show `parts` until the user accepts or cancels. `check` names what is still wrong."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setMinimumWidth(width)
+    complaint = label(style="strong", wrap=True)
+    complaint.hide()
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+    confirm = buttons.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole)
+    confirm.setObjectName("primary")
+    confirm.setDefault(True)
+
+    def accepted() -> None:
+        if wrong := check():
+            complaint.setText(wrong)
+            complaint.show()
+        else:
+            dialog.accept()
+
+    buttons.accepted.connect(accepted)
+    buttons.rejected.connect(dialog.reject)
+    dialog.setLayout(column(*parts, complaint, buttons, margin=16, spacing=10))
+    result = dialog.exec()
+    dialog.deleteLater()
+    return bool(result)
+
+
+def show(parent: QWidget, title: str, *parts: Part, size: tuple[int, int] = (760, 420)) -> QDialog:
+    """A window to read, beside which the work goes on."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    buttons.rejected.connect(dialog.reject)
+    dialog.setLayout(column(*parts, buttons, margin=16))
+    dialog.resize(*size)
+    dialog.show()
+    return dialog
+
+
+def show_lines(parent: QWidget, title: str, summary: str, lines: Sequence[str]) -> QDialog:
+    text = QPlainTextEdit()
+    text.setPlainText("\n".join(f"• {line}" for line in lines))
+    text.setReadOnly(True)
+    text.setTabChangesFocus(True)
+    return show(parent, title, label(summary, "strong", wrap=True), (text, 1))
+
+
+def folder(parent: QWidget, title: str) -> Path | None:
+    picked = QFileDialog.getExistingDirectory(parent, title)
+    return Path(picked) if picked else None
+
+
+def files(parent: QWidget, title: str, kinds: str = "") -> list[Path]:
+    return list(map(Path, QFileDialog.getOpenFileNames(parent, title, filter=kinds)[0]))
+
+
+def file(parent: QWidget, title: str, kinds: str) -> Path | None:
+    picked = QFileDialog.getOpenFileName(parent, title, filter=kinds)[0]
+    return Path(picked) if picked else None
+
+
+def new_file(parent: QWidget, title: str, suggested: Path, kinds: str = "") -> Path | None:
+    dialog = QFileDialog(parent, title, str(suggested), kinds)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suggested.suffix)  # So that it asks before that file is replaced.
+    picked = dialog.selectedFiles() if dialog.exec() else []
+    dialog.deleteLater()
+    return Path(picked[0]) if picked else None

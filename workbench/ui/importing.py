@@ -1,0 +1,83 @@
+"""Imports in the background: first a look at the files, then the user's word, then the copy."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QTimer
+
+from workbench.ui import dialogs
+from workbench.ui.tasks import Task, TaskBar
+from workbench.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from workbench.project.importing.plan import Plan
+    from workbench.project.importing.store import Report
+
+
+class Importer(TaskBar):
+    """Whatever is dropped during an import waits its turn."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(precious=True)
+        self._workspace = workspace
+        self._waiting: list[list[Path]] = []
+        self._archives = ExitStack()
+        self._asking = False
+        self._catch_up = QTimer(self, singleShot=True)
+        self._catch_up.timeout.connect(workspace.reload)
+        self.ended.connect(self._next)
+
+    def add(self, paths: list[Path]) -> None:
+        if paths:
+            self._waiting.append(paths)
+            self._next()
+
+    def abandon(self) -> None:
+        super().abandon()
+        self._catch_up.stop()
+        self._archives.close()
+
+    def _next(self) -> None:
+        if self.busy or self._asking:
+            return
+        self._archives.close()
+        self._catch_up.start(0)
+        if self._waiting:
+            paths = self._waiting.pop(0)
+            self.start("Looking at the files", lambda task: self._plan(task, paths), self._store)
+
+    def _plan(self, task: Task, paths: list[Path]) -> "Plan":
+        from workbench.project.importing import plan, sources
+
+        project = self._workspace.project
+        source = self._archives.enter_context(sources.gathered(paths, project.folder))
+        return plan.make(project, source, task.progress)
+
+    def _store(self, plan: "Plan") -> None:
+        from workbench.project.importing.store import store
+        from workbench.ui.import_preview import choices_for
+
+        self._asking = True
+        try:
+            choices = choices_for(self._workspace, plan)
+        finally:
+            self._asking = False
+        if choices is None:
+            return
+
+        def work(task: Task) -> "Report":
+            project = self._workspace.project
+            return store(project, plan, choices, task.progress, lambda: task.told.emit(None))
+
+        self.start("Importing", work, self._report, self._arrived)
+
+    def _arrived(self, _: None) -> None:
+        if not self._catch_up.isActive():
+            self._catch_up.start(1000 if self._workspace.shown else 0)
+
+    def _report(self, report: "Report") -> None:
+        self._workspace.said.emit(report.summary)
+        if report.problems or report.notes:
+            lines = [*report.problems, *report.notes]
+            dialogs.show_lines(self.window(), "Import report", report.summary, lines)

@@ -1,0 +1,138 @@
+"""The classes beside the photo: pick one by click, by number or by typing."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QMenu, QWidget
+
+from workbench.project import classes
+from workbench.project.boxes import Box
+from workbench.project.classes import Class
+from workbench.ui.pages.label import class_dialogs
+from workbench.ui.widgets import button, column, label, row, swatch, tooltip
+from workbench.ui.workspace import Workspace
+
+_ID = Qt.ItemDataRole.UserRole
+
+
+class ClassList(QWidget):
+    picked = Signal(int)
+    left = Signal()
+    """The user is finished here, and the keys belong to the photo again."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._shown: Sequence[Class] = []
+        self._current = 0
+        self.search = QLineEdit(placeholderText="Find or add a class  ( / )")
+        self.search.setAccessibleName("Find or add a class")
+        self.search.textChanged.connect(self._narrow)
+        self.search.returnPressed.connect(self._take_search)
+        self.search.installEventFilter(self)
+        self.list = QListWidget()
+        self.list.setAccessibleName("Classes")
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.itemClicked.connect(lambda item: self.pick(item.data(_ID)))
+        self.list.itemDoubleClicked.connect(lambda: self._on_current(class_dialogs.change))
+        self.menu = QMenu(self)
+        self.menu.addAction("Add a class…", self.add)
+        presets = self.menu.addMenu("Add a paper's classes")
+        for title, names in classes.PRESETS.items():
+            presets.addAction(title, partial(class_dialogs.add, workspace, names))
+        self.menu.addSeparator()
+        self._need_a_class = [
+            self.menu.addAction(title, partial(self._on_current, dialog))
+            for title, dialog in (
+                ("Rename, recolour or describe…", class_dialogs.change),
+                ("Merge into another…", class_dialogs.merge),
+                ("Delete…", class_dialogs.delete),
+            )
+        ]
+        self.menu.aboutToHide.connect(self.left)
+        more = button("Edit")
+        more.setMenu(self.menu)
+        more.setProperty("menu", True)
+        self.setLayout(
+            column(row(label("Classes", "strong"), None, more), self.search, (self.list, 1))
+        )
+
+    @property
+    def current(self) -> Class | None:
+        listed = self._workspace.classes
+        return next((c for c in listed if c.id == self._current), listed[0] if listed else None)
+
+    def refresh(self, boxes: Sequence[Box]) -> None:
+        if self._shown != self._workspace.classes:
+            self._shown = self._workspace.classes
+            self.list.clear()
+            for each in self._shown:
+                item = QListWidgetItem(swatch(each.colour), "", self.list)
+                item.setData(_ID, each.id)
+                about = [each.name, each.eppo, "healthy tissue" * each.healthy]
+                item.setToolTip(tooltip(", ".join(filter(None, about))))
+            self._narrow()
+        counts = Counter(box.class_id for box in boxes)
+        for n, each in enumerate(self._shown):
+            key = f"{(n + 1) % 10}   " if n < 10 else "     "
+            self.list.item(n).setText(
+                key + each.name + (f"  ({counts[each.id]})" if counts[each.id] else "")
+            )
+        for action in self._need_a_class:
+            action.setEnabled(bool(self._shown))
+
+    def pick(self, class_id: int | None) -> None:
+        if class_id is not None:
+            self._current = class_id
+            self.picked.emit(class_id)
+        self.search.clear()
+        self._narrow()
+        self.left.emit()
+
+    def pick_numbered(self, position: int) -> None:
+        if position < len(self._shown):
+            self.pick(self._shown[position].id)
+
+    def add(self) -> None:
+        self.pick(class_dialogs.ask_for_new(self._workspace))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent):
+            return False
+        if event.key() == Qt.Key.Key_Escape:
+            event.accept()  # Also keeps it from the page's own Escape.
+            if event.type() == QEvent.Type.KeyPress:
+                self.pick(None)
+            return True
+        if event.type() == QEvent.Type.KeyPress and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self.list.keyPressEvent(event)
+            return True
+        return False
+
+    def _narrow(self) -> None:
+        typed = classes.key(self.search.text())
+        keys = [classes.key(each.name) for each in self._shown]
+        for n, key in enumerate(keys):
+            self.list.item(n).setHidden(typed not in key)
+        found = [n for n, key in enumerate(keys) if typed in key]
+        if typed:
+            best = min(
+                found, key=lambda n: (keys[n] != typed, not keys[n].startswith(typed)), default=-1
+            )
+            self.list.setCurrentRow(best)
+        elif self.current in self._shown:
+            self.list.setCurrentRow(self._shown.index(self.current))
+
+    def _take_search(self) -> None:
+        if self.list.currentRow() >= 0:
+            self.pick(self._shown[self.list.currentRow()].id)
+        elif self.search.text().strip():
+            self.pick(class_dialogs.add(self._workspace, [self.search.text()]))
+
+    def _on_current(self, dialog: Callable[[Workspace, Class], None]) -> None:
+        if self.current is not None:
+            dialog(self._workspace, self.current)

@@ -1,0 +1,215 @@
+"""One photo at a time, with its boxes. Every edit is saved as it is made."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QSlider
+
+from workbench.domain.photo import Status
+from workbench.domain.words import counted
+from workbench.project import boxes, photos
+from workbench.project.photos import Details, Filter
+from workbench.ui.actions import Action, install
+from workbench.ui.canvas.editor import Canvas
+from workbench.ui.canvas.feed import Feed
+from workbench.ui.keys import LABEL_KEYS
+from workbench.ui.pages.label.box_actions import BoxActions
+from workbench.ui.pages.label.class_list import ClassList
+from workbench.ui.pages.page import Page
+from workbench.ui.widgets import button, card, column, empty_state, label, panel, row
+from workbench.ui.workspace import Workspace
+
+_AROUND = (1, 2, -1, 3, 4, -2)
+"""The photos to have ready, in steps along the way that the user is going."""
+
+
+class LabelPage(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, workspace.changed, workspace.moved)
+        self.photo: Details | None = None
+        self._way = 1
+        self.canvas = Canvas()
+        self.feed = Feed(self.canvas)
+        self.classes = ClassList(workspace)
+        self._edits = BoxActions(workspace, self.canvas, self.classes)
+        self.canvas.drawn.connect(self._edits.draw)
+        self.canvas.reshaped.connect(self._edits.reshape)
+        self.canvas.attention_changed.connect(self._advise)
+        self.classes.picked.connect(self._edits.reclassify)
+        self.classes.picked.connect(self._advise)
+        self.classes.left.connect(self.canvas.setFocus)
+        self.setFocusProxy(self.canvas)
+
+        self.name, self.about, self.advice = (
+            label(style="strong"),
+            label(style="muted"),
+            label(style="muted"),
+        )
+        for line in (self.name, self.about, self.advice):
+            line.setMinimumWidth(1)  # A long name is cut off, and does not widen the window.
+        self.done_button = button("", self._done, "primary")
+        self.keep_view = QCheckBox("Keep the zoom between photos")
+        self.brightness, self.contrast = self._slider("Brightness"), self._slider("Contrast")
+        tones = QFormLayout()
+        tones.addRow("Brightness", self.brightness)
+        tones.addRow("Contrast", self.contrast)
+        steps = (
+            button("Previous (A)", partial(self._step, -1)),
+            button("Next (D)", partial(self._step, 1)),
+        )
+        tools = button("New box (W)", self.canvas.arm), button("Fit (F)", self.canvas.fit)
+        for control in (*steps, *tools, self.done_button, self.keep_view):
+            control.setFocusPolicy(
+                Qt.FocusPolicy.TabFocus
+            )  # A click leaves the keys with the photo.
+        self.side = card(
+            (self.classes, 1),
+            row(*tools),
+            tones,
+            self.keep_view,
+            row(*steps),
+            self.done_button,
+            width=264,
+        )
+        photo = column(
+            row(self.name, (self.about, 1), spacing=14), (self.canvas, 1), self.advice, spacing=6
+        )
+        self._content = panel(row((photo, 1), self.side, margin=10, spacing=10))
+        self._empty = empty_state(
+            "No photos to label",
+            "Add photos on the Photos page, or clear its filter.",
+            button("Go to Photos", partial(workspace.page_wanted.emit, "Photos"), "primary"),
+        )
+        self.display(self._content)
+        self._install_keys()
+
+    def refresh(self) -> None:
+        shown, at = self.workspace.shown, self.workspace.position
+        self.display(self._content if shown else self._empty)
+        if not shown:
+            self.photo = None
+            return
+        near = [shown[at + n * self._way] for n in _AROUND if 0 <= at + n * self._way < len(shown)]
+        found = photos.details(self.project, [shown[at], *near])
+        previous, self.photo = self.photo, found[shown[at]]
+        same = previous is not None and previous.id == self.photo.id
+        if not same:
+            self.canvas.release()
+        keep_view = same or self.keep_view.isChecked()
+        self.feed.show(self.photo, [found[each] for each in near], keep_view=keep_view)
+        self.canvas.set_boxes(boxes.on_photo(self.project, self.photo.id), self.workspace.classes)
+        self.classes.refresh(self.canvas.boxes)
+
+        filtered = self.workspace.filter != Filter(order=self.workspace.filter.order)
+        state = self.photo.status.capitalize()
+        if self.photo.status == Status.DONE and not self.photo.boxes:
+            state = "Done, healthy"
+        self.name.setText(self.photo.name)
+        self.about.setText(
+            f"{at + 1:,} of {len(shown):,}{' that pass the filter' * filtered}  ·  {state}"
+            + f"  ·  {counted(self.photo.boxes, 'box')}" * bool(self.photo.boxes)
+        )
+        self.done_button.setText(
+            "Done, next (Space)" if self.photo.boxes else "Healthy, next (Space)"
+        )
+        self._advise()
+
+    def _install_keys(self) -> None:
+        canvas, edits = self.canvas, self._edits
+        does: dict[str, Callable[[], object]] = {
+            "Previous photo": partial(self._step, -1),
+            "Next photo": partial(self._step, 1),
+            "Done, next": self._done,
+            "Reopen this photo": self._reopen,
+            "New box, also on top of others": canvas.arm,
+            "Find a class by typing": self.classes.search.setFocus,
+            "Unsure, or sure again": edits.toggle_unsure,
+            "Delete boxes": edits.delete,
+            "Select the next box": edits.select_next,
+            "Select all": edits.select_all,
+            "Select none, or give up a drag": canvas.release,
+            "Copy": edits.copy,
+            "Paste": edits.paste,
+            "Duplicate": edits.duplicate,
+            "Zoom in": partial(canvas.zoom, 1.5),
+            "Zoom out": partial(canvas.zoom, 1 / 1.5),
+            "Fit the photo": canvas.fit,
+            "Zoom to the selected boxes": canvas.zoom_to_selection,
+            "Hide or show all boxes": self._toggle_boxes,
+        }
+        actions = [
+            # Space must not repeat: held down, it would call a row of unseen photos healthy.
+            Action(title, keys, does[title], repeats="Space" not in keys)
+            for section in LABEL_KEYS.values()
+            for title, keys in section.items()
+        ]
+        for n in range(10):
+            actions.append(
+                Action(
+                    f"Class {n + 1}", (str((n + 1) % 10),), partial(self.classes.pick_numbered, n)
+                )
+            )
+        # On the canvas alone, so that Space on a button that has the focus still presses it.
+        install(canvas, actions)
+
+    def _slider(self, name: str) -> QSlider:
+        slider = QSlider(Qt.Orientation.Horizontal)
+        slider.setRange(-10, 10)
+        slider.setPageStep(2)
+        slider.setAccessibleName(name)
+        slider.setToolTip("On screen only; the photo is not changed.")
+        slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        slider.valueChanged.connect(
+            lambda: self.canvas.set_tones(self.brightness.value() / 10, self.contrast.value() / 10)
+        )
+        return slider
+
+    def _step(self, by: int) -> None:
+        self._way = by
+        if not self.workspace.step(by):
+            self.workspace.said.emit(f"This is the {'last' if by > 0 else 'first'} photo.")
+
+    def _done(self) -> None:
+        photo = self.photo
+        if photo is None or not self.canvas.shows_photo:
+            return
+        self.workspace.edit(photos.mark, [photo.id], Status.DONE)
+        if self.photo is None or self.photo.status != Status.DONE:
+            return
+        if not photo.boxes and photo.status != Status.DONE:
+            self.workspace.said.emit(
+                f"{photo.file_name} is now a healthy example. Ctrl+Z takes that back."
+            )
+        self._step(1)
+
+    def _reopen(self) -> None:
+        if self.photo is not None and self.photo.status == Status.DONE:
+            self.workspace.edit(photos.mark, [self.photo.id], Status.IN_PROGRESS)
+
+    def _toggle_boxes(self) -> None:
+        self.canvas.hide_boxes(not self.canvas.boxes_hidden)
+        self._advise()
+
+    def _advise(self) -> None:
+        canvas, current, selected = self.canvas, self.classes.current, self.canvas.selected()
+        canvas.ink = current.colour if current else "#ffffff"
+        box = canvas.hovered or (selected[0] if len(selected) == 1 else None)
+        drawing = f"a box of {current.name}" if current else "a box"
+        if canvas.boxes_hidden:
+            text = "Boxes are hidden; H shows them."
+        elif canvas.armed:
+            text = f"Drag, or click two corners, to draw {drawing}. Esc gives up."
+        elif selected:
+            text = "Numbers set the class, arrows nudge, U is unsure, Del deletes, Esc lets go."
+        elif box is not None:
+            text = "Click to select, drag to move, or press W to draw on top."
+        else:
+            text = f"Drag to draw {drawing}. The wheel zooms, and F1 lists all keys."
+        if box is not None and not canvas.armed:
+            x1, y1, x2, y2 = box.corners
+            name = canvas.classes[box.class_id].name + " (unsure)" * box.ignore
+            text = f"{name}, {x2 - x1:.0f}×{y2 - y1:.0f} pixels.  {text}"
+        elif len(selected) > 1:
+            text = f"{len(selected):,} boxes.  {text}"
+        self.advice.setText(text)

@@ -1,0 +1,38 @@
+"""What the six pages have in common."""
+
+from PySide6.QtCore import SignalInstance
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from workbench.ui.workspace import Workspace
+
+
+class Page(QWidget):
+    """Shows its content or its empty state. While hidden, it does no work to keep up."""
+
+    def __init__(self, workspace: Workspace, *follows: SignalInstance) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.project = workspace.project
+        self._stale = True
+        self._views = QStackedLayout(self)
+        for signal in follows:
+            signal.connect(self.outdate)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def outdate(self) -> None:
+        self._stale = not self.isVisible()
+        if not self._stale:
+            self.refresh()
+
+    def display(self, view: QWidget) -> None:
+        if self._views.indexOf(view) < 0:
+            self._views.addWidget(view)
+        self._views.setCurrentWidget(view)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._stale:
+            self._stale = False
+            self.refresh()

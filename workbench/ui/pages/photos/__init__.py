@@ -1,0 +1,5 @@
+"""The Photos page."""
+
+from workbench.ui.pages.photos.page import PhotosPage
+
+__all__ = ["PhotosPage"]

@@ -1,0 +1,82 @@
+"""The row that narrows and orders the photos, here and on Label."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from workbench.domain.photo import Split, Status
+from workbench.domain.words import SIDE_NAMES, counted
+from workbench.project import photos
+from workbench.project.photos import Filter
+from workbench.ui.widgets import button, choice, offer, row
+from workbench.ui.workspace import Workspace
+
+_HEALTHY = "healthy"
+
+
+class Filters(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.name = QLineEdit(placeholderText="Search names", clearButtonEnabled=True)
+        self.name.setAccessibleName("Search names")
+        self.name.setMinimumSize(130, 28)
+        self.name.textEdited.connect(self._apply)
+        statuses = [(each.capitalize(), str(each)) for each in (*Status, _HEALTHY)]
+        self.status = choice("Status", self._apply, [("Any status", None), *statuses])
+        sides = [(SIDE_NAMES[side], str(side)) for side in Split]
+        self.split = choice("Split", self._apply, [("Any split", None), *sides])
+        self.classes, self.block, self.day = (
+            choice(n, self._apply) for n in ("Class", "Block", "Date")
+        )
+        self.order = choice("Order", self._apply, [(f"By {each}", each) for each in photos.ORDERS])
+        self.clear = button(
+            "", lambda: workspace.set_filter(Filter(order=workspace.filter.order)), "link"
+        )
+        boxes = self.status, self.classes, self.split, self.block, self.day, self.order
+        for box in boxes:
+            box.setMaximumWidth(170)
+        self.setLayout(row((self.name, 1), *boxes, self.clear))
+
+    def refresh(self, *, options: bool) -> None:
+        project, wanted = self._workspace.project, self._workspace.filter
+        if options:
+            offer(
+                self.classes,
+                [("Any class", None), *((c.name, c.id) for c in self._workspace.classes)],
+            )
+            offer(
+                self.block,
+                [("Any block", None), *((v, v) for v in photos.values(project, "block"))],
+            )
+            offer(self.day, [("Any date", None), *((v, v) for v in photos.values(project, "day"))])
+        for box, value in (
+            (self.status, _HEALTHY if wanted.healthy else wanted.status and str(wanted.status)),
+            (self.classes, wanted.class_id),
+            (self.split, wanted.split and str(wanted.split)),
+            (self.block, wanted.block),
+            (self.day, wanted.day),
+            (self.order, wanted.order),
+        ):
+            box.setCurrentIndex(max(box.findData(value), 0))
+        if self.name.text() != wanted.name:
+            self.name.setText(wanted.name)
+        picked = f"Only {counted(len(wanted.ids), 'chosen photo')}: show all" if wanted.ids else ""
+        self.clear.setText(picked or "Show all")
+        self.clear.setVisible(wanted != Filter(order=wanted.order))
+
+    def _apply(self) -> None:
+        status, split = self.status.currentData(), self.split.currentData()
+        self._workspace.set_filter(
+            replace(
+                self._workspace.filter,
+                status=None if status in (None, _HEALTHY) else Status(status),
+                healthy=status == _HEALTHY,
+                class_id=self.classes.currentData(),
+                split=split and Split(split),
+                block=self.block.currentData(),
+                day=self.day.currentData(),
+                name=self.name.text(),
+                order=self.order.currentData(),
+            )
+        )

@@ -1,0 +1,150 @@
+"""Long work off the UI thread, with progress and Cancel."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QEventLoop, Qt, QThread, QTimer, Signal
+from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
+
+from workbench.domain.errors import Cancelled, UserError, explained
+from workbench.jobs.supervisor import Supervisor
+from workbench.ui import dialogs
+from workbench.ui.widgets import button, column, label, row
+
+Result = TypeVar("Result")
+
+
+class Task(QThread):
+    """Runs `work`, supervising any worker that it starts."""
+
+    progressed = Signal(float, str)
+    told = Signal(object)
+    """Whatever the work wants its page to hear before the end."""
+
+    def __init__(self, work: Callable[["Task"], Any]) -> None:
+        super().__init__()
+        self.supervisor = Supervisor()
+        self.result: Any = None
+        self.error: Exception | None = None
+        self._work = work
+        self._due = 0.0
+
+    def run(self) -> None:
+        try:
+            self.result = self._work(self)
+        except Exception as error:  # Raised again, or shown, on the UI thread.
+            self.error = error
+
+    def progress(self, share: float, text: str) -> None:
+        if self.supervisor.stopping:
+            raise Cancelled
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + 0.05
+            self.progressed.emit(share, text)
+
+
+class TaskBar(QWidget):
+    """Starts one task at a time, and shows how far it is. Hidden in between."""
+
+    ended = Signal()
+    """Comes after every task, whether it succeeded or not."""
+
+    def __init__(self, stop: str = "Cancel", *, precious: bool = False) -> None:
+        super().__init__()
+        self.precious = precious
+        """Whether the user is asked before the window closes on this work."""
+        self.task: Task | None = None
+        self.text = label(style="muted")
+        self.stop_button = button(stop, self.stop)
+        self._bar = QProgressBar()
+        self._bar.setTextVisible(False)
+        self._done: Callable[[Any], object] = lambda _: None
+        self._heard: Callable[[Any], object] = lambda _: None
+        self.setLayout(row((column(self.text, self._bar, spacing=4), 1), self.stop_button))
+        self.text.setMinimumWidth(1)
+        self.hide()
+
+    @property
+    def busy(self) -> bool:
+        return self.task is not None
+
+    def start(
+        self,
+        text: str,
+        work: Callable[[Task], Result],
+        done: Callable[[Result], object] = lambda _: None,
+        heard: Callable[[Any], object] = lambda _: None,
+    ) -> None:
+        if self.busy:
+            return
+        self.task, self._done, self._heard = Task(work), done, heard
+        self.task.progressed.connect(self.show_progress)
+        self.task.told.connect(self._hear)
+        self.task.finished.connect(self._finish)
+        self.text.setText(text)
+        self._bar.setRange(0, 0)
+        self.stop_button.setEnabled(True)
+        QTimer.singleShot(
+            150, self, lambda: self.setVisible(self.busy)
+        )  # Quick work does not flash.
+        self.task.start()
+
+    def show_progress(self, share: float, text: str) -> None:
+        if self.stop_button.isEnabled():
+            self.text.setText(text)
+        self._bar.setRange(0, 1000 if share else 0)
+        self._bar.setValue(round(1000 * share))
+
+    def stop(self) -> None:
+        if self.task is not None:
+            self.task.supervisor.stop()
+            self.text.setText("Stopping…")
+            self.stop_button.setEnabled(False)
+
+    def abandon(self) -> None:
+        """End the task now, and say nothing of it. A worker's files are whole at any moment."""
+        task, self.task = self.task, None
+        if task is not None:
+            task.supervisor.kill()
+            task.wait()
+
+    def _hear(self, news: object) -> None:
+        if self.busy:
+            self._heard(news)
+
+    def _finish(self) -> None:
+        task, self.task = self.task, None
+        if task is None:
+            return
+        task.wait()
+        self.hide()
+        try:
+            if task.error is None:
+                self._done(task.result)
+            elif isinstance(task.error, UserError | OSError):
+                dialogs.warn(self.window(), explained(task.error))
+            elif not isinstance(task.error, Cancelled):
+                raise task.error
+        finally:
+            self.ended.emit()
+
+
+def awaited(parent: QWidget, future: Future[Result], text: str) -> Result:
+    """The result of work that is nearly always instant. If it is not, the window keeps painting."""
+    if not wait([future], timeout=0.3).done:
+        dialog = QDialog(parent, Qt.WindowType.SplashScreen)
+        bar = QProgressBar()
+        bar.setRange(0, 0)
+        dialog.setLayout(column(label(text), bar, margin=24))
+        dialog.setModal(True)
+        dialog.show()
+        loop, timer = QEventLoop(), QTimer()
+        timer.timeout.connect(lambda: loop.quit() if future.done() else None)
+        timer.start(20)
+        loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+        timer.stop()
+        dialog.hide()
+        dialog.deleteLater()
+    return future.result()

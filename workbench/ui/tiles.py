@@ -1,0 +1,165 @@
+"""A grid of pictures with captions, which paints only what is in view."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PIL import Image
+from PySide6.QtCore import (
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    QSize,
+    QStringListModel,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QResizeEvent
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from workbench.imaging.decode import fitted
+from workbench.ui import theme
+from workbench.ui.pictures import Pictures, failure, to_qt
+
+_CAPTION = 42
+_GAP = 5
+
+
+@dataclass(frozen=True)
+class Tile:
+    picture: Hashable
+    """What the grid's `make` is given."""
+    title: str
+    note: str = ""
+    dot: str = ""
+    """A colour before the note."""
+
+
+class Tiles(QListView):
+    """`describe` gives the tiles of some items, and `make` a tile's picture, in the background."""
+
+    opened = Signal(int)
+    selection_changed = Signal()
+
+    def __init__(
+        self,
+        name: str,
+        describe: Callable[[Sequence[int]], dict[int, Tile]],
+        make: Callable[[Any], Image.Image],
+        picture: tuple[int, int] = (184, 138),
+    ) -> None:
+        super().__init__()
+        self.items: Sequence[int] = []
+        self.picture_size = picture
+        self._describe, self._make = describe, make
+        self._tiles: dict[int, Tile] = {}
+        self._pictures = Pictures(self, self._made, megabytes=48)
+        self._pictures.ready.connect(self._repaint)
+        # Qt asks a model about every row as it lays them out; this one answers without Python.
+        self._rows = QStringListModel(self)
+        self.setModel(self._rows)
+        self.setItemDelegate(_Painter(self))
+        self.setObjectName("tiles")
+        self.setAccessibleName(name)
+        self.setFlow(QListView.Flow.LeftToRight)
+        self.setWrapping(True)
+        self.setUniformItemSizes(True)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
+        self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.verticalScrollBar().setSingleStep(40)
+        self.activated.connect(lambda index: self.opened.emit(self.items[index.row()]))
+        self.selectionModel().selectionChanged.connect(lambda: self.selection_changed.emit())
+
+    def show_items(self, items: Sequence[int]) -> None:
+        """The selection stays only where the items were merely added to."""
+        self._tiles.clear()
+        self._pictures.forget_failures()
+        before, self.items = self.items, list(items)
+        if before and self.items[: len(before)] == before:
+            self._rows.insertRows(len(before), len(items) - len(before))
+        else:
+            scrolled = self.verticalScrollBar().value()
+            self._rows.setStringList([""] * len(items))
+            self.doItemsLayout()
+            self.verticalScrollBar().setValue(scrolled)
+            self.selection_changed.emit()
+        self._repaint()
+
+    def selected(self) -> list[int]:
+        spans = self.selectionModel().selection()
+        rows = (range(spans.at(n).top(), spans.at(n).bottom() + 1) for n in range(spans.count()))
+        return [self.items[row] for row in sorted({row for span in rows for row in span})]
+
+    def tile(self, row: int) -> tuple[Tile, QImage | None]:
+        item = self.items[row]
+        if item not in self._tiles:
+            self._tiles |= self._describe(self.items[max(row - 32, 0) : row + 64])
+        tile = self._tiles.setdefault(item, Tile(None, "Removed"))
+        if tile.picture is None:
+            return tile, None
+        return tile, self._pictures.ask((tile.picture, self.devicePixelRatio()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        width, least = self.viewport().width() - 2, self.picture_size[0] + 4 * _GAP
+        height = self.picture_size[1] + _CAPTION + 3 * _GAP
+        self.setGridSize(QSize(max(width // max(width // least, 1), least), height))
+        super().resizeEvent(event)
+
+    def _repaint(self) -> None:
+        self.viewport().update()
+
+    def _made(self, key: tuple[Hashable, float]) -> QImage:
+        picture, ratio = self._make(key[0]), key[1]
+        scale = ratio * min(a / b for a, b in zip(self.picture_size, picture.size, strict=True))
+        size = fitted(picture.size, round(scale * max(picture.size)))
+        made = to_qt(picture.resize(size, Image.Resampling.BICUBIC))
+        made.setDevicePixelRatio(ratio)
+        return made
+
+
+class _Painter(QStyledItemDelegate):
+    def __init__(self, grid: Tiles) -> None:
+        super().__init__(grid)
+        self._grid = grid
+
+    def sizeHint(
+        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> QSize:
+        return self._grid.gridSize().expandedTo(QSize(1, 1))
+
+    def paint(
+        self,
+        painter: QPainter,
+        option: QStyleOptionViewItem,
+        index: QModelIndex | QPersistentModelIndex,
+    ) -> None:
+        tile, picture = self._grid.tile(index.row())
+        colours = theme.current()
+        selected = bool(option.state & QStyle.StateFlag.State_Selected)
+        marked = selected or bool(option.state & QStyle.StateFlag.State_HasFocus)
+        frame = option.rect.adjusted(_GAP, _GAP, -_GAP, -_GAP)
+        painter.setPen(QPen(QColor(colours.accent if marked else colours.border), 1 + selected))
+        painter.setBrush(QColor(colours.tint if selected else colours.surface))
+        painter.drawRect(frame)
+
+        area = frame.adjusted(_GAP, _GAP, -_GAP, -_CAPTION)
+        painter.setPen(QColor(colours.muted))
+        if picture is not None and failure(picture):
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "Missing or damaged")
+        elif picture is not None:
+            place = QRect(area.topLeft(), picture.deviceIndependentSize().toSize())
+            place.moveCenter(area.center())
+            painter.drawImage(place.topLeft(), picture)
+
+        left, width, metrics = frame.left() + 8, frame.width() - 16, option.fontMetrics
+        if tile.dot:
+            painter.fillRect(left, frame.bottom() - 15, 8, 8, QColor(tile.dot))
+        indent = 13 if tile.dot else 0
+        note = metrics.elidedText(tile.note, Qt.TextElideMode.ElideRight, width - indent)
+        painter.drawText(left + indent, frame.bottom() - 7, note)
+        painter.setPen(QColor(colours.text))
+        title = metrics.elidedText(tile.title, Qt.TextElideMode.ElideMiddle, width)
+        painter.drawText(left, frame.bottom() - 24, title)

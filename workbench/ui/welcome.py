@@ -1,0 +1,122 @@
+"""The first screen: make a project, open one, or try the sample."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, QStandardPaths, Qt, Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from workbench.domain.errors import UserError, explained
+from workbench.project.folder import DATABASE, Project
+from workbench.ui import dialogs, theme
+from workbench.ui.tasks import Task, TaskBar
+from workbench.ui.widgets import button, card, column, label, row, tooltip, unmarked
+
+_RECENT = 5
+
+
+def _settings() -> QSettings:
+    return QSettings(
+        QSettings.Format.IniFormat, QSettings.Scope.UserScope, "orchard-workbench", "window"
+    )
+
+
+def recent() -> list[Path]:
+    stored = _settings().value("recent", [], list)
+    assert isinstance(stored, list)
+    return [Path(folder) for folder in stored if Path(folder, DATABASE).is_file()]
+
+
+def remember(folder: Path) -> None:
+    folders = dict.fromkeys([folder, *recent()])
+    _settings().setValue("recent", list(map(str, folders))[:_RECENT])
+
+
+class Welcome(QWidget):
+    chosen = Signal(Path)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.new_button = button("New project…", self.new_project, "primary")
+        self.open_button = button("Open…", self.open_project)
+        self.sample_button = button("Try a sample…", self._try_sample)
+        self.bar = TaskBar()
+        logo = label()
+        logo.setPixmap(theme.icon().pixmap(64, 64))
+        name = column(
+            label(dialogs.APP, "title"),
+            label("From a folder of orchard photos to a detector you can trust.", "muted"),
+            spacing=0,
+        )
+        links = [self._link(folder) for folder in recent()]
+        middle = card(
+            row(logo, (name, 1), spacing=16),
+            row(self.new_button, self.open_button, self.sample_button),
+            label(
+                "The sample has vine leaves with lesions that were drawn by code. "
+                "Your own photos never leave this computer.",
+                "muted",
+                wrap=True,
+            ),
+            self.bar,
+            *([column(label("Recent", "strong"), *links, spacing=2)] if links else []),
+            width=580,
+        )
+        if layout := middle.layout():
+            layout.setContentsMargins(32, 28, 32, 28)
+            layout.setSpacing(18)
+        self.setLayout(column(None, row(None, middle, None), None))
+
+    def new_project(self) -> None:
+        if folder := self._ask_where("New project", "My orchard"):
+            try:
+                Project.create(folder).close()
+            except (UserError, OSError) as error:
+                dialogs.warn(self.window(), explained(error))
+            else:
+                self.chosen.emit(folder)
+
+    def open_project(self) -> None:
+        if folder := dialogs.folder(self.window(), "Choose the project's folder"):
+            self.chosen.emit(folder)
+
+    def _try_sample(self) -> None:
+        def make(task: Task, folder: Path) -> Path:
+            from workbench.project import sample
+
+            sample.make(folder, task.progress)
+            return folder
+
+        if folder := self._ask_where("Sample project", "Drawn vine leaves"):
+            self.bar.start("Drawing vine leaves", lambda task: make(task, folder), self.chosen.emit)
+
+    def _ask_where(self, title: str, suggested: str) -> Path | None:
+        documents = QStandardPaths.writableLocation(
+            QStandardPaths.StandardLocation.DocumentsLocation
+        )
+        name, place = QLineEdit(suggested), QLineEdit(documents)
+        name.selectAll()
+
+        def browse() -> None:
+            if picked := dialogs.folder(place.window(), "Where to keep the project"):
+                place.setText(str(picked))
+
+        def folder() -> Path:
+            return Path(place.text().strip()).expanduser() / name.text().strip()
+
+        def check() -> str | None:
+            if not name.text().strip():
+                return "Type a name for the project."
+            return "That name is taken there; choose another." if folder().exists() else None
+
+        parts = label("Name"), name, label("Keep it in"), row((place, 1), button("Browse…", browse))
+        return (
+            folder() if dialogs.form(self.window(), title, "Create", *parts, check=check) else None
+        )
+
+    def _link(self, folder: Path) -> QWidget:
+        where = self.fontMetrics().elidedText(str(folder.parent), Qt.TextElideMode.ElideMiddle, 280)
+        link = button(
+            unmarked(f"{folder.name}   ({where})"), lambda: self.chosen.emit(folder), "link"
+        )
+        link.setToolTip(tooltip(str(folder)))
+        return link

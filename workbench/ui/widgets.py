@@ -1,0 +1,204 @@
+"""Small builders that give every page one look. Text is always shown as text, never as markup."""
+
+import html
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QResizeEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QTableWidget,
+    QTableWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+"""Something to lay out, with its stretch if it has one. None is a stretching gap."""
+
+Box = TypeVar("Box", bound=QBoxLayout)
+
+
+def label(text: str = "", style: str = "", *, wrap: bool = False) -> QLabel:
+    made = QLabel(text)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setObjectName(style)
+    made.setWordWrap(wrap)
+    return made
+
+
+def button(text: str, pressed: Callable[[], object] | None = None, style: str = "") -> QPushButton:
+    made = QPushButton(text)
+    made.setObjectName(style)
+    made.setAutoDefault(False)
+    if pressed is not None:
+        made.clicked.connect(lambda: pressed())
+    return made
+
+
+def tooltip(text: str) -> str:
+    return f"<p style='white-space:pre'>{html.escape(text)}</p>"
+
+
+def unmarked(text: str) -> str:
+    """For buttons and menus, where Qt takes & for the mark of a shortcut."""
+    return text.replace("&", "&&")
+
+
+def row(*parts: Part, margin: int = 0, spacing: int = 8) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), parts, margin, spacing)
+
+
+def column(*parts: Part, margin: int = 0, spacing: int = 8) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, margin, spacing)
+
+
+def _filled(layout: Box, parts: Sequence[Part], margin: int, spacing: int) -> Box:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for part in parts:
+        item, stretch = part if isinstance(part, tuple) else (part, 0)
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item, stretch)
+        else:
+            layout.addWidget(item, stretch)
+    return layout
+
+
+def panel(layout: QLayout, style: str = "") -> QFrame:
+    made = QFrame()
+    made.setObjectName(style)
+    made.setLayout(layout)
+    return made
+
+
+def card(*parts: Part, width: int | None = None) -> QFrame:
+    made = panel(column(*parts, margin=12), "card")
+    if width:
+        made.setFixedWidth(width)
+    return made
+
+
+def empty_state(heading: str, advice: str, *buttons: QWidget) -> QFrame:
+    lines = label(heading, "heading"), label(advice, "muted", wrap=True)
+    for line in lines:
+        line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    lines[1].setFixedWidth(480)
+    return panel(
+        column(
+            None, lines[0], row(None, lines[1], None), row(None, *buttons, None), None, spacing=14
+        )
+    )
+
+
+def choice(
+    name: str, changed: Callable[[], object] | None = None, options: Iterable[tuple[str, Any]] = ()
+) -> QComboBox:
+    """`changed` hears only the user's own picks."""
+    made = QComboBox()
+    made.setAccessibleName(name)
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    made.setMaximumWidth(260)
+    made.setMinimumHeight(28)
+    offer(made, options)
+    if changed is not None:
+        made.activated.connect(lambda: changed())
+    return made
+
+
+def offer(box: QComboBox, options: Iterable[tuple[str, Any]]) -> None:
+    """Replace the options, each a text and a value, keeping the pick if it is still there."""
+    wanted = list(options)
+    if wanted == [(box.itemText(n), box.itemData(n)) for n in range(box.count())]:
+        return
+    picked = box.currentData()
+    box.clear()
+    for text, value in wanted:
+        box.addItem(text, value)
+    box.setCurrentIndex(max(box.findData(picked), 0))
+
+
+def swatch(colour: str) -> QIcon:
+    picture = QPixmap(32, 32)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QColor(0, 0, 0, 70))
+        painter.setBrush(QColor(colour))
+        painter.drawRoundedRect(3, 3, 26, 26, 7, 7)
+    icon = QIcon(picture)
+    icon.addPixmap(picture, QIcon.Mode.Selected)
+    return icon
+
+
+class Notice(QFrame):
+    """A line that needs the user's eye, with the action that answers it. Hidden when empty."""
+
+    def __init__(self, action: QPushButton | None = None) -> None:
+        super().__init__()
+        self.setObjectName("notice")
+        self.text = label(wrap=True)
+        self.setLayout(row((self.text, 1), *([action] if action else []), margin=8))
+        self.hide()
+
+    def say(self, text: str | None) -> None:
+        self.text.setText(text or "")
+        self.setVisible(bool(text))
+
+
+class Table(QTableWidget):
+    """Text to read, with names in the first column and figures in the others."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(28)
+        self.horizontalHeader().setHighlightSections(False)
+
+    def fill(
+        self, header: Sequence[str], rows: Sequence[Sequence[str]], colours: Sequence[str] = ()
+    ) -> None:
+        self.setColumnCount(len(header))
+        self.setRowCount(len(rows))
+        for x, title in enumerate(header):
+            self.setHorizontalHeaderItem(x, _cell(title, x))
+        for y, cells in enumerate(rows):
+            for x, text in enumerate(cells):
+                cell = _cell(text, x)
+                if x == 0 and y < len(colours):
+                    cell.setIcon(swatch(colours[y]))
+                self.setItem(y, x, cell)
+        self.resizeColumnsToContents()
+        self._widen_names()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._widen_names()
+
+    def _widen_names(self) -> None:
+        if self.columnCount():
+            figures = self.horizontalHeader().length() - self.columnWidth(0)
+            names = min(self.sizeHintForColumn(0), 260)
+            self.setColumnWidth(0, max(names, self.viewport().width() - figures))
+
+
+def _cell(text: str, x: int) -> QTableWidgetItem:
+    cell = QTableWidgetItem(text)
+    side = Qt.AlignmentFlag.AlignRight if x else Qt.AlignmentFlag.AlignLeft
+    cell.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+    return cell

@@ -1,0 +1,100 @@
+"""The one window. It only assembles: the welcome screen or a project, and the menus."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from workbench.domain.errors import UserError, explained
+from workbench.project.folder import Project
+from workbench.ui import dialogs, theme, welcome
+from workbench.ui.actions import Action, install
+from workbench.ui.workbench import Workbench
+from workbench.ui.workspace import Workspace
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowIcon(theme.icon())
+        self.resize(self.screen().availableSize().boundedTo(QSize(1600, 1000)))
+        self.bench: Workbench | None = None
+        menus = {
+            "&Project": [
+                Action("&New…", ("Ctrl+N",), lambda: self.welcome.new_project()),
+                Action("&Open…", ("Ctrl+O",), lambda: self.welcome.open_project()),
+                Action("&Close", ("Ctrl+W",), self.close_project),
+                Action("&Quit", ("Ctrl+Q",), self.close),
+            ],
+            "&Edit": [
+                Action("&Undo", ("Ctrl+Z",), partial(self._in_project, Workspace.undo)),
+                Action(
+                    "&Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), partial(self._in_project, Workspace.redo)
+                ),
+            ],
+            "&Help": [Action("&Keys and mouse", ("F1",), self._show_keys)],
+        }
+        for title, actions in menus.items():
+            self.menuBar().addMenu(title).addActions(install(self, actions, anywhere=True))
+        self.statusBar().setSizeGripEnabled(False)
+        self._views = QStackedWidget()
+        self.setCentralWidget(self._views)
+        self.welcome = self._new_welcome()
+
+    def open_project(self, folder: Path) -> None:
+        try:
+            workspace = Workspace(Project(folder), self)
+        except (UserError, OSError) as error:
+            dialogs.warn(self, explained(error))
+            return
+        if not self.close_project():
+            workspace.close()
+            return
+        self.bench = Workbench(workspace)
+        workspace.said.connect(self._say)
+        self._views.setCurrentIndex(self._views.addWidget(self.bench))
+        self.setWindowTitle(f"{workspace.project.folder.name} – {dialogs.APP}")
+        self.bench.show_page("Label" if workspace.shown else "Photos")
+        welcome.remember(workspace.project.folder)
+
+    def close_project(self) -> bool:
+        """False if the user would rather let her work finish."""
+        if self.bench is None:
+            return True
+        question = "Work is still going on. Stop it and close? What it has done so far is kept."
+        if self.bench.is_working() and dialogs.ask(self, question, "Stop and close") is None:
+            return False
+        self.bench.shut()
+        for view in (self.bench, self.welcome):
+            self._views.removeWidget(view)
+            view.deleteLater()
+        self.bench = None
+        self.welcome.bar.abandon()
+        self.welcome = self._new_welcome()
+        return True
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.setAccepted(self.close_project())
+        self.welcome.bar.abandon()
+
+    def _new_welcome(self) -> welcome.Welcome:
+        view = welcome.Welcome()
+        view.chosen.connect(self.open_project)
+        self._views.setCurrentIndex(self._views.addWidget(view))
+        self.setWindowTitle(dialogs.APP)
+        return view
+
+    def _in_project(self, act: Callable[[Workspace], None]) -> None:
+        if self.bench is not None:
+            act(self.bench.workspace)
+
+    def _say(self, text: str) -> None:
+        self.statusBar().showMessage(text, 10_000)
+
+    def _show_keys(self) -> None:
+        from workbench.ui.keys import show_keys
+
+        show_keys(self)

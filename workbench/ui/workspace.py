@@ -1,0 +1,133 @@
+"""What the pages of one open project share. They change it here, and redraw when it says so."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Concatenate, ParamSpec, TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from workbench.domain.errors import UserError, explained
+from workbench.project import classes, photos
+from workbench.project.changes import Edit, History
+from workbench.project.folder import Project
+from workbench.project.photos import Filter
+from workbench.ui import dialogs
+from workbench.ui.tasks import awaited
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class Workspace(QObject):
+    changed = Signal()
+    """Photos, boxes, classes or the split are not what they were."""
+    moved = Signal()
+    """Another photo is the one to label."""
+    runs_changed = Signal()
+    page_wanted = Signal(str)
+    import_wanted = Signal(list)
+    said = Signal(str)
+    _settled = Signal()
+
+    def __init__(self, project: Project, window: QWidget) -> None:
+        super().__init__(window)
+        self.project = project
+        self.window = window
+        self.history = History(project)
+        self.classes = classes.listed(project)
+        self.filter = Filter()
+        self.shown = photos.matching(project)
+        """The photos that pass the filter, in order. Labelling one does not drop it from here."""
+        self.position = 0
+        self._editing = ThreadPoolExecutor(1, thread_name_prefix="edits")
+        self._settling = ThreadPoolExecutor(1, thread_name_prefix="split")
+        self._pause = QTimer(self, singleShot=True, interval=1500)
+        self._pause.timeout.connect(lambda: self._settling.submit(self._settle))
+        self._settled.connect(self.changed)
+        self.go_to(project.setting("photo"))
+
+    @property
+    def photo(self) -> int | None:
+        return self.shown[self.position] if self.shown else None
+
+    def go_to(self, photo: int | None) -> None:
+        if photo in self.shown:
+            self.step(self.shown.index(photo) - self.position)
+
+    def step(self, by: int) -> bool:
+        """False at either end."""
+        if not 0 <= self.position + by < len(self.shown):
+            return False
+        self.position += by
+        self.moved.emit()
+        return True
+
+    def set_filter(self, wanted: Filter) -> None:
+        self.filter = wanted
+        self.reload()
+
+    def show_photos(self, ids: list[int], page: str = "Photos") -> None:
+        self.set_filter(Filter(ids=tuple(ids)))
+        self.page_wanted.emit(page)
+
+    def reload(self) -> None:
+        """Apply the filter afresh, staying on the same photo where it still passes."""
+        photo = self.photo
+        self.shown = photos.matching(self.project, self.filter)
+        self.position = self.shown.index(photo) if photo in self.shown else 0
+        self._announce()
+
+    def edit(
+        self,
+        change: Callable[Concatenate[History, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result | None:
+        """Save one edit. If that fails the user is told, and the pages show what is on disk."""
+        saving = self._editing.submit(change, self.history, *args, **kwargs)
+        try:
+            return awaited(self.window, saving, "Saving…")
+        except (UserError, OSError) as error:
+            dialogs.warn(self.window, explained(error))
+            return None
+        finally:
+            self._pause.start()
+            self._announce()
+
+    def undo(self) -> None:
+        self._show_reversed("undo", self.edit(History.undo))
+
+    def redo(self) -> None:
+        self._show_reversed("redo", self.edit(History.redo))
+
+    def close(self) -> None:
+        self._pause.stop()
+        self._editing.shutdown()
+        self._settling.shutdown()
+        with suppress(UserError):  # Losing one's place is no reason to keep the window open.
+            self.project.set_setting("photo", self.photo)
+        self.project.close()
+
+    def _announce(self) -> None:
+        self.classes = classes.listed(self.project)
+        self.changed.emit()
+
+    def _show_reversed(self, verb: str, edit: Edit | None) -> None:
+        if edit is None:
+            self.said.emit(f"There is nothing to {verb}.")
+            return
+        if edit.photo is None:
+            self.reload()
+        elif edit.photo not in self.shown:
+            self.set_filter(Filter(order=self.filter.order))
+        self.go_to(edit.photo)
+        self.said.emit(f"{verb.capitalize()}ne: {edit.title}.")
+
+    def _settle(self) -> None:
+        from workbench.project.splitting import settle
+
+        with suppress(UserError):  # Training settles the split too, and reports what is wrong.
+            if settle(self.project):
+                self._settled.emit()

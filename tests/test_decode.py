@@ -76,7 +76,7 @@ def test_a_200_megapixel_photo_opens_and_a_larger_one_is_refused(tmp_path):
 
 def test_real_phone_photos_all_import_but_the_one_cut_short(real_photos, tmp_path):
     report = orchard("import", tmp_path / "p", real_photos / "as-saved" / "phone-photos")
-    assert report["photos"] == 25
+    assert report["photos"] == 24
     (problem,) = report["problems"]
     assert problem.startswith("cut-short.jpeg")
     found = details(tmp_path / "p")

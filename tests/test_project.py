@@ -8,6 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from killing import kill_and_check
 from making import contents, details, orchard, photo, write, yolo_set
 
 from workbench.domain.errors import UserError
@@ -169,3 +170,10 @@ def test_a_folder_that_holds_other_things_does_not_become_a_project(tmp_path):
     photo(tmp_path / "card" / "a.jpg")
     assert "in use" in orchard("import", tmp_path / "card", tmp_path / "card", status=2)["error"]
     assert [path.name for path in (tmp_path / "card").iterdir()] == ["a.jpg"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_kill_while_editing_and_importing_loses_nothing(tmp_path, seed):
+    arrived = kill_and_check(tmp_path, seed)
+    rest = orchard("import", tmp_path / f"project {seed}", tmp_path / "source")
+    assert arrived + rest["photos"] == 199

@@ -1,4 +1,4 @@
-"""When and where a photo was taken. Cameras write these carelessly, so nonsense reads as unknown."""
+"""When and where a photo was taken. Cameras are careless with both, so nonsense is unknown."""
 
 from datetime import datetime
 

@@ -9,12 +9,17 @@ from workbench.ui import theme
 from workbench.ui.window import Window
 
 
-def run(project: Path | None) -> None:
+def start(arguments: list[str]) -> QApplication:
     # Background threads hand the interpreter back sooner, so the window answers within a frame.
     sys.setswitchinterval(0.0005)
-    app = QApplication(sys.argv[:1])
+    app = QApplication(arguments)
     app.setApplicationName("orchard-workbench")
     theme.follow_system(app)
+    return app
+
+
+def run(project: Path | None) -> None:
+    app = start(sys.argv[:1])
     window = Window()
     if project is not None:
         window.open_project(project)

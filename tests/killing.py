@@ -86,4 +86,6 @@ if __name__ == "__main__":
         victim(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]))
     with tempfile.TemporaryDirectory() as temporary:
         arrived = [kill_and_check(Path(temporary), seed) for seed in range(int(sys.argv[1]))]
-    print(f"{len(arrived)} kills lost nothing; {sum(n < 199 for n in arrived)} cut an import short.")
+    print(
+        f"{len(arrived)} kills lost nothing; {sum(n < 199 for n in arrived)} cut an import short."
+    )

@@ -140,13 +140,21 @@ class User:
                     answer(dialog)
                 else:
                     name = dialog.findChild(QLineEdit, "fileNameEdit")
-                    self.type(answer, name)
+                    name.setText(str(answer))  # Typed, it would race with the dialog's completer.
                     QTest.keyClick(name, Qt.Key.Key_Return)
+                    assert not dialog.isVisible(), name.text()
             except Exception as error:
                 failures.append(error)
                 dialog.reject()
 
-        timer = QTimer(interval=10)
+        def give_up():
+            if dialog := QApplication.activeModalWidget():
+                failures.append(AssertionError(f"A dialog stayed open: {self.reads(dialog)}"))
+                dialog.close()
+
+        timer, patience = QTimer(interval=10), QTimer(interval=20_000)
+        patience.timeout.connect(give_up)
+        patience.start()
         timer.timeout.connect(look)
         timer.start()
         try:
@@ -154,6 +162,7 @@ class User:
             self.wait(lambda: not waiting)
         finally:
             timer.stop()
+            patience.stop()
         if failures:
             raise failures[0]
         self.focus()

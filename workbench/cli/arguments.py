@@ -49,6 +49,10 @@ def parse(given: list[str]) -> argparse.Namespace:
         help="whether new classes reopen the photos that are done",
     )
 
+    add = command("export-labels", labels.export_labels, "write the photos and their labels")
+    add("out", type=Path, metavar="OUT")
+    add("--format", required=True, metavar="coco|yolo|voc|labelme|csv")
+
     add = command("train", models.train, "train on the done photos")
     add("--detector", action="append", metavar="NAME", help="may be given more than once")
     add("--minutes", type=float, metavar="M", help="wall time for everything (default: 10)")

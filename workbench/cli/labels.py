@@ -32,3 +32,12 @@ def import_(arguments: Namespace) -> Outcome:
     ):
         report = store.store(project, plan.make(project, source, progress), choices, progress)
     return "\n".join([*report.problems, *report.notes, report.summary]), asdict(report)
+
+
+def export_labels(arguments: Namespace) -> Outcome:
+    from workbench.project import label_export
+    from workbench.project.folder import Project
+
+    with Project(arguments.project) as project, progress_line() as progress:
+        report = label_export.export(project, arguments.out, arguments.format, progress)
+    return "\n".join([*report.problems, report.summary]), asdict(report)

@@ -4,6 +4,7 @@ import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 
 
@@ -22,6 +23,12 @@ def replacing(target: Path, *, durable: bool = True) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def unused(path: Path) -> Path:
+    """`path`, or the same with a number after it if that is taken."""
+    numbered = (path.with_name(f"{path.name} {number}") for number in count(2))
+    return next(each for each in chain([path], numbered) if not each.exists())
 
 
 def sync_folder(folder: Path) -> None:

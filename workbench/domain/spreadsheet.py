@@ -1,9 +1,11 @@
 """CSV files in which a name such as `=1+1` stays text when a spreadsheet opens them."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TextIO
 
 from workbench.domain.files import replacing
 
@@ -31,7 +33,18 @@ def write_csv(target: Path, header: Sequence[str], rows: Iterable[Sequence[str |
         # A file's name on Linux may hold bytes that are no text.
         scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
-        writer = csv.writer(file)
-        writer.writerow(map(as_text, header))
-        for row in rows:
-            writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in row)
+        _write(file, header, rows)
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> str:
+    """What `write_csv` would write."""
+    text = io.StringIO()
+    _write(text, header, rows)
+    return text.getvalue()
+
+
+def _write(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
+    writer = csv.writer(file)
+    writer.writerow(map(as_text, header))
+    for row in rows:
+        writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in row)

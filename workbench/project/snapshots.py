@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Photo, Split
@@ -35,29 +37,34 @@ def unpacked(stored: bytes) -> Boxes:
     return Boxes.from_rows(np.frombuffer(stored, "<f8"))
 
 
+def boxes_by_photo(db: Connection, ids: Sequence[int], class_ids: Sequence[int]) -> list[Boxes]:
+    """Each photo's boxes, with classes as positions in `class_ids`."""
+    columns = boxes.c["photo_id", "x1", "y1", "x2", "y2", "class_id", "ignore"]
+    drawn = db.execute(select(*columns).order_by(boxes.c.photo_id, boxes.c.id))
+    table = np.fromiter(chain.from_iterable(drawn), float).reshape(-1, 7)
+    every = Boxes.of(table[:, 1:5], np.searchsorted(class_ids, table[:, 5]), ignore=table[:, 6])
+    starts, ends = np.searchsorted(table[:, 0], np.add.outer((0, 1), ids)).tolist()
+    return [every[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
 def current(project: Project) -> Labelled:
     settle(project)
-    columns = boxes.c["photo_id", "x1", "y1", "x2", "y2", "class_id", "ignore"]
     with project.reading() as db:
         listed = classes.read(db)
+        class_ids = tuple(each.id for each in listed)
         done = db.execute(select(photos).where(DONE).order_by(photos.c.id)).all()
-        drawn = db.execute(select(*columns).order_by(boxes.c.photo_id, boxes.c.id)).all()
-    table = np.array([tuple(row) for row in drawn], float).reshape(-1, 7)
-    class_ids = tuple(each.id for each in listed)
-    every = Boxes.of(table[:, 1:5], np.searchsorted(class_ids, table[:, 5]), ignore=table[:, 6])
-    ids = np.array([row.id for row in done])
-    starts, ends = np.searchsorted(table[:, 0], [ids, ids + 1]).tolist()
+        drawn = boxes_by_photo(db, [row.id for row in done], class_ids)
     members = tuple(
         Photo(
             row.id,
             project.photos / row.file,
             row.width,
             row.height,
-            every[start:end],
+            own,
             Split(row.split or Split.TRAIN),
             row.id,
         )
-        for row, start, end in zip(done, starts, ends, strict=True)
+        for row, own in zip(done, drawn, strict=True)
     )
     snapshot = Snapshot(tuple(each.name for each in listed), members)
     return Labelled(snapshot, class_ids, tuple(each.healthy for each in listed))

@@ -1,20 +1,23 @@
 """YOLO text files, as Ultralytics, Darknet, Roboflow and labelImg lay them out."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
 import yaml
 
-from workbench.api.format import Format, Labels, Reading, Shape, number
+from workbench.api.format import Files, Format, Labels, Outgoing, Reading, Shape, number
 from workbench.api.label_files import BadLabels, Folder, LabelFile
-from workbench.domain.photo import Split
+from workbench.domain.photo import Split, Status
+from workbench_plugins.formats import table
 
 _YAML = (".yaml", ".yml")
 _NAME_LISTS = ("classes.txt", "labels.txt", "names.txt", "predefined_classes.txt", "obj.names")
+_NOT_CLASSES = ("__ignore__", "_background_")  # labelme's labels.txt starts with these.
 _ROW = re.compile(r"\s*[-+]?\d[\d.]*[\s,;]+[-+.\d]")
 # Shares of the photo overshoot a little at its edges; pixels overshoot by far more.
 _LARGEST_SHARE = 1.5
@@ -26,7 +29,9 @@ def read(file: LabelFile) -> Reading | None:
     if file.name.suffix.lower() in _YAML:
         return _read_yaml(file)
     if _is_name_list(file):
-        return Reading(classes=list(_names_in(file).values()))
+        return Reading(
+            classes=[name for name in _names_in(file).values() if name not in _NOT_CLASSES]
+        )
     lines = file.text.splitlines()
     if "ImageSets" in file.name.parts or (file.text.strip() and not any(map(_ROW.match, lines))):
         return None
@@ -62,10 +67,13 @@ def _shape(line: str, names: Names | None) -> Shape:
 
 
 def _is_name_list(file: LabelFile) -> bool:
-    return file.name.name.lower() in _NAME_LISTS or file.name.suffix.lower() in (
-        ".names",
-        ".labels",
-    )
+    """By its name, unless it holds the boxes of a photo that happens to be called `classes`."""
+    if file.name.name.lower() in _NAME_LISTS:
+        with suppress(BadLabels):
+            first = file.text.strip().partition("\n")[0]
+            return bool(first) and not (_ROW.match(first) and len(first.split()) >= 5)
+        return True
+    return file.name.suffix.lower() in (".names", ".labels")
 
 
 def _settings(file: LabelFile) -> dict[str, Any]:
@@ -123,4 +131,23 @@ def _names_for(folder: Folder, place: PurePosixPath) -> Names | None:
     return lists[0][1] if lists and all(names == lists[0][1] for _, names in lists) else None
 
 
-FORMAT = Format("YOLO", (".txt", ".names", ".labels", *_YAML), read)
+def write(photos: Sequence[Outgoing], classes: Sequence[str]) -> Files:
+    for photo in photos:
+        yield f"images/{photo.part}/{photo.name}", photo
+        if photo.status != Status.UNLABELLED:
+            shares = photo.boxes.objects.scaled(1 / photo.width, 1 / photo.height)
+            rows = zip(
+                shares.classes, shares.xyxy[:, :2] + shares.sizes / 2, shares.sizes, strict=True
+            )
+            lines = (f"{kind} {x:.6f} {y:.6f} {w:.6f} {h:.6f}\n" for kind, (x, y), (w, h) in rows)
+            yield f"labels/{photo.part}/{photo.name.stem}.txt", "".join(lines)
+    parts = {photo.part for photo in photos}
+    # Ultralytics insists on a `val`. Where there is none, it must not be the test photos.
+    places = {"train": "images/train", "val": "images/train"}
+    places |= {side.value: f"images/{side}" for side in Split if side in parts}
+    settings = {**places, "names": dict(enumerate(classes))}
+    yield "data.yaml", yaml.safe_dump(settings, allow_unicode=True, sort_keys=False)
+    yield from table.unsure_file([replace(photo, path=photo.name) for photo in photos], classes)
+
+
+FORMAT = Format("YOLO", (".txt", ".names", ".labels", *_YAML), read, write)

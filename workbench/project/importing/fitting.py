@@ -31,7 +31,11 @@ def fit(claims: Sequence[Claim], width: int, height: int, orientation: int) -> F
         if claim.labels.only_listed and not (claim.labels.shapes or claim.labels.faults):
             continue
         other = _fit(claim, width, height, orientation)
-        if not other.whole or not alike(fitted.boxes, other.boxes, pixels=2):
+        if claim.labels.adds:
+            fitted.boxes += other.boxes
+            fitted.problems += other.problems
+            fitted.whole &= other.whole
+        elif not other.whole or not alike(fitted.boxes, other.boxes, pixels=2):
             fitted.whole = False
             fitted.problems += (
                 other.problems
@@ -41,6 +45,7 @@ def fit(claims: Sequence[Claim], width: int, height: int, orientation: int) -> F
                     "was taken, and the photo is left in progress."
                 ]
             )
+    fitted.whole &= not claims[0].labels.adds
     return fitted
 
 
@@ -61,7 +66,7 @@ def _fit(claim: Claim, width: int, height: int, orientation: int) -> Fitted:
     faults = list(labels.faults)
     pairs = np.array([shape.corners for shape in labels.shapes], float).reshape(-1, 2, 2)
     corners = np.sort(pairs, axis=1).reshape(-1, 4)
-    stated = labels.size if labels.size and min(labels.size) > 0 else None
+    stated = labels.size
     frame, turned = _frame(stated, None if labels.relative else corners, width, height, orientation)
     if frame is None:
         if labels.shapes and stated:
@@ -91,7 +96,7 @@ def _fit(claim: Claim, width: int, height: int, orientation: int) -> Fitted:
     if labels.shapes and not fitted.boxes and not faults:
         faults.append("has no box left, and the photo is not taken as healthy")
     fitted.problems += [f"{where} {fault}; the photo is not marked done." for fault in faults]
-    fitted.whole = not faults and labels.finished
+    fitted.whole = not faults
     return fitted
 
 

@@ -71,7 +71,7 @@ class Index:
         plain = unquote(name.partition("?")[0])
         for spelling in (name, unquote(name), plain, _UPLOAD_PREFIX.sub("", plain)):
             path = PurePosixPath(_fold(spelling))
-            for key in (path.name, f"{path.stem if is_photo(path) else path.name}.*"):
+            for key in (path.name, f"{path.name}.*", *[f"{path.stem}.*"] * is_photo(path)):
                 if match := self._closest(key, tuple(map(unquote, folders)), here, name):
                     return Match(match.photo, (int(not labels.beside), *match.closeness))
         return None

@@ -38,6 +38,7 @@ class Arrival:
     name: PurePosixPath
     claims: Sequence[Claim]
     split: Split | None
+    unfinished: bool = False
     known_hash: str | None = None
     """Set where only labels arrive, for a photo that the project has."""
 
@@ -79,8 +80,10 @@ def make(project: Project, source: Gathered, progress: Progress = unwatched) -> 
         reader.read(file, list(formats.loaded.values()))
 
     splits = sides.of_photos(folder, names, reader.new, reader.declared)
+    unfinished = sides.unfinished(folder, reader.new)
     for position, name in enumerate(names):
-        plan.arrivals.append(reader.arrival(position, name, splits[position]))
+        arrival = reader.arrival(position, name, splits[position])
+        plan.arrivals.append(replace(arrival, unfinished=position in unfinished))
     for position, (name, digest) in enumerate(known, len(names)):
         if position in reader.claims:
             arrival = reader.arrival(position, PurePosixPath(name), None)
@@ -126,7 +129,7 @@ class _Reader:
             self._report(file.name, fault)
 
     def arrival(self, position: int, name: PurePosixPath, split: Split | None) -> Arrival:
-        found = self.claims.get(position, [])
+        found = [claim for claim in self.claims.get(position, ()) if not claim.labels.adds]
         found.sort(key=lambda claim: (claim.closeness, len(claim.labels.shapes)), reverse=True)
         claims = [claim for claim in found if claim.closeness == found[0].closeness]
         for claim in found[len(claims) :]:
@@ -135,12 +138,13 @@ class _Reader:
             file, labels = claims[0].file, claims[0].labels
             by_file = None if labels.beside else side_named(file.stem)
             split = labels.split or split or by_file or sides.of_path(file)
+        claims += [claim for claim in self.claims.get(position, ()) if claim.labels.adds]
         return Arrival(name, claims, split)
 
     def _take(self, file: PurePosixPath, format: Format, reading: Reading) -> None:
         lost = [labels for labels in reading.labels if not self._claim(file, labels)]
         taken = len(reading.labels) - len(lost)
-        if taken:
+        if taken and not reading.labels[0].adds:
             self.plan.formats[format.title] += taken
         if taken or not reading.labels:
             self.listed += reading.classes

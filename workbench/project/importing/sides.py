@@ -10,6 +10,8 @@ from workbench.api.label_files import BadLabels, Folder, LabelFile
 from workbench.domain.photo import Split
 from workbench.project.importing.pairing import Index, parts_of
 
+UNFINISHED = "in-progress.txt"
+
 Declared = tuple[PurePosixPath, str, Split]
 """A settings file, a path as it writes it, and that path's side."""
 
@@ -35,6 +37,12 @@ def of_photos(
                 # A photo that is listed twice must never train on what it is scored on.
                 listed[position] = max(side, listed.get(position, side), key=list(Split).index)
     return [listed.get(position, side) for position, side in enumerate(sides)]
+
+
+def unfinished(folder: Folder, index: Index) -> set[int]:
+    """The photos that our own export lists as not done."""
+    lists = (file for file in folder.files(".txt") if file.name.name == UNFINISHED)
+    return {position for file in lists for position in _listed_in(file, index)}
 
 
 def _listed_in(file: LabelFile, index: Index) -> list[int]:

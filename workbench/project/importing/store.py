@@ -107,7 +107,7 @@ class _Writer:
         self.report = Report(formats=list(plan.formats), problems=list(plan.problems))
         self._class_ids: dict[str, int] = {}
         self._labelled_now: set[int] = set()
-        self._extents = 0
+        self._extents = self._regions = 0
 
     def add_classes(self, db: Connection) -> None:
         before = {each.id for each in classes.read(db)}
@@ -138,16 +138,19 @@ class _Writer:
         self._add_boxes(db, photo, fitted)
 
     def finish(self) -> Report:
-        if self._extents:
-            self.report.notes.append(
-                f"{counted(self._extents, 'polygon or other shape')} became the box around each."
-            )
+        for count, note in (
+            (self._extents, "Polygons and other shapes that gave their extent as a box"),
+            (self._regions, "Crowds and unsure boxes that became ignore regions"),
+        ):
+            if count:
+                self.report.notes.append(f"{note}: {count:,}.")
         return self.report
 
     def _fitted(self, arrival: Arrival, width: int, height: int, orientation: int) -> Fitted | None:
         if not arrival.claims:
             return None
         fitted = fit(arrival.claims, width, height, orientation)
+        fitted.whole &= not arrival.unfinished
         self.report.problems += fitted.problems
         labels = arrival.claims[0].labels
         doubtful = labels.only_listed and not self.choices.listed_are_healthy
@@ -196,7 +199,9 @@ class _Writer:
             db.execute(boxes.insert().values(origin="imported"), rows)
         self._labelled_now.add(photo)
         self._extents += fitted.extents
-        self.report.boxes += len(rows)
+        regions = sum(ignore for _, ignore, _ in fitted.boxes)
+        self._regions += regions
+        self.report.boxes += len(rows) - regions
         self.report.healthy += not rows
 
 

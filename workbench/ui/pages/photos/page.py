@@ -16,6 +16,7 @@ from workbench.ui.pages.page import Page
 from workbench.ui.pages.photos import places
 from workbench.ui.pages.photos.filters import Filters
 from workbench.ui.pages.photos.gallery import Gallery
+from workbench.ui.tasks import TaskBar
 from workbench.ui.tiles import Tile, Tiles
 from workbench.ui.widgets import button, column, empty_state, label, panel, row
 from workbench.ui.workspace import Workspace
@@ -30,6 +31,7 @@ class PhotosPage(Page):
         self.tiles.opened.connect(self._label)
         self.tiles.selection_changed.connect(self._offer_actions)
         self.gallery = Gallery(workspace)
+        self.bar = TaskBar(precious=True)
         self.count, self.chosen = label(style="muted"), label(style="muted")
         self.count.setMinimumWidth(1)
         self.chosen.setMinimumWidth(1)
@@ -54,9 +56,12 @@ class PhotosPage(Page):
             (self.count, 1),
             button("Add a folder…", self._add_folder),
             button("Add files or a zip…", self._add_files),
+            button("Export labels…", self._export),
             self.label_button,
         )
-        self._content = panel(column(self.top, (self._views_of_photos, 1), margin=12, spacing=10))
+        self._content = panel(
+            column(self.top, self.bar, (self._views_of_photos, 1), margin=12, spacing=10)
+        )
         self.first_button = button("Add a folder…", self._add_folder, "primary")
         self._empty = empty_state(
             "Drop photos, folders or a zip here",
@@ -127,6 +132,11 @@ class PhotosPage(Page):
 
     def _add_files(self) -> None:
         self.workspace.import_wanted.emit(dialogs.files(self, "Choose photos, label files or zips"))
+
+    def _export(self) -> None:
+        from workbench.ui.pages.photos.exporting import export_labels
+
+        export_labels(self.workspace, self.bar)
 
     def _label(self, photo: int | None) -> None:
         self.workspace.go_to(photo)

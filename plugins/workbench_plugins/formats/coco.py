@@ -1,0 +1,119 @@
+"""COCO's JSON: one file lists the photos, the categories and all boxes."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import count
+from typing import Any
+
+from workbench.api.format import Files, Format, Labels, Outgoing, Reading, Shape, number, size, text
+from workbench.api.label_files import BadLabels, LabelFile
+from workbench.domain.photo import Status
+
+
+def read(file: LabelFile) -> Reading | None:
+    document = file.json
+    if not isinstance(document, dict) or not {"images", "annotations"} <= document.keys():
+        return None
+    categories = document.get("categories", [])
+    names = {_id(each["id"]): text(each["name"]) for each in categories}
+    if len(names) < len({(_id(each["id"]), each["name"]) for each in categories}):
+        raise BadLabels("gives one category id to two names")
+    listed = [
+        Labels(
+            text(each["file_name"]),
+            size=size(each.get("width"), each.get("height")),
+            only_listed=True,
+        )
+        for each in document["images"]
+    ]
+    ids = [_id(each["id"]) for each in document["images"]]
+    photos, uses = dict(zip(ids, listed, strict=True)), Counter(ids)
+    strays = 0
+    for position, annotation in enumerate(document["annotations"], 1):
+        photo = _id(annotation.get("image_id"))
+        if photo not in photos:
+            strays += 1
+        elif uses[photo] == 1:
+            with photos[photo].part(f"annotation {position}"):
+                photos[photo].shapes.append(_shape(annotation, names))
+    for photo, labels in zip(ids, listed, strict=True):
+        if uses[photo] > 1:
+            labels.faults.append(f"gives id {photo} to another photo too")
+        elif strays and not labels.shapes:
+            labels.faults.append("has no boxes, but some annotations name no listed photo")
+    problems = [f"has {strays:,} annotations whose image_id it does not list"] if strays else []
+    used = {shape.class_name for labels in listed for shape in labels.shapes}
+    headings = {each.get("supercategory") for each in categories} - used  # Roboflow lists one.
+    return Reading(
+        listed, [name for name in names.values() if name not in headings], problems=problems
+    )
+
+
+def _id(value: object) -> str:
+    """Tools write one id as 7, 7.0 or "7"."""
+    return str(value).removesuffix(".0")
+
+
+def _shape(annotation: Mapping[str, Any], names: Mapping[str, str]) -> Shape:
+    category = _id(annotation["category_id"])
+    if category not in names:
+        raise BadLabels(f"has category {category}, which the file does not list")
+    crowd = any(
+        annotation.get(flag) not in (None, 0, "0", "false") for flag in ("iscrowd", "ignore")
+    )
+    outline = annotation.get("segmentation")
+    if not annotation.get("bbox"):
+        flat = [value for ring in annotation["segmentation"] for value in ring]
+        return Shape.around(
+            names[category], list(zip(flat[::2], flat[1::2], strict=True)), ignore=crowd
+        )
+    x, y, width, height = map(number, annotation["bbox"])
+    shape = Shape(names[category], (x, y, x + width, y + height), crowd, is_extent=bool(outline))
+    attributes = annotation.get("attributes")  # CVAT keeps a box's turn here.
+    return (
+        shape.turned(number(attributes.get("rotation", 0)))
+        if isinstance(attributes, dict)
+        else shape
+    )
+
+
+def write(photos: Sequence[Outgoing], classes: Sequence[str]) -> Files:
+    # Ids start at 1, as pycocotools reads an annotation id of 0 as “no match”.
+    categories = {name: position for position, name in enumerate(classes, 1)}
+    documents: dict[str, dict[str, Any]] = {}
+    annotation_ids = count(1)
+    for image_id, photo in enumerate(photos, 1):
+        yield f"images/{photo.part}/{photo.name}", photo
+        if photo.status == Status.UNLABELLED:
+            continue
+        document = documents.setdefault(photo.part, {"images": [], "annotations": []})
+        document["images"].append(
+            {
+                "id": image_id,
+                "file_name": str(photo.name),
+                "width": photo.width,
+                "height": photo.height,
+            }
+        )
+        for shape in photo.shapes(classes):
+            x1, y1, x2, y2 = shape.corners
+            width, height = round(x2 - x1, 2), round(y2 - y1, 2)
+            document["annotations"].append(
+                {
+                    "id": next(annotation_ids),
+                    "image_id": image_id,
+                    "category_id": categories[shape.class_name],
+                    "bbox": [x1, y1, width, height],
+                    "area": round(width * height, 2),
+                    "iscrowd": int(shape.ignore),
+                    "segmentation": [],
+                }
+            )
+    listed = [{"id": category, "name": name} for name, category in categories.items()]
+    for part, document in documents.items():
+        whole = {"info": {}, "licenses": [], "categories": listed, **document}
+        yield f"annotations/instances_{part}.json", json.dumps(whole)
+
+
+FORMAT = Format("COCO", (".json",), read, write)

@@ -1,0 +1,99 @@
+"""Large photos and large projects to time things on, made from any folder of photos."""
+
+import statistics
+import subprocess
+import sys
+from itertools import cycle
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+from sqlalchemy import select
+
+from workbench.domain.parallel import ahead
+from workbench.imaging.decode import decode
+from workbench.imaging.files import is_photo, walk
+from workbench.project.folder import Project
+from workbench.project.photos import sort_key
+from workbench_db import tables
+
+ORCHARD = [str(Path(sys.executable).with_name("orchard"))]
+
+
+def orchard(*words: object) -> str:
+    given = [*ORCHARD, *map(str, words)]
+    return subprocess.run(given, check=True, capture_output=True, text=True).stdout
+
+
+def photos_in(folder: Path) -> list[Path]:
+    return [path for path in walk(folder) if is_photo(path)]
+
+
+def enlarge(source: Path, target: Path) -> None:
+    """A 12 MP JPEG, with a sensor's grain so that it is as large and as slow as a phone's."""
+    pixels = np.asarray(
+        Image.fromarray(decode(source)).resize((4000, 3000), Image.Resampling.BICUBIC)
+    )
+    grain = np.random.default_rng(0).integers(0, 13, (3000, 4000, 1), np.uint8)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(np.minimum(pixels, 243) + grain).save(target, quality=92)
+
+
+def large_photos(source: Path, target: Path, count: int, distinct: int = 12) -> list[Path]:
+    """The pictures repeat, but every file has bytes of its own, so none counts as a copy."""
+    made = [target / f"IMG_{number:04}.jpg" for number in range(count)]
+    for original, path in zip(photos_in(source)[:distinct], made, strict=False):
+        enlarge(original, path)
+    for number, (path, first) in enumerate(zip(made[distinct:], cycle(made[:distinct]))):
+        path.write_bytes(first.read_bytes() + str(number).encode())
+    return made
+
+
+def different_photos(source: Path, target: Path, count: int) -> list[Path]:
+    """640×480 JPEGs that are not copies of each other: each blends three warped photos."""
+    originals = [cv2.resize(decode(path, 640), (640, 480)) for path in photos_in(source)[:200]]
+    target.mkdir(parents=True)
+
+    def make(number: int) -> Path:
+        rng = np.random.default_rng(number)
+        pixels = np.zeros((480, 640, 3), np.uint8)
+        for index in rng.integers(len(originals), size=3):
+            warp = np.hstack([rng.uniform(-1.2, 1.2, (2, 2)), rng.uniform(0, 480, (2, 1))])
+            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            layer = cv2.warpAffine(
+                originals[index], warp, (640, 480), None, flags, cv2.BORDER_REFLECT
+            )
+            pixels += layer // 3
+        Image.fromarray(pixels).save(target / f"photo {number}.jpg", quality=92)
+        return target / f"photo {number}.jpg"
+
+    return list(ahead(make, range(count)))
+
+
+def swell(folder: Path, photos: int, boxes: int) -> None:
+    """Add rows until the project has this many photos. They share the files that it has."""
+    rng = np.random.default_rng(0)
+    with Project(folder) as project, project.writing() as db:
+        real = db.execute(select(tables.photos)).mappings().all()
+        rows = []
+        for number, row in zip(range(len(real) + 1, photos + 1), cycle(real)):
+            name = f"row {rng.integers(40)}/IMG_{rng.integers(10**6)}.jpg"
+            named = {"name": name, "sort_key": sort_key(name), "block": name.split("/")[0]}
+            rows.append({**row, **named, "id": number, "hash": str(number)})
+        if rows:
+            db.execute(tables.photos.insert(), rows)
+        classes = db.scalars(select(tables.classes.c.id)).all()
+        corners = rng.uniform(0, 0.9, (boxes, 2)) * (real[0]["width"], real[0]["height"])
+        sizes = rng.uniform(0.01, 0.04, (boxes, 2)) * real[0]["width"]
+        drawn = [
+            dict(zip(("x1", "y1", "x2", "y2"), box, strict=True))
+            | {"photo_id": number % photos + 1, "class_id": classes[number // 7 % len(classes)]}
+            for number, box in enumerate(np.hstack([corners, corners + sizes]).tolist())
+        ]
+        db.execute(tables.boxes.insert().values(origin="imported"), drawn)
+
+
+def spread(seconds: list[float]) -> str:
+    middle, high = statistics.median(seconds), float(np.percentile(seconds, 95))
+    return f"{1000 * middle:.1f} ms (95th percentile {1000 * high:.1f})"

@@ -1,10 +1,11 @@
-"""Times the window with 1,000 boxes on a photo, and with 50,000 photos and 500,000 boxes.
+"""Times the window with 1,000 boxes on a photo, with 50,000 photos, and previewing 12 MP ones.
 
 xvfb-run -s "-screen 0 1600x1000x24" python benchmarks/crowds.py YOLO_SET
 """
 
 import sys
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -71,11 +72,37 @@ def large_project(shown: Window, source: Path, scratch: Path) -> None:
     print(f"Scrolling the grid: {spread(frames)} a frame")
 
 
+def augmentation_preview(shown: Window, source: Path, scratch: Path) -> None:
+    for number, photo in enumerate(large_photos(source, scratch / "dozen" / "train", 12)):
+        photo.with_suffix(".txt").write_text(f"{number % 2} 0.5 0.5 0.3 0.3")
+    orchard("import", scratch / "varied", scratch / "dozen")
+    shown.open_project(scratch / "varied")
+    shown.bench.show_page("Dataset")
+    view = shown.bench.page("Dataset").augmentation
+
+    def redraw(change: Callable[[], object]) -> None:
+        before = view.sheet.pictures
+        change()
+        until(lambda: view.sheet.pictures is not before)
+
+    pause(2)
+    first = timed(partial(redraw, shown.bench.page("Dataset").tabs.buttons["Augmentation"].click))
+    print(f"Augmentation preview from 12 MP photos: first {1000 * first:.0f} ms", end="")
+    for name, slider in (("default", "rotation"), ("everything on", "shear")):
+        moves = [partial(view.sliders[slider].setValue, step) for step in range(1, 16)]
+        print(f"; {name} {spread([timed(partial(redraw, move)) for move in moves])}", end="")
+        for each in set(view.sliders) - {"shear"}:
+            view.sliders[each].setValue(view.sliders[each].maximum())
+        pause(1)
+    print()
+
+
 def main() -> None:
     shown = window()
     with tempfile.TemporaryDirectory() as scratch:
         drag_among_many(shown, Path(sys.argv[1]), Path(scratch))
         large_project(shown, Path(sys.argv[1]), Path(scratch))
+        augmentation_preview(shown, Path(sys.argv[1]), Path(scratch))
         shown.close()
 
 

@@ -1,4 +1,5 @@
-"""Times the import of 1,000 and of 10,000 labelled 640-pixel photos, and the window's stalls.
+"""Times the import of 1,000 and of 10,000 labelled 640-pixel photos, the window's stalls,
+and the grouping of up to 20,000.
 
 xvfb-run -s "-screen 0 1600x1000x24" python benchmarks/importing.py PHOTOS
 """
@@ -11,7 +12,28 @@ from pathlib import Path
 from material import different_photos, orchard
 from windowed import until, window
 
+from workbench.domain.progress import unwatched
 from workbench.project.folder import Project
+from workbench.project.relations import regroup
+from workbench_db import tables
+
+
+def grouping(folder: Path) -> str:
+    """From nothing, as an import would do it."""
+    with Project(folder) as project:
+        with project.writing() as db:
+            count = db.execute(tables.photos.update().values(group_id=None)).rowcount
+        began = time.perf_counter()
+        regroup(project, unwatched)
+    return f"Grouping {count:,} photos: {time.perf_counter() - began:.1f} s"
+
+
+def labelled_set(source: Path, folder: Path, numbers: range) -> Path:
+    (folder / "labels").mkdir(parents=True)
+    rows = "".join(f"{n % 3} 0.{n} 0.5 0.1 0.2\n" for n in range(1, 10))
+    for path in different_photos(source, folder / "images", numbers):
+        (folder / "labels" / f"{path.stem}.txt").write_text(rows)
+    return folder
 
 
 def main() -> None:
@@ -19,10 +41,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for count in (1_000, 10_000):
             folder = Path(scratch, str(count))
-            for path in different_photos(Path(sys.argv[1]), folder / "set" / "images", count):
-                (folder / "set" / "labels").mkdir(exist_ok=True)
-                rows = "".join(f"{n % 3} 0.{n} 0.5 0.1 0.2\n" for n in range(1, 10))
-                (folder / "set" / "labels" / f"{path.stem}.txt").write_text(rows)
+            labelled_set(Path(sys.argv[1]), folder / "set", range(count))
             began = time.perf_counter()
             orchard("import", folder / "by command", folder / "set")
             print(f"{count:,} photos: {time.perf_counter() - began:.1f} s by command", end=", ")
@@ -38,7 +57,11 @@ def main() -> None:
                 f"{time.perf_counter() - began:.1f} s in the window; first photo after "
                 f"{first:.1f} s; longest stall {1000 * max(stalls):.0f} ms"
             )
+            print(grouping(folder / "by command"), flush=True)
         shown.close()
+        more = labelled_set(Path(sys.argv[1]), folder / "more", range(10_000, 20_000))
+        orchard("import", folder / "by command", more)
+        print(grouping(folder / "by command"))
 
 
 if __name__ == "__main__":

@@ -33,6 +33,7 @@ FULL_SCREEN = """<openbox_config xmlns="http://openbox.org/3.4/rc"><applications
 @contextmanager
 def running(command: list[str], home: Path) -> Iterator[psutil.Process]:
     env = os.environ | {"DISPLAY": SCREEN, "HOME": str(home), "QT_QPA_PLATFORM": "xcb"}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
     quiet = subprocess.DEVNULL
     with subprocess.Popen(command, env=env, stdout=quiet, stderr=quiet) as process:
         try:

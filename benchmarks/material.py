@@ -50,7 +50,7 @@ def large_photos(source: Path, target: Path, count: int, distinct: int = 12) -> 
     return made
 
 
-def different_photos(source: Path, target: Path, count: int) -> list[Path]:
+def different_photos(source: Path, target: Path, numbers: range) -> list[Path]:
     """640×480 JPEGs that are not copies of each other: each blends three warped photos."""
     originals = [cv2.resize(decode(path, 640), (640, 480)) for path in photos_in(source)[:200]]
     target.mkdir(parents=True)
@@ -68,7 +68,7 @@ def different_photos(source: Path, target: Path, count: int) -> list[Path]:
         Image.fromarray(pixels).save(target / f"photo {number}.jpg", quality=92)
         return target / f"photo {number}.jpg"
 
-    return list(ahead(make, range(count)))
+    return list(ahead(make, numbers))
 
 
 def swell(folder: Path, photos: int, boxes: int) -> None:
@@ -80,7 +80,7 @@ def swell(folder: Path, photos: int, boxes: int) -> None:
         for number, row in zip(range(len(real) + 1, photos + 1), cycle(real)):
             name = f"row {rng.integers(40)}/IMG_{rng.integers(10**6)}.jpg"
             named = {"name": name, "sort_key": sort_key(name), "block": name.split("/")[0]}
-            rows.append({**row, **named, "id": number, "hash": str(number)})
+            rows.append({**row, **named, "id": number, "hash": str(number), "group_id": number})
         if rows:
             db.execute(tables.photos.insert(), rows)
         classes = db.scalars(select(tables.classes.c.id)).all()

@@ -9,6 +9,8 @@ import onnx
 import pytest
 from painted import CLASSES, FTR, GFCD, only, paint, run, to_overfit, train_job
 
+from workbench.dataset.drawing import drawn
+from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.photo import Split
@@ -19,10 +21,9 @@ from workbench.jobs.events import Detected, EpochEnded, Exported, Finished, Note
 from workbench.jobs.job import WEIGHTS, ExportJob, PredictJob
 from workbench.training import export as exporting
 from workbench.training import schedule as scheduling
-from workbench.training.batches import batches
+from workbench.training.batches import collate
 from workbench.training.hardware import choose_hardware
 from workbench.training.loop import train
-from workbench.training.photos import PhotoCache
 from workbench.training.predict import predict
 from workbench.training.schedule import Schedule
 
@@ -156,8 +157,8 @@ def test_what_is_missing_is_said(tmp_path):
 def test_photos_of_one_aspect_share_a_rectangular_canvas(tmp_path):
     photos = [paint(tmp_path, n, (200, 100) if n % 2 else (100, 200)) for n in range(8)]
     recipe = Recipe("any", size=128, batch=4)
-    with closing(batches(photos, recipe, PhotoCache(128), lambda: 0.0)) as stream:
-        shapes = {batch.pixels.shape for batch in islice(stream, 6)}
+    with closing(drawn(photos, recipe, PhotoCache(128), lambda: 0.0)) as stream:
+        shapes = {collate(batch).pixels.shape for batch in islice(stream, 6)}
     assert shapes == {(4, 64, 128, 3), (4, 128, 64, 3)}
 
 

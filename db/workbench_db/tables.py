@@ -41,10 +41,9 @@ def _words(name: str) -> Column[str]:
     return Column(name, Text, nullable=False, server_default="")
 
 
-settings = Table(
+settings = _numbered(
     "settings",
-    metadata,
-    Column("key", Text, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
     Column("value", JSON, nullable=False),
 )
 
@@ -60,6 +59,7 @@ photos = _numbered(
     Column("status", Text, nullable=False),
     Column("split", Text),
     _flag("split_imported"),
+    Column("group_id", Integer),  # shared by related photos; null until it has been compared
     Column("taken_at", DateTime),
     Column("latitude", Float),
     Column("longitude", Float),
@@ -67,7 +67,16 @@ photos = _numbered(
     _words("block"),
     _words("stage"),
     _flag("edited"),  # a person changed its labels here
+    _flag("disputed"),  # an import had two sets of labels for it
     _flag("removed"),  # the row and the file stay, for undo and for snapshots
+)
+
+links = Table(
+    "links",  # two photos that show the same picture
+    metadata,
+    Column("first_id", ForeignKey("photos.id"), primary_key=True),
+    Column("second_id", ForeignKey("photos.id"), primary_key=True),
+    Column("overlap", Float, nullable=False),
 )
 
 classes = _numbered(
@@ -88,7 +97,7 @@ boxes = _numbered(
     _flag("ignore"),
     Column("origin", Text, nullable=False),  # drawn, imported or accepted
     Column("run_id", ForeignKey("runs.id")),  # the run that suggested an accepted box
-    Index(None, "photo_id"),
+    Index(None, "photo_id", "class_id"),
     Index(None, "class_id", "photo_id", "ignore"),
 )
 

@@ -53,6 +53,8 @@ def parse(given: list[str]) -> argparse.Namespace:
     add("out", type=Path, metavar="OUT")
     add("--format", required=True, metavar="coco|yolo|voc|labelme|csv")
 
+    command("check", labels.check, "report on the health of the photos and labels")
+
     add = command("train", models.train, "train on the done photos")
     add("--detector", action="append", metavar="NAME", help="may be given more than once")
     add("--minutes", type=float, metavar="M", help="wall time for everything (default: 10)")

@@ -41,3 +41,18 @@ def export_labels(arguments: Namespace) -> Outcome:
     with Project(arguments.project) as project, progress_line() as progress:
         report = label_export.export(project, arguments.out, arguments.format, progress)
     return "\n".join([*report.problems, report.summary]), asdict(report)
+
+
+def check(arguments: Namespace) -> Outcome:
+    from workbench.project import health, photos
+    from workbench.project.folder import Project
+
+    with Project(arguments.project) as project, progress_line() as progress:
+        found = health.check(project, progress)
+        about = photos.details(project, [photo for each in found for photo in each.photos])
+    lines, listed = [], []
+    for each in found:
+        names = [about[photo].name for photo in each.photos]
+        listed.append({"kind": each.kind, "photos": names, "message": each.text})
+        lines += [each.text, *(f"  {name}" for name in names[:5]), *["  …"] * (len(names) > 5)]
+    return "\n".join(lines) or "Nothing is amiss.", {"findings": listed}

@@ -24,6 +24,8 @@ class Picture:
 
     pixels: Pixels
     boxes: Boxes
+    photo: int = 0
+    """The id of the photo that it was made from, or of the first of several."""
 
     @property
     def size(self) -> Floats:
@@ -72,7 +74,7 @@ def augment(
         blend = cv2.addWeighted(picture.pixels, share, second.pixels, 1 - share, 0)
         picture = Picture(np.asarray(blend), Boxes.joined([picture.boxes, second.boxes]))
     pixels = _recoloured(picture.pixels, settings, rng)
-    return Picture(_degraded(pixels, settings, rng), picture.boxes)
+    return Picture(_degraded(pixels, settings, rng), picture.boxes, photo.photo)
 
 
 def _mosaic(

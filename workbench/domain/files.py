@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 
@@ -23,6 +23,15 @@ def replacing(target: Path, *, durable: bool = True) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def write_cached(target: Path, content: bytes) -> None:
+    """Write to `cache/KIND/NAME`. A project on a full or read-only disk does without."""
+    with suppress(OSError):
+        for folder in (target.parent.parent, target.parent):  # Never a project that has moved away.
+            folder.mkdir(exist_ok=True)
+        with replacing(target, durable=False) as scratch:
+            scratch.write_bytes(content)
 
 
 def unused(path: Path) -> Path:

@@ -41,6 +41,10 @@ class Augmentation:
     """Each batch's size differs from the recipe's by up to this share."""
 
 
+DEFAULT_AUGMENTATION = Augmentation(flip=0.5, scale=0.25, hue=0.01, saturation=0.2, brightness=0.2)
+"""The hue barely moves, since colour is a symptom."""
+
+
 @dataclass(frozen=True)
 class Recipe:
     detector: str

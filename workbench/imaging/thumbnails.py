@@ -1,11 +1,12 @@
 """Small upright copies of photos, kept in a cache that may vanish at any time."""
 
+import io
 from contextlib import suppress
 from pathlib import Path
 
 from PIL import Image
 
-from workbench.domain.files import replacing
+from workbench.domain.files import write_cached
 from workbench.imaging.decode import UnreadablePhoto, opened, upright
 
 SIZE = 320
@@ -16,12 +17,9 @@ def _place(cache: Path, photo: Path) -> Path:
 
 
 def keep(cache: Path, photo: Path, picture: Image.Image) -> None:
-    place = _place(cache, photo)
-    with suppress(OSError):  # A project on a full or read-only disk can still be looked at.
-        cache.mkdir(exist_ok=True)
-        place.parent.mkdir(exist_ok=True)
-        with replacing(place, durable=False) as scratch:
-            picture.save(scratch, "JPEG", quality=85)
+    encoded = io.BytesIO()
+    picture.save(encoded, "JPEG", quality=85)
+    write_cached(_place(cache, photo), encoded.getvalue())
 
 
 def thumbnail(cache: Path, photo: Path) -> Image.Image:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from sqlalchemy import Connection, select
+from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from workbench.domain.errors import UserError
@@ -32,6 +33,11 @@ class DamagedProject(UserError):
     def __init__(self, folder: Path) -> None:
         super().__init__(f"The database of {folder} is damaged; restore {DATABASE} from a backup.")
         self.folder = folder
+
+
+def setting(db: Connection, key: str, default: Any = None) -> Any:
+    value = db.scalar(select(tables.settings.c.value).where(tables.settings.c.key == key))
+    return default if value is None else value
 
 
 class Project:
@@ -96,13 +102,15 @@ class Project:
 
     def setting(self, key: str, default: Any = None) -> Any:
         with self.reading() as db:
-            value = db.scalar(select(tables.settings.c.value).where(tables.settings.c.key == key))
-        return default if value is None else value
+            return setting(db, key, default)
 
     def set_setting(self, key: str, value: Any) -> None:
+        row = insert(tables.settings).values(key=key, value=value)
         with self.writing() as db:
             db.execute(
-                tables.settings.insert().prefix_with("OR REPLACE").values(key=key, value=value)
+                row.on_conflict_do_update(
+                    index_elements=["key"], set_={"value": row.excluded.value}
+                )
             )
 
     def back_up(self, reason: str) -> Path:

@@ -53,7 +53,7 @@ def export(project: Project, out: Path, format: str, progress: Progress = unwatc
         rows = db.execute(select(photos).where(~photos.c.removed).order_by(photos.c.sort_key)).all()
         drawn = boxes_by_photo(db, [row.id for row in rows], [each.id for each in listed])
     outgoing, files, problems = [], {}, []
-    unique = _unique([PurePosixPath(row.name) for row in rows])
+    unique = unique_names([PurePosixPath(row.name) for row in rows])
     for row, boxes, (name, path) in zip(rows, drawn, unique, strict=True):
         files[name] = project.photos / row.file
         if not files[name].is_file():
@@ -119,7 +119,7 @@ def write(
     return Report(len(outgoing), sum(len(photo.boxes.objects) for photo in outgoing), str(out))
 
 
-def _unique(names: Sequence[PurePosixPath]) -> list[tuple[PurePosixPath, PurePosixPath]]:
+def unique_names(names: Sequence[PurePosixPath]) -> list[tuple[PurePosixPath, PurePosixPath]]:
     """A flat name and a path for each photo. Label files go by the stem, in either letter case."""
     paths = [
         portable_name(

@@ -80,7 +80,7 @@ def trial(
     chosen = [runs.get(project, run) for run in dict.fromkeys(ids)]
     now = snapshots.current(project)
     frozen = [snapshots.load(project, run.snapshot_id) for run in chosen]
-    side, photos = _fair_photos(now, frozen)
+    side, photos = _fair_photos(project, now, frozen)
     entries = []
     for run, then in zip(chosen, frozen, strict=True):
         found = _detections(project, run, then, photos, supervisor, progress)
@@ -103,11 +103,18 @@ def evaluate(
 
 
 def _fair_photos(
-    now: Labelled, frozen: Sequence[Labelled]
+    project: Project, now: Labelled, frozen: Sequence[Labelled]
 ) -> tuple[Split | None, tuple[Photo, ...]]:
-    for side, learned in ((Split.TEST, (Split.TRAIN, Split.VAL)), (Split.VAL, (Split.TRAIN,))):
-        seen = {p.id for then in frozen for p in then.snapshot.photos if p.split in learned}
-        photos = tuple(photo for photo in now.snapshot.side(side) if photo.id not in seen)
+    """No run trained on them or on a relative, and none was tuned on a test photo."""
+    then = [photo for each in frozen for photo in each.snapshot.photos]
+    trained = among(tables.photos.c.id, [photo.id for photo in then if photo.split == Split.TRAIN])
+    with project.reading() as db:
+        learned = set(db.scalars(select(tables.photos.c.group_id).where(trained)))
+    tuned = {photo.id for photo in then if photo.split == Split.VAL}
+    for side, barred in ((Split.TEST, tuned), (Split.VAL, set())):
+        photos = tuple(
+            p for p in now.snapshot.side(side) if p.group not in learned and p.id not in barred
+        )
         if any(len(photo.boxes.objects) for photo in photos):
             return side, photos
     return None, ()

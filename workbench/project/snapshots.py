@@ -12,12 +12,15 @@ from sqlalchemy import Connection, select
 
 from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Photo, Split
+from workbench.domain.progress import Progress, unwatched
 from workbench.domain.snapshot import Snapshot
 from workbench.project import classes
 from workbench.project.changes import among
 from workbench.project.folder import Project
-from workbench.project.splitting import DONE, settle
+from workbench.project.splitting import DONE, LEFT_OUT, settle
 from workbench_db.tables import boxes, photos, snapshot_photos, snapshots
+
+BOX_BYTES = 7 * 8
 
 
 @dataclass(frozen=True)
@@ -47,12 +50,13 @@ def boxes_by_photo(db: Connection, ids: Sequence[int], class_ids: Sequence[int])
     return [every[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
-def current(project: Project) -> Labelled:
-    settle(project)
+def current(project: Project, progress: Progress = unwatched) -> Labelled:
+    settle(project, progress)
     with project.reading() as db:
         listed = classes.read(db)
         class_ids = tuple(each.id for each in listed)
         done = db.execute(select(photos).where(DONE).order_by(photos.c.id)).all()
+        left_out = set(db.scalars(select(photos.c.id).where(LEFT_OUT)))
         drawn = boxes_by_photo(db, [row.id for row in done], class_ids)
     members = tuple(
         Photo(
@@ -61,8 +65,8 @@ def current(project: Project) -> Labelled:
             row.width,
             row.height,
             own,
-            Split(row.split or Split.TRAIN),
-            row.id,
+            None if row.id in left_out else Split(row.split or Split.TRAIN),
+            row.group_id or row.id,
         )
         for row, own in zip(done, drawn, strict=True)
     )

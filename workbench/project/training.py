@@ -17,7 +17,7 @@ from workbench.imaging.letterbox import STRIDE
 from workbench.jobs import events
 from workbench.jobs.job import TrainJob
 from workbench.jobs.supervisor import Supervisor
-from workbench.project import photos, runs, snapshots
+from workbench.project import photos, runs, snapshots, variety
 from workbench.project.folder import Project
 from workbench.project.runs import Run, State
 
@@ -72,8 +72,10 @@ def train(
     """Train each detector in turn, sharing out the minutes that have run since `started`."""
     known = discovery.detectors()
     chosen = [known.named(name) for name in request.detectors or known.loaded]
-    recipes = [_recipe(detector, request) for detector in chosen]
     labelled = snapshots.current(project)
+    recipes = [_recipe(detector, request) for detector in chosen]
+    if not request.as_published:
+        recipes = [variety.applied(project, labelled.snapshot, recipe) for recipe in recipes]
     if reason := obstacle(project, labelled.snapshot):
         raise UserError(reason)
     snapshot = snapshots.freeze(project, labelled)

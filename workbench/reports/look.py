@@ -87,7 +87,9 @@ def notice(axes: Axes, text: str, look: Look) -> None:
     )
 
 
-def legend(figure: Figure, entries: Sequence[tuple[str, str]], look: Look) -> None:
+def legend(
+    figure: Figure, entries: Sequence[tuple[str, str]], look: Look, columns: int = 0
+) -> None:
     """A key of names and colours above the axes, where it hides no data."""
     if not entries:
         return
@@ -96,7 +98,7 @@ def legend(figure: Figure, entries: Sequence[tuple[str, str]], look: Look) -> No
         [Line2D([], [], color=colour, linewidth=4) for _, colour in entries],
         [literal(name, 28) for name, _ in entries],
         loc="outside upper center",
-        ncols=4 if figure.get_figwidth() > 9 else 2,
+        ncols=columns or (4 if figure.get_figwidth() > 9 else 2),
         frameon=False,
         handlelength=1,
         borderpad=0,

@@ -7,6 +7,7 @@ from threading import Event
 
 import numpy as np
 
+from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import Cancelled
 from workbench.domain.photo import Photo, Split
@@ -14,7 +15,6 @@ from workbench.evaluation.score import DEFAULT_THRESHOLD, Score, score
 from workbench.jobs.events import Emit, Noted, WeightsSaved
 from workbench.jobs.job import WEIGHTS, TrainJob
 from workbench.training.learner import Learner
-from workbench.training.photos import PhotoCache
 from workbench.training.predict import detections
 from workbench.training.weights import save_weights
 

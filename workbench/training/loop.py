@@ -8,17 +8,18 @@ from threading import Event
 
 import torch
 
+from workbench.dataset.drawing import drawn, steps_per_epoch
+from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.photo import Split
 from workbench.imaging.letterbox import STRIDE
 from workbench.jobs.events import Emit, EpochEnded, Noted, Progressed, Started
 from workbench.jobs.job import TrainJob
 from workbench.nn.network import build_network, count_parameters
-from workbench.training.batches import batches, steps_per_epoch
+from workbench.training.batches import collate
 from workbench.training.best import Best
 from workbench.training.hardware import choose_hardware
 from workbench.training.learner import Learner
-from workbench.training.photos import PhotoCache
 from workbench.training.schedule import Schedule
 
 _SECONDS_BETWEEN_REPORTS = 0.5
@@ -45,12 +46,12 @@ def train(job: TrainJob, emit: Emit, stop: Event) -> None:
 
     epoch, reported = 1, -math.inf
     try:
-        with closing(batches(photos, recipe, cache, lambda: schedule.share)) as stream:
+        with closing(drawn(photos, recipe, cache, lambda: schedule.share)) as stream:
             for epoch in count(1):
                 losses = []
                 for batch in islice(stream, steps):
                     losses.append(
-                        learner.step(batch, schedule.learning_rate(), schedule.ema_decay())
+                        learner.step(collate(batch), schedule.learning_rate(), schedule.ema_decay())
                     )
                     schedule.stepped()
                     if schedule.seconds - reported > _SECONDS_BETWEEN_REPORTS:

@@ -9,8 +9,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import Cancelled
+from workbench.domain.parallel import ahead
 from workbench.domain.photo import Photo
 from workbench.domain.recipe import Recipe
 from workbench.evaluation.score import MIN_CONFIDENCE
@@ -21,7 +23,6 @@ from workbench.jobs.events import Detected, Emit, Progressed, Started
 from workbench.jobs.job import PredictJob
 from workbench.nn.network import Network, count_parameters
 from workbench.training.hardware import Hardware, choose_hardware
-from workbench.training.photos import PhotoCache, ahead
 from workbench.training.weights import load_network
 
 

@@ -1,6 +1,6 @@
 """Shows what an import found, and asks what only the user can say."""
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QRadioButton, QScrollArea
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QRadioButton
 
 from workbench.domain.photo import Status
 from workbench.domain.words import counted
@@ -8,7 +8,7 @@ from workbench.project import classes, photos
 from workbench.project.importing.plan import Plan
 from workbench.project.importing.store import Choices
 from workbench.ui import dialogs
-from workbench.ui.widgets import Part, column, label, panel
+from workbench.ui.widgets import Part, Scroller, column, label, panel
 from workbench.ui.workspace import Workspace
 
 
@@ -35,8 +35,7 @@ def choices_for(workspace: Workspace, plan: Plan) -> Choices | None:
     mapping.addRow(label("Class in these labels", "strong"), label("Becomes", "strong"))
     for key, name in plan.classes.items():
         mapping.addRow(label(f"{name} ({counted(boxes[key], 'box')})"), names[key])
-    scroller = QScrollArea(widgetResizable=True)
-    scroller.setWidget(panel(mapping))
+    scroller = Scroller(panel(mapping))
     scroller.setMinimumHeight(min(60 + 32 * len(names), 260))
     parts.append((scroller, 1))
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QEventLoop, Qt, QThread, QTimer, Signal
@@ -60,6 +61,7 @@ class TaskBar(QWidget):
         self.stop_button = button(stop, self.stop)
         self._bar = QProgressBar()
         self._bar.setTextVisible(False)
+        self._following: Callable[[], None] | None = None
         self._done: Callable[[Any], object] = lambda _: None
         self._heard: Callable[[Any], object] = lambda _: None
         self.setLayout(row((column(self.text, self._bar, spacing=4), 1), self.stop_button))
@@ -91,6 +93,16 @@ class TaskBar(QWidget):
         )  # Quick work does not flash.
         self.task.start()
 
+    def renew(
+        self, text: str, work: Callable[[Task], Result], done: Callable[[Result], object]
+    ) -> None:
+        """Like `start`, but work that is under way is out of date, and gives way to this."""
+        if self.task is None:
+            self.start(text, work, done)
+        else:
+            self._following = partial(self.start, text, work, done)
+            self.task.supervisor.kill()
+
     def show_progress(self, share: float, text: str) -> None:
         if self.stop_button.isEnabled():
             self.text.setText(text)
@@ -120,6 +132,10 @@ class TaskBar(QWidget):
             return
         task.wait()
         self.hide()
+        following, self._following = self._following, None
+        if following is not None:
+            following()
+            return
         try:
             if task.error is None:
                 self._done(task.result)

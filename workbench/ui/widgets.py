@@ -1,7 +1,8 @@
 """Small builders that give every page one look. Text is always shown as text, never as markup."""
 
 import html
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt
@@ -14,6 +15,9 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QPushButton,
+    QScrollArea,
+    QSlider,
+    QStackedWidget,
     QTableWidget,
     QTableWidgetItem,
     QVBoxLayout,
@@ -202,3 +206,45 @@ def _cell(text: str, x: int) -> QTableWidgetItem:
     side = Qt.AlignmentFlag.AlignRight if x else Qt.AlignmentFlag.AlignLeft
     cell.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
     return cell
+
+
+class Tabs(QStackedWidget):
+    """Views within a page. The page places `switches`, the row of buttons that picks one."""
+
+    def __init__(self, views: Mapping[str, QWidget]) -> None:
+        super().__init__()
+        self.buttons: dict[str, QPushButton] = {}
+        for name, view in views.items():
+            self.addWidget(view)
+            self.buttons[name] = button(name, partial(self.setCurrentWidget, view))
+            self.buttons[name].setCheckable(True)
+            self.buttons[name].setAutoExclusive(True)
+        self.switches = panel(row(*self.buttons.values(), spacing=4))
+        self.currentChanged.connect(self._mark)
+        self._mark(0)
+
+    def _mark(self, position: int) -> None:
+        list(self.buttons.values())[position].setChecked(True)
+
+
+class Scroller(QScrollArea):
+    def __init__(self, content: QWidget | None = None) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.viewport().setAutoFillBackground(False)
+        self.hold(content or QWidget())
+
+    def hold(self, content: QWidget) -> None:
+        if old := self.takeWidget():
+            old.deleteLater()
+        self.setWidget(content)
+        content.setAutoFillBackground(False)
+
+
+def slider(name: str, low: int, high: int, moved: Callable[[], object]) -> QSlider:
+    made = QSlider(Qt.Orientation.Horizontal)
+    made.setAccessibleName(name)
+    made.setRange(low, high)
+    made.setPageStep(max((high - low) // 10, 1))
+    made.valueChanged.connect(lambda: moved())
+    return made

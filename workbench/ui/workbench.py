@@ -59,6 +59,7 @@ class Workbench(QWidget):
         return any(bar.busy and bar.precious for bar in self.findChildren(TaskBar))
 
     def shut(self) -> None:
+        self.hide()  # A page saves any last choice as it goes out of view.
         for bar in self.findChildren(TaskBar):
             bar.abandon()
         for pictures in self.findChildren(Pictures):

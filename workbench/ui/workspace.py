@@ -8,7 +8,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from workbench.domain.errors import UserError, explained
+from workbench.domain.errors import Cancelled, UserError, explained
 from workbench.project import classes, photos
 from workbench.project.changes import Edit, History
 from workbench.project.folder import Project
@@ -41,6 +41,7 @@ class Workspace(QObject):
         self.shown = photos.matching(project)
         """The photos that pass the filter, in order. Labelling one does not drop it from here."""
         self.position = 0
+        self._closing = False
         self._editing = ThreadPoolExecutor(1, thread_name_prefix="edits")
         self._settling = ThreadPoolExecutor(1, thread_name_prefix="split")
         self._pause = QTimer(self, singleShot=True, interval=1500)
@@ -96,6 +97,15 @@ class Workspace(QObject):
             self._pause.start()
             self._announce()
 
+    def choose(self, key: str, value: object) -> None:
+        """Save one of the project's settings."""
+        try:
+            awaited(
+                self.window, self._editing.submit(self.project.set_setting, key, value), "Saving…"
+            )
+        except UserError as error:
+            dialogs.warn(self.window, str(error))
+
     def undo(self) -> None:
         self._show_reversed("undo", self.edit(History.undo))
 
@@ -103,6 +113,7 @@ class Workspace(QObject):
         self._show_reversed("redo", self.edit(History.redo))
 
     def close(self) -> None:
+        self._closing = True
         self._pause.stop()
         self._editing.shutdown()
         self._settling.shutdown()
@@ -125,9 +136,15 @@ class Workspace(QObject):
         self.go_to(edit.photo)
         self.said.emit(f"{verb.capitalize()}ne: {edit.title}.")
 
+    def _until_closed(self, share: float, text: str) -> None:
+        if self._closing:
+            raise Cancelled
+
     def _settle(self) -> None:
         from workbench.project.splitting import settle
 
-        with suppress(UserError):  # Training settles the split too, and reports what is wrong.
-            if settle(self.project):
+        with suppress(
+            UserError, Cancelled
+        ):  # Training settles the split too, and reports what is wrong.
+            if settle(self.project, self._until_closed):
                 self._settled.emit()

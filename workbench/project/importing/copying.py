@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from workbench.domain.files import replacing
-from workbench.imaging import exif, thumbnails
+from workbench.imaging import exif, fingerprints, thumbnails
 from workbench.imaging.decode import UnreadablePhoto, opened, orientation, upright, upright_size
 from workbench.project.folder import Project
 from workbench.project.photos import sort_key
@@ -45,4 +45,5 @@ def copy_in(
     with replacing(place) as scratch:
         scratch.write_bytes(content)
     thumbnails.keep(project.cache, place, picture)
+    fingerprints.keep(project.cache, place, picture)
     return row

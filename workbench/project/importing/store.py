@@ -97,7 +97,7 @@ def store(
             due = time.monotonic() + _BATCH_SECONDS
             arrived()
             progress(done / total, f"Importing photo {done:,} of {total:,}")
-    settle(project)
+    settle(project, progress)
     return writer.finish()
 
 
@@ -178,7 +178,7 @@ class _Writer:
             self._add_boxes(db, known.id, fitted)
         elif not alike(held, arriving):
             if twin:
-                db.execute(this.values(status=Status.IN_PROGRESS))
+                db.execute(this.values(status=Status.IN_PROGRESS, disputed=True))
             self.report.problems.append(
                 f"{arrival.name} is the same photo as {known.name} but has other labels; "
                 "the first were taken, and the photo is left in progress."

@@ -12,7 +12,7 @@ from workbench.project.photos import Details
 from workbench.ui.canvas.view import PhotoView
 from workbench.ui.pictures import Pictures, to_qt
 
-_MEGABYTES = 100
+_MEGABYTES = 40
 
 Key = tuple[Path, int]
 """A photo, and the length of its longer side."""
@@ -84,6 +84,6 @@ class Feed(QObject):
             room -= (
                 4 * key[1] ** 2 * min(photo.width, photo.height) // max(photo.width, photo.height)
             )
-            if room > 0 or not keys:
+            if room > 0 or len(keys) < 2:
                 keys.append(key)
         self._pictures.want(keys)

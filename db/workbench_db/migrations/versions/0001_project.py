@@ -34,6 +34,7 @@ def upgrade() -> None:
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("split", sa.Text()),
         sa.Column("split_imported", sa.Boolean(), server_default="0", nullable=False),
+        sa.Column("group_id", sa.Integer()),
         sa.Column("taken_at", sa.DateTime()),
         sa.Column("latitude", sa.Float()),
         sa.Column("longitude", sa.Float()),
@@ -41,6 +42,7 @@ def upgrade() -> None:
         sa.Column("block", sa.Text(), server_default="", nullable=False),
         sa.Column("stage", sa.Text(), server_default="", nullable=False),
         sa.Column("edited", sa.Boolean(), server_default="0", nullable=False),
+        sa.Column("disputed", sa.Boolean(), server_default="0", nullable=False),
         sa.Column("removed", sa.Boolean(), server_default="0", nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_photos"),
         sa.UniqueConstraint("hash", name="uq_photos_hash"),
@@ -49,9 +51,12 @@ def upgrade() -> None:
     op.create_index("ix_photos_sort_key", "photos", ["sort_key"])
     op.create_table(
         "settings",
+        sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("value", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("key", name="pk_settings"),
+        sa.PrimaryKeyConstraint("id", name="pk_settings"),
+        sa.UniqueConstraint("key", name="uq_settings_key"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "snapshots",
@@ -62,6 +67,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_snapshots"),
         sa.UniqueConstraint("digest", name="uq_snapshots_digest"),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "links",
+        sa.Column("first_id", sa.Integer(), nullable=False),
+        sa.Column("second_id", sa.Integer(), nullable=False),
+        sa.Column("overlap", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(["first_id"], ["photos.id"], name="fk_links_first_id"),
+        sa.ForeignKeyConstraint(["second_id"], ["photos.id"], name="fk_links_second_id"),
+        sa.PrimaryKeyConstraint("first_id", "second_id", name="pk_links"),
     )
     op.create_table(
         "runs",
@@ -119,7 +133,7 @@ def upgrade() -> None:
     op.create_index(
         "ix_boxes_class_id_photo_id_ignore", "boxes", ["class_id", "photo_id", "ignore"]
     )
-    op.create_index("ix_boxes_photo_id", "boxes", ["photo_id"])
+    op.create_index("ix_boxes_photo_id_class_id", "boxes", ["photo_id", "class_id"])
     op.create_table(
         "detections",
         sa.Column("run_id", sa.Integer(), nullable=False),

@@ -1,7 +1,7 @@
 """FTR-YOLO (Liu, Yu and Geng, 2024). This file loads without torch."""
 
 from workbench.api.detector import Detector, Switch
-from workbench.domain.recipe import Augmentation, Recipe, Switches
+from workbench.domain.recipe import DEFAULT_AUGMENTATION, Augmentation, Recipe, Switches
 
 _WHOLE: Switches = {
     "lds": True,
@@ -36,7 +36,7 @@ DETECTOR = Detector(
         momentum=0.9,
         weight_decay=0.05,
         final_rate=0.05,
-        augmentation=Augmentation(flip=0.5, scale=0.25, hue=0.01, saturation=0.2, brightness=0.2),
+        augmentation=DEFAULT_AUGMENTATION,
     ),
     published=Recipe(
         "ftr-yolo",

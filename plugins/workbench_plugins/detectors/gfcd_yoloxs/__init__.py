@@ -1,7 +1,7 @@
 """GFCD-YOLOXS (Applied Sciences 2023, 13, 5978). This file loads without torch."""
 
 from workbench.api.detector import Detector, Switch
-from workbench.domain.recipe import Augmentation, Recipe, Switches
+from workbench.domain.recipe import DEFAULT_AUGMENTATION, Augmentation, Recipe, Switches
 
 _WHOLE: Switches = {"focus": True, "attention": "cbam", "residual_edges": 2}
 
@@ -25,9 +25,7 @@ DETECTOR = Detector(
         weight_decay=0.05,
         final_rate=0.05,
         nms_iou=0.5,
-        augmentation=Augmentation(
-            flip=0.5, scale=0.25, hue=0.01, saturation=0.2, brightness=0.2, mosaic=0.25
-        ),
+        augmentation=DEFAULT_AUGMENTATION,
         mixing_ends=0.8,
     ),
     published=Recipe(

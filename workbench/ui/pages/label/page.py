@@ -17,7 +17,7 @@ from workbench.ui.keys import LABEL_KEYS
 from workbench.ui.pages.label.box_actions import BoxActions
 from workbench.ui.pages.label.class_list import ClassList
 from workbench.ui.pages.page import Page
-from workbench.ui.widgets import button, card, column, empty_state, label, panel, row
+from workbench.ui.widgets import button, card, column, empty_state, label, panel, row, slider
 from workbench.ui.workspace import Workspace
 
 _AROUND = (1, 2, -1, 3, 4, -2)
@@ -154,16 +154,13 @@ class LabelPage(Page):
         install(canvas, actions)
 
     def _slider(self, name: str) -> QSlider:
-        slider = QSlider(Qt.Orientation.Horizontal)
-        slider.setRange(-10, 10)
-        slider.setPageStep(2)
-        slider.setAccessibleName(name)
-        slider.setToolTip("On screen only; the photo is not changed.")
-        slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        slider.valueChanged.connect(
-            lambda: self.canvas.set_tones(self.brightness.value() / 10, self.contrast.value() / 10)
-        )
-        return slider
+        made = slider(name, -10, 10, self._adjust_tones)
+        made.setToolTip("On screen only; the photo is not changed.")
+        made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        return made
+
+    def _adjust_tones(self) -> None:
+        self.canvas.set_tones(self.brightness.value() / 10, self.contrast.value() / 10)
 
     def _step(self, by: int) -> None:
         self._way = by

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QStackedWidget
 
 from workbench.domain.photo import Status
 from workbench.domain.words import counted
@@ -18,7 +17,7 @@ from workbench.ui.pages.photos.filters import Filters
 from workbench.ui.pages.photos.gallery import Gallery
 from workbench.ui.tasks import TaskBar
 from workbench.ui.tiles import Tile, Tiles
-from workbench.ui.widgets import button, column, empty_state, label, panel, row
+from workbench.ui.widgets import Tabs, button, column, empty_state, label, panel, row
 from workbench.ui.workspace import Workspace
 
 
@@ -40,28 +39,19 @@ class PhotosPage(Page):
         self.reopen_button = button("Reopen", self._reopen)
         self.remove_button = button("Remove", self._remove)
         self._bulk = self.places_button, self.done_button, self.reopen_button, self.remove_button
-        self._views_of_photos = QStackedWidget()
         grid = panel(column(self.filters, (self.tiles, 1), row((self.chosen, 1), *self._bulk)))
-        self.switches = []
-        for text, view in (("Photos", grid), ("Boxes by class", self.gallery)):
-            position = self._views_of_photos.addWidget(view)
-            switch = button(text, partial(self._switch, position))
-            switch.setCheckable(True)
-            switch.setAutoExclusive(True)
-            switch.setChecked(position == 0)
-            self.switches.append(switch)
+        self.tabs = Tabs({"Photos": grid, "Boxes by class": self.gallery})
+        self.tabs.currentChanged.connect(self.outdate)
         self.label_button = button("Label", self._label_next, "primary")
         self.top = row(
-            row(*self.switches, spacing=4),
+            self.tabs.switches,
             (self.count, 1),
             button("Add a folder…", self._add_folder),
             button("Add files or a zip…", self._add_files),
             button("Export labels…", self._export),
             self.label_button,
         )
-        self._content = panel(
-            column(self.top, self.bar, (self._views_of_photos, 1), margin=12, spacing=10)
-        )
+        self._content = panel(column(self.top, self.bar, (self.tabs, 1), margin=12, spacing=10))
         self.first_button = button("Add a folder…", self._add_folder, "primary")
         self._empty = empty_state(
             "Drop photos, folders or a zip here",
@@ -88,11 +78,10 @@ class PhotosPage(Page):
             f"{statuses[each]:,} {each}" for each in reversed(Status) if statuses[each]
         )
         self.count.setText(f"{counted(statuses.total(), 'photo')}: {parts}")
-        if self._views_of_photos.currentWidget() is self.gallery and not only_filtered:
+        if self.tabs.currentWidget() is self.gallery and not only_filtered:
             self.gallery.refresh()
             return
-        self.switches[0].setChecked(True)
-        self._views_of_photos.setCurrentIndex(0)
+        self.tabs.setCurrentIndex(0)
         self.filters.refresh(options=not only_filtered or not self.filters.classes.count())
         self.tiles.show_items(self.workspace.shown)
         if only_filtered:
@@ -105,10 +94,6 @@ class PhotosPage(Page):
             photo.id: Tile(photo.path, photo.name, _note(photo), dots.get(photo.status, ""))
             for photo in photos.details(self.project, ids).values()
         }
-
-    def _switch(self, position: int) -> None:
-        self._views_of_photos.setCurrentIndex(position)
-        self.refresh()
 
     def _offer_actions(self) -> None:
         ids = self.tiles.selected()

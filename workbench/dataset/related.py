@@ -1,0 +1,119 @@
+"""Groups related photos: copies, bursts, and files that are named after one original."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from workbench.api.format import side_named
+from workbench.dataset.copies import Link
+
+COPY_OVERLAP = 0.95
+"""From here on, one photo is a copy or a crop of the other. Below, the camera has moved."""
+_MOST_NEIGHBOURS = 3
+"""Overlapping views join in groups of this many at most, or a walk along a row would be one."""
+_BURST_GAP = 2
+_BURST_SPAN = 8
+_MOST_OF_A_KIND = 120
+"""More photos than this with one time or one name mean a stuck clock or a naming habit."""
+
+_ROBOFLOW = re.compile(r"(_(jpe?g|png|bmp|webp|tiff?|heic))?\.rf\.[0-9a-z]{16,}$")
+_CHANGE = (
+    r"aug(?:mented|ment)?|tile|patch|slice|crop(?:ped)?|[hv]?flip(?:ped)?(?:_?(?:lr|tb|h|v))?"
+    r"|mirror(?:ed)?|rot(?:ated?|(?:90|180|270)(?!\d))|\d+deg|blur(?:red)?|nois[ey]|bright|dark|resized|scaled|copy|edited"
+)
+_DERIVED = (
+    re.compile(rf"(.+?)[ _.-]+(?:(?:{_CHANGE})[ _()\d-]*)+"),
+    re.compile(rf"(?:copy of |(?:{_CHANGE})\d*[_-]+)(.+)"),
+    re.compile(r"(.+?)[_-](?:r|row|x|y)_?\d+[_-]?(?:c|col|x|y)_?\d+"),
+    re.compile(r"(.+?)(?:_\d+){4}"),  # A tile's corners, as SAHI writes them.
+    # A camera's own name with a number after it; a year in its place would be a date.
+    re.compile(r"((?:img|dsc[nf]?|dji|gopr|p)_?(?!20\d\d\D)\d{4,7})[_-](?:.*[_-])?\d{1,3}"),
+)
+
+
+class _Sets:
+    """Photos joined into sets, each known by its lowest member."""
+
+    def __init__(self) -> None:
+        self.above: dict[int, int] = {}
+
+    def leader(self, photo: int) -> int:
+        above = self.above
+        while above.setdefault(photo, photo) != photo:
+            above[photo] = above[above[photo]]
+            photo = above[photo]
+        return photo
+
+    def join(self, members: Iterable[int]) -> int:
+        leaders = {self.leader(photo) for photo in members}
+        self.above |= dict.fromkeys(leaders, min(leaders))
+        return min(leaders)
+
+
+def copy_sets(links: Iterable[Link]) -> dict[int, int]:
+    """For each photo that has a copy, the lowest photo among its copies."""
+    sets = _Sets()
+    for link in links:
+        if link.overlap >= COPY_OVERLAP:
+            sets.join((link.first, link.second))
+    return {photo: sets.leader(photo) for photo in sorted(sets.above)}
+
+
+def groups(
+    names: Sequence[PurePosixPath], taken: Sequence[datetime | None], links: Sequence[Link]
+) -> list[int]:
+    """For each photo, the first position in its group."""
+    sets = _Sets()
+    for members in (*copy_sets(links).items(), *_families(names), *_bursts(taken)):
+        sets.join(members)
+    views: dict[int, int] = defaultdict(lambda: 1)
+    for link in sorted(links, key=lambda link: -link.overlap):
+        a, b = sets.leader(link.first), sets.leader(link.second)
+        if a != b and (together := views[a] + views[b]) <= _MOST_NEIGHBOURS:
+            views[sets.join((a, b))] = together
+    return [sets.leader(photo) for photo in range(len(names))]
+
+
+def _families(names: Sequence[PurePosixPath]) -> Iterator[list[int]]:
+    derived: dict[tuple[tuple[str, ...], str], list[int]] = defaultdict(list)
+    originals: dict[tuple[tuple[str, ...], str], list[int]] = defaultdict(list)
+    for position, name in enumerate(names):
+        # Cameras reuse their numbers, so a name counts within its folder, whatever the side.
+        place = tuple(
+            part for part in name.parts[:-1] if not side_named(part) and not re.match(_CHANGE, part)
+        )
+        own = name.stem.casefold()
+        stem = _ROBOFLOW.sub("", own)
+        base = next(filter(None, (pattern.fullmatch(stem) for pattern in _DERIVED)), None)
+        if base is not None:
+            derived[place, base[1]].append(position)
+        else:
+            originals[place, stem].append(position)
+            if stem != own:
+                derived[place, stem].append(position)
+    for (place, stem), members in derived.items():
+        original = originals[place, stem]
+        # `leaf_crop_7` and `aug_12` are numbered photos; `leaf7_crop_2` is a part of one.
+        particular = original or (re.search(r"\d", stem) and not stem.isdigit())
+        if particular and len(members) <= _MOST_OF_A_KIND:
+            yield members + original
+
+
+def _bursts(taken: Sequence[datetime | None]) -> Iterator[list[int]]:
+    timed = sorted((moment, position) for position, moment in enumerate(taken) if moment)
+    seconds = np.array([(moment - timed[0][0]).total_seconds() for moment, _ in timed])
+    runs = np.split(np.arange(len(timed)), np.flatnonzero(np.diff(seconds) > _BURST_GAP) + 1)
+    while runs:
+        run = runs.pop()
+        if len(run) < 2:
+            continue
+        if seconds[run[-1]] - seconds[run[0]] > _BURST_SPAN:  # A walk: cut it at its longest pause.
+            pauses = np.diff(seconds[run])
+            longest = np.flatnonzero(pauses == pauses.max())
+            runs += np.split(run, [longest[len(longest) // 2] + 1])
+        elif len(run) <= _MOST_OF_A_KIND:
+            yield [timed[index][1] for index in run.tolist()]

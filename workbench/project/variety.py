@@ -1,0 +1,97 @@
+"""The user's choice of balancing and augmentation, and the varied training set written as files."""
+
+import tempfile
+from contextlib import closing
+from dataclasses import asdict, replace
+from pathlib import Path, PurePosixPath
+
+from PIL import Image
+
+from workbench.api import discovery
+from workbench.api.format import Outgoing
+from workbench.dataset import balance
+from workbench.dataset.drawing import drawn, steps_per_epoch
+from workbench.dataset.photo_cache import PhotoCache
+from workbench.domain.errors import UserError
+from workbench.domain.photo import Split, Status
+from workbench.domain.progress import Progress, unwatched
+from workbench.domain.recipe import DEFAULT_AUGMENTATION, Augmentation, Recipe
+from workbench.domain.snapshot import Snapshot
+from workbench.imaging.portable import portable
+from workbench.project import label_export, photos, snapshots
+from workbench.project.folder import Project
+
+WRITTEN_SIZE = 640
+
+
+def presets() -> dict[str, Augmentation]:
+    detectors = discovery.detectors().loaded.values()
+    papers = {
+        f"As in {d.title}'s paper": d.published.augmentation for d in detectors if d.published
+    }
+    return {"Default": DEFAULT_AUGMENTATION, **papers, "None": Augmentation()}
+
+
+def augmentation(project: Project) -> Augmentation:
+    stored = project.setting("augmentation")
+    return DEFAULT_AUGMENTATION if stored is None else Augmentation(**stored)
+
+
+def stored(settings: Augmentation) -> dict[str, float] | None:
+    """The value of the project's `augmentation` setting."""
+    return None if settings == DEFAULT_AUGMENTATION else asdict(settings)
+
+
+def balances(project: Project, snapshot: Snapshot) -> bool:
+    return bool(
+        project.setting(
+            "balance", balance.is_skewed(balance.box_counts(snapshot.side(Split.TRAIN)))
+        )
+    )
+
+
+def applied(project: Project, snapshot: Snapshot, recipe: Recipe) -> Recipe:
+    return replace(recipe, augmentation=augmentation(project), balance=balances(project, snapshot))
+
+
+def write_out(
+    project: Project, out: Path, format: str, rounds: int, progress: Progress = unwatched
+) -> label_export.Report:
+    """`rounds` epochs of training pictures. Validation and test photos are written as they are."""
+    snapshot = snapshots.current(project, progress).snapshot
+    training = snapshot.side(Split.TRAIN)
+    if not training:
+        raise UserError("There are no training photos; mark some photos done first.")
+    about = photos.details(project, [photo.id for photo in snapshot.photos])
+    unique = label_export.unique_names([PurePosixPath(each.name) for each in about.values()])
+    names = {photo: name for photo, (name, _) in zip(about, unique, strict=True)}
+    outgoing, files = [], {}
+    for photo in (*snapshot.side(Split.VAL), *snapshot.side(Split.TEST)):
+        name = names[photo.id]
+        files[name] = photo.path
+        outgoing.append(
+            Outgoing(name, name, photo.width, photo.height, photo.boxes, Status.DONE, photo.split)
+        )
+
+    recipe = applied(project, snapshot, Recipe("", size=WRITTEN_SIZE, batch=1))
+    steps = rounds * steps_per_epoch(len(training), recipe)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        closing(
+            drawn(training, recipe, PhotoCache(recipe.size, 500_000_000), steps=steps)
+        ) as stream,
+    ):
+        for step, (picture,) in enumerate(stream, 1):
+            progress(step / steps, "Augmenting")
+            name = PurePosixPath(f"{names[picture.photo].stem}_aug{step}.jpg")
+            files[name] = Path(scratch, f"{step}.jpg")
+            image = Image.fromarray(picture.pixels)
+            image.save(files[name], quality=92)
+            outgoing.append(
+                Outgoing(name, name, *image.size, picture.boxes, Status.DONE, Split.TRAIN)
+            )
+
+        def content(photo: Outgoing) -> bytes:
+            return portable(files[photo.name], photo.name.suffix)
+
+        return label_export.write(out, format, outgoing, snapshot.classes, content, progress)

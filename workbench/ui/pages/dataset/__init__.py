@@ -1,0 +1,5 @@
+"""The Dataset page."""
+
+from workbench.ui.pages.dataset.page import DatasetPage
+
+__all__ = ["DatasetPage"]

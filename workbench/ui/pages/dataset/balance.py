@@ -1,0 +1,55 @@
+"""What an epoch holds of each class, without balancing and with it."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from workbench.dataset import balance
+from workbench.domain.photo import Split
+from workbench.domain.snapshot import Snapshot
+from workbench.project import variety
+from workbench.ui.chart import Chart
+from workbench.ui.widgets import card, column, label
+from workbench.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from workbench.reports.look import Look
+
+
+class BalanceView(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._project = workspace.project
+        self.switch = QCheckBox("Show the model its rare classes more often")
+        self.switch.clicked.connect(lambda on: workspace.choose("balance", on))
+        self.chart = Chart("Boxes in an epoch")
+        about = label(
+            "Photos of rare classes are drawn more often, and varied afresh each time. "
+            "This starts on "
+            f"where one class has {balance.SKEW} times the boxes of another. Validation and test "
+            "photos are never touched.",
+            "muted",
+            wrap=True,
+        )
+        self.setLayout(column(card(self.switch, about), (card(self.chart), 1)))
+
+    def fill(self, snapshot: Snapshot) -> None:
+        self.switch.setChecked(variety.balances(self._project, snapshot))
+        self.chart.plot(partial(_draw, snapshot))
+
+
+def _draw(snapshot: Snapshot, figure: "Figure", look: "Look") -> None:
+    from workbench.reports.dataset_charts import draw_counts
+
+    counts = balance.box_counts(snapshot.side(Split.TRAIN), len(snapshot.classes))
+    series = {"As labelled": counts.sum(axis=0), "Balanced": balance.draws(counts) @ counts}
+    draw_counts(
+        snapshot.classes,
+        {"Boxes in one pass over the training photos": series},
+        figure,
+        look,
+        stacked=False,
+    )

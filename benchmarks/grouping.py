@@ -32,7 +32,8 @@ def copies_crossing(sets: list[Path], scratch: Path) -> None:
     rng, source = np.random.default_rng(7), scratch / "copies"
     source.mkdir()
     originals = [path for each in sets for path in photos_in(each)]
-    for number, index in enumerate(rng.choice(len(originals), 400, replace=False)):
+    chosen = rng.choice(len(originals), 400, replace=False)
+    for number, index in enumerate(chosen):
         picture = Image.fromarray(decode(originals[index], 1024))
         picture.save(source / f"a{number}.jpg", quality=92)
         if number < 200:
@@ -46,8 +47,10 @@ def copies_crossing(sets: list[Path], scratch: Path) -> None:
     print(
         f"Of 200 altered copies, {sum(a.group != b.group for a, b in pairs)} were missed and "
         f"{sum(a.split != b.split for a, b in pairs)} cross the split. Of 400 originals, "
-        f"{sum(size for size in sizes.values() if size > 1)} are grouped with another."
+        f"{sum(size for size in sizes.values() if size > 1)} are grouped with another:"
     )
+    for group in (group for group, size in sizes.items() if size > 1):
+        print("  ", *(originals[index].name for n, index in enumerate(chosen) if found[f"a{n}.jpg"].group == group))
 
 
 def losses(each: Path, scratch: Path) -> None:

@@ -68,6 +68,7 @@ def test_each_remedy_clears_its_finding_and_can_be_undone(ailing):
         (("leaf", "leafs"), True),
         (("anthracnose", "antrachnose"), True),
         (("stage 1", "stage 2"), False),
+        (("grape healthy", "apple healthy"), False),
         (("ripe", "unripe"), False),
         (("black rot", "black spot"), False),
         (("apple scab", "apple rust"), False),

@@ -48,7 +48,7 @@ def test_a_walk_along_a_row_does_not_chain():
     [
         (["train/a_jpg.rf." + "1" * 32, "valid/a_jpg.rf." + "2" * 32], 1),
         (["leaf", "leaf_aug3", "leaf_flipLR", "leaf - Copy (2)", "aug_leaf", "leaf_rot90_blur"], 1),
-        (["DSC_1047_17kv10r4k_14", "DSC_1047_17kv10r4k_7", "DSC_1050_17kv10r7k_0"], 2),
+        (["DSC_1047_17kv10r4k_14", "DSC_1047_17kv10r4k_7", "DSC_1047_17kv39r2k_0"], 2),
         (["row3_tile_0_1", "row3_tile_0_2", "row3_r1_c4", "row3_0_640_640_1280"], 1),
         (
             [

@@ -42,13 +42,11 @@ def too_small(boxes: Boxes, scale: float) -> Flags:
 def flaw(thumbnail: Image.Image) -> Literal["blurred", "badly-exposed"] | None:
     grey = np.asarray(thumbnail.convert("L"))
     levels = np.bincount(grey.ravel(), minlength=256).cumsum() / grey.size
-    dark, middle, bright = np.searchsorted(levels, (0.02, 0.5, 0.98))
-    # A leaf on white paper is mostly white too, but has dark tones of its own.
-    if (
-        (bright < 70 and middle < 40)
-        or (middle > 215 and dark > 135)
-        or (middle > 250 and dark > 110)
-    ):
+    darkest, middle, brightest = np.searchsorted(levels, (0.003, 0.5, 0.98))
+    # White paper behind a leaf is not overexposure; a colour that has run out of range is.
+    red, green, blue = (np.asarray(band) for band in thumbnail.split())
+    burnt = (np.maximum(np.maximum(red, green), blue) >= 252) & (grey < 240)
+    if (brightest < 70 and middle < 30) or (darkest > 150 and middle > 215) or burnt.mean() > 0.25:
         return "badly-exposed"
     # Blurring a sharp photo takes away much of its finest detail, and a blurred one little.
     # Only the strongest detail counts, so a sharp leaf before a soft background passes.
@@ -63,18 +61,16 @@ def flaw(thumbnail: Image.Image) -> Literal["blurred", "badly-exposed"] | None:
 
 def look_alike(names: Sequence[str]) -> list[tuple[int, int]]:
     """Pairs of names that differ by a slip. `stage 1` and `stage 2` differ on purpose."""
-    bare = [re.sub(r"[\W_]", "", name.casefold()) for name in names]
+    words = [re.findall(r"[^\W_]+", name.casefold()) for name in names]
 
-    def slip(a: str, b: str) -> bool:
-        if (
-            re.findall(r"\d+", a) != re.findall(r"\d+", b)
-            or a in (f"un{b}", f"non{b}")
-            or b in (f"un{a}", f"non{a}")
-        ):
+    def slip(first: list[str], second: list[str]) -> bool:
+        # `grape healthy` and `apple healthy` are as far apart as `grape` and `apple`.
+        a, b = ("".join(w for w in own if w not in other) for own, other in ((first, second), (second, first)))
+        short, long = sorted((a, b), key=len)
+        if re.findall(r"\d+", a) != re.findall(r"\d+", b) or long in (f"un{short}", f"non{short}"):
             return False
         common = sum(block.size for block in SequenceMatcher(None, a, b).get_matching_blocks())
-        return a == b or (
-            min(len(a), len(b)) >= 4 and max(len(a), len(b)) - common <= 1 + (len(a) > 10)
-        )
+        return a == b or (len(short) >= 3 and len(long) - common <= 1 + (len(long) > 8))
 
-    return [(i, j) for i, j in combinations(range(len(names)), 2) if slip(bare[i], bare[j])]
+    pairs = combinations(range(len(names)), 2)
+    return [(i, j) for i, j in pairs if words[i] and slip(words[i], words[j])]

@@ -31,7 +31,7 @@ _DERIVED = (
     re.compile(r"(.+?)[_-](?:r|row|x|y)_?\d+[_-]?(?:c|col|x|y)_?\d+"),
     re.compile(r"(.+?)(?:_\d+){4}"),  # A tile's corners, as SAHI writes them.
     # A camera's own name with a number after it; a year in its place would be a date.
-    re.compile(r"((?:img|dsc[nf]?|dji|gopr|p)_?(?!20\d\d\D)\d{4,7})[_-](?:.*[_-])?\d{1,3}"),
+    re.compile(r"((?:img|dsc[nf]?|dji|gopr|p)_?(?!20\d\d\D)\d{4,7}(?:[_-].*)?)[_-]\d{1,3}"),
 )
 
 

@@ -27,7 +27,7 @@ def mark(
     pen, unit = ImageDraw.Draw(picture), max(max(picture.size) / 320, 1)
     for n, (x1, y1, x2, y2) in enumerate(boxes.xyxy.tolist()):
         colour = "#b0b0b0" if boxes.ignore[n] else colours[boxes.classes[n]]
-        pen.rectangle((x1, y1, x2, y2), outline=colour, width=round(1 + unit / 1.5))
+        pen.rectangle((x1, y1, x2, y2), outline=colour, width=round(1 + 1.4 * unit))
         if captions:
             font = _font(round(7 + 3.5 * unit))
             at = x1, max(y1 - font.size * 1.2, 0)

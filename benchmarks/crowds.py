@@ -10,7 +10,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from material import large_photos, orchard, spread, swell
+from large import large_photos
+from material import orchard, spread, swell
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from windowed import pause, timed, until, window

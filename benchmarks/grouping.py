@@ -11,7 +11,8 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from material import orchard, photos_in
+from large import photos_in
+from material import orchard
 from PIL import Image
 
 from workbench.imaging.decode import decode
@@ -50,7 +51,14 @@ def copies_crossing(sets: list[Path], scratch: Path) -> None:
         f"{sum(size for size in sizes.values() if size > 1)} are grouped with another:"
     )
     for group in (group for group, size in sizes.items() if size > 1):
-        print("  ", *(originals[index].name for n, index in enumerate(chosen) if found[f"a{n}.jpg"].group == group))
+        print(
+            "  ",
+            *(
+                originals[index].name
+                for n, index in enumerate(chosen)
+                if found[f"a{n}.jpg"].group == group
+            ),
+        )
 
 
 def losses(each: Path, scratch: Path) -> None:

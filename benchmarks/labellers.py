@@ -17,7 +17,8 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from material import ORCHARD, large_photos, orchard, spread
+from large import large_photos
+from material import ORCHARD, orchard, spread
 from PIL import Image
 from Xlib import XK, X, display
 from Xlib.ext import xtest

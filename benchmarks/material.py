@@ -1,4 +1,4 @@
-"""Large photos and large projects to time things on, made from any folder of photos."""
+"""Large sets and projects to time things on, made from any folder of photos."""
 
 import statistics
 import subprocess
@@ -8,12 +8,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from large import photos_in
 from PIL import Image
 from sqlalchemy import select
 
 from workbench.domain.parallel import ahead
 from workbench.imaging.decode import decode
-from workbench.imaging.files import is_photo, walk
 from workbench.project.folder import Project
 from workbench.project.photos import sort_key
 from workbench_db import tables
@@ -24,30 +24,6 @@ ORCHARD = [str(Path(sys.executable).with_name("orchard"))]
 def orchard(*words: object) -> str:
     given = [*ORCHARD, *map(str, words)]
     return subprocess.run(given, check=True, capture_output=True, text=True).stdout
-
-
-def photos_in(folder: Path) -> list[Path]:
-    return [path for path in walk(folder) if is_photo(path)]
-
-
-def enlarge(source: Path, target: Path) -> None:
-    """A 12 MP JPEG, with a sensor's grain so that it is as large and as slow as a phone's."""
-    pixels = np.asarray(
-        Image.fromarray(decode(source)).resize((4000, 3000), Image.Resampling.BICUBIC)
-    )
-    grain = np.random.default_rng(0).integers(0, 13, (3000, 4000, 1), np.uint8)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(np.minimum(pixels, 243) + grain).save(target, quality=92)
-
-
-def large_photos(source: Path, target: Path, count: int, distinct: int = 12) -> list[Path]:
-    """The pictures repeat, but every file has bytes of its own, so none counts as a copy."""
-    made = [target / f"IMG_{number:04}.jpg" for number in range(count)]
-    for original, path in zip(photos_in(source)[:distinct], made, strict=False):
-        enlarge(original, path)
-    for number, (path, first) in enumerate(zip(made[distinct:], cycle(made[:distinct]))):
-        path.write_bytes(first.read_bytes() + str(number).encode())
-    return made
 
 
 def different_photos(source: Path, target: Path, numbers: range) -> list[Path]:

@@ -22,3 +22,25 @@ def real_photos():
     if not folder.is_dir():
         pytest.skip("the real photos are not in ../shared/data")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch):
+    """No test downloads anything by the way."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+
+
+@pytest.fixture(scope="session")
+def start_weights():
+    """The quick detector's, by source. They are downloaded once, as for a user."""
+    from workbench.api.pretrained import DINOV2, RESNET18
+    from workbench.project.pretrained import Unavailable, fetch
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            "huggingface_hub.constants.HF_HUB_OFFLINE", bool(os.environ.get("HF_HUB_OFFLINE"))
+        )
+        try:
+            return {each.source: fetch(each) for each in (DINOV2, RESNET18)}
+        except Unavailable as error:
+            pytest.skip(str(error))

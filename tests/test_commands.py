@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from making import orchard, photo, write, yolo_set
 
-from workbench.project import classes
+from workbench.project import classes, splitting
 from workbench.project.changes import History
 from workbench.project.folder import Project
 
@@ -84,3 +84,13 @@ def test_without_a_display_the_commands_are_shown():
     done = command(env={key: value for key, value in os.environ.items() if key not in screens})
     assert "no display" in done.stdout
     assert "uv run main.py sample" in done.stdout
+
+
+def test_a_run_is_never_scored_on_photos_that_its_parent_trained_on(tmp_path):
+    project = tmp_path / "p"
+    orchard("import", project, yolo_set(tmp_path / "in" / "train", 14).parent)
+    orchard("train", project, *QUICKLY)
+    with Project(project) as opened:
+        splitting.split_again(History(opened), splitting.Scheme())
+    child = orchard("train", project, *QUICKLY, "--start-from", 1)["run"]
+    assert orchard("evaluate", project, child)["map50"] is None

@@ -20,6 +20,7 @@ from workbench.nn.network import build_network
 from workbench.training.batches import collate
 from workbench.training.hardware import Hardware, choose_hardware
 from workbench.training.learner import Learner
+from workbench.training.predict import Predictor, raw_outputs
 
 pytestmark = [
     pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA card"),
@@ -32,7 +33,10 @@ def batch_of(pictures, side, count):
     low = rng.uniform(0, side - 40, (count, 2))
     corners = np.hstack([low, low + rng.uniform(12, 40, (count, 2))])
     boxes = Boxes.of(corners, np.arange(count) % 2, ignore=np.arange(count) == 0)
-    return collate([Picture(rng.integers(0, 256, (side, side, 3), np.uint8), boxes)] * pictures)
+    return collate(
+        [Picture(rng.integers(0, 256, (side, side, 3), np.uint8), boxes)] * pictures,
+        choose_hardware(),
+    )
 
 
 def learner_on(hardware, detector):
@@ -85,6 +89,18 @@ def test_a_step_never_waits_for_the_card(detector):
         learner.step(batch, 0.0001, 0.5)
     finally:
         torch.cuda.set_sync_debug_mode("default")
+
+
+def test_a_recorded_graph_gives_the_same_boxes(detector):
+    hardware, rng = choose_hardware(), np.random.default_rng(0)
+    network = learner_on(hardware, detector).average
+    predictor = Predictor(network, hardware)
+    for _ in range(6):
+        pixels = rng.integers(0, 256, (2, 96, 128, 3), np.uint8)
+        assert predictor(pixels)[0] == pytest.approx(
+            raw_outputs(network, hardware, pixels)[0], abs=1e-3
+        )
+    assert predictor._recorded is not None
 
 
 def test_300_boxes_a_photo_need_little_more_memory_than_three(detector):

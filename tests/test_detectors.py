@@ -13,8 +13,9 @@ from workbench.nn import assign as assigning
 from workbench.nn.assign import assign, sim_ota, task_aligned
 from workbench.nn.cells import cells_of
 from workbench.nn.losses import complete_iou, distribution_focal
-from workbench.nn.network import Truths, build_network, count_parameters
+from workbench.nn.network import build_network, count_parameters
 from workbench.training.batches import collate
+from workbench.training.hardware import Hardware
 
 YOLOX = {"focus": False, "attention": "none", "residual_edges": 0}
 both_rules = pytest.mark.parametrize("rule", [task_aligned, sim_ota])
@@ -22,8 +23,9 @@ both_rules = pytest.mark.parametrize("rule", [task_aligned, sim_ota])
 
 def truths_of(*pictures):
     blank = np.zeros((1, 1, 3), np.uint8)
-    batch = collate([Picture(blank, boxes) for boxes in pictures])
-    return Truths(*map(torch.from_numpy, batch.truths))
+    return collate(
+        [Picture(blank, boxes) for boxes in pictures], Hardware(torch.device("cpu"))
+    ).truths
 
 
 def outline(detector, classes, switches):

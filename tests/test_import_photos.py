@@ -2,9 +2,10 @@ import shutil
 
 from making import contents, details, orchard, photo, write, yolo_set
 
-from workbench.project import boxes, photos
+from workbench.project import boxes, classes, photos
 from workbench.project.changes import History
 from workbench.project.folder import Project
+from workbench.project.importing import plan, sources, store
 
 
 def test_awkward_names_arrive_and_clutter_is_ignored_quietly(tmp_path):
@@ -64,3 +65,21 @@ def test_one_chosen_photo_brings_its_labels_and_no_others(tmp_path):
     report = orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 3) / "IMG_1.jpg")
     assert report["problems"] == []
     assert contents(tmp_path / "p") == {"IMG_1.jpg": ("done", [("mildew", 50, 25, 150, 75)])}
+
+
+def test_a_class_that_is_merged_during_an_import_takes_its_later_boxes_along(tmp_path):
+    source = yolo_set(tmp_path / "in", 6, ["rott", "esca", "rot"])
+    with (
+        Project.create(tmp_path / "p") as project,
+        sources.gathered([source], project.folder) as found,
+    ):
+        store.store(
+            project,
+            plan.make(project, found),
+            arrived=lambda: classes.merge(History(project), 1, 3),
+        )
+    assert [boxes[0][0] for _, boxes in contents(tmp_path / "p").values()] == [
+        "rot",
+        "esca",
+        "rot",
+    ] * 2

@@ -142,6 +142,7 @@ def test_every_spelling_gives_the_same_box(take, name, content):
         ("c.json", coco({}, {"category_id": 99}), "category 99"),
         ("c.json", coco({"image_id": 5}), "image_id"),
         ("c.json", {"images": [{}], "annotations": []}, "lacks parts"),
+        ("a.json", {"shapes": [], "flags": {"rot": True}}, "tagged as a whole"),
         ("c.xml", cvat('<tag label="rot"/>'), "tagged as a whole"),
         ("b.csv", HEADER + 'a.jpg,rot,50,25,"1,150",75,', "thousands"),
         ("b.csv", HEADER + "a.jpg,rot,50,5,25,5,150,75,", "more cells"),
@@ -228,6 +229,27 @@ def test_labels_of_a_missing_photo_never_land_on_its_namesake(take):
     found, said = take({"images/train/b.jpg": 2, "labels/val/b.txt": ""})
     assert found == {"images/train/b.jpg": BARE}
     assert "labels/val/b.txt" in said
+
+
+def test_labels_among_photos_never_land_in_another_folder(take):
+    found, said = take({"east/b.jpg": 1, "east/a.xml": voc(), "west/a.jpg": 0, "x.dng": "raw"})
+    assert found == {"east/b.jpg": BARE, "west/a.jpg": BARE}
+    assert "east/a.xml" in said and "x.dng" in said
+
+
+def test_keypoints_are_not_a_polygon(take):
+    files = {
+        "a.jpg": 0,
+        "data.yaml": "kpt_shape: [1, 2]\nnames: [rot]",
+        "a.txt": "0 .5 .5 .5 .5 .1 .1",
+    }
+    assert take(files)[0] == {"a.jpg": DONE}
+
+
+def test_reopening_for_a_new_class_keeps_the_boxes_that_were_there(take):
+    take({"a.jpg": 0, "a.xml": voc()})
+    found, _ = take({"classes.txt": "esca", "a.txt": "0 .1 .1 .1 .1"}, "--look-again")
+    assert found == {"a.jpg": ("in progress", [ROT])}
 
 
 def test_two_label_files_for_a_photo_are_never_doubled(take):

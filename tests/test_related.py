@@ -65,6 +65,7 @@ def test_a_walk_along_a_row_does_not_chain():
         ),
         (["IMG_20260601_101500", "IMG_20260601_101900", "IMG_2026_06_01", "IMG_2026_06_02"], 4),
         (["black_rot_1", "black_rot_2", "vine1_rot_1", "vine1_rot_2", "tile_1", "tile_2"], 6),
+        (["2024_06_12_10_15_30", "2024_06_12_10_19_01", "b7_2024_06_12_101_100"], 3),
         (["east/IMG_0001", "west/IMG_0001", "west/IMG_0001_flip"], 2),
     ],
 )

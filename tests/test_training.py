@@ -21,7 +21,6 @@ from workbench.jobs.events import Detected, EpochEnded, Exported, Finished, Note
 from workbench.jobs.job import WEIGHTS, ExportJob, PredictJob
 from workbench.training import export as exporting
 from workbench.training import schedule as scheduling
-from workbench.training.batches import collate
 from workbench.training.hardware import choose_hardware
 from workbench.training.loop import train
 from workbench.training.predict import predict
@@ -157,8 +156,8 @@ def test_what_is_missing_is_said(tmp_path):
 def test_photos_of_one_aspect_share_a_rectangular_canvas(tmp_path):
     photos = [paint(tmp_path, n, (200, 100) if n % 2 else (100, 200)) for n in range(8)]
     recipe = Recipe("any", size=128, batch=4)
-    with closing(drawn(photos, recipe, PhotoCache(128), lambda: 0.0)) as stream:
-        shapes = {collate(batch).pixels.shape for batch in islice(stream, 6)}
+    with closing(drawn(photos, recipe, PhotoCache(128))) as stream:
+        shapes = {(len(batch), *one.pixels.shape) for batch in islice(stream, 6) for one in batch}
     assert shapes == {(4, 64, 128, 3), (4, 128, 64, 3)}
 
 

@@ -23,7 +23,7 @@ def spotted(folder, count):
     return spots
 
 
-def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path):
+def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path, start_weights):
     spots = spotted(tmp_path / "card", 12)
     with user.answering(user.filling("Vines", tmp_path, press="Create")):
         user.click("New project")
@@ -46,8 +46,7 @@ def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path)
     user.wait(lambda: "8 photos train" in user.reads())
 
     train = user.go("Train")
-    user.click(train.detectors["ftr-yolo"])
-    user.type("0.5", train.minutes)
+    user.type("0.3", train.minutes)
     user.click(train.train_button)
     user.wait(lambda: not train.bar.busy, 180)
     (run,) = runs.listed(user.workspace.project)
@@ -100,6 +99,34 @@ def test_labelling_goes_on_during_training_and_stop_keeps_the_weights(user, tmp_
     (run,) = runs.listed(user.workspace.project)
     assert run.state == "stopped"
     assert runs.weights(user.workspace.project, run).is_file()
+
+    user.click("Resume")
+    user.wait(lambda: runs.get(user.workspace.project, 1).seconds > run.seconds, 90)
+    user.click("Stop")
+    user.wait(lambda: not train.bar.busy, 90)
+
+
+def test_an_expert_queues_two_recipes_and_the_second_goes_on_from_the_first(user, tmp_path):
+    orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 4))
+    user.open(tmp_path / "p")
+    train = user.go("Train")
+    user.click("More")
+    user.click(train.options.detectors["gfcd-yoloxs"])
+    user.click(train.options.published)
+    user.pick(train.options.side, "256")
+    user.type(1, train.options.numbers["epochs"])
+    user.click(train.train_button)
+    user.type(7, train.options.seed)
+    user.click("Queue another")
+    user.wait(lambda: not train.bar.busy, 120)
+    user.pick(train.options.earlier, "Run 1")
+    user.click(train.train_button)
+    user.wait(lambda: not train.bar.busy, 120)
+    made = runs.listed(user.workspace.project)
+    assert [(run.recipe.seed, run.start["run"]) for run in made] == [(0, None), (7, None), (7, 1)]
+    assert {(run.title, run.recipe.size, run.state) for run in made} == {
+        ("GFCD-YOLOXS (as published)", 256, "finished")
+    }
 
 
 def test_the_sample_opens_and_is_among_the_recent_projects(user, tmp_path):

@@ -1,6 +1,7 @@
 """What a detector plugin declares. Nothing here loads torch."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from workbench.domain.errors import UserError
 from workbench.domain.recipe import Recipe, Switches
@@ -17,12 +18,52 @@ class Switch:
 
 @dataclass(frozen=True)
 class Weights:
-    """Pretrained weights that a detector can start from."""
+    """A file of pretrained weights."""
 
     title: str
     source: str
+    """A URL, or `OWNER/MODEL` for that model's `model.safetensors` at huggingface.co."""
     sha256: str
+    size: int
+    """In bytes."""
     licence: str
+
+
+@dataclass(frozen=True)
+class Start:
+    """One way for a run to begin."""
+
+    title: str
+    weights: tuple[Weights, ...] = ()
+    switches: Switches = field(default_factory=dict)
+    """Those that the weights need."""
+    suffix: str = ""
+    """For the run's name, where this is not the paper's network."""
+
+
+SCRATCH = Start("random weights")
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a recipe is chosen from. It knows the training photos only."""
+
+    photos: int
+    classes: int
+    longest: float
+    """The median photo's longer side, in pixels."""
+    aspect: float
+    """Its longer side over its shorter."""
+    small: float
+    """The side of a small box, as a share of its photo's longer side: a tenth are smaller."""
+    typical: float
+    """Likewise the median."""
+    large: float
+    """Likewise the longer side of a large box: a hundredth are larger."""
+    work: float
+    """The minutes that there are, counted in minutes of two CPU cores with bf16."""
+    size: int | None = None
+    """The size that the user has asked for."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +79,12 @@ class Detector:
     """The default: made for a few hundred photos and a few minutes."""
     published: Recipe | None = None
     """The paper's network and settings."""
-    weights: tuple[Weights, ...] = ()
+    starts: tuple[Start, ...] = (SCRATCH,)
+    """The best first. A run takes the first whose weights can be had."""
+    prefer: Callable[[Facts], Start | None] = lambda _: None
+    """A start to try before the others, for these photos and this time."""
+    tune: Callable[[Recipe, Facts], Recipe] = lambda recipe, _: recipe
+    """Fits the default recipe, with its start's switches, to the photos and the time."""
 
     def chosen(self, switches: Switches) -> Switches:
         """A value for every switch: the one given, or else the default recipe's."""

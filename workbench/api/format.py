@@ -16,6 +16,8 @@ from workbench.api.label_files import BadLabels, LabelFile
 from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Split, Status
 
+TAGGED = "is tagged as a whole, and has no boxes"
+"""A fault, since the tag may well name a disease."""
 MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 """What reading a document raises when it lacks a part or has one of the wrong kind."""
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from workbench.cli import labels, models, window
+from workbench.cli import labels, models, training, window
 from workbench.cli.terminal import Outcome
 from workbench.domain.errors import UserError
 
@@ -55,13 +55,29 @@ def parse(given: list[str]) -> argparse.Namespace:
 
     command("check", labels.check, "report on the health of the photos and labels")
 
-    add = command("train", models.train, "train on the done photos")
-    add("--detector", action="append", metavar="NAME", help="may be given more than once")
-    add("--minutes", type=float, metavar="M", help="wall time for everything (default: 10)")
-    add("--epochs", type=int, metavar="N", help="train by epochs; --minutes still ends it")
-    add("--seed", type=int, default=0, metavar="N")
-    add("--size", type=int, metavar="PIXELS", help="the longer side that the network sees")
-    add("--as-published", action="store_true", help="the paper's network and recipe")
+    def recipe_options(add: Callable[..., object]) -> None:
+        add("--detector", action="append", metavar="NAME", help="may be given more than once")
+        add("--minutes", type=float, metavar="M", help="wall time but for downloads (default: 10)")
+        add("--epochs", type=int, metavar="N", help="train by epochs; --minutes still ends it")
+        add("--seed", type=int, metavar="N")
+        add("--size", type=int, metavar="PIXELS", help="the longer side that the network sees")
+        add("--as-published", action="store_true", help="the paper's network and recipe")
+        add("--switch", action="append", metavar="NAME=VALUE", help="such as backbone=resnet50")
+        add("--balance", action=argparse.BooleanOptionalAction, help="draw rare classes more often")
+        add("--start-from", type=int, metavar="RUN", help="an earlier run's weights")
+        add("--weights", type=Path, metavar="DIR", help="a folder with pretrained weights")
+
+    recipe_options(command("train", training.train, "train on the done photos"))
+
+    add = command("resume", training.resume, "go on with a run that was stopped or cut off")
+    add("run", type=int, metavar="RUN")
+
+    add = command("pack", training.pack, "put a training in a folder, for another computer")
+    add("out", type=Path, metavar="OUT")
+    recipe_options(add)
+
+    add = command("unpack", training.unpack, "bring back a packed run that has been trained")
+    add("folder", type=Path, metavar="FOLDER")
 
     add = command("evaluate", models.evaluate, "score a run on the test photos")
     add("run", type=int, metavar="RUN")
@@ -69,7 +85,7 @@ def parse(given: list[str]) -> argparse.Namespace:
     add = command("compare", models.compare, "score runs side by side")
     add("runs", type=int, nargs="+", metavar="RUN")
 
-    command("runs", models.list_runs, "list the project's runs")
+    command("runs", training.list_runs, "list the project's runs")
 
     add = command("export", models.export, "write a run's model file")
     add("run", type=int, metavar="RUN")

@@ -1,70 +1,13 @@
-"""Commands on runs and model files."""
+"""Commands that score runs, and write and use model files."""
 
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
-from workbench.cli.terminal import Outcome, progress_line, say, stopping_politely
-from workbench.domain.errors import Cancelled
-from workbench.domain.words import counted, duration, points
+from workbench.cli.terminal import Outcome, progress_line
+from workbench.domain.words import counted, points
 
 if TYPE_CHECKING:
-    from workbench.project.runs import Run
     from workbench.project.scoring import Entry, Trial
-
-
-def train(arguments: Namespace) -> Outcome:
-    from workbench.api import discovery
-    from workbench.jobs import events
-    from workbench.jobs.supervisor import Supervisor
-    from workbench.project import photos, runs, training
-    from workbench.project.folder import Project
-
-    request = training.Request(
-        tuple(arguments.detector or ()),
-        arguments.minutes,
-        arguments.seed,
-        arguments.size,
-        arguments.epochs,
-        arguments.as_published,
-    )
-    for problem in discovery.detectors().broken:
-        say(problem)
-    supervisor = Supervisor()
-    with (
-        Project(arguments.project) as project,
-        progress_line() as progress,
-        stopping_politely(supervisor.stop),
-    ):
-
-        def listen(run: int, event: events.Event) -> None:
-            match event:
-                case events.Started(device, precision):
-                    say(f"{runs.get(project, run).name}, on {device} in {precision}.")
-                    if waiting := len(photos.boxed_but_not_done(project)):
-                        say(f"Boxed but not done, so left out: {counted(waiting, 'photo')}.")
-                case events.Progressed(share, text):
-                    progress(share, text)
-                case events.Noted(text):
-                    say(text)
-                case events.EpochEnded(epoch, _, loss, map50) if map50 is not None:
-                    say(f"Epoch {epoch}: loss {loss:.3f}, validation mAP50 {points(map50)}")
-
-        made = training.train(project, request, supervisor, listen, arguments.started)
-    best = runs.recommended(made)
-    if best is None:
-        raise Cancelled
-    lines = [*map(_run_line, made), f"Run {best.id} is the one to use."]
-    return "\n".join(lines), {"run": best.id, "runs": list(map(_run_fields, made))}
-
-
-def list_runs(arguments: Namespace) -> Outcome:
-    from workbench.project import runs
-    from workbench.project.folder import Project
-
-    with Project(arguments.project) as project:
-        found = runs.listed(project)
-    text = "\n".join(map(_run_line, found)) or "There are no runs yet."
-    return text, {"runs": list(map(_run_fields, found))}
 
 
 def evaluate(arguments: Namespace) -> Outcome:
@@ -123,27 +66,6 @@ def detect(arguments: Namespace) -> Outcome:
     fields = {"photos": summary.photos, "detections": summary.detections}
     text = "\n".join([*summary.problems, f"Wrote {found} to {summary.csv}."])
     return text, fields | {"problems": summary.problems}
-
-
-def _run_line(run: "Run") -> str:
-    return (
-        f"{run.name}, {run.state} after {duration(run.seconds or 0)}; "
-        f"validation mAP50 {points(run.val_map50)}."
-    )
-
-
-def _run_fields(run: "Run") -> dict[str, Any]:
-    kept = (
-        "title",
-        "state",
-        "seconds",
-        "device",
-        "parameters",
-        "threshold",
-        "val_map50",
-        "val_map",
-    )
-    return {"run": run.id, "detector": run.recipe.detector} | {n: getattr(run, n) for n in kept}
 
 
 def _trial_fields(trial: "Trial") -> dict[str, Any]:

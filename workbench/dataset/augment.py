@@ -118,6 +118,15 @@ def _warp(
     scale = zoom * (photo.size / window).min() * (1 + settings.scale) ** rng.uniform(-1, 1)
     linear = scale * _turn(settings, rng)
     middle = frame / 2 + rng.uniform(-0.5, 0.5, 2) * (frame - window * scale)
+    # Most crops of a large photo with few lesions would be empty, so some are aimed at a box.
+    expected = len(photo.boxes) * frame.prod() / (window * scale).prod()
+    if (
+        0 < expected < 1
+        and (window * scale > 1.5 * frame).all()
+        and rng.random() > 0.3 + 0.7 * expected
+    ):
+        aim = photo.boxes.xyxy[rng.integers(len(photo.boxes))].reshape(2, 2).mean(axis=0) - low
+        middle = frame * rng.uniform(0.15, 0.85, 2) - linear @ (aim + borders[0] - window / 2)
     shift = middle - linear @ (window / 2 - borders[0])
 
     # Boxes count from a pixel's corner, and OpenCV from its centre.
@@ -130,8 +139,18 @@ def _warp(
     moved = _moved(cropped, linear, shift)
     shown = moved.clipped(*canvas)
     in_view = _share(cropped, whole) * _share(shown, moved)
-    shown = replace(shown, ignore=shown.ignore | (in_view < MIN_VISIBLE))
-    return Picture(np.asarray(pixels), shown[in_view > 0])
+    return Picture(np.asarray(pixels), _judged(shown, in_view))
+
+
+def within(boxes: Boxes, left: int, top: int, width: int, height: int) -> Boxes:
+    """The boxes of a part that is cut out of a picture."""
+    moved = replace(boxes, xyxy=boxes.xyxy - (left, top, left, top))
+    shown = moved.clipped(width, height)
+    return _judged(shown, _share(shown, moved))
+
+
+def _judged(shown: Boxes, in_view: Floats) -> Boxes:
+    return replace(shown, ignore=shown.ignore | (in_view < MIN_VISIBLE))[in_view > 0]
 
 
 def _turn(settings: Augmentation, rng: Generator) -> Floats:

@@ -27,8 +27,9 @@ def drawn(
     photos: Sequence[Photo],
     recipe: Recipe,
     cache: PhotoCache,
-    share_done: Callable[[], float] = lambda: 0.0,
+    share_at: Callable[[int], float] = lambda _: 0.0,
     *,
+    first: int = 0,
     steps: int | None = None,
 ) -> Generator[list[Picture]]:
     """Batches of pictures of one size. Each has its own generator, so timing cannot change it."""
@@ -42,8 +43,9 @@ def drawn(
         numbers = count(1)
         while True:
             for group in _epoch(photos, weights, recipe, rng):
-                mixing = share_done() < recipe.mixing_ends
-                yield next(numbers), group, recipe.augmentation if mixing else unmixed
+                step = next(numbers)
+                mixing = share_at(step) < recipe.mixing_ends
+                yield step, group, recipe.augmentation if mixing else unmixed
 
     def picture(photo: Photo) -> Picture:
         shrunk = cache.get(photo)
@@ -59,9 +61,11 @@ def drawn(
         originals = [picture(photo) for photo in group]
         zoom = batch_zoom(settings, recipe.size, rng)
         canvas = canvas_for(np.max([one.size for one in originals], axis=0) * zoom)
+        if recipe.window:
+            canvas = min(canvas[0], recipe.window), min(canvas[1], recipe.window)
         return [augment(one, another, settings, rng, zoom=zoom, canvas=canvas) for one in originals]
 
-    return ahead(prepare, islice(plans(), steps))
+    return ahead(prepare, islice(plans(), first, steps))
 
 
 def _epoch(

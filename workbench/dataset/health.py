@@ -65,7 +65,10 @@ def look_alike(names: Sequence[str]) -> list[tuple[int, int]]:
 
     def slip(first: list[str], second: list[str]) -> bool:
         # `grape healthy` and `apple healthy` are as far apart as `grape` and `apple`.
-        a, b = ("".join(w for w in own if w not in other) for own, other in ((first, second), (second, first)))
+        a, b = (
+            "".join(w for w in own if w not in other)
+            for own, other in ((first, second), (second, first))
+        )
         short, long = sorted((a, b), key=len)
         if re.findall(r"\d+", a) != re.findall(r"\d+", b) or long in (f"un{short}", f"non{short}"):
             return False

@@ -1,28 +1,72 @@
-"""Decoded photos, kept in memory as far as they fit."""
+"""Photos decoded at a network's size: in memory as far as they fit, and large ones on disk."""
 
+import io
+import os
+import shutil
 import threading
+from contextlib import suppress
+from pathlib import Path
 
+import numpy as np
+
+from workbench.domain.files import write_cached
 from workbench.domain.photo import Photo
 from workbench.imaging.letterbox import Shrunk, load
 
-CACHE_BYTES = 1_500_000_000
+MEMORY_BYTES = 500_000_000
+DISK_BYTES = 4_000_000_000
 
 
 class PhotoCache:
     """Keeps the first photos that fit. Epochs visit all alike, so evicting would gain nothing."""
 
-    def __init__(self, size: int, limit: int = CACHE_BYTES) -> None:
+    def __init__(self, size: int, limit: int = MEMORY_BYTES, folder: Path | None = None) -> None:
         self._size = size
         self._room = limit
         self._kept: dict[int, Shrunk] = {}
         self._lock = threading.Lock()
+        self._folder = folder
+        self._disk_room = _make_room(folder, size) if folder else 0
 
     def get(self, photo: Photo) -> Shrunk:
         if photo.id in self._kept:
             return self._kept[photo.id]
-        shrunk = load(photo.path, self._size)
+        shrunk = self._read(photo)
         with self._lock:
             if photo.id not in self._kept and shrunk.pixels.nbytes <= self._room:
                 self._kept[photo.id] = shrunk
                 self._room -= shrunk.pixels.nbytes
         return shrunk
+
+    def _read(self, photo: Photo) -> Shrunk:
+        if self._folder is None or max(photo.width, photo.height) < 1.25 * self._size:
+            return load(photo.path, self._size)
+        file = self._folder / f"{photo.path.stem}.{self._size}.npy"
+        with suppress(OSError, ValueError, EOFError):  # Mapped, a crop reads only its own part.
+            return Shrunk(
+                np.load(file, mmap_mode=None if self._room > 3 * self._size**2 else "r"),
+                photo.width,
+                photo.height,
+            )
+        shrunk = load(photo.path, self._size)
+        with self._lock:
+            self._disk_room -= shrunk.pixels.nbytes
+        if self._disk_room >= 0:
+            stored = io.BytesIO()
+            np.save(stored, shrunk.pixels)
+            write_cached(file, stored.getvalue())
+        return shrunk
+
+
+def _make_room(folder: Path, size: int) -> int:
+    """The bytes that may still be written. Other sizes go once they take half of the limit."""
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        files = {Path(entry.path): entry.stat().st_size for entry in os.scandir(folder)}
+        others = [file for file in files if not file.name.endswith(f".{size}.npy")]
+        if sum(files[file] for file in others) > DISK_BYTES / 2:
+            for file in others:
+                file.unlink()
+                del files[file]
+        return min(DISK_BYTES - sum(files.values()), shutil.disk_usage(folder).free // 4)
+    return 0

@@ -29,7 +29,9 @@ _DERIVED = (
     re.compile(rf"(.+?)[ _.-]+(?:(?:{_CHANGE})[ _()\d-]*)+"),
     re.compile(rf"(?:copy of |(?:{_CHANGE})\d*[_-]+)(.+)"),
     re.compile(r"(.+?)[_-](?:r|row|x|y)_?\d+[_-]?(?:c|col|x|y)_?\d+"),
-    re.compile(r"(.+?)(?:_\d+){4}"),  # A tile's corners, as SAHI writes them.
+    re.compile(
+        r"(?!.*(?:19|20)\d\d_\d\d_\d\d)(.+?)(?:_\d+){2}(?:_[1-9]\d{2,}){2}"
+    ),  # A tile's corners, as SAHI writes them.
     # A camera's own name with a number after it; a year in its place would be a date.
     re.compile(r"((?:img|dsc[nf]?|dji|gopr|p)_?(?!20\d\d\D)\d{4,7}(?:[_-].*)?)[_-]\d{1,3}"),
 )

@@ -16,3 +16,9 @@ def explained(error: UserError | OSError) -> str:
         f"{error.filename or 'A file'} cannot be used ({error.strerror or error}); "
         "check that it is there, that the disk has room, and that you may write to it."
     )
+
+
+def out_of_memory(error: BaseException) -> bool:
+    """Torch raises a plain RuntimeError for this on the CPU and on MPS, as cuBLAS and cuDNN do."""
+    signs = ("out of memory", "allocate memory", "not enough memory", "_ALLOC_FAILED")
+    return isinstance(error, MemoryError) or any(words in str(error) for words in signs)

@@ -1,8 +1,11 @@
 """Every setting of one training."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from workbench.domain.errors import UserError
 
 Switches = Mapping[str, bool | int | str]
 """Which parts of a detector are built, by the names that its plugin declares."""
@@ -41,7 +44,7 @@ class Augmentation:
     """Each batch's size differs from the recipe's by up to this share."""
 
 
-DEFAULT_AUGMENTATION = Augmentation(flip=0.5, scale=0.25, hue=0.01, saturation=0.2, brightness=0.2)
+DEFAULT_AUGMENTATION = Augmentation(flip=0.5, scale=0.4, hue=0.01, saturation=0.4, brightness=0.3)
 """The hue barely moves, since colour is a symptom."""
 
 
@@ -51,14 +54,25 @@ class Recipe:
     switches: Switches = field(default_factory=dict)
     size: int = 416
     """The photo's longer side as the network sees it; a multiple of 32."""
+    tile: int | None = None
+    """A photo that is larger than this at that size is looked at in overlapping tiles."""
+    window: int | None = None
+    """Training looks at a square of this side, anywhere in the photo, and not at all of it."""
+    reuse: float = 10.0
+    """For a frozen trunk: how often each part of an augmented picture is learned from."""
     epochs: int = 300
     minutes: float | None = None
     """Wall time. The schedule ends with the epochs or the minutes, whichever run out first."""
     batch: int = 8
-    optimizer: Literal["adamw", "sgd"] = "adamw"
+    optimizer: Literal["adamw", "sgd", "muon"] = "adamw"
+    """Muon takes the new layers' larger matrices, and leaves the rest to AdamW."""
     learning_rate: float = 0.001
     warmup: float = 0.03
     """Share of the run in which the rate climbs to `learning_rate`."""
+    frozen: float = 0.0
+    """Share of the run in which pretrained layers stay as they came."""
+    pretrained_rate: float = 1.0
+    """Their rate after that, as a share of the others'."""
     final_rate: float = 0.01
     """Where the cosine ends, as a share of `learning_rate`."""
     momentum: float = 0.937
@@ -72,6 +86,21 @@ class Recipe:
     balance: bool = False
     """Whether photos of rare classes are drawn more often."""
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        for side in (self.size, self.tile, self.window):
+            if side is not None and (side % 32 or not 32 <= side <= 4096):
+                raise UserError(
+                    f"A size of {side} is not possible; give a multiple of 32 up to 4096."
+                )
+        if min(self.epochs, self.batch) < 1 or not self.learning_rate > 0:
+            raise UserError(
+                "The epochs, the batch and the learning rate must be above 0; raise them."
+            )
+        if self.minutes is not None and not 0 < self.minutes < math.inf:
+            raise UserError("The minutes must be a number above 0; try 10.")
+        if not 0 <= self.seed < 2**31:
+            raise UserError("The seed must be from 0 to 2,147,483,647; try 1.")
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Recipe":

@@ -14,7 +14,7 @@ from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
 from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import PADDING, STRIDE, Shrunk, letterbox, load
-from workbench.inference.nms import suppress
+from workbench.inference import tiling
 
 FORMAT_VERSION = 1
 INPUT = "image"
@@ -35,6 +35,7 @@ class ModelCard:
     size: int
     threshold: float
     nms_iou: float
+    tile: int | None = None
 
     def to_metadata(self) -> dict[str, str]:
         return {
@@ -44,6 +45,7 @@ class ModelCard:
             "size": str(self.size),
             "threshold": str(self.threshold),
             "nms_iou": str(self.nms_iou),
+            "tile": str(self.tile or 0),
             "preprocessing": (
                 "Turn the photo upright by its EXIF orientation. Resize it bilinearly so that its "
                 f"longer side is {self.size} pixels. Pad on the right and below with {PADDING} to "
@@ -72,6 +74,7 @@ class ModelCard:
                 size=int(metadata["size"]),
                 threshold=float(metadata["threshold"]),
                 nms_iou=float(metadata["nms_iou"]),
+                tile=int(metadata["tile"]) or None,
             )
         except (KeyError, TypeError, ValueError) as error:
             raise UserError(f"{name} {_DAMAGED}.") from error
@@ -115,8 +118,9 @@ class ModelFile:
             confidence = self.card.threshold
         if not 0 <= confidence <= 1:
             raise UserError(f"A confidence of {confidence:g} is impossible; give one from 0 to 1.")
-        found = suppress(*self.raw(photo.pixels), confidence=confidence, iou=self.card.nms_iou)
-        return photo.to_photo(found)
+        parts = tiling.cut(photo.pixels, self.card.tile)
+        outputs = [self.raw(part.pixels) for part in parts]
+        return photo.to_photo(tiling.merged(parts, outputs, confidence, self.card.nms_iou))
 
 
 def _open_session(path: Path) -> Any:

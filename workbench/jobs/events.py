@@ -7,6 +7,8 @@ from typing import get_args
 
 STOP = "stop"
 """The line on a worker's stdin that asks it to wind up."""
+EVENTS = "events.jsonl"
+"""Where a worker that runs alone keeps its events, beside its job file."""
 
 
 @dataclass(frozen=True)

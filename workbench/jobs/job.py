@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, get_args
 
@@ -14,6 +14,8 @@ from workbench.domain.recipe import Recipe
 from workbench.domain.snapshot import Snapshot
 
 WEIGHTS = "best.safetensors"
+CHECKPOINT = "checkpoint.pt"
+"""A training job that finds this in its folder goes on from it."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,13 @@ class TrainJob:
     folder: Path
     started: float
     """`time.time()` when the user asked. The recipe's minutes count from here."""
+    start: dict[str, Path] = field(default_factory=dict)
+    """Files of pretrained weights, by their `Weights.source`."""
+    earlier: Path | None = None
+    """An earlier run's weights to go on from, in their place."""
+    earlier_classes: tuple[str, ...] = ()
+    cache: Path | None = None
+    """A folder in which decoded photos may be kept."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +61,12 @@ class ExportJob:
     target: Path
 
 
-Job = TrainJob | PredictJob | ExportJob
+@dataclass(frozen=True)
+class ProbeJob:
+    """Report the hardware that a training would get."""
+
+
+Job = TrainJob | PredictJob | ExportJob | ProbeJob
 
 _KINDS = {kind.__name__: kind for kind in get_args(Job)}
 
@@ -69,8 +83,8 @@ def write_job(job: Job, file: Path) -> None:
                 return value.rows().tolist()
             case Recipe():
                 return asdict(value)
-            case Photo() | Snapshot() | TrainJob() | PredictJob() | ExportJob():
-                return {field.name: getattr(value, field.name) for field in fields(value)}
+            case Photo() | Snapshot() | TrainJob() | PredictJob() | ExportJob() | ProbeJob():
+                return {each.name: getattr(value, each.name) for each in fields(value)}
         raise TypeError(f"A job file cannot hold a {type(value).__name__}.")
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -101,13 +115,17 @@ def read_job(file: Path) -> Job:
         "snapshot": lambda stored: Snapshot(tuple(stored["classes"]), photos(stored["photos"])),
         "photos": photos,
         "classes": tuple,
+        "earlier_classes": tuple,
+        "start": lambda stored: {source: path(file) for source, file in stored.items()},
+        "earlier": path,
+        "cache": path,
         "folder": path,
         "weights": path,
         "target": path,
     }
     stored = json.loads(file.read_text(encoding="utf-8"))
     values = {
-        name: readers[name](value) if name in readers else value
+        name: readers[name](value) if name in readers and value is not None else value
         for name, value in stored["job"].items()
     }
     job: Job = _KINDS[stored["kind"]](**values)

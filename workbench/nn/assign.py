@@ -28,6 +28,8 @@ class Assignment(NamedTuple):
     """Each field is pictures × cells, or starts so."""
 
     positive: Tensor
+    owner: Tensor
+    """The position of the cell's truth."""
     boxes: Tensor
     """The corners of the cell's truth. They mean nothing where the cell is not positive."""
     quality: Tensor
@@ -36,6 +38,16 @@ class Assignment(NamedTuple):
     """The quality, at the class's place in a last axis of zeros."""
     counted: Tensor
     """False for the cells of ignore regions, unless a truth has claimed them."""
+
+    def likely_positives(self, truths: Truths) -> tuple[Tensor, Tensor]:
+        """An index of as many cells as there can be positives, the best first.
+
+        Only positives have a box to learn. This skips most of the others, and needs no count
+        from the device.
+        """
+        pictures, count = self.quality.shape
+        chosen = self.quality.topk(min(MOST_CELLS * truths.boxes.shape[1], count)).indices
+        return torch.arange(pictures, device=chosen.device)[:, None], chosen
 
 
 @torch.no_grad()
@@ -51,6 +63,7 @@ def assign(rule: Rule, scores: Tensor, boxes: Tensor, cells: Cells, truths: Trut
     classes = truths.classes.gather(1, owner)
     return Assignment(
         positive,
+        owner,
         truths.boxes.gather(1, owner[..., None].expand(-1, -1, 4)),
         quality,
         torch.zeros_like(scores).scatter_(2, classes[..., None], quality[..., None]),

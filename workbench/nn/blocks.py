@@ -21,10 +21,20 @@ class CBS(nn.Sequential):
         stride: int = 1,
         *,
         groups: int = 1,
+        dilation: int = 1,
         activate: bool = True,
     ) -> None:
         layers: OrderedDict[str, nn.Module] = OrderedDict(
-            conv=nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False),
+            conv=nn.Conv2d(
+                inputs,
+                outputs,
+                kernel,
+                stride,
+                dilation * (kernel // 2),
+                dilation,
+                groups,
+                bias=False,
+            ),
             bn=nn.BatchNorm2d(outputs, eps=0.001, momentum=0.03),
         )
         if activate:

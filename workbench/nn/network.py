@@ -5,6 +5,7 @@ The module that `Detector.module` names has a function
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import Generic, NamedTuple, TypeVar
 
@@ -33,6 +34,9 @@ class Truths(NamedTuple):
 class Network(nn.Module, ABC, Generic[Output]):
     """Only `forward` runs in mixed precision, so the other two convert what they need."""
 
+    finished = False
+    """Set for scoring and export, where a network may take more time than a validation can give."""
+
     @abstractmethod
     def forward(self, images: Tensor) -> Output:
         """Takes pictures × RGB × height × width, from 0 to 1. The sides are multiples of 32."""
@@ -44,6 +48,29 @@ class Network(nn.Module, ABC, Generic[Output]):
     @abstractmethod
     def decode(self, output: Output) -> tuple[Tensor, Tensor]:
         """Corners (pictures × cells × 4) and confidences (pictures × cells × classes)."""
+
+    def start_from(self, source: str, tensors: Mapping[str, Tensor]) -> None:
+        """Take in the pretrained weights that came from this `Weights.source`."""
+        raise NotImplementedError
+
+    def pretrained(self) -> Iterable[nn.Parameter]:
+        """Those that a recipe's `frozen` and `pretrained_rate` apply to."""
+        return ()
+
+
+class FrozenTrunk(Network[Output]):
+    """A network whose costly part never learns. Its features are made once and used many times."""
+
+    @abstractmethod
+    def features(self, images: Tensor) -> list[Tensor]:
+        """Maps at strides that divide 32, and vectors that describe the whole picture."""
+
+    @abstractmethod
+    def head(self, features: Sequence[Tensor]) -> Output:
+        """Takes those features, or the same part of each map."""
+
+    def forward(self, images: Tensor) -> Output:
+        return self.head(self.features(images))
 
 
 class Backbone(nn.Module):

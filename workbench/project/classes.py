@@ -54,6 +54,17 @@ def read(db: Connection) -> list[Class]:
     return [Class(*row) for row in found]
 
 
+def successors(db: Connection) -> dict[int, int | None]:
+    """What each class that ever was is today, through any merges. None if it was deleted."""
+    rows = {row.id: row for row in db.execute(select(classes))}
+
+    def today(class_id: int) -> int | None:
+        row = rows[class_id]
+        return today(row.merged_into) if row.merged_into else None if row.removed else class_id
+
+    return {class_id: today(class_id) for class_id in rows}
+
+
 def ensure(editor: Editor, names: Sequence[str]) -> list[int]:
     """The id of each name, adding those that are new at the end of the list."""
     present = read(editor.db)
@@ -78,7 +89,9 @@ def add(history: History, names: Sequence[str], *, look_again: bool) -> list[int
     with history.editing("add a class") as editor:
         ids = ensure(editor, names)
         if look_again and editor.edit.changes:
-            editor.update(photos, photos.c.status == Status.DONE, status=Status.IN_PROGRESS)
+            editor.update(
+                photos, photos.c.status == Status.DONE, status=Status.IN_PROGRESS, edited=True
+            )
     return ids
 
 

@@ -38,7 +38,12 @@ def export(
     snapshot = snapshots.load(project, run.snapshot_id).snapshot
     threshold = DEFAULT_THRESHOLD if run.threshold is None else run.threshold
     card = ModelCard(
-        snapshot.classes, detector.name, run.recipe.size, threshold, run.recipe.nms_iou
+        snapshot.classes,
+        detector.name,
+        run.recipe.size,
+        threshold,
+        run.recipe.nms_iou,
+        run.recipe.tile,
     )
     photos = (snapshot.side(Split.VAL) or snapshot.side(Split.TRAIN))[:_PHOTOS_CHECKED]
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -18,14 +18,12 @@ from workbench.domain.progress import Progress, unwatched
 from workbench.domain.words import counted
 from workbench.evaluation.matching import Flags
 from workbench.imaging.thumbnails import thumbnail
-from workbench.project import boxes, classes, photos, snapshots
+from workbench.project import boxes, classes, photos, planning, snapshots
 from workbench.project.changes import History
 from workbench.project.folder import Project
 from workbench.project.photos import Details
 from workbench.project.snapshots import Labelled
 from workbench_db import tables
-
-LARGEST_SIZE = 1024
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ def check(project: Project, progress: Progress = unwatched) -> list[Finding]:
     return [
         *_duplicates(project, every, now.snapshot.photos),
         *_names(now),
-        *_boxes(project, now.snapshot.photos),
+        *_boxes(project, now.snapshot.photos, planning.usual(now.snapshot).size),
         *_examples(now),
         *_pictures(project, every, progress),
     ]
@@ -105,7 +103,7 @@ def _names(now: Labelled) -> Iterator[Finding]:
         yield Finding("similar-class-names", text, showing, "Merge them", merge)
 
 
-def _boxes(project: Project, done: Sequence[Photo]) -> Iterator[Finding]:
+def _boxes(project: Project, done: Sequence[Photo], size: int) -> Iterator[Finding]:
     def picked(chosen: dict[int, Flags]) -> dict[int, list[int]]:
         """The flagged boxes' ids. A snapshot has a photo's boxes in the order of their ids."""
         return {
@@ -127,7 +125,7 @@ def _boxes(project: Project, done: Sequence[Photo]) -> Iterator[Finding]:
         reopen = partial(photos.mark, ids=mixed, status=Status.IN_PROGRESS)
         text = "have one object boxed as two classes"
         yield Finding("doubled-boxes", _about(mixed, text), mixed, "Reopen them", reopen)
-    scales = {photo.id: min(LARGEST_SIZE / max(photo.width, photo.height), 2) for photo in done}
+    scales = {photo.id: size / max(photo.width, photo.height) for photo in done}
     if small := picked(
         {photo.id: health.too_small(photo.boxes, scales[photo.id]) for photo in done}
     ):

@@ -22,7 +22,7 @@ from workbench.project import classes
 from workbench.project.folder import Project
 from workbench.project.importing.sides import UNFINISHED
 from workbench.project.snapshots import boxes_by_photo
-from workbench.project.splitting import settle
+from workbench.project.splitting import DONE, LEFT_OUT, settle
 from workbench_db.tables import photos
 
 
@@ -52,7 +52,13 @@ def export(project: Project, out: Path, format: str, progress: Progress = unwatc
         listed = classes.read(db)
         rows = db.execute(select(photos).where(~photos.c.removed).order_by(photos.c.sort_key)).all()
         drawn = boxes_by_photo(db, [row.id for row in rows], [each.id for each in listed])
-    outgoing, files, problems = [], {}, []
+        leaking = db.scalars(select(photos.c.name).where(DONE, LEFT_OUT)).all()
+    outgoing, files = [], {}
+    problems = [
+        f"{name} is related to a validation or test photo. It is left out of training here, but "
+        "exported on its side; remove it before training elsewhere."
+        for name in leaking
+    ]
     unique = unique_names([PurePosixPath(row.name) for row in rows])
     for row, boxes, (name, path) in zip(rows, drawn, unique, strict=True):
         files[name] = project.photos / row.file

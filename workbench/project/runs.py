@@ -1,6 +1,6 @@
 """The record of each run, kept up to date while it trains."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -14,7 +14,7 @@ from sqlalchemy import select
 from workbench.domain.errors import UserError
 from workbench.domain.recipe import Recipe
 from workbench.jobs.events import EpochEnded
-from workbench.jobs.job import WEIGHTS
+from workbench.jobs.job import CHECKPOINT, WEIGHTS
 from workbench.project.folder import Project
 from workbench_db import tables
 
@@ -23,6 +23,7 @@ class State(StrEnum):
     TRAINING = "training"
     FINISHED = "finished"
     STOPPED = "stopped"
+    PACKED = "packed"
     FAILED = "failed"
     INTERRUPTED = "interrupted"
 
@@ -34,6 +35,9 @@ class Run:
     title: str
     recipe: Recipe
     state: State
+    start: Mapping[str, Any]
+    """Its `title`, its `weights` as dictionaries, and the earlier `run` if there was one."""
+    plan: str
     message: str
     started_at: datetime
     seconds: float | None
@@ -89,12 +93,35 @@ def weights(project: Project, run: Run) -> Path:
     return path
 
 
+def ancestors(project: Project, run: Run) -> Iterator[Run]:
+    """The runs that it started from. It knows all that they learned."""
+    while run.start["run"] is not None:
+        run = get(project, run.start["run"])
+        yield run
+
+
+def resumable(project: Project, run: Run) -> bool:
+    halted = run.state in (State.STOPPED, State.INTERRUPTED, State.FAILED)
+    return halted and (project.run_folder(run.id) / CHECKPOINT).is_file()
+
+
 def recommended(runs: Sequence[Run]) -> Run | None:
-    """The best on validation photos; the newest where none was measured."""
-    usable = [run for run in runs if run.usable]
+    """The best on validation photos among those of the latest labels; else simply the newest."""
+    usable = sorted((run for run in runs if run.usable), key=lambda run: run.id)
+    usable = [run for run in usable if run.snapshot_id == usable[-1].snapshot_id]
     return max(
         usable, key=lambda run: ((run.val_map50 or 0) + (run.val_map or 0), run.id), default=None
     )
+
+
+def class_colours(project: Project, run: Run) -> list[str]:
+    """Today's colours of the run's classes, deleted ones too."""
+    with project.reading() as db:
+        listed = db.execute(
+            select(tables.snapshots.c.classes).where(tables.snapshots.c.id == run.snapshot_id)
+        ).scalar_one()
+        colours = dict(db.execute(select(tables.classes.c.id, tables.classes.c.colour)).all())
+    return [colours[each["id"]] for each in listed]
 
 
 def epochs(project: Project, run: int) -> list[EpochEnded]:
@@ -121,17 +148,28 @@ def update(project: Project, run: int, **values: Any) -> None:
         db.execute(tables.runs.update().where(tables.runs.c.id == run).values(**values))
 
 
-@contextmanager
-def begun(project: Project, snapshot: int, title: str, recipe: Recipe) -> Iterator[int]:
-    """A new run, which counts as training until the block ends or this process dies."""
-    row = {"snapshot_id": snapshot, "title": title, "recipe": asdict(recipe)}
-    insert = tables.runs.insert().values(state=State.TRAINING, started_at=datetime.now(), **row)
+def create(project: Project, recipe: Recipe, **columns: Any) -> int:
+    row = {"recipe": asdict(recipe), "state": State.INTERRUPTED, "started_at": datetime.now()}
     with project.writing() as db:
-        run: int = db.execute(insert.returning(tables.runs.c.id)).scalar_one()
+        run: int = db.execute(
+            tables.runs.insert().returning(tables.runs.c.id), row | columns
+        ).scalar_one()
         project.run_folder(run).mkdir(parents=True, exist_ok=True)
-        held = _lock(project, run).acquire()
+    return run
+
+
+@contextmanager
+def training(project: Project, run: int) -> Iterator[None]:
+    """The run counts as training until the block ends or this process dies."""
+    try:
+        held = _lock(project, run).acquire(timeout=1)
+    except Timeout:
+        raise UserError(f"Run {run} is training in another window; wait for it.") from None
     with held:
-        yield run
+        with project.writing() as db:  # Its weights are about to change.
+            db.execute(tables.detections.delete().where(tables.detections.c.run_id == run))
+        update(project, run, state=State.TRAINING, test_map50=None, test_map=None)
+        yield
 
 
 def _lock(project: Project, run: int) -> FileLock:

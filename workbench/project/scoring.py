@@ -18,7 +18,7 @@ from workbench.inference.nms import suppress
 from workbench.jobs import events
 from workbench.jobs.job import PredictJob
 from workbench.jobs.supervisor import Supervisor
-from workbench.project import runs, snapshots
+from workbench.project import classes, runs, snapshots
 from workbench.project.changes import among
 from workbench.project.folder import Project
 from workbench.project.runs import Run
@@ -80,7 +80,12 @@ def trial(
     chosen = [runs.get(project, run) for run in dict.fromkeys(ids)]
     now = snapshots.current(project)
     frozen = [snapshots.load(project, run.snapshot_id) for run in chosen]
-    side, photos = _fair_photos(project, now, frozen)
+    inherited = [
+        snapshots.load(project, old.snapshot_id)
+        for run in chosen
+        for old in runs.ancestors(project, run)
+    ]
+    side, photos = _fair_photos(project, now, frozen + inherited)
     entries = []
     for run, then in zip(chosen, frozen, strict=True):
         found = _detections(project, run, then, photos, supervisor, progress)
@@ -156,13 +161,9 @@ def _detections(
 def _class_mapping(project: Project, then: Labelled, now: Labelled) -> list[int]:
     """Where each of a run's classes is today, through any merges; -1 for one that was deleted."""
     with project.reading() as db:
-        merged = dict(db.execute(select(tables.classes.c.id, tables.classes.c.merged_into)).all())
-    mapping = []
-    for class_id in then.class_ids:
-        while into := merged.get(class_id):
-            class_id = into
-        mapping.append(now.class_ids.index(class_id) if class_id in now.class_ids else -1)
-    return mapping
+        today = classes.successors(db)
+    positions: dict[int | None, int] = {class_id: n for n, class_id in enumerate(now.class_ids)}
+    return [positions.get(today[class_id], -1) for class_id in then.class_ids]
 
 
 def _in_current_classes(found: Boxes, mapping: Sequence[int], nms_iou: float) -> Boxes:

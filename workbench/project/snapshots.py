@@ -55,7 +55,10 @@ def current(project: Project, progress: Progress = unwatched) -> Labelled:
     with project.reading() as db:
         listed = classes.read(db)
         class_ids = tuple(each.id for each in listed)
-        done = db.execute(select(photos).where(DONE).order_by(photos.c.id)).all()
+        # A photo that an import has only just brought in has no group and no side yet.
+        done = db.execute(
+            select(photos).where(DONE, photos.c.group_id.is_not(None)).order_by(photos.c.id)
+        ).all()
         left_out = set(db.scalars(select(photos.c.id).where(LEFT_OUT)))
         drawn = boxes_by_photo(db, [row.id for row in done], class_ids)
     members = tuple(

@@ -1,53 +1,35 @@
 """The one click: from the done photos to finished runs."""
 
-import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 from workbench.api import discovery
-from workbench.api.detector import Detector
+from workbench.api.detector import SCRATCH, Detector, Start, Weights
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Split
-from workbench.domain.recipe import Recipe
+from workbench.domain.progress import Progress, unwatched
 from workbench.domain.snapshot import Snapshot
 from workbench.domain.words import counted
-from workbench.imaging.letterbox import STRIDE
 from workbench.jobs import events
 from workbench.jobs.job import TrainJob
 from workbench.jobs.supervisor import Supervisor
-from workbench.project import photos, runs, snapshots, variety
+from workbench.project import photos, planning, pretrained, runs, snapshots, variety
 from workbench.project.folder import Project
+from workbench.project.planning import Machine, Request
 from workbench.project.runs import Run, State
-
-DEFAULT_MINUTES = 10.0
-SIZES = range(64, 2048 + 1, STRIDE)
 
 Listener = Callable[[int, events.Event], None]
 """Takes a run's id and one of its events, which is already recorded."""
 
 
 @dataclass(frozen=True)
-class Request:
-    """What the user asked for. Whatever is None or empty is chosen for her."""
-
-    detectors: tuple[str, ...] = ()
-    minutes: float | None = None
-    seed: int = 0
-    size: int | None = None
-    epochs: int | None = None
-    as_published: bool = False
-
-    def __post_init__(self) -> None:
-        if self.minutes is not None and not 0 < self.minutes < math.inf:
-            raise UserError("The minutes must be a number above 0; try 10.")
-        if self.size is not None and self.size not in SIZES:
-            raise UserError(f"The size must be a multiple of {STRIDE} from 64 to 2048; try 416.")
-        if self.epochs is not None and self.epochs < 1:
-            raise UserError("The epochs must be 1 or more; try 50.")
-        if not 0 <= self.seed < 2**32:
-            raise UserError("The seed must be from 0 to 4,294,967,295; try 1.")
+class _Entry:
+    detector: Detector
+    start: Start
+    notes: str
+    earlier: Run | None = None
 
 
 def obstacle(project: Project, snapshot: Snapshot) -> str | None:
@@ -58,8 +40,8 @@ def obstacle(project: Project, snapshot: Snapshot) -> str | None:
         return "The project has no photos; import some first."
     if waiting := len(photos.boxed_but_not_done(project)):
         return (
-            f"No training photo with boxes is done, though {counted(waiting, 'photo')} in progress "
-            "have some; mark them done to train on them."
+            f"The boxes are on {counted(waiting, 'photo')} in progress, and only done photos "
+            "train; mark them done."
         )
     if any(len(photo.boxes.objects) for photo in snapshot.photos):
         return "All boxes are on validation or test photos; label more, or split again on Dataset."
@@ -67,75 +49,166 @@ def obstacle(project: Project, snapshot: Snapshot) -> str | None:
 
 
 def train(
-    project: Project, request: Request, supervisor: Supervisor, listen: Listener, started: float
+    project: Project,
+    request: Request,
+    supervisor: Supervisor,
+    listen: Listener,
+    started: float,
+    progress: Progress = unwatched,
 ) -> list[Run]:
-    """Train each detector in turn, sharing out the minutes that have run since `started`."""
-    known = discovery.detectors()
-    chosen = [known.named(name) for name in request.detectors or known.loaded]
-    labelled = snapshots.current(project)
-    recipes = [_recipe(detector, request) for detector in chosen]
-    if not request.as_published:
-        recipes = [variety.applied(project, labelled.snapshot, recipe) for recipe in recipes]
-    if reason := obstacle(project, labelled.snapshot):
-        raise UserError(reason)
-    snapshot = snapshots.freeze(project, labelled)
-    by_epochs = request.as_published or request.epochs
-    minutes = request.minutes or (None if by_epochs else DEFAULT_MINUTES)
-    end = None if minutes is None else started + 60 * minutes
-
-    made: list[int] = []
-    for detector, recipe in zip(chosen, recipes, strict=True):
+    """Train each detector in turn. The minutes count from `started`, but for downloads."""
+    made, failures = [], []
+    for run, began in planned(project, request, started, progress):
+        made.append(run)
+        try:
+            carry_on(project, run, supervisor, listen, began)
+        except UserError as error:  # The other detectors may well succeed.
+            failures.append(error)
         if supervisor.stopping:
             break
-        began = time.time() if made else started
-        share = None if end is None else max(end - began, 1) / (len(chosen) - len(made)) / 60
-        recipe = replace(recipe, minutes=share)
-        title = detector.title + (" (as published)" if request.as_published else "")
-        with runs.begun(project, snapshot, title, recipe) as run:
-            made.append(run)
-            job = TrainJob(
-                detector.module, recipe, labelled.snapshot, project.run_folder(run), began
-            )
-            _follow(project, run, job, supervisor, listen)
+    if len(failures) == len(made):
+        raise failures[0]
     return [runs.get(project, run) for run in made]
 
 
-def _recipe(detector: Detector, request: Request) -> Recipe:
-    recipe = detector.published if request.as_published else detector.recipe
-    if recipe is None:
-        raise UserError(f"{detector.title} has no published recipe; train it without that option.")
-    return replace(
-        recipe,
-        seed=request.seed,
-        size=request.size or recipe.size,
-        epochs=request.epochs or recipe.epochs,
+def planned(
+    project: Project,
+    request: Request,
+    started: float,
+    progress: Progress = unwatched,
+    machine: Machine | None = None,
+) -> Iterator[tuple[int, float]]:
+    """Makes each run when its turn comes, with its share of the time that is left by then."""
+    labelled = snapshots.current(project, progress)
+    if reason := obstacle(project, labelled.snapshot):
+        raise UserError(reason)
+    machine = machine or planning.machine()
+    fetching = time.time()
+    entries = _entries(project, labelled.snapshot, request, machine, progress)
+    started += time.time() - fetching
+    snapshot = snapshots.freeze(project, labelled)
+
+    for position, entry in enumerate(entries):
+        began, minutes = time.time() if position else started, request.budget
+        if minutes is not None:
+            minutes = max(started + 60 * minutes - began, 1) / 60 / (len(entries) - position)
+        known = planning.facts(
+            labelled.snapshot, machine.speed * (minutes or planning.DEFAULT_MINUTES)
+        )
+        recipe = planning.recipe(entry.detector, entry.start.switches, request, known)
+        if entry.earlier is not None:
+            recipe = replace(recipe, switches=entry.earlier.recipe.switches)
+        if not request.as_published:
+            recipe = variety.applied(project, labelled.snapshot, recipe)
+        recipe = replace(recipe, minutes=minutes, **request.settings)
+        marks = [entry.start.suffix, "as published" * request.as_published, request.label]
+        title = entry.detector.title + f" ({', '.join(filter(None, marks))})" * any(marks)
+        start = {
+            "title": entry.start.title,
+            "suffix": entry.start.suffix,
+            "weights": [asdict(each) for each in entry.start.weights],
+            "run": entry.earlier and entry.earlier.id,
+        }
+        plan = planning.in_words(entry.detector.title, entry.start.title, recipe, machine)
+        about = {"title": title, "start": start, "plan": plan, "message": entry.notes}
+        yield runs.create(project, recipe, snapshot_id=snapshot, **about), began
+
+
+def _entries(
+    project: Project, snapshot: Snapshot, request: Request, machine: Machine, progress: Progress
+) -> list[_Entry]:
+    if request.earlier is not None:
+        earlier = runs.get(project, request.earlier)
+        runs.weights(project, earlier)
+        if set(request.detectors) - {earlier.recipe.detector}:
+            raise UserError(f"Run {earlier.id} is of another detector; choose no detector with it.")
+        inherited = tuple(Weights(**each) for each in earlier.start["weights"])
+        start = Start(
+            f"run {earlier.id}", inherited, earlier.recipe.switches, earlier.start["suffix"]
+        )
+        return [_Entry(discovery.detectors().named(earlier.recipe.detector), start, "", earlier)]
+    wanted = planning.detectors(request, machine)
+    if unknown := request.switches.keys() - {s.name for each in wanted for s in each.switches}:
+        wanted[0].chosen({name: request.switches[name] for name in unknown})
+    minutes = (request.budget or planning.DEFAULT_MINUTES) / len(wanted)
+    known = planning.facts(snapshot, machine.speed * minutes)
+    notes: list[str] = []
+    starts = planning.Starts(progress, notes.append)
+    entries: list[_Entry] = []
+    for detector in wanted:
+        if found := starts.best(detector, request, known):
+            entries.append(_Entry(detector, found, " ".join(notes)))
+            notes.clear()
+    if not entries:  # It is nothing without its weights, and gives way to one that can do without.
+        spare = discovery.detectors().named(planning.PAPERS[0])
+        entries.append(
+            _Entry(spare, starts.best(spare, request, known) or SCRATCH, " ".join(notes))
+        )
+    return entries
+
+
+def job_of(project: Project, run: Run, began: float, progress: Progress = unwatched) -> TrainJob:
+    module = discovery.detectors().named(run.recipe.detector).module
+    snapshot = snapshots.load(project, run.snapshot_id).snapshot
+    job = TrainJob(
+        module,
+        run.recipe,
+        snapshot,
+        project.run_folder(run.id),
+        began,
+        cache=project.cache / "decoded",
     )
+    if run.start["run"] is not None:
+        earlier = runs.get(project, run.start["run"])
+        classes = snapshots.load(project, earlier.snapshot_id).snapshot.classes
+        return replace(job, earlier=runs.weights(project, earlier), earlier_classes=classes)
+    weights = [Weights(**each) for each in run.start["weights"]]
+    return replace(job, start={each.source: pretrained.fetch(each, progress) for each in weights})
 
 
-def _follow(
-    project: Project, run: int, job: TrainJob, supervisor: Supervisor, listen: Listener
+def resume(project: Project, run: int, supervisor: Supervisor, listen: Listener) -> Run:
+    if not runs.resumable(project, runs.get(project, run)):
+        raise UserError(f"Run {run} has nothing to go on from; train a new run, starting from it.")
+    carry_on(project, run, supervisor, listen, time.time())
+    return runs.get(project, run)
+
+
+def carry_on(
+    project: Project, run: int, supervisor: Supervisor, listen: Listener, began: float
 ) -> None:
-    try:
-        with closing(supervisor.events(job, job.folder / "train.json")) as stream:
-            for event in stream:
-                _record(project, run, job, event)
-                listen(run, event)
-    except UserError as error:
-        runs.update(project, run, state=State.FAILED, message=str(error))
-        raise
+    with runs.training(project, run):
+        try:
+            job = job_of(project, runs.get(project, run), began)
+            with closing(supervisor.events(job, job.folder / "train.json")) as stream:
+                for event in stream:
+                    record(project, run, event)
+                    listen(run, event)
+        except UserError as error:
+            if not supervisor.stopping:
+                _note(project, run, str(error), state=State.FAILED)
+                raise
+            runs.update(project, run, state=State.STOPPED)  # The window was closed on it.
 
 
-def _record(project: Project, run: int, job: TrainJob, event: events.Event) -> None:
+def record(project: Project, run: int, event: events.Event) -> None:
     match event:
         case events.Started(device, precision, parameters):
             runs.update(project, run, device=f"{device}, {precision}", parameters=parameters)
         case events.Noted(text):
-            runs.update(project, run, message=f"{runs.get(project, run).message} {text}".strip())
+            _note(project, run, text)
+        case events.Failed(text):
+            _note(project, run, text, state=State.FAILED)
         case events.EpochEnded():
             runs.add_epoch(project, run, event)
         case events.WeightsSaved(epoch, threshold, map50, map_):
             scores = {"val_map50": map50, "val_map": map_}
             runs.update(project, run, best_epoch=epoch, threshold=threshold, **scores)
         case events.Finished(stopped):
-            state = State.STOPPED if stopped else State.FINISHED
-            runs.update(project, run, state=state, seconds=time.time() - job.started)
+            runs.update(project, run, state=State.STOPPED if stopped else State.FINISHED)
+
+
+def _note(project: Project, run: int, text: str, **values: object) -> None:
+    before = runs.get(project, run).message
+    runs.update(
+        project, run, message=before if text in before else f"{before} {text}".strip(), **values
+    )

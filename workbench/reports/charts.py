@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from workbench.evaluation.score import RECALLS, Score
 from workbench.evaluation.sizes import SIZES, Group
+from workbench.jobs.events import EpochEnded
 from workbench.reports.look import (
     LIGHT,
     SMALL,
@@ -55,6 +56,16 @@ class Curve:
     epochs: Sequence[float]
     losses: Sequence[float]
     map50s: Sequence[float | None]
+
+    @classmethod
+    def of(cls, name: str, colour: str, ended: Sequence[EpochEnded]) -> "Curve":
+        return cls(
+            name,
+            colour,
+            [e.epoch for e in ended],
+            [e.loss for e in ended],
+            [e.map50 for e in ended],
+        )
 
 
 def draw_pr_curves(

@@ -1,30 +1,157 @@
-"""Pictures and their boxes, as the arrays that a training step takes."""
+"""Where a training step's input comes from: augmented pictures, or parts of their features."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections import deque
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
-from workbench.dataset.augment import Picture
+from workbench.dataset.augment import Picture, within
+from workbench.dataset.drawing import drawn
+from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
-from workbench.imaging.decode import Pixels
+from workbench.domain.photo import Photo
+from workbench.nn.network import Truths
+from workbench.training.hardware import Hardware
+from workbench.training.schedule import Schedule
+from workbench.training.trunk import Trunk
+
+FEATURE_BYTES = 1_500_000_000
+_GRID = 32
+_FRESH_UNTIL = 0.85
+"""Features are made in this first share of a run, so that the last are still learned from."""
+_FIRST_ROUND = 0.12
+"""The most of a timed run that goes on features before its first step."""
 
 
 @dataclass(frozen=True)
 class Batch:
-    pixels: Pixels
-    """Pictures × height × width × RGB."""
-    truths: tuple[NDArray[Any], ...]
-    """The fields of `Truths`."""
+    inputs: Tensor | list[Tensor]
+    """Pictures × height × width × RGB in bytes, or a frozen trunk's features."""
+    truths: Truths
+
+    def __len__(self) -> int:
+        return len(self.truths.boxes)
+
+    def __getitem__(self, part: slice) -> "Batch":
+        inputs = (
+            self.inputs[part] if isinstance(self.inputs, Tensor) else [x[part] for x in self.inputs]
+        )
+        return Batch(inputs, Truths(*(each[part] for each in self.truths)))
 
 
-def collate(pictures: Sequence[Picture]) -> Batch:
-    boxes, classes, real = _padded([picture.boxes.objects for picture in pictures])
-    ignored, _, _ = _padded([picture.boxes[picture.boxes.ignore] for picture in pictures])
-    pixels = np.stack([picture.pixels for picture in pictures])
-    return Batch(pixels, (boxes, classes, real, ignored))
+def collate(pictures: Sequence[Picture], hardware: Hardware) -> Batch:
+    pixels = hardware.tensor(np.stack([picture.pixels for picture in pictures]))
+    return Batch(pixels, _truths([picture.boxes for picture in pictures], hardware))
+
+
+def batches(
+    trunk: Trunk | None,
+    hardware: Hardware,
+    photos: Sequence[Photo],
+    cache: PhotoCache,
+    schedule: Schedule,
+) -> Generator[Batch]:
+    if trunk is not None:
+        yield from _replayed(trunk, hardware, photos, cache, schedule)
+        return
+    with closing(
+        drawn(photos, schedule.recipe, cache, schedule.share_at, first=schedule.step)
+    ) as stream:
+        yield from (collate(pictures, hardware) for pictures in stream)
+
+
+@dataclass(frozen=True)
+class _View:
+    features: list[Tensor]
+    boxes: Boxes
+    width: int
+    height: int
+
+
+def _replayed(
+    trunk: Trunk,
+    hardware: Hardware,
+    photos: Sequence[Photo],
+    cache: PhotoCache,
+    schedule: Schedule,
+) -> Generator[Batch]:
+    """Features of new pictures join a store, the oldest leave it, and steps draw from all of it."""
+    recipe = schedule.recipe
+    together = 3 if hardware.device.type == "cpu" else 8
+    wide = replace(recipe, batch=together, window=recipe.tile, seed=recipe.seed + schedule.step)
+    views: deque[_View] = deque()
+    held = made = 0
+    owed = 0.0
+
+    def add(pictures: Sequence[Picture]) -> int:
+        nonlocal held, made
+        pixels = np.stack([picture.pixels for picture in pictures])
+        features = trunk(pixels)
+        for n, picture in enumerate(pictures):
+            own = [
+                each[n].movedim(0, -1).clone(memory_format=torch.contiguous_format)
+                for each in features
+            ]
+            views.append(_View(own, picture.boxes, pixels.shape[2], pixels.shape[1]))
+            held += sum(each.nbytes for each in own)
+        while held > FEATURE_BYTES:
+            held -= sum(each.nbytes for each in views.popleft().features)
+        made += len(pictures)
+        return pixels[..., 0].size
+
+    with closing(drawn(photos, wide, cache, schedule.share_at)) as stream:
+        began = schedule.spent
+        while made == len(views) < len(photos) and (
+            not made or schedule.spent - began < _FIRST_ROUND
+        ):
+            add(next(stream))
+        while True:
+            rng = np.random.default_rng([recipe.seed, schedule.step])
+            chosen = [views[n] for n in rng.integers(len(views), size=recipe.batch).tolist()]
+            batch, area = _cut(chosen, recipe.window, rng, hardware)
+            yield batch
+            # Where not all photos fit in the store, they go on passing through it to the end.
+            if schedule.share < _FRESH_UNTIL or len(views) < len(photos):
+                owed += area / recipe.reuse
+            while owed > 0:
+                owed -= add(next(stream))
+
+
+def _cut(
+    views: Sequence[_View], window: int | None, rng: np.random.Generator, hardware: Hardware
+) -> tuple[Batch, int]:
+    """A part of each view, all of one size, and their pixels together."""
+    width = min(window or 10**6, *(view.width for view in views))
+    height = min(window or 10**6, *(view.height for view in views))
+    parts, boxes = [], []
+    for view in views:
+        # Drawn a little beyond the edges and then pushed in, or the edges would seldom be seen.
+        spare = np.array([view.width - width, view.height - height])
+        corner = rng.uniform(-0.15 * width, spare + 0.15 * width).clip(0, spare)
+        left, top = (_GRID * (corner / _GRID).round().astype(int)).tolist()
+        own = []
+        for each in view.features:
+            stride = view.width // each.shape[1] if each.ndim == 3 else 0
+            rows, columns = (
+                slice(a // stride, (a + b) // stride) if stride else slice(None)
+                for a, b in ((top, height), (left, width))
+            )
+            own.append(each[rows, columns] if stride else each)
+        parts.append(own)
+        boxes.append(within(view.boxes, left, top, width, height))
+    features = [torch.stack(same).movedim(-1, 1) for same in zip(*parts, strict=True)]
+    return Batch(features, _truths(boxes, hardware)), width * height * len(views)
+
+
+def _truths(parts: Sequence[Boxes], hardware: Hardware) -> Truths:
+    boxes, classes, real = _padded([part.objects for part in parts])
+    ignored, _, _ = _padded([part[part.ignore] for part in parts])
+    return Truths(*(hardware.tensor(each) for each in (boxes, classes, real, ignored)))
 
 
 def _padded(

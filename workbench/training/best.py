@@ -2,21 +2,31 @@
 
 import math
 import time
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import closing
 from threading import Event
+from typing import Any
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import Cancelled
 from workbench.domain.photo import Photo, Split
 from workbench.evaluation.score import DEFAULT_THRESHOLD, Score, score
-from workbench.jobs.events import Emit, Noted, WeightsSaved
+from workbench.imaging.decode import Pixels
+from workbench.jobs.events import Detected, Emit, Noted, WeightsSaved
 from workbench.jobs.job import WEIGHTS, TrainJob
+from workbench.nn.network import FrozenTrunk
 from workbench.training.learner import Learner
-from workbench.training.predict import detections
-from workbench.training.weights import save_weights
+from workbench.training.predict import Outputs, detections, raw_outputs
+from workbench.training.weights import fitness_of, save_weights
+
+_SHOWN = 4
+"""Photos whose detections are sent along, for the user to watch."""
+_FEATURE_BYTES = 500_000_000
 
 
 class Best:
@@ -35,13 +45,33 @@ class Best:
         self.photos = [photos[index] for index in order]
         self._settled = False
         self._fitness = -math.inf
+        self._features: dict[Hashable, list[Tensor]] = {}
+        self._room, self._making = _FEATURE_BYTES, 0.0
+        self.seconds = 0.0
+        """How long the next validation should take."""
+
+    @property
+    def cost(self) -> float:
+        """A guess at one validation, in steps. A batch costs half of one, and saving a few."""
+        recipe = self._job.recipe
+        larger = (recipe.size / (recipe.window or recipe.size)) ** 2
+        return 0.5 * larger * len(self.photos) / recipe.batch + 3
+
+    def state(self) -> dict[str, Any]:
+        return {"photos": len(self.photos), "settled": self._settled}
+
+    def resume(self, state: Mapping[str, Any]) -> None:
+        """The weights on disk may be newer than the checkpoint, so they carry their own fitness."""
+        self.photos, self._settled = self.photos[: state["photos"]], state["settled"]
+        self._fitness = fitness_of(self._job.folder / WEIGHTS)
 
     def validate(self, seconds: float) -> Score | None:
         """Score the averaged weights. The first call settles how many photos `seconds` allow."""
         if not self.photos:
             return None
+        began, self._making = time.monotonic(), 0.0
         deadline = math.inf if self._settled else time.monotonic() + seconds
-        part = len(self.photos) if deadline == math.inf else self._job.recipe.batch
+        part = self._job.recipe.batch
         found: dict[int, Boxes] = {}
         for start in range(0, len(self.photos), part):
             found |= self._detect(self.photos[start : start + part])
@@ -57,7 +87,12 @@ class Best:
             )
         self.photos, self._settled = done, True
         truths = [photo.boxes for photo in done]
-        return score(truths, [found[photo.id] for photo in done], len(self._job.snapshot.classes))
+        result = score(truths, [found[photo.id] for photo in done], len(self._job.snapshot.classes))
+        for photo in done[:_SHOWN]:
+            boxes = found[photo.id]
+            self._emit(Detected(photo.id, boxes[boxes.scores >= result.threshold].rows().tolist()))
+        self.seconds = time.monotonic() - began - self._making
+        return result
 
     def offer(self, epoch: int, result: Score | None) -> None:
         """Save the averaged weights, unless better ones are saved. A tie goes to the later."""
@@ -68,18 +103,36 @@ class Best:
             # On few photos each of the two is noisy, and their sum is steadier.
             fitness = (result.map50 or 0.0) + (result.map or 0.0)
         if fitness >= self._fitness:
-            save_weights(self._learner.average, self._job.folder / WEIGHTS)
+            began = time.monotonic()
+            save_weights(self._learner.average, self._job.folder / WEIGHTS, fitness)
+            self.seconds = (self.seconds if result else 0) + time.monotonic() - began
             self._fitness = fitness
             self._emit(saved)
 
     def _detect(self, photos: list[Photo]) -> dict[int, Boxes]:
-        learner, found = self._learner, {}
-        stream = detections(
-            learner.average, learner.hardware, self._job.recipe, photos, self._cache
-        )
+        found = {}
+        stream = detections(self._look, self._job.recipe, photos, self._cache)
         with closing(stream):
             for photo, boxes in stream:
                 if self._stop.is_set():
                     raise Cancelled
                 found[photo.id] = boxes
         return found
+
+    def _look(self, pixels: Pixels, names: Sequence[Hashable]) -> Outputs:
+        """A frozen trunk sees each picture once, in the precision that it trains in."""
+        network, trunk = self._learner.average, self._learner.trunk
+        if trunk is None or not isinstance(network, FrozenTrunk):
+            return raw_outputs(network, self._learner.hardware, pixels)
+        key = tuple(names)
+        with torch.inference_mode():
+            features = self._features.get(key)
+            if features is None:
+                began = time.monotonic()
+                features = trunk(pixels)
+                self._room -= sum(each.nbytes for each in features)
+                if self._room >= 0:
+                    self._features[key] = features
+                    self._making += time.monotonic() - began
+            boxes, scores = network.decode(network.head([each.float() for each in features]))
+        return boxes.cpu().numpy(), scores.cpu().numpy()

@@ -14,6 +14,7 @@ from workbench.domain.files import replacing
 from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import STRIDE, letterbox, load
 from workbench.inference.model_file import INPUT, OUTPUTS, ModelCard, ModelFile
+from workbench.inference.tiling import cut
 from workbench.jobs.events import Emit, Exported, Progressed
 from workbench.jobs.job import ExportJob
 from workbench.nn.network import Network, as_images
@@ -56,7 +57,8 @@ def export(job: ExportJob, emit: Emit, stop: Event) -> None:
             if stop.is_set():
                 raise Cancelled
             emit(Progressed(0.5 + done / len(job.photos) / 2, "Checking the model file"))
-            differences.append(_differences(network, written, load(photo.path, card.size).pixels))
+            first, *_ = cut(load(photo.path, card.size).pixels, card.tile)
+            differences.append(_differences(network, written, first.pixels))
         boxes, scores = np.max(differences, axis=0).tolist()
         if not (boxes <= BOX_TOLERANCE and scores <= SCORE_TOLERANCE):
             raise UserError(

@@ -7,7 +7,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from workbench.imaging.decode import Pixels
 from workbench.nn.network import as_images
 
 Module = TypeVar("Module", bound=nn.Module)
@@ -50,9 +49,9 @@ class Hardware:
             return tensor.pin_memory().to(self.device, non_blocking=True)
         return tensor.to(self.device)
 
-    def images(self, pixels: Pixels) -> Tensor:
+    def images(self, pixels: Tensor) -> Tensor:
         """A network's input. The pictures travel as bytes, a quarter of their size as floats."""
-        return as_images(self.tensor(pixels)).contiguous(memory_format=self.layout)
+        return as_images(pixels).contiguous(memory_format=self.layout)
 
 
 def choose_hardware() -> Hardware:

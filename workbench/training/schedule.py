@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Mapping
 
 from workbench.domain.recipe import Recipe
 
@@ -28,9 +29,11 @@ class Schedule:
         self._began = time.monotonic()
         self._asked = self._began - max(0.0, time.time() - started)
         self._step_seconds = 0.0
+        self._stepped_at = self._began
         self._validation_seconds: float | None = None
         self._validating = 0.0
-        self._share = 0.0
+        self._share = self._first_share = 0.0
+        self._first = 0
 
     @property
     def seconds(self) -> float:
@@ -42,20 +45,41 @@ class Schedule:
         return self._share
 
     @property
+    def spent(self) -> float:
+        """The share of its minutes that has gone; 0 without any."""
+        return self.seconds / self._budget
+
+    def share_at(self, step: int) -> float:
+        """For pictures that are made a few steps ahead. By steps, it is the same on every run."""
+        return step / self._steps if self.recipe.minutes is None else self._share
+
+    @property
     def validation_limit(self) -> float:
         return LONGEST_VALIDATION * self._budget
 
+    def state(self) -> dict[str, float]:
+        return {"step": self.step, "share": self._share, "seconds": self.seconds}
+
+    def resume(self, state: Mapping[str, float]) -> None:
+        """Go on as if the time between had never passed, and this start had taken none."""
+        self.step, self._share = int(state["step"]), state["share"]
+        self._first, self._first_share = self.step, self._share
+        self._asked = self._began - state["seconds"]
+
     def stepped(self) -> None:
         self.step += 1
-        spent = time.monotonic() - self._began
-        self._step_seconds = (spent - self._validating) / self.step
+        self._stepped_at = time.monotonic()
+        spent = self._stepped_at - self._began
+        self._step_seconds = (spent - self._validating) / (self.step - self._first)
         available = self._asked + self._budget - self._began - self._reserve()
-        by_clock = spent / available if available > 0 else 1.0
+        rest = spent / available if available > 0 else 1.0
+        by_clock = self._first_share + (1 - self._first_share) * rest
         self._share = min(1.0, max(self._share, self.step / self._steps, by_clock))
 
     def validated(self, seconds: float) -> None:
+        """`seconds` is what the next will take: the first also makes a frozen trunk's features."""
         self._validation_seconds = seconds
-        self._validating += seconds
+        self._validating += time.monotonic() - self._stepped_at
 
     def validation_due(self, epoch: int) -> bool:
         """The first epoch is validated so that there are weights early, and the last one always."""
@@ -63,10 +87,10 @@ class Schedule:
             return True
         if self.seconds + 2 * self._reserve() > self._budget:
             return False
+        if self.recipe.minutes is None:
+            return epoch == 1 or epoch % self._epochs_apart == 0
         if self._validation_seconds is None:
             return True
-        if self.recipe.minutes is None:
-            return epoch % self._epochs_apart == 0
         spent = time.monotonic() - self._began
         return self._validating + self._validation_seconds <= VALIDATION_SHARE * spent
 

@@ -25,7 +25,7 @@ class Importer(TaskBar):
         self._archives = ExitStack()
         self._asking = False
         self._catch_up = QTimer(self, singleShot=True)
-        self._catch_up.timeout.connect(workspace.reload)
+        self._catch_up.timeout.connect(workspace.take_in_arrivals)
         self.ended.connect(self._next)
 
     def add(self, paths: list[Path]) -> None:
@@ -52,7 +52,9 @@ class Importer(TaskBar):
 
         project = self._workspace.project
         source = self._archives.enter_context(sources.gathered(paths, project.folder))
-        return plan.make(project, source, task.progress)
+        made = plan.make(project, source, task.progress)
+        task.progress(1, "Looking at the files")  # The last chance for Cancel to be heard.
+        return made
 
     def _store(self, plan: "Plan") -> None:
         from workbench.project.importing.store import store

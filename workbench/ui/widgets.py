@@ -47,6 +47,12 @@ def button(text: str, pressed: Callable[[], object] | None = None, style: str = 
     return made
 
 
+def emphasise(target: QPushButton, primary: bool) -> None:
+    """Make it the page's obvious next action, or an ordinary button again."""
+    target.setObjectName("primary" if primary else "")
+    target.style().polish(target)
+
+
 def tooltip(text: str) -> str:
     return f"<p style='white-space:pre'>{html.escape(text)}</p>"
 

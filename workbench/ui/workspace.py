@@ -41,6 +41,7 @@ class Workspace(QObject):
         self.shown = photos.matching(project)
         """The photos that pass the filter, in order. Labelling one does not drop it from here."""
         self.position = 0
+        self.training = False
         self._closing = False
         self._editing = ThreadPoolExecutor(1, thread_name_prefix="edits")
         self._settling = ThreadPoolExecutor(1, thread_name_prefix="split")
@@ -80,6 +81,14 @@ class Workspace(QObject):
         self.position = self.shown.index(photo) if photo in self.shown else 0
         self._announce()
 
+    def take_in_arrivals(self) -> None:
+        """Like `reload`, but the photo in hand stays there even if it no longer passes."""
+        photo, shown = self.photo, photos.matching(self.project, self.filter)
+        if photo is not None and photo not in shown:
+            shown.insert(min(self.position, len(shown)), photo)
+        self.shown, self.position = shown, 0 if photo is None else shown.index(photo)
+        self._announce()
+
     def edit(
         self,
         change: Callable[Concatenate[History, Arguments], Result],
@@ -105,6 +114,10 @@ class Workspace(QObject):
             )
         except UserError as error:
             dialogs.warn(self.window, str(error))
+
+    def set_training(self, training: bool) -> None:
+        self.training = training
+        self.runs_changed.emit()
 
     def undo(self) -> None:
         self._show_reversed("undo", self.edit(History.undo))

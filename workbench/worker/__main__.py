@@ -5,27 +5,29 @@ import faulthandler
 import os
 import platform
 import sys
+import time
 import traceback
+from dataclasses import replace
 from pathlib import Path
 
-from workbench.domain.errors import Cancelled, UserError
-from workbench.jobs.events import Failed, Finished
+from workbench.domain.errors import Cancelled, UserError, out_of_memory
+from workbench.jobs.events import EVENTS, Failed, Finished, Started
 from workbench.worker.channel import Channel
 
 
 def main(arguments: list[str]) -> int:
-    if len(arguments) != 1:
-        print("Usage: python -m workbench.worker JOB_FILE", file=sys.stderr)
+    alone = "--alone" in arguments
+    if len(arguments) != 1 + alone:
+        print("Usage: python -m workbench.worker JOB_FILE [--alone]", file=sys.stderr)
         return 2
     faulthandler.enable()
-    channel = Channel()
+    job_file = Path(next(each for each in arguments if each != "--alone"))
+    channel = Channel(job_file.with_name(EVENTS) if alone else None)
     try:
-        _run(Path(arguments[0]), channel)
+        _run(job_file, channel, alone=alone)
     except Cancelled:
         channel.emit(Finished(stopped=True))
-    except (
-        Exception
-    ) as error:  # Whatever went wrong, the user gets a sentence and the log the rest.
+    except Exception as error:  # The user gets a sentence, and the log the rest.
         traceback.print_exc()
         channel.emit(Failed(_explained(error)))
         return 1
@@ -34,16 +36,22 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _run(job_file: Path, channel: Channel) -> None:
+def _run(job_file: Path, channel: Channel, *, alone: bool) -> None:
     """Imports come late: after the channel has the pipes, and only those that the job needs."""
-    from workbench.jobs.job import ExportJob, PredictJob, TrainJob, read_job
+    from workbench.jobs.job import ExportJob, PredictJob, ProbeJob, TrainJob, read_job
 
     match job := read_job(job_file):
         case TrainJob():
+            job = replace(job, started=time.time()) if alone else job
             from workbench.training.loop import train
 
             _keep_freed_memory()
             train(job, channel.emit, channel.stop)
+        case ProbeJob():
+            from workbench.training.hardware import choose_hardware
+
+            hardware = choose_hardware()
+            channel.emit(Started(hardware.name, hardware.precision, 0))
         case PredictJob():
             from workbench.training.predict import predict
 
@@ -66,10 +74,7 @@ def _keep_freed_memory() -> None:
 def _explained(error: Exception) -> str:
     if isinstance(error, UserError):
         return str(error)
-    # Torch raises a plain RuntimeError for this on the CPU and on MPS.
-    if isinstance(error, MemoryError) or any(
-        words in str(error) for words in ("out of memory", "allocate memory", "not enough memory")
-    ):
+    if out_of_memory(error):
         return "The memory ran out; close other programs, or choose a smaller size or batch."
     if isinstance(error, OSError) and error.strerror:
         where = f" in {Path(error.filename).parent}" if error.filename else ""

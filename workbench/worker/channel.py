@@ -1,11 +1,13 @@
 """The worker's ends of the pipes: events out, requests in."""
 
 import os
+import signal
 import sys
 import threading
 import time
+from pathlib import Path
 
-from workbench.jobs.events import STOP, Event, to_line
+from workbench.jobs.events import STOP, Detected, Event, Progressed, to_line
 
 _GRACE_SECONDS = 5
 
@@ -13,23 +15,32 @@ _GRACE_SECONDS = 5
 class Channel:
     """Takes stdin and stdout for itself, so make it before any library is loaded."""
 
-    def __init__(self) -> None:
+    def __init__(self, record: Path | None = None) -> None:
+        """With a `record`, there is no parent: events are also kept there, and Ctrl+C stops."""
         self.stop = threading.Event()
+        self._record = record
         # Native code prints to descriptor 1 directly, so replacing sys.stdout would not do.
         self._events = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)
         sys.stdout = sys.stderr
+        if record is not None:
+            signal.signal(signal.SIGINT, lambda *_: self.stop.set())
+            return
         # On Windows, loading a library hangs while another thread waits on descriptor 0.
         self._requests = os.fdopen(os.dup(0), "rb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         threading.Thread(target=self._listen, daemon=True).start()
 
     def emit(self, event: Event) -> None:
+        if self._record is not None and not isinstance(event, Progressed | Detected):
+            with self._record.open("a", encoding="utf-8") as file:
+                file.write(to_line(event))
         try:
             self._events.write(to_line(event).encode())
             self._events.flush()
         except OSError:
-            self.stop.set()  # Nobody is listening any more.
+            if self._record is None:
+                self.stop.set()  # Nobody is listening any more.
 
     def _listen(self) -> None:
         for line in self._requests:

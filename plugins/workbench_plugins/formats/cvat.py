@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element
 
-from workbench.api.format import Format, Labels, Reading, Shape, number, side_named, size
+from workbench.api.format import TAGGED, Format, Labels, Reading, Shape, number, side_named, size
 from workbench.api.label_files import BadLabels, LabelFile
 
 
@@ -22,7 +22,7 @@ def read(file: LabelFile) -> Reading | None:
                 if element.tag != "tag":
                     labels.shapes.append(_shape(element))
         if len(image) and not (labels.shapes or labels.faults):
-            labels.faults.append("is tagged as a whole, and has no boxes")
+            labels.faults.append(TAGGED)
         listed.append(labels)
     return Reading(listed, [name.text or "" for name in root.iterfind("meta//labels/label/name")])
 

@@ -12,6 +12,7 @@ from workbench.api.label_files import BadLabels, LabelFile
 from workbench.imaging.files import is_photo
 
 Record = Mapping[str, Any]
+_BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
 
 
 def read(file: LabelFile) -> Reading | None:
@@ -24,12 +25,7 @@ def read(file: LabelFile) -> Reading | None:
         if regions is None:
             continue
         data = task.get("data", task)
-        names = [
-            v
-            for v in data.values()
-            if isinstance(v, str) and is_photo(PurePosixPath(re.sub(r"\?(?!d=).*", "", v)))
-        ]
-        if not (photo := next(iter(names), data.get("image"))):
+        if not (photo := next(filter(_is_photo, data.values()), data.get("image"))):
             problems.append(f"names no photo in task {position}")
             continue
         labels = Labels(text(photo))
@@ -39,6 +35,10 @@ def read(file: LabelFile) -> Reading | None:
                 labels.shapes.append(_shape(region, labels.size))
         listed.append(labels)
     return Reading(listed, problems=problems)
+
+
+def _is_photo(value: object) -> bool:
+    return isinstance(value, str) and is_photo(PurePosixPath(re.sub(r"\?(?!d=).*", "", value)))
 
 
 def _is_task(task: object) -> bool:
@@ -55,7 +55,10 @@ def _regions(task: Record) -> Sequence[Record] | None:
     if "data" not in task:
         lists = [value for value in task.values() if isinstance(value, list)]
         found = [each for value in lists for each in value if isinstance(each, dict)]
-        return found if task.get("annotation_id") else None
+        tagged = not found and any(
+            task[key] for key in task.keys() - _BOOKKEEPING if not _is_photo(task[key])
+        )
+        return found if task.get("annotation_id") and not tagged else None
     made = [
         a
         for a in task.get("annotations") or task.get("completions") or ()

@@ -5,7 +5,18 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from workbench.api.format import Files, Format, Labels, Outgoing, Reading, Shape, number, size, text
+from workbench.api.format import (
+    TAGGED,
+    Files,
+    Format,
+    Labels,
+    Outgoing,
+    Reading,
+    Shape,
+    number,
+    size,
+    text,
+)
 from workbench.api.label_files import LabelFile
 from workbench.domain.photo import Status
 
@@ -19,6 +30,8 @@ def read(file: LabelFile) -> Reading | None:
     for position, shape in enumerate(document["shapes"], 1):
         with labels.part(f"shape {position}"):
             labels.shapes.append(_shape(shape))
+    if not document["shapes"] and any((document.get("flags") or {}).values()):
+        labels.faults.append(TAGGED)
     return Reading([labels])
 
 

@@ -40,11 +40,11 @@ def read(file: LabelFile) -> Reading | None:
     for row, line in enumerate(lines, 1):
         if line.strip(" \t,;") and not line.lstrip().startswith("#"):
             with labels.part(f"line {row}"):
-                labels.shapes.append(_shape(line, names))
+                labels.shapes.append(_shape(line, names, keypoints=_has_keypoints(file.folder)))
     return Reading([labels])
 
 
-def _shape(line: str, names: Names | None) -> Shape:
+def _shape(line: str, names: Names | None, *, keypoints: bool) -> Shape:
     # Commas are decimal where something else parts the values, and otherwise part them.
     fields = [field.strip(",") for field in re.split(r"[\s;]+", line.strip(" \t,;"))]
     if len(fields) < 5:
@@ -57,7 +57,7 @@ def _shape(line: str, names: Names | None) -> Shape:
     if names is not None and int(index) not in names:
         raise BadLabels(f"has class {index:g}, which the class list does not have")
     name = f"class {index:g}" if names is None else names[int(index)]
-    values = values[: len(values) // 2 * 2]  # An odd one at the end is a confidence.
+    values = values[: 4 if keypoints else len(values) // 2 * 2]  # An odd last one is a confidence.
     if max(map(abs, values)) > _LARGEST_SHARE:
         raise BadLabels("is in pixels, but YOLO needs shares of the photo from 0 to 1")
     if len(values) > 4:
@@ -120,6 +120,14 @@ def _class_lists(folder: Folder) -> list[tuple[PurePosixPath, Names]]:
         if names is not None:
             lists.append((file.name.parent, names))
     return lists
+
+
+@lru_cache(maxsize=1)
+def _has_keypoints(folder: Folder) -> bool:
+    """In a pose set, a row's further values are not a polygon."""
+    with suppress(BadLabels):
+        return any("kpt_shape" in _settings(file) for file in folder.files(*_YAML))
+    return False
 
 
 def _names_for(folder: Folder, place: PurePosixPath) -> Names | None:

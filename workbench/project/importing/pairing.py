@@ -50,6 +50,7 @@ class Index:
         self._names = names
         self._by_name: dict[str, list[int]] = defaultdict(list)
         self._by_place: dict[tuple[str, frozenset[str]], list[int]] = defaultdict(list)
+        self._folders = {name.parts[:-1] for name in names}
         for position, name in enumerate(names):
             for key in (_fold(name.name), f"{_fold(name.stem)}.*"):
                 self._by_name[key].append(position)
@@ -62,27 +63,31 @@ class Index:
             if labels.beside or not side_named(file.stem)
             else (*file.parts[:-1], file.stem)
         )
+        # Label files that lie among photos are about those photos, whatever others are called.
+        only_here = labels.beside and bool(here) and here in self._folders
         *folders, name = parts_of(labels.photo) or [""]
         if labels.beside:
             exact = [_fold(name)] if PurePosixPath(_fold(name)).stem == _fold(file.stem) else []
             for key in (*exact, f"{_fold(file.stem)}.*", _fold(file.stem)):
-                if match := self._closest(key, (), here, file.stem):
+                if match := self._closest(key, (), here, file.stem, only_here):
                     return Match(match.photo, (1, *match.closeness))
         plain = unquote(name.partition("?")[0])
         for spelling in (name, unquote(name), plain, _UPLOAD_PREFIX.sub("", plain)):
             path = PurePosixPath(_fold(spelling))
             for key in (path.name, f"{path.name}.*", *[f"{path.stem}.*"] * is_photo(path)):
-                if match := self._closest(key, tuple(map(unquote, folders)), here, name):
+                if match := self._closest(key, tuple(map(unquote, folders)), here, name, only_here):
                     return Match(match.photo, (int(not labels.beside), *match.closeness))
         return None
 
     def _closest(
-        self, key: str, written: tuple[str, ...], here: tuple[str, ...], name: str
+        self, key: str, written: tuple[str, ...], here: tuple[str, ...], name: str, only_here: bool
     ) -> Match | None:
         place = _place((*here, *written))
         scored = []
         for position in self._by_place.get((key, place)) or self._by_name.get(key) or []:
             folders = self._names[position].parts[:-1]
+            if only_here and folders != here:
+                continue
             theirs = _place(folders)
             sides = theirs & set(Split), place & set(Split)
             if all(sides) and not sides[0] & sides[1]:

@@ -23,6 +23,12 @@ from workbench.project.importing.sources import Gathered
 from workbench.project.photos import sort_key
 from workbench_db.tables import photos
 
+_NOT_READ = (
+    (".zip .7z .rar .tar .gz", "an archive inside an import is not opened; unpack it first"),
+    (".dng .cr2 .cr3 .nef .arw .orf .raf .rw2", "raw photos are not read; save them as JPEG"),
+    (".mp4 .mov .avi .mkv", "videos are not imported; save frames from them as JPEG"),
+)
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -74,6 +80,7 @@ def make(project: Project, source: Gathered, progress: Progress = unwatched) -> 
     reader = _Reader(plan, names, [PurePosixPath(name) for name, _ in known])
 
     folder = source.folder
+    plan.problems += _passed_over(source)
     suffixes = {suffix for format in formats.loaded.values() for suffix in format.suffixes}
     for done, file in enumerate(folder.files(*suffixes)):
         progress(done / (len(source.contents) - len(names)), "Reading labels")
@@ -96,6 +103,17 @@ def make(project: Project, source: Gathered, progress: Progress = unwatched) -> 
         if classes.key(named):
             plan.classes.setdefault(classes.key(named), classes.tidy(named))
     return plan
+
+
+def _passed_over(source: Gathered) -> Iterator[str]:
+    for suffixes, why in _NOT_READ:
+        found = [
+            n
+            for n in source.contents
+            if n.suffix.lower() in suffixes.split() and n not in source.nearby
+        ]
+        if found:
+            yield f"{found[0]}{f' and {len(found) - 1:,} more' * (len(found) > 1)}: {why}."
 
 
 class _Reader:

@@ -6,7 +6,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -144,7 +144,11 @@ def _opened_zip(path: Path) -> zipfile.ZipFile:
 
 def _add_zip(found: Gathered, archive: zipfile.ZipFile, prefix: str) -> None:
     for entry in archive.infolist():
-        name = PureWindowsPath(entry.filename)  # Takes either kind of slash.
+        written = entry.filename
+        if not entry.flag_bits & 0x800:  # macOS writes UTF-8 names, and does not say so.
+            with suppress(UnicodeError):
+                written = written.encode("cp437").decode()
+        name = PureWindowsPath(written)  # Takes either kind of slash.
         if name.anchor or ".." in name.parts:
             found.problems.append(f"{entry.filename} points outside its zip, and was left out.")
         elif not entry.is_dir() and not any(map(is_clutter, name.parts)):

@@ -91,6 +91,7 @@ def store(
         if time.monotonic() >= due or len(batch) == 100 or done == total:
             sync_folder(project.photos)
             with project.writing() as db:
+                writer.follow_classes(db)
                 for each in batch:
                     writer.write(db, *each)
             batch.clear()
@@ -116,7 +117,7 @@ class _Writer:
         self._class_ids = dict(zip(self.plan.classes, ids, strict=True))
         new = [name for name, class_id in zip(names, ids, strict=True) if class_id not in before]
         if new and self.choices.look_again:
-            db.execute(photos.update().where(DONE).values(status=Status.IN_PROGRESS))
+            db.execute(photos.update().where(DONE).values(status=Status.IN_PROGRESS, edited=True))
         elif new and self.choices.look_again is None:
             count = db.scalar(select(func.count()).where(DONE))
             if count:
@@ -124,6 +125,15 @@ class _Writer:
                     f"New classes arrived ({', '.join(new)}), and {counted(count, 'photo')} done "
                     "before now count as free of them; if that may be untrue, reopen those photos."
                 )
+
+    def follow_classes(self, db: Connection) -> None:
+        """The user may merge or delete a class meanwhile. A deleted one comes back."""
+        today = classes.successors(db)
+        for key, class_id in self._class_ids.items():
+            name = self.choices.names.get(key, self.plan.classes[key])
+            self._class_ids[key] = (
+                today[class_id] or classes.ensure(Editor(db, Edit("import")), [name])[0]
+            )
 
     def write(self, db: Connection, arrival: Arrival, row: dict[str, Any]) -> None:
         known = db.execute(select(photos).where(photos.c.hash == row["hash"])).first()

@@ -84,6 +84,8 @@ def upgrade() -> None:
         sa.Column("title", sa.Text(), nullable=False),
         sa.Column("recipe", sa.JSON(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("start", sa.JSON(), nullable=False),
+        sa.Column("plan", sa.Text(), server_default="", nullable=False),
         sa.Column("message", sa.Text(), server_default="", nullable=False),
         sa.Column("started_at", sa.DateTime(), nullable=False),
         sa.Column("seconds", sa.Float()),

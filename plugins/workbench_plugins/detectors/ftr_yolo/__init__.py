@@ -1,9 +1,12 @@
 """FTR-YOLO (Liu, Yu and Geng, 2024). This file loads without torch."""
 
-from workbench.api.detector import Detector, Switch
+from workbench.api.detector import SCRATCH, Detector, Switch
+from workbench.api.pretrained import BACKBONE, RESNET_STARTS
 from workbench.domain.recipe import DEFAULT_AUGMENTATION, Augmentation, Recipe, Switches
+from workbench_plugins.detectors.tuning import for_convolutions
 
 _WHOLE: Switches = {
+    "backbone": "own",
     "lds": True,
     "re": True,
     "ghost": True,
@@ -18,6 +21,7 @@ DETECTOR = Detector(
     title="FTR-YOLO",
     module=f"{__name__}.network",
     switches=(
+        BACKBONE,
         Switch("lds", "Learnt downsampling (LDS) in the backbone"),
         Switch("re", "Shortcuts and channel attention (RE) in the backbone"),
         Switch("ghost", "Ghost convolutions in the backbone"),
@@ -30,14 +34,17 @@ DETECTOR = Detector(
         "ftr-yolo",
         _WHOLE,
         size=256,
-        minutes=10,
-        batch=4,
-        learning_rate=0.0005,
+        epochs=1000,
+        batch=8,
+        learning_rate=0.0007,
         momentum=0.9,
         weight_decay=0.05,
         final_rate=0.05,
+        nms_iou=0.6,
         augmentation=DEFAULT_AUGMENTATION,
     ),
+    starts=(*RESNET_STARTS, SCRATCH),
+    tune=for_convolutions,
     published=Recipe(
         "ftr-yolo",
         _WHOLE,

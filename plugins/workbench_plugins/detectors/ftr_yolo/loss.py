@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from workbench.nn.assign import MOST_CELLS, Rule, assign
+from workbench.nn.assign import Rule, assign
 from workbench.nn.losses import complete_iou, distribution_focal, varifocal
 from workbench.nn.network import Truths
 from workbench_plugins.detectors.ftr_yolo.head import Output
@@ -14,11 +14,8 @@ def ftr_loss(output: Output, truths: Truths, rule: Rule) -> Tensor:
     wanted = assign(rule, output.classes.sigmoid(), boxes, cells, truths)
     classes = (varifocal(output.classes, wanted.scores).sum(2) * wanted.counted).sum()
 
-    # Only positives have a box to learn. Taking as many cells as there can be positives
-    # skips most of the others, and needs no count from the device.
-    most = min(MOST_CELLS * truths.boxes.shape[1], boxes.shape[1])
-    quality, chosen = wanted.quality.topk(most)
-    pictures = torch.arange(len(boxes), device=boxes.device)[:, None]
+    pictures, chosen = wanted.likely_positives(truths)
+    quality = wanted.quality[pictures, chosen]
     true, centres = wanted.boxes[pictures, chosen], cells.centres[chosen]
     distances = torch.cat([centres - true[..., :2], true[..., 2:] - centres], 2)
     overlap = complete_iou(boxes[pictures, chosen], true)

@@ -1,11 +1,14 @@
 """FTR-YOLO, put together from its parts."""
 
+from collections.abc import Iterable, Mapping
+
 from torch import Tensor, nn
 
 from workbench.domain.recipe import Switches
 from workbench.nn.assign import sim_ota, task_aligned
 from workbench.nn.neck import WIDTHS, csp_neck
 from workbench.nn.network import Backbone, Network, Truths
+from workbench.nn.resnet import ResNet
 from workbench_plugins.detectors.ftr_yolo import DETECTOR, encoder
 from workbench_plugins.detectors.ftr_yolo.backbone import LHVoVNet
 from workbench_plugins.detectors.ftr_yolo.head import Head, Output
@@ -24,6 +27,13 @@ class FtrYolo(Network[Output]):
         self.head = Head(WIDTHS, classes, itap=switches["head"] == "itap")
         self.rule = task_aligned if switches["assigner"] == "tal" else sim_ota
 
+    def start_from(self, source: str, tensors: Mapping[str, Tensor]) -> None:
+        assert isinstance(self.backbone, ResNet)
+        self.backbone.load(tensors)
+
+    def pretrained(self) -> Iterable[nn.Parameter]:
+        return self.backbone.parameters() if isinstance(self.backbone, ResNet) else ()
+
     def forward(self, images: Tensor) -> Output:
         c3, c4, c5 = self.backbone(images)
         output: Output = self.head(self.neck([c3, c4, self.encoder(c5)]))
@@ -38,5 +48,7 @@ class FtrYolo(Network[Output]):
 
 def build(classes: int, switches: Switches) -> FtrYolo:
     chosen = DETECTOR.chosen(switches)
+    if chosen["backbone"] != "own":
+        return FtrYolo(ResNet(str(chosen["backbone"])), classes, chosen)
     backbone = LHVoVNet(lds=bool(chosen["lds"]), re=bool(chosen["re"]), ghost=bool(chosen["ghost"]))
     return FtrYolo(backbone, classes, chosen)

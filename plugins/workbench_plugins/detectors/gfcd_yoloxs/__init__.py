@@ -1,15 +1,26 @@
 """GFCD-YOLOXS (Applied Sciences 2023, 13, 5978). This file loads without torch."""
 
-from workbench.api.detector import Detector, Switch
+from workbench.api.detector import SCRATCH, Detector, Start, Switch, Weights
+from workbench.api.pretrained import BACKBONE, RESNET_STARTS
 from workbench.domain.recipe import DEFAULT_AUGMENTATION, Augmentation, Recipe, Switches
+from workbench_plugins.detectors.tuning import for_convolutions
 
-_WHOLE: Switches = {"focus": True, "attention": "cbam", "residual_edges": 2}
+_WHOLE: Switches = {"backbone": "own", "focus": True, "attention": "cbam", "residual_edges": 2}
+
+YOLOX_S = Weights(
+    "COCO YOLOX-s",
+    "https://github.com/Megvii-BaseDetection/YOLOX/releases/download/0.1.1rc0/yolox_s.pth",
+    "f55ded7181e1b0c13285c56e7790b8f0e8f8db590fe4edb37f0b7f345c913a30",
+    72_089_125,
+    "Apache-2.0",
+)
 
 DETECTOR = Detector(
     name="gfcd-yoloxs",
     title="GFCD-YOLOXS",
     module=f"{__name__}.network",
     switches=(
+        BACKBONE,
         Switch("focus", "FOCUS links in the backbone"),
         Switch("attention", "Attention in the head", ("cbam", "se", "ca", "none")),
         Switch("residual_edges", "Residual edges in each branch of the head", (2, 1, 0)),
@@ -18,7 +29,7 @@ DETECTOR = Detector(
         "gfcd-yoloxs",
         _WHOLE,
         size=320,
-        minutes=10,
+        epochs=1000,
         batch=8,
         learning_rate=0.001,
         momentum=0.9,
@@ -27,7 +38,11 @@ DETECTOR = Detector(
         nms_iou=0.5,
         augmentation=DEFAULT_AUGMENTATION,
         mixing_ends=0.8,
+        frozen=0.05,
+        pretrained_rate=0.2,
     ),
+    starts=(Start(YOLOX_S.title, (YOLOX_S,)), *RESNET_STARTS, SCRATCH),
+    tune=for_convolutions,
     published=Recipe(
         "gfcd-yoloxs",
         _WHOLE,
@@ -37,6 +52,7 @@ DETECTOR = Detector(
         optimizer="sgd",
         learning_rate=0.00125,
         warmup=0.01,
+        frozen=50 / 300,
         final_rate=0.01,
         momentum=0.937,
         weight_decay=0.0005,

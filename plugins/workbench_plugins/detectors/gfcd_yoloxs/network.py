@@ -1,12 +1,14 @@
 """GFCD-YOLOXS, put together from its parts. With every switch off it is YOLOX-s."""
 
-from torch import Tensor
+from collections.abc import Iterable, Mapping
+
+from torch import Tensor, nn
 
 from workbench.domain.recipe import Switches
 from workbench.nn.neck import WIDTHS, csp_neck
 from workbench.nn.network import Backbone, Network, Truths
-from workbench_plugins.detectors.gfcd_yoloxs import DETECTOR
-from workbench_plugins.detectors.gfcd_yoloxs.backbone import darknet
+from workbench_plugins.detectors.gfcd_yoloxs import DETECTOR, megvii
+from workbench_plugins.detectors.gfcd_yoloxs.backbone import Darknet, LinkedResNet
 from workbench_plugins.detectors.gfcd_yoloxs.head import Head, Output
 from workbench_plugins.detectors.gfcd_yoloxs.loss import yolox_loss
 
@@ -15,10 +17,22 @@ class GfcdYoloxs(Network[Output]):
     def __init__(self, backbone: Backbone, classes: int, switches: Switches) -> None:
         super().__init__()
         self.backbone = backbone
+        self._warm: tuple[str, ...] = ()
         self.neck = csp_neck(backbone.widths, depth=1)
         self.head = Head(
             WIDTHS, classes, str(switches["attention"]), int(switches["residual_edges"])
         )
+
+    def start_from(self, source: str, tensors: Mapping[str, Tensor]) -> None:
+        if isinstance(self.backbone, LinkedResNet):
+            self.backbone.body.load(tensors)
+            self._warm = ("backbone.body.",)
+        else:
+            megvii.load(self, tensors)
+            self._warm = ("backbone.stem.", "backbone.stages.", "neck.")
+
+    def pretrained(self) -> Iterable[nn.Parameter]:
+        return (one for name, one in self.named_parameters() if name.startswith(self._warm))
 
     def forward(self, images: Tensor) -> Output:
         output: Output = self.head(self.neck(self.backbone(images)))
@@ -33,4 +47,6 @@ class GfcdYoloxs(Network[Output]):
 
 def build(classes: int, switches: Switches) -> GfcdYoloxs:
     chosen = DETECTOR.chosen(switches)
-    return GfcdYoloxs(darknet(focus=bool(chosen["focus"])), classes, chosen)
+    kind, focus = str(chosen["backbone"]), bool(chosen["focus"])
+    backbone = Darknet(focus=focus) if kind == "own" else LinkedResNet(kind, focus=focus)
+    return GfcdYoloxs(backbone, classes, chosen)

@@ -15,7 +15,7 @@ from workbench.domain.photo import Split
 from workbench.domain.recipe import Augmentation, Recipe
 from workbench.domain.snapshot import Snapshot
 from workbench.imaging.marking import mark
-from workbench.project import label_export, variety
+from workbench.project import label_export, planning, variety
 from workbench.ui import dialogs
 from workbench.ui.pictures import to_qt
 from workbench.ui.sheet import Sheet
@@ -24,7 +24,7 @@ from workbench.ui.widgets import Scroller, button, card, choice, column, label, 
 from workbench.ui.workspace import Workspace
 
 _TILES = 12
-_SIZE = 416
+_CACHE_BYTES = 150_000_000
 # Each setting's name, its largest value, and what a step of the slider is worth.
 _SLIDERS = {
     "flip": ("Mirror", 0.5, 0.01),
@@ -50,8 +50,8 @@ class AugmentationView(QWidget):
         super().__init__()
         self._workspace = workspace
         self._snapshot = Snapshot((), ())
-        self._recipe = Recipe("", size=_SIZE, batch=1)
-        self._cache = PhotoCache(_SIZE, 100_000_000)
+        self._recipe = Recipe("")
+        self._cache = PhotoCache(self._recipe.size, _CACHE_BYTES)
         self._presets = variety.presets()
         self._stale = False
         self.preset = choice("Preset", self._take_preset, [(name, name) for name in self._presets])
@@ -83,7 +83,10 @@ class AugmentationView(QWidget):
 
     def fill(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._recipe = variety.applied(self._workspace.project, snapshot, self._recipe)
+        usual = replace(planning.usual(snapshot), batch=1, seed=self._recipe.seed)
+        if usual.size != self._recipe.size:
+            self._cache = PhotoCache(usual.size, _CACHE_BYTES)
+        self._recipe = variety.applied(self._workspace.project, snapshot, usual)
         self._show(self._recipe.augmentation)
 
     def hideEvent(self, event: object) -> None:

@@ -38,7 +38,6 @@ class ClassList(QWidget):
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.itemClicked.connect(lambda item: self.pick(item.data(_ID)))
-        self.list.itemDoubleClicked.connect(lambda: self._on_current(class_dialogs.change))
         self.menu = QMenu(self)
         self.menu.addAction("Add a class…", self.add)
         presets = self.menu.addMenu("Add a paper's classes")
@@ -98,7 +97,9 @@ class ClassList(QWidget):
             self.pick(self._shown[position].id)
 
     def add(self) -> None:
-        self.pick(class_dialogs.ask_for_new(self._workspace))
+        """The next box gets the new class. A selected one keeps its own."""
+        self._current = class_dialogs.ask_for_new(self._workspace) or self._current
+        self.pick(None)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QKeyEvent):

@@ -37,7 +37,7 @@ class LabelPage(Page):
         self.canvas.reshaped.connect(self._edits.reshape)
         self.canvas.attention_changed.connect(self._advise)
         self.classes.picked.connect(self._edits.reclassify)
-        self.classes.picked.connect(self._advise)
+        self.classes.left.connect(self._advise)
         self.classes.left.connect(self.canvas.setFocus)
         self.setFocusProxy(self.canvas)
 

@@ -1,0 +1,70 @@
+"""The quick detector, built for accuracy per minute. This file loads without torch."""
+
+from dataclasses import replace
+
+from workbench.api.detector import Detector, Facts, Start, Switch
+from workbench.api.pretrained import DINOV2, RESNET18
+from workbench.domain.recipe import DEFAULT_AUGMENTATION, Recipe
+from workbench_plugins.detectors import tuning
+
+_REACHES = (64, 96, 128, 192, 256, 384, 512, 768, 1024)
+_DINO = Start(DINOV2.title, (DINOV2,), {"trunk": "dino"})
+_RESNET = Start(RESNET18.title, (RESNET18,), {"trunk": "resnet"})
+_FUSED = Start(f"{DINOV2.title} and ResNet-18", (DINOV2, RESNET18), {"trunk": "fused"})
+_AMPLE_WORK = 5
+
+
+def prefer(facts: Facts) -> Start:
+    if facts.typical >= tuning.LARGE_BOXES:
+        return _DINO
+    # DINOv2 makes a step three times as slow. It pays given time, or classes to tell apart.
+    return _FUSED if facts.work >= _AMPLE_WORK or facts.classes > 1 else _RESNET
+
+
+def tune(recipe: Recipe, facts: Facts) -> Recipe:
+    ample = facts.work >= _AMPLE_WORK
+    if facts.typical >= tuning.LARGE_BOXES:
+        size = facts.size or (416 if ample else 352 if facts.work >= 1.5 else 288)
+        recipe = replace(recipe, size=size, window=max(size - 64, 32))
+    else:
+        whole_up_to, tile = (1280, 768) if recipe.switches["trunk"] == "resnet" else (768, 512)
+        box = 56 if ample else 52
+        recipe = tuning.cropped(recipe, facts, box=box, whole_up_to=whole_up_to, tile=tile)
+    reach = next((r for r in _REACHES if r >= 0.8 * facts.large * recipe.size), _REACHES[-1])
+    recipe = replace(
+        recipe, switches={**recipe.switches, "reach": reach, "patch": 16 if ample else 21}
+    )
+    return tuning.limited(recipe, facts, 1500 + 30 * facts.photos)
+
+
+DETECTOR = Detector(
+    name="quick",
+    title="Quick",
+    module=f"{__name__}.network",
+    switches=(
+        Switch(
+            "trunk", "Frozen DINOv2, a ResNet that learns, or both", ("dino", "resnet", "fused")
+        ),
+        Switch("reach", "Farthest side of a box from its cell", _REACHES),
+        Switch("patch", "Pixels to a DINOv2 patch, beside the ResNet", (16, 21)),
+        Switch("mirror", "The finished model also looks at each photo mirrored"),
+    ),
+    recipe=Recipe(
+        "quick",
+        {"trunk": "dino", "reach": 384, "patch": 16, "mirror": True},
+        size=352,
+        epochs=5000,
+        reuse=5,
+        optimizer="muon",
+        learning_rate=0.003,
+        pretrained_rate=0.3,
+        momentum=0.9,
+        weight_decay=0.05,
+        final_rate=0.02,
+        nms_iou=0.55,
+        augmentation=DEFAULT_AUGMENTATION,
+    ),
+    starts=(_FUSED, _DINO, _RESNET),
+    prefer=prefer,
+    tune=tune,
+)

@@ -1,0 +1,129 @@
+"""The part that learns: where objects are, and which class each is."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from workbench.nn.blocks import CBS
+from workbench.nn.cells import Cells, cells_of, in_a_row
+from workbench.nn.losses import iou
+
+BINS = 16
+_WIDE, _FINE = 96, 64
+
+
+class Output(NamedTuple):
+    cells_map: Tensor
+    """Pictures × (1 + 4 × BINS) × rows × columns: logits of objectness, then of the distances."""
+    classes: Tensor
+    """A map of logits, as coarse as the tokens."""
+    cells: Cells
+    reach: float
+    """The last bin's distance. Bins grow with the square, so small boxes get fine ones."""
+
+    def parts(self) -> tuple[Tensor, Tensor, Tensor]:
+        """For each cell: objectness, the distances left, up, right and down, and the box."""
+        row = in_a_row([self.cells_map])
+        sides = row[..., 1:].reshape(row.shape[0], -1, 4, BINS)
+        bins = (torch.arange(BINS, device=row.device) / (BINS - 1)).square() * self.reach
+        distances, centres = (sides.softmax(3) * bins).sum(3), self.cells.centres
+        return (
+            row[..., :1],
+            sides,
+            torch.cat([centres - distances[..., :2], centres + distances[..., 2:]], 2),
+        )
+
+    def with_mirror(self, mirrored: "Output") -> "Output":
+        """The mean of this and what was seen in the mirrored picture."""
+        found, left, up, right, down = mirrored.cells_map.flip(3).split([1, *[BINS] * 4], 1)
+        cells_map = (self.cells_map + torch.cat([found, right, up, left, down], 1)) / 2
+        return self._replace(
+            cells_map=cells_map, classes=(self.classes + mirrored.classes.flip(3)) / 2
+        )
+
+    def voted(self, found: Tensor, boxes: Tensor) -> Tensor:
+        """Each box moves to the mean of its neighbours', as far as they are sure and agree."""
+        shape = self.cells_map.shape[0], *self.cells_map.shape[2:], 5
+        grid = torch.cat([boxes, found], 2).reshape(shape)
+        padded = functional.pad(grid, (0, 0, 1, 1, 1, 1))
+        spans = slice(-2), slice(1, -1), slice(2, None)
+        around = torch.stack([padded[:, rows, columns] for rows in spans for columns in spans])
+        weights = (iou(around[..., :4], grid[..., :4]) ** 4 * around[..., 4].square())[..., None]
+        mean = (weights * around[..., :4]).sum(0) + 1e-12 * grid[..., :4]
+        return (mean / (weights.sum(0) + 1e-12)).flatten(1, 2)
+
+    def classes_of(self, boxes: Tensor) -> Tensor:
+        """Each box's logits: the mean of nine points in its middle half."""
+        steps = torch.arange(9, device=boxes.device)
+        shares = torch.stack([steps % 3, steps // 3], 1) / 4 + 0.25
+        low, high = boxes.detach()[:, :, None, :2], boxes.detach()[:, :, None, 2:]
+        extent = self.cells.centres[-1] + self.cells.strides[-1] / 2
+        grid = (low + (high - low) * shares) / extent * 2 - 1
+        return (
+            functional.grid_sample(self.classes, grid, "bilinear", "border", False)
+            .mean(3)
+            .transpose(1, 2)
+        )
+
+
+def _linear(inputs: int, outputs: int) -> CBS:
+    return CBS(inputs, outputs, activate=False)
+
+
+class Head(nn.Module):
+    """Classes come from a linear probe of the tokens, which a few hundred photos cannot overfit."""
+
+    def __init__(
+        self,
+        tokens: int,
+        summary: int,
+        fine: Sequence[int],
+        classes: int,
+        reach: float,
+        *,
+        dropout: float,
+    ) -> None:
+        """`fine` has the widths of further features at strides 8 and 16, if there are any."""
+        super().__init__()
+        self.reach, self.stride = reach, 8 if fine else 16
+        self.dropout = dropout
+        self.from_tokens = _linear(tokens, _WIDE)
+        self.body = nn.ModuleList(CBS(_WIDE, _WIDE, 3, dilation=apart) for apart in (1, 2, 4))
+        if fine[1:]:
+            self.from_coarse = _linear(fine[1], _WIDE)
+        if fine:
+            self.from_fine = _linear(fine[0], _FINE)
+            self.up = nn.Sequential(_linear(_WIDE, 4 * _FINE), nn.PixelShuffle(2))
+            self.sharpen = CBS(_FINE, _FINE, 3)
+        self.out = nn.Conv2d(_FINE if fine else _WIDE, 1 + 4 * BINS, 1)
+        self.out.bias = nn.Parameter(
+            torch.cat([torch.tensor([-4.0]), (-0.15 * torch.arange(BINS)).repeat(4)])
+        )
+        self.probe, self.context = nn.Linear(tokens, classes), nn.Linear(summary, classes)
+        nn.init.normal_(self.out.weight, std=0.006)
+        for layer in (self.probe, self.context):
+            nn.init.zeros_(layer.weight)
+
+    def forward(self, features: Sequence[Tensor]) -> Output:
+        tokens, summary, *fine = features
+        tokens = functional.dropout2d(tokens, self.dropout, self.training)
+        x = self.from_tokens(tokens)
+        if fine[1:]:
+            x = functional.interpolate(x, fine[1].shape[2:], mode="bilinear")
+            x = x + self.from_coarse(functional.dropout2d(fine[1], self.dropout, self.training))
+        for conv in self.body:
+            x = x + conv(x)
+        if fine:
+            x = self.up(x) + self.from_fine(fine[0])
+            x = x + self.sharpen(x)
+        context = self.context(functional.dropout(summary, self.dropout, self.training))
+        classes = self.probe(tokens.permute(0, 2, 3, 1)) + context[:, None, None]
+        return Output(
+            self.out(x),
+            classes.permute(0, 3, 1, 2).float() / 4,
+            cells_of([x], [self.stride]),
+            self.reach,
+        )

@@ -1,0 +1,33 @@
+"""Pretrained weights that more than one part of the product uses."""
+
+from workbench.api.detector import Start, Switch, Weights
+
+DINOV2 = Weights(
+    "DINOv2-S",
+    "facebook/dinov2-small",
+    "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    88_249_960,
+    "Apache-2.0",
+)
+RESNET18 = Weights(
+    "ImageNet ResNet-18",
+    "timm/resnet18.a1_in1k",
+    "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+    46_807_446,
+    "Apache-2.0",
+)
+RESNET50 = Weights(
+    "ImageNet ResNet-50",
+    "timm/resnet50.a1_in1k",
+    "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
+    102_469_840,
+    "Apache-2.0",
+)
+
+BACKBONE = Switch(
+    "backbone", "Backbone: its own, or an ImageNet one", ("own", "resnet18", "resnet50")
+)
+RESNET_STARTS = (
+    Start(RESNET18.title, (RESNET18,), {"backbone": "resnet18"}, "ResNet-18"),
+    Start(RESNET50.title, (RESNET50,), {"backbone": "resnet50"}, "ResNet-50"),
+)

@@ -1,0 +1,152 @@
+"""Commands that make runs."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from workbench.cli.terminal import Outcome, progress_line, say, stopping_politely
+from workbench.domain.errors import Cancelled, UserError
+from workbench.domain.progress import Progress
+from workbench.domain.words import counted, duration, points
+
+if TYPE_CHECKING:
+    from workbench.jobs.supervisor import Supervisor
+    from workbench.project.folder import Project
+    from workbench.project.planning import Request
+    from workbench.project.runs import Run
+    from workbench.project.training import Listener
+
+
+def train(arguments: Namespace) -> Outcome:
+    from workbench.project import training
+
+    request = _request(arguments)
+    return watched(
+        arguments,
+        lambda project, supervisor, listen, progress: training.train(
+            project, request, supervisor, listen, arguments.started, progress
+        ),
+    )
+
+
+def resume(arguments: Namespace) -> Outcome:
+    from workbench.project import training
+
+    return watched(
+        arguments,
+        lambda project, supervisor, listen, _: [
+            training.resume(project, arguments.run, supervisor, listen)
+        ],
+    )
+
+
+def pack(arguments: Namespace) -> Outcome:
+    from workbench.project import packing
+    from workbench.project.folder import Project
+
+    request = _request(arguments)
+    with Project(arguments.project) as project, progress_line() as progress:
+        run = packing.pack(project, request, arguments.out, progress)
+    return f"Packed {run.name}. In {arguments.out}, run: {packing.COMMAND}", _fields(run)
+
+
+def unpack(arguments: Namespace) -> Outcome:
+    from workbench.project import packing
+    from workbench.project.folder import Project
+
+    with Project(arguments.project) as project:
+        run = packing.unpack(project, arguments.folder)
+    return _line(run), _fields(run)
+
+
+def list_runs(arguments: Namespace) -> Outcome:
+    from workbench.project import runs
+    from workbench.project.folder import Project
+
+    with Project(arguments.project) as project:
+        found = runs.listed(project)
+    return "\n".join(map(_line, found)) or "There are no runs yet.", {
+        "runs": list(map(_fields, found))
+    }
+
+
+def watched(
+    arguments: Namespace,
+    work: Callable[["Project", "Supervisor", "Listener", Progress], list["Run"]],
+) -> Outcome:
+    from workbench.jobs import events
+    from workbench.jobs.supervisor import Supervisor
+    from workbench.project import photos, planning, runs
+    from workbench.project.folder import Project
+
+    supervisor = Supervisor()
+    with (
+        Project(arguments.project) as project,
+        progress_line() as progress,
+        stopping_politely(supervisor.stop),
+    ):
+
+        def listen(run: int, event: events.Event) -> None:
+            match event:
+                case events.Started(device, precision):
+                    begun, waiting = runs.get(project, run), len(photos.boxed_but_not_done(project))
+                    left_out = f"Boxed but not done, so left out: {counted(waiting, 'photo')}."
+                    advice = planning.Machine(device, precision).advice
+                    for line in filter(None, (begun.message, advice, left_out * bool(waiting))):
+                        say(line)
+                    say(f"Run {run}: {begun.plan}")
+                case events.Progressed(share, text):
+                    progress(share, text)
+                case events.Noted(text):
+                    say(text)
+                case events.EpochEnded(epoch, _, loss, map50) if map50 is not None:
+                    say(f"Epoch {epoch}: loss {loss:.3f}, validation mAP50 {points(map50)}")
+
+        made = work(project, supervisor, listen, progress)
+    best = runs.recommended(made)
+    if best is None:
+        raise Cancelled
+    lines = [*map(_line, made), f"Run {best.id} is the one to use."]
+    return "\n".join(lines), _fields(best) | {"runs": list(map(_fields, made))}
+
+
+def _request(arguments: Namespace) -> "Request":
+    from workbench.api import discovery
+    from workbench.project import pretrained
+    from workbench.project.planning import Request
+
+    for problem in discovery.detectors().broken:
+        say(problem)
+    if arguments.weights is not None:
+        pretrained.adopt(arguments.weights)
+    switches: dict[str, bool | int | str] = {}
+    for written in arguments.switch or ():
+        name, equals, value = written.partition("=")
+        if not equals:
+            raise UserError(f"The switch “{written}” has no value; write NAME=VALUE.")
+        truth = {"true": True, "false": False}.get(value.lower(), value)
+        switches[name] = int(value) if value.isdigit() else truth
+    given = {name: getattr(arguments, name) for name in ("seed", "size", "epochs", "balance")}
+    settings = {name: value for name, value in given.items() if value is not None}
+    detectors = tuple(arguments.detector or ())
+    return Request(
+        detectors,
+        arguments.minutes,
+        arguments.as_published,
+        settings,
+        switches,
+        arguments.start_from,
+    )
+
+
+def _line(run: "Run") -> str:
+    return (
+        f"{run.name}, from {run.start['title']}; {run.state} after {duration(run.seconds or 0)}; "
+        f"validation mAP50 {points(run.val_map50)}." + f" {run.message}" * (run.state == "failed")
+    )
+
+
+def _fields(run: "Run") -> dict[str, Any]:
+    kept = ("title", "state", "plan", "message", "seconds", "device", "parameters", "threshold")
+    about = {name: getattr(run, name) for name in (*kept, "val_map50", "val_map")}
+    return {"run": run.id, "detector": run.recipe.detector, "start": run.start["title"], **about}

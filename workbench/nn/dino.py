@@ -1,0 +1,87 @@
+"""DINOv2-S, as a frozen source of features."""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from workbench.nn.resnet import standardised
+
+WIDTH = 384
+_HEADS = 6
+_PATCH = 14
+
+
+class Block(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.norm1, self.norm2 = nn.LayerNorm(WIDTH, eps=1e-6), nn.LayerNorm(WIDTH, eps=1e-6)
+        self.qkv, self.out = nn.Linear(WIDTH, 3 * WIDTH), nn.Linear(WIDTH, WIDTH)
+        self.fc1, self.fc2 = nn.Linear(WIDTH, 4 * WIDTH), nn.Linear(4 * WIDTH, WIDTH)
+
+    def forward(self, x: Tensor) -> Tensor:
+        heads = self.qkv(self.norm1(x)).reshape(x.shape[0], -1, 3, _HEADS, WIDTH // _HEADS)
+        mixed = functional.scaled_dot_product_attention(*heads.transpose(1, 3).unbind(2))
+        x = x + self.out(mixed.transpose(1, 2).flatten(2))
+        y: Tensor = x + self.fc2(functional.gelu(self.fc1(self.norm2(x))))
+        return y
+
+
+class Dino(nn.Module):
+    """The picture is shrunk so that each 14-pixel patch stands for `patch` pixels."""
+
+    def __init__(self, layers: Sequence[int], patch: int) -> None:
+        super().__init__()
+        self.layers, self.stride = layers, patch
+        self.patch = nn.Conv2d(3, WIDTH, _PATCH, _PATCH)
+        self.summary = nn.Parameter(torch.zeros(1, 1, WIDTH))
+        self.places = nn.Parameter(torch.zeros(1, WIDTH, 37, 37))
+        self.blocks = nn.ModuleList(Block() for _ in range(max(layers)))
+        self.requires_grad_(False)
+
+    def load(self, hub: Mapping[str, Tensor]) -> None:
+        """From Meta's file. Each layer scale is folded into the layer before it."""
+        places = hub["embeddings.position_embeddings"]
+        own = {
+            "summary": hub["embeddings.cls_token"] + places[:, :1],
+            "places": places[:, 1:].transpose(1, 2).reshape(self.places.shape),
+        }
+        for kind, shape in (("weight", (-1, 1)), ("bias", (-1,))):
+            own[f"patch.{kind}"] = hub[f"embeddings.patch_embeddings.projection.{kind}"]
+            for index in range(len(self.blocks)):
+                at = f"encoder.layer.{index}"
+                first, second = (hub[f"{at}.layer_scale{n}.lambda1"].view(shape) for n in (1, 2))
+                parts = [
+                    hub[f"{at}.attention.attention.{n}.{kind}"] for n in ("query", "key", "value")
+                ]
+                block = {name: hub[f"{at}.{name}.{kind}"] for name in ("norm1", "norm2")} | {
+                    "qkv": torch.cat(parts),
+                    "out": hub[f"{at}.attention.output.dense.{kind}"] * first,
+                    "fc1": hub[f"{at}.mlp.fc1.{kind}"],
+                    "fc2": hub[f"{at}.mlp.fc2.{kind}"] * second,
+                }
+                own |= {f"blocks.{index}.{name}.{kind}": one for name, one in block.items()}
+        self.load_state_dict(own)
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """The chosen layers side by side as a map, and the last one's summary of the picture."""
+        rows, columns = images.shape[2] // self.stride, images.shape[3] // self.stride
+        x = self.patch(
+            functional.interpolate(
+                standardised(images), (rows * _PATCH, columns * _PATCH), mode="bilinear"
+            )
+        )
+        x = x + functional.interpolate(self.places.float(), (rows, columns), mode="bicubic").to(
+            x.dtype
+        )
+        x = torch.cat(
+            [self.summary.expand(x.shape[0], -1, -1), x.flatten(2).transpose(1, 2)], 1
+        ).to(x.dtype)
+        taken = []
+        for depth, block in enumerate(self.blocks, 1):
+            x = block(x)
+            if depth in self.layers:
+                taken.append(functional.layer_norm(x, (WIDTH,)))
+        tokens = torch.cat(taken, 2)[:, 1:].reshape(x.shape[0], rows, columns, WIDTH * len(taken))
+        return tokens.permute(0, 3, 1, 2), taken[-1][:, 0]

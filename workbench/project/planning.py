@@ -1,0 +1,197 @@
+"""Chooses what to train and how, from the photos, the hardware and the time."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from workbench.api import discovery
+from workbench.api.detector import SCRATCH, Detector, Facts, Start, Weights
+from workbench.domain.boxes import Boxes
+from workbench.domain.errors import UserError
+from workbench.domain.photo import Split
+from workbench.domain.progress import Progress
+from workbench.domain.recipe import Recipe, Switches
+from workbench.domain.snapshot import Snapshot
+from workbench.domain.words import duration
+from workbench.jobs.events import Started
+from workbench.jobs.job import ProbeJob
+from workbench.jobs.process import Worker
+from workbench.project import pretrained
+
+DEFAULT_MINUTES = 10.0
+ALL_FROM_MINUTES = 30
+QUICK, PAPERS = "quick", ("gfcd-yoloxs", "ftr-yolo")
+CUDA_ADVICE = (
+    "This computer has an NVIDIA card that torch cannot use, so training runs on the CPU. To mend "
+    "that, update the card's driver and run: uv tool install --reinstall --torch-backend=auto ."
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for. Whatever is None or empty is chosen for her."""
+
+    detectors: tuple[str, ...] = ()
+    minutes: float | None = None
+    as_published: bool = False
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Fields of the recipe, such as `seed`, `size` and `epochs`."""
+    switches: Switches = field(default_factory=dict)
+    earlier: int | None = None
+    """A run to start from."""
+    label: str = ""
+    """Goes into the run's name."""
+
+    def __post_init__(self) -> None:
+        Recipe("", minutes=self.minutes, **self.settings)  # Refuses what is impossible.
+        for name in self.detectors:
+            discovery.detectors().named(name)
+
+    @property
+    def budget(self) -> float | None:
+        by_epochs = self.as_published or "epochs" in self.settings
+        return self.minutes or (None if by_epochs else DEFAULT_MINUTES)
+
+
+@dataclass(frozen=True)
+class Machine:
+    device: str
+    precision: str
+
+    @property
+    def has_gpu(self) -> bool:
+        return self.device != "CPU"
+
+    @property
+    def speed(self) -> float:
+        """Roughly, against two CPU cores with bf16."""
+        if self.has_gpu:
+            return 4.0 if self.device == "Apple GPU" else 12.0
+        cores = min(max((os.cpu_count() or 2) / 2, 2), 8)
+        return float((cores / 2) ** 0.7 * (1 if self.precision == "bf16" else 0.4))
+
+    @property
+    def advice(self) -> str:
+        return (
+            CUDA_ADVICE
+            if not self.has_gpu and sys.platform != "darwin" and shutil.which("nvidia-smi")
+            else ""
+        )
+
+
+@cache
+def machine() -> Machine:
+    """Only torch knows, and only a worker loads it."""
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Worker(ProbeJob(), Path(scratch, "probe.json")) as worker,
+    ):
+        started = next(event for event in worker.events() if isinstance(event, Started))
+    return Machine(started.device, started.precision)
+
+
+def detectors(request: Request, found: Machine) -> list[Detector]:
+    names: Sequence[str] = request.detectors
+    if not names:
+        plenty = found.has_gpu or (request.budget or 0) >= ALL_FROM_MINUTES
+        names = PAPERS if request.as_published else (QUICK, *PAPERS * plenty)
+    return [discovery.detectors().named(name) for name in dict.fromkeys(names)]
+
+
+class Starts:
+    """Finds each detector's best start. Weights that cannot be had are tried only once."""
+
+    def __init__(self, progress: Progress, note: Callable[[str], None]) -> None:
+        self._progress, self._note = progress, note
+        self._files: dict[Weights, Path | None] = {}
+
+    def best(self, detector: Detector, request: Request, known: Facts) -> Start | None:
+        paper = detector.published.switches if detector.published and request.as_published else {}
+        wanted = {**paper, **request.switches}
+        decided = {name for start in detector.starts for name in start.switches} & wanted.keys()
+        for start in filter(None, (detector.prefer(known), *detector.starts)):
+            given = detector.chosen(start.switches)
+            fits = start == SCRATCH or all(given[name] == wanted[name] for name in decided)
+            if fits and all(map(self._file, start.weights)):
+                return start
+        return None
+
+    def _file(self, weights: Weights) -> Path | None:
+        if weights not in self._files:
+            host = pretrained.address(weights).split("/")[2]
+            hopeless = any(
+                file is None and host in pretrained.address(other)
+                for other, file in self._files.items()
+            )
+            self._files[weights] = None
+            if hopeless and not pretrained.is_here(weights):
+                return None
+            try:
+                self._files[weights] = pretrained.fetch(weights, self._progress)
+            except pretrained.Unavailable as error:
+                self._note(str(error))
+        return self._files[weights]
+
+
+def facts(snapshot: Snapshot, work: float) -> Facts:
+    photos = snapshot.side(Split.TRAIN)
+    longest = np.array([max(photo.width, photo.height) for photo in photos])
+    shares = Boxes.joined(
+        [
+            p.boxes.objects.scaled(1 / side, 1 / side)
+            for p, side in zip(photos, longest, strict=True)
+        ]
+    )
+    small, typical = np.percentile(np.sqrt(shares.areas), (10, 50)).tolist()
+    return Facts(
+        photos=len(photos),
+        classes=len(snapshot.classes),
+        longest=float(np.median(longest)),
+        aspect=float(np.median(longest / [min(photo.width, photo.height) for photo in photos])),
+        small=small,
+        typical=typical,
+        large=float(np.percentile(shares.sizes.max(axis=1), 99)),
+        work=work,
+    )
+
+
+def recipe(detector: Detector, switches: Switches, request: Request, known: Facts) -> Recipe:
+    """`switches` are the start's. The request's settings are still to be laid over the result."""
+    own = {switch.name for switch in detector.switches}
+    asked = {name: value for name, value in request.switches.items() if name in own}
+    if not request.as_published:
+        base = replace(detector.recipe, switches=detector.chosen({**switches, **asked}))
+        base = detector.tune(base, replace(known, size=request.settings.get("size")))
+    elif detector.published is not None:
+        base = detector.published
+    else:
+        raise UserError(f"{detector.title} has no published recipe; train it without that option.")
+    return replace(base, switches=detector.chosen({**base.switches, **asked}))
+
+
+def usual(snapshot: Snapshot) -> Recipe:
+    """What the one click would choose on a modest computer."""
+    detector = discovery.detectors().named(QUICK)
+    if not any(len(photo.boxes.objects) for photo in snapshot.side(Split.TRAIN)):
+        return detector.recipe
+    known = facts(snapshot, DEFAULT_MINUTES)
+    return recipe(detector, (detector.prefer(known) or SCRATCH).switches, Request(), known)
+
+
+def in_words(title: str, start: str, chosen: Recipe, found: Machine) -> str:
+    tiles = f" in tiles of {chosen.tile}" if chosen.tile else ""
+    length = f"{chosen.epochs} epochs" if chosen.minutes is None else duration(60 * chosen.minutes)
+    where = found.device if found.has_gpu else "the CPU"
+    return (
+        f"{title} starts from {start} and sees photos at {chosen.size} pixels{tiles}, "
+        f"{chosen.batch} at a time{', rare classes more often' * chosen.balance}, "
+        f"on {where} in {found.precision} for {length}."
+    )

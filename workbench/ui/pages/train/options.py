@@ -1,0 +1,96 @@
+"""What an expert may want to decide. Whatever is left alone is chosen from the photos."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
+
+from workbench.api import discovery
+from workbench.project.planning import Request
+from workbench.project.runs import Run
+from workbench.ui.widgets import Part, choice, column, label, offer, panel
+
+_AUTO = "Automatic"
+_SIZES = (256, 320, 416, 512, 640, 768, 1024, 1280, 1536, 2048)
+
+
+class Options(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.detectors: dict[str, QCheckBox] = {}
+        self._switches: dict[str, dict[str, QComboBox]] = {}
+        parts: list[Part] = [
+            label("Detectors", "strong"),
+            label("With none ticked, they are chosen for you.", "muted"),
+        ]
+        for name, detector in discovery.detectors().loaded.items():
+            self.detectors[name], lines = QCheckBox(detector.title), QFormLayout()
+            lines.setContentsMargins(22, 0, 0, 0)
+            self._switches[name] = {}
+            for switch in detector.switches:
+                values = [
+                    ({True: "On", False: "Off"}[v] if isinstance(v, bool) else str(v), v)
+                    for v in switch.choices
+                ]
+                box = self._switches[name][switch.name] = choice(
+                    switch.title, options=[(_AUTO, None), *values]
+                )
+                box.setToolTip(switch.title)
+                lines.addRow(label(switch.name.replace("_", " ")), box)
+            folded = panel(lines)
+            folded.hide()
+            self.detectors[name].toggled.connect(folded.setVisible)
+            parts += [self.detectors[name], folded]
+        self.published = QCheckBox("As published: the paper's network and recipe")
+        self.earlier = choice("Start from")
+        self.side = choice("Size", options=[(_AUTO, None), *((f"{n} pixels", n) for n in _SIZES)])
+        self.numbers: dict[str, QSpinBox | QDoubleSpinBox] = {
+            "epochs": QSpinBox(maximum=100_000),
+            "batch": QSpinBox(maximum=256),
+            "learning_rate": QDoubleSpinBox(maximum=1, decimals=5, singleStep=0.0005),
+            "weight_decay": QDoubleSpinBox(maximum=1, decimals=4, singleStep=0.01),
+        }
+        self.seed = QSpinBox(maximum=999_999)
+        lines = QFormLayout()
+        lines.addRow("Start from", self.earlier)
+        lines.addRow("Size", self.side)
+        for name, number in self.numbers.items():
+            number.setSpecialValueText(_AUTO)
+            lines.addRow(name.replace("_", " ").capitalize(), number)
+        lines.addRow("Seed", self.seed)
+        self.setLayout(
+            column(*parts, self.published, label("Recipe", "strong"), lines, None, spacing=6)
+        )
+
+    def offer_runs(self, usable: Sequence[Run]) -> None:
+        offer(
+            self.earlier, [("The best pretrained weights", None), *((r.name, r.id) for r in usable)]
+        )
+
+    @property
+    def by_epochs(self) -> bool:
+        return self.published.isChecked() or bool(self.numbers["epochs"].value())
+
+    def request(self, minutes: float) -> Request:
+        earlier = self.earlier.currentData()
+        ticked = (
+            ()
+            if earlier
+            else tuple(name for name, box in self.detectors.items() if box.isChecked())
+        )
+        settings = {name: number.value() for name, number in self.numbers.items()}
+        settings |= {"size": self.side.currentData(), "seed": self.seed.value()}
+        picks = {
+            name: box.currentData()
+            for each in ticked
+            for name, box in self._switches[each].items()
+            if box.currentIndex()
+        }
+        chosen = {name: value for name, value in settings.items() if value}
+        return Request(
+            ticked,
+            None if self.by_epochs else minutes,
+            self.published.isChecked(),
+            chosen,
+            picks,
+            earlier,
+        )

@@ -1,0 +1,88 @@
+"""Trainings, one after the other, each followed by its test score."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Signal
+
+from workbench.domain.words import duration
+from workbench.jobs import events
+from workbench.project import runs, scoring, training
+from workbench.project.planning import Request
+from workbench.project.runs import Run
+from workbench.project.training import Listener
+from workbench.ui.tasks import Task, TaskBar
+from workbench.ui.workspace import Workspace
+
+Work = Callable[[Task, Listener], list[Run]]
+
+
+class Queue(TaskBar):
+    heard = Signal(int, object)
+    """A run's id, and one of its events."""
+    trained = Signal(object)
+    """The runs that one request made."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Stop", precious=True)
+        self._workspace, self._project = workspace, workspace.project
+        self.waiting: deque[Work] = deque()
+        self._first: tuple[float, float] | None = None
+        self.ended.connect(self._next)
+
+    def add(self, request: Request) -> None:
+        def work(task: Task, listen: Listener) -> list[Run]:
+            return training.train(
+                self._project, request, task.supervisor, listen, time.time(), task.progress
+            )
+
+        self._append(work)
+
+    def resume(self, run: int) -> None:
+        self._append(
+            lambda task, listen: [training.resume(self._project, run, task.supervisor, listen)]
+        )
+
+    def stop(self) -> None:
+        self.waiting.clear()
+        super().stop()
+
+    def _append(self, work: Work) -> None:
+        self.waiting.append(work)
+        self._next()
+
+    def _next(self) -> None:
+        if self.waiting and not self.busy:
+            self.start(
+                "Getting ready",
+                partial(self._do, self.waiting.popleft()),
+                self.trained.emit,
+                self._relay,
+            )
+        self._workspace.set_training(self.busy)
+
+    def _do(self, work: Work, task: Task) -> list[Run]:
+        made = work(task, lambda run, event: task.told.emit((run, event)))
+        for run in made:
+            if run.usable and not task.supervisor.stopping:
+                scoring.evaluate(self._project, run.id, task.supervisor, task.progress)
+        return [runs.get(self._project, run.id) for run in made]
+
+    def _relay(self, news: tuple[int, events.Event]) -> None:
+        run, event = news
+        if isinstance(event, events.Started):
+            self._first = None
+        if not isinstance(event, events.Progressed):
+            self.heard.emit(run, event)
+            return
+        self._first = self._first or (time.monotonic(), event.share)
+        spent, gained = time.monotonic() - self._first[0], event.share - self._first[1]
+        left = (
+            f", {duration(spent * (1 - event.share) / gained)} left"
+            if gained > 0 and spent > 3
+            else ""
+        )
+        after = f"; {len(self.waiting)} more waiting" * bool(self.waiting)
+        self.show_progress(event.share, f"Run {run}: {event.text.lower()}{left}{after}")

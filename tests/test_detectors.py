@@ -62,7 +62,7 @@ def test_the_records_load_without_torch():
         "print(*detectors().loaded, 'torch' in sys.modules)"
     )
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert printed.split() == ["ftr-yolo", "gfcd-yoloxs", "False"]
+    assert printed.split() == ["ftr-yolo", "gfcd-yoloxs", "quick", "False"]
 
 
 @pytest.mark.parametrize("switches", [{"wings": True}, {"attention": "full"}])

@@ -60,7 +60,8 @@ def merged(
         height, width = part.pixels.shape[:2]
         own = suppress(*output, confidence=confidence, iou=iou).clipped(width, height)
         touching = np.abs(own.xyxy - (0, 0, width, height)) < _EDGE
-        across = (touching & part.seams).reshape(-1, 2, 2).any(axis=1)
+        at_seams = touching & part.seams
+        across = at_seams[:, :2] | at_seams[:, 2:]
         # What reaches less far in than the overlap is seen whole in the next tile.
         kept = ~(across & (own.sizes < OVERLAP * max(height, width) - _EDGE)).any(axis=1)
         found.append(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from workbench.domain.errors import UserError
 from workbench.domain.files import replacing
-from workbench.domain.photo import Split
+from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress, unwatched
 from workbench.jobs import events
 from workbench.jobs.job import CHECKPOINT, WEIGHTS, write_job
@@ -51,7 +51,7 @@ def pack(project: Project, request: Request, out: Path, progress: Progress = unw
         return shutil.copyfile(file, out / folder / f"{prefix}{file.name}")
 
     needed = [photo for photo in job.snapshot.photos if photo.split in (Split.TRAIN, Split.VAL)]
-    photos = []
+    photos: list[Photo] = []
     for photo in needed:
         progress(len(photos) / len(needed), "Copying photos")
         photos.append(replace(photo, path=copied(photo.path, "photos")))

@@ -49,7 +49,8 @@ class Learner:
         """How many pictures go through the network at once."""
         self._frozen = False
         self.trunk = Trunk(network, hardware) if isinstance(network, FrozenTrunk) else None
-        self._good = self.state()
+        self._good: dict[str, Any] = {}
+        self.state()
 
     def freeze_pretrained(self, frozen: bool) -> None:
         if frozen != self._frozen:
@@ -104,7 +105,7 @@ class Learner:
             "full_precision": self.hardware.dtype == torch.float32,
             "random": torch.get_rng_state(),
         }
-        self._good: dict[str, Any] = _copied(state)
+        self._good = _copied(state)
         return self._good
 
     def restore(self, state: dict[str, Any]) -> None:

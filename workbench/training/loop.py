@@ -1,8 +1,8 @@
 """The one training loop, for every detector."""
 
 import math
+from collections.abc import Iterator
 from contextlib import closing
-from itertools import islice
 from threading import Event
 
 import torch
@@ -14,9 +14,10 @@ from workbench.domain.photo import Split
 from workbench.jobs.events import Emit, EpochEnded, Noted, Progressed, Started
 from workbench.jobs.job import CHECKPOINT, TrainJob
 from workbench.nn.network import count_parameters
-from workbench.training.batches import batches
+from workbench.training.batches import Batch, batches
 from workbench.training.best import Best
 from workbench.training.checkpoint import Checkpoint
+from workbench.training.cores import Cores
 from workbench.training.hardware import choose_hardware
 from workbench.training.learner import Learner
 from workbench.training.schedule import Schedule
@@ -28,79 +29,90 @@ _STEPS_BETWEEN_CHECKS = 50
 def train(job: TrainJob, emit: Emit, stop: Event) -> None:
     """Train until the schedule ends. A stop raises `Cancelled`, once there are weights on disk."""
     _check(job)
-    recipe, photos = job.recipe, job.snapshot.side(Split.TRAIN)
-    learner = Learner(started_network(job), recipe, choose_hardware(), emit)
-    emit(
-        Started(
-            learner.hardware.name, learner.hardware.precision, count_parameters(learner.network)
-        )
-    )
-
-    cache = PhotoCache(recipe.size, folder=job.cache)
-    best = Best(job, learner, cache, emit, stop)
-    steps = steps_per_epoch(len(photos), recipe)
-    schedule = Schedule(recipe, job.started, steps, best.cost)
-    checkpoint = Checkpoint(job.folder / CHECKPOINT, emit)
-    if stored := checkpoint.load():
-        learner.restore(stored["learner"])
-        schedule.resume(stored["schedule"])
-        best.resume(stored["best"])
-    elif not best.photos:
-        emit(Noted("No validation photo has a box, so the last weights are kept, without a score."))
-
-    def keep_checkpoint() -> None:
-        checkpoint.save(
-            {"learner": learner.state(), "schedule": schedule.state(), "best": best.state()}
-        )
-
-    epoch, progress_due, epoch_due = 1, 0.0, 0.0
+    run = _Run(job, emit, stop)
+    photos = job.snapshot.side(Split.TRAIN)
+    stream = batches(run.learner.trunk, run.learner.hardware, photos, run.cache, run.schedule)
     try:
-        with closing(batches(learner.trunk, learner.hardware, photos, cache, schedule)) as stream:
-            while schedule.share < 1:
-                epoch, losses = schedule.step // steps + 1, []
-                for batch in islice(stream, steps - schedule.step % steps):
-                    learner.freeze_pretrained(schedule.share < recipe.frozen)
-                    losses.append(
-                        learner.step(batch, schedule.learning_rate(), schedule.ema_decay())
-                    )
-                    schedule.stepped()
-                    ending = schedule.share >= 1 or stop.is_set() or schedule.step % steps == 0
-                    # Reading a loss waits for the card, so most steps go unread.
-                    if ending or checkpoint.due or len(losses) % _STEPS_BETWEEN_CHECKS == 0:
-                        if not math.isfinite(losses[-1].item()):
-                            learner.recover()
-                        elif checkpoint.due:
-                            keep_checkpoint()
-                    if schedule.seconds >= progress_due:
-                        progress_due = schedule.seconds + 0.5
-                        emit(Progressed(schedule.share, f"Epoch {epoch}"))
-                    if stop.is_set():
-                        raise Cancelled
-                    if ending:
-                        break
-
-                result = None
-                if schedule.validation_due(epoch):
-                    result = best.validate(schedule.validation_limit)
-                    best.offer(epoch, result)
-                    schedule.validated(best.seconds)
-                if (
-                    result
-                    or recipe.minutes is None
-                    or schedule.seconds >= epoch_due
-                    or schedule.share >= 1
-                ):
-                    epoch_due = schedule.seconds + 1  # Ten photos make many epochs a second.
-                    loss = torch.stack(losses).nan_to_num(math.nan, math.nan).nanmean().item()
-                    scores = (result.map50, result.map) if result else (None, None)
-                    emit(EpochEnded(epoch, schedule.seconds, loss, *scores))
+        with closing(stream):
+            while run.schedule.share < 1:
+                run.conclude(run.learn(stream))
     except Cancelled:
-        best.offer(epoch, None)
-        if schedule.share < 1:
-            keep_checkpoint()
+        run.best.offer(run.epoch, None)
+        run.keep_checkpoint()
         raise
-    checkpoint.discard()
+    run.checkpoint.discard()
     emit(Progressed(1.0, "Trained"))
+
+
+class _Run:
+    def __init__(self, job: TrainJob, emit: Emit, stop: Event) -> None:
+        self.recipe, self.emit, self.stop = job.recipe, emit, stop
+        hardware = choose_hardware()
+        self.learner = Learner(started_network(job), job.recipe, hardware, emit)
+        emit(Started(hardware.name, hardware.precision, count_parameters(self.learner.network)))
+        self.cache = PhotoCache(job.recipe.size, folder=job.cache)
+        self.best = Best(job, self.learner, self.cache, emit, stop)
+        self.steps = steps_per_epoch(len(job.snapshot.side(Split.TRAIN)), job.recipe)
+        self.schedule = Schedule(job.recipe, job.started, self.steps, self.best.cost)
+        self.checkpoint = Checkpoint(job.folder / CHECKPOINT, emit)
+        if stored := self.checkpoint.load():
+            self.learner.restore(stored["learner"])
+            self.schedule.resume(stored["schedule"])
+            self.best.resume(stored["best"])
+        elif not self.best.photos:
+            emit(
+                Noted(
+                    "No validation photo has a box, so the last weights are kept, without a score."
+                )
+            )
+        # The number of threads changes the rounding, so a run that must repeat keeps its own.
+        self.cores = Cores(adapt=bool(job.recipe.minutes) and hardware.device.type == "cpu")
+        self.epoch, self.progress_due, self.epoch_due = 1, 0.0, 0.0
+
+    def learn(self, stream: Iterator[Batch]) -> float:
+        """The rest of the epoch. Gives its mean loss."""
+        schedule, losses, ending = self.schedule, [], False
+        self.epoch = schedule.step // self.steps + 1
+        while not ending:
+            batch = next(stream)
+            self.learner.freeze_pretrained(schedule.share < self.recipe.frozen)
+            losses.append(self.learner.step(batch, schedule.learning_rate(), schedule.ema_decay()))
+            schedule.stepped()
+            self.cores.stepped()
+            stopping = self.stop.is_set()
+            ending = stopping or schedule.share >= 1 or schedule.step % self.steps == 0
+            # Reading a loss waits for the card, so most steps go unread.
+            if ending or self.checkpoint.due or len(losses) % _STEPS_BETWEEN_CHECKS == 0:
+                if not math.isfinite(losses[-1].item()):
+                    self.learner.recover()
+                elif self.checkpoint.due:
+                    self.keep_checkpoint()
+            if schedule.seconds >= self.progress_due:
+                self.progress_due = schedule.seconds + 0.5
+                self.emit(Progressed(schedule.share, f"Epoch {self.epoch}"))
+            if stopping:
+                raise Cancelled
+        return torch.stack(losses).nan_to_num(math.nan, math.nan).nanmean().item()
+
+    def conclude(self, loss: float) -> None:
+        """Validate the epoch if that is due, and report it."""
+        schedule, result = self.schedule, None
+        if schedule.validation_due(self.epoch):
+            result = self.best.validate(schedule.validation_limit)
+            self.best.offer(self.epoch, result)
+            schedule.validated(self.best.seconds)
+            self.cores.restart()
+        # Ten photos make many epochs a second, and a timed run reports only some.
+        skipped = self.recipe.minutes and schedule.seconds < self.epoch_due and schedule.share < 1
+        if result or not skipped:
+            self.epoch_due = schedule.seconds + 1
+            scores = (result.map50, result.map) if result else (None, None)
+            self.emit(EpochEnded(self.epoch, schedule.seconds, loss, *scores))
+
+    def keep_checkpoint(self) -> None:
+        if self.schedule.share < 1:  # Else going on from it would skip the last validation.
+            state = {"schedule": self.schedule.state(), "best": self.best.state()}
+            self.checkpoint.save({"learner": self.learner.state(), **state})
 
 
 def _check(job: TrainJob) -> None:

@@ -36,7 +36,7 @@ def _orthogonal(matrix: Tensor) -> Tensor:
     """A few Newton-Schulz steps bring every singular value near 1."""
     if len(matrix) > matrix.shape[1]:
         return _orthogonal(matrix.T).T
-    x = matrix / (matrix.norm() + 1e-7)
+    x: Tensor = matrix / (matrix.norm() + 1e-7)
     for _ in range(4):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)

@@ -62,7 +62,10 @@ def _shape(annotation: Mapping[str, Any], names: Mapping[str, str]) -> Shape:
     crowd = any(
         annotation.get(flag) not in (None, 0, "0", "false") for flag in ("iscrowd", "ignore")
     )
-    outline = annotation.get("segmentation")
+    outline, attributes = annotation.get("segmentation"), annotation.get("attributes")
+    from_cvat = attributes if isinstance(attributes, dict) else {}
+    if isinstance(outline, dict) and "occluded" in from_cvat:
+        crowd = False  # CVAT sets the flag on every mask and ellipse, each of which is one object.
     if not annotation.get("bbox"):
         flat = [value for ring in annotation["segmentation"] for value in ring]
         return Shape.around(
@@ -70,12 +73,7 @@ def _shape(annotation: Mapping[str, Any], names: Mapping[str, str]) -> Shape:
         )
     x, y, width, height = map(number, annotation["bbox"])
     shape = Shape(names[category], (x, y, x + width, y + height), crowd, is_extent=bool(outline))
-    attributes = annotation.get("attributes")  # CVAT keeps a box's turn here.
-    return (
-        shape.turned(number(attributes.get("rotation", 0)))
-        if isinstance(attributes, dict)
-        else shape
-    )
+    return shape.turned(number(from_cvat.get("rotation", 0)))
 
 
 def write(photos: Sequence[Outgoing], classes: Sequence[str]) -> Files:

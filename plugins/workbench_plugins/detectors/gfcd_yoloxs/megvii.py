@@ -39,7 +39,7 @@ _FIRST = "backbone.stem.0.conv.conv.weight"
 
 def their_name(name: str) -> str:
     for ours, theirs in _NAMES:
-        name = re.sub(ours, theirs, name)  # type: ignore[call-overload]
+        name = re.sub(ours, theirs, name)
     return name
 
 

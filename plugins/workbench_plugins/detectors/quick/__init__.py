@@ -17,8 +17,8 @@ _AMPLE_WORK = 5
 def prefer(facts: Facts) -> Start:
     if facts.typical >= tuning.LARGE_BOXES:
         return _DINO
-    # DINOv2 makes a step three times as slow. It pays given time, or classes to tell apart.
-    return _FUSED if facts.work >= _AMPLE_WORK or facts.classes > 1 else _RESNET
+    # DINOv2 makes a step three times as slow. It pays given a little time, or several classes.
+    return _FUSED if facts.work >= 2 or facts.classes > 1 else _RESNET
 
 
 def tune(recipe: Recipe, facts: Facts) -> Recipe:
@@ -32,7 +32,8 @@ def tune(recipe: Recipe, facts: Facts) -> Recipe:
         recipe = tuning.cropped(recipe, facts, box=box, whole_up_to=whole_up_to, tile=tile)
     reach = next((r for r in _REACHES if r >= 0.8 * facts.large * recipe.size), _REACHES[-1])
     recipe = replace(
-        recipe, switches={**recipe.switches, "reach": reach, "patch": 16 if ample else 21}
+        recipe,
+        switches={**recipe.switches, "reach": reach, "patch": 16 if ample else 21, "mirror": ample},
     )
     return tuning.limited(recipe, facts, 1500 + 30 * facts.photos)
 

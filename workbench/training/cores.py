@@ -1,0 +1,49 @@
+"""Trains on fewer threads while other programs are using the cores.
+
+torch's threads wait for each other many times a step, so one that has lost its core holds up all.
+"""
+
+import time
+
+import torch
+
+_WATCHED_SECONDS = 2
+_KEPT_SECONDS = 20
+
+
+class Cores:
+    def __init__(self, *, adapt: bool) -> None:
+        self._adapt, self._all = adapt, torch.get_num_threads()
+        self._rate_with_all = 0.0
+        self._trying = False
+        self._next_change = 0.0
+        self._patience = _KEPT_SECONDS
+        self.restart()
+
+    def restart(self) -> None:
+        """Call this after anything that is not a step."""
+        self._began, self._used, self._steps = time.monotonic(), time.process_time(), 0
+
+    def stepped(self) -> None:
+        self._steps += 1
+        now = time.monotonic()
+        if not self._adapt or now - self._began < _WATCHED_SECONDS or self._steps < 2:
+            return
+        rate, cores = (
+            amount / (now - self._began)
+            for amount in (self._steps, time.process_time() - self._used)
+        )
+        if self._trying:
+            self._trying, self._next_change = False, now + _KEPT_SECONDS
+            if (
+                rate < 1.1 * self._rate_with_all
+            ):  # It was something else, so ask less and less often.
+                torch.set_num_threads(self._all)
+                self._patience *= 2
+                self._next_change = now + self._patience
+        elif now >= self._next_change and torch.get_num_threads() < self._all:
+            torch.set_num_threads(self._all)
+        elif now >= self._next_change and self._all > 1 and cores < 0.8 * self._all:
+            self._trying, self._rate_with_all = True, rate
+            torch.set_num_threads(max(int(cores), 1))
+        self.restart()

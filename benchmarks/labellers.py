@@ -115,10 +115,10 @@ def main() -> None:
         folder = str(home / "photos")
         contenders = {"Orchard Workbench": ([*ORCHARD, str(home / "project")], 500)}
         if arguments.labelme:
-            contenders["labelme"] = [arguments.labelme, folder], 60
+            contenders["labelme"] = [arguments.labelme, folder], 40
         if arguments.xanylabeling:
             options = ["--no-auto-update-check", "--filename", folder]
-            contenders["X-AnyLabeling"] = [arguments.xanylabeling, *options], 60
+            contenders["X-AnyLabeling"] = [arguments.xanylabeling, *options], 40
         with running(["Xvfb", SCREEN, "-screen", "0", "1600x1000x24", "-noreset"], home):
             time.sleep(1)
             with running(["openbox", "--config-file", str(home / "rc.xml")], home):

@@ -47,7 +47,7 @@ def different_photos(source: Path, target: Path, numbers: range) -> list[Path]:
     return list(ahead(make, numbers))
 
 
-def swell(folder: Path, photos: int, boxes: int) -> None:
+def swell(folder: Path, photos: int, boxes: int, side: float = 0.025) -> None:
     """Add rows until the project has this many photos. They share the files that it has."""
     rng = np.random.default_rng(0)
     with Project(folder) as project, project.writing() as db:
@@ -60,8 +60,11 @@ def swell(folder: Path, photos: int, boxes: int) -> None:
         if rows:
             db.execute(tables.photos.insert(), rows)
         classes = db.scalars(select(tables.classes.c.id)).all()
-        corners = rng.uniform(0, 0.9, (boxes, 2)) * (real[0]["width"], real[0]["height"])
-        sizes = rng.uniform(0.01, 0.04, (boxes, 2)) * real[0]["width"]
+        corners = rng.uniform(0, 0.95 - 2 * side, (boxes, 2)) * (
+            real[0]["width"],
+            real[0]["height"],
+        )
+        sizes = rng.uniform(0.6 * side, 1.4 * side, (boxes, 2)) * real[0]["width"]
         drawn = [
             dict(zip(("x1", "y1", "x2", "y2"), box, strict=True))
             | {"photo_id": number % photos + 1, "class_id": classes[number // 7 % len(classes)]}

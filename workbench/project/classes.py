@@ -1,5 +1,6 @@
 """The project's classes. A snapshot keeps its own copy, so no change here reaches an old run."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,7 +36,8 @@ class Class:
 
 
 def tidy(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).split())
+    plain = re.sub(r"[\x00-\x1f\x7f]", " ", name)  # XML cannot hold these.
+    return " ".join(unicodedata.normalize("NFC", plain).split())
 
 
 def key(name: str) -> str:

@@ -29,7 +29,7 @@ def parts_of(written: str) -> list[str]:
 
 
 def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 @lru_cache(maxsize=4096)

@@ -96,7 +96,9 @@ def make(project: Project, source: Gathered, progress: Progress = unwatched) -> 
             arrival = reader.arrival(position, PurePosixPath(name), None)
             plan.arrivals.append(replace(arrival, known_hash=digest))
     if not plan.arrivals and not plan.problems:
-        raise UserError("There are no photos there; choose JPEG, PNG, HEIC, WebP or TIFF files.")
+        raise UserError(
+            "There are no photos or labels there; choose JPEG, PNG, HEIC, WebP or TIFF files."
+        )
 
     used = [shape.class_name for labels in plan.labels() for shape in labels.shapes]
     for named in (*reader.listed, *sorted(set(used), key=sort_key)) if reader.claims else ():

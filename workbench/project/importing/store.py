@@ -1,5 +1,6 @@
 """Carries out a plan. Photos arrive in small batches, each whole with its boxes."""
 
+import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -154,6 +155,11 @@ class _Writer:
         ):
             if count:
                 self.report.notes.append(f"{note}: {count:,}.")
+        if any(re.fullmatch(r"class \d+", key) for key in self.plan.classes):
+            self.report.notes.append(
+                "No class list was found, so classes are called by their numbers; rename "
+                "them on Label."
+            )
         return self.report
 
     def _fitted(self, arrival: Arrival, width: int, height: int, orientation: int) -> Fitted | None:

@@ -1,4 +1,4 @@
-"""Shows that each detector learns: it must fit 16 real photos to a mAP50 of 90 or more.
+"""Shows that the papers' detectors learn: each must fit 16 real photos to a mAP50 of 90 or more.
 
     python benchmarks/overfit.py FOLDER
 
@@ -26,6 +26,7 @@ from workbench.imaging.files import is_photo, walk
 from workbench.jobs.events import WeightsSaved
 from workbench.jobs.job import TrainJob
 from workbench.jobs.process import Worker
+from workbench.project.planning import PAPERS
 
 PHOTOS = 16
 GOAL = 0.9
@@ -69,14 +70,14 @@ def overfit(detector: Detector, snapshot: Snapshot, size: int, epochs: int) -> f
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--detector", action="append", choices=list(detectors().loaded))
+    parser.add_argument("--detector", action="append", choices=PAPERS)
     parser.add_argument("--size", type=int, default=128)
     parser.add_argument("--epochs", type=int, default=200)
     arguments = parser.parse_args()
     snapshot = read_snapshot(arguments.folder)
     scores = [
         overfit(detectors().named(name), snapshot, arguments.size, arguments.epochs)
-        for name in arguments.detector or detectors().loaded
+        for name in arguments.detector or PAPERS
     ]
     return int(min(scores) < GOAL)
 

@@ -2,7 +2,7 @@
 
 import tempfile
 from contextlib import closing
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from PIL import Image
@@ -15,31 +15,21 @@ from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Split, Status
 from workbench.domain.progress import Progress, unwatched
-from workbench.domain.recipe import DEFAULT_AUGMENTATION, Augmentation, Recipe
+from workbench.domain.recipe import Augmentation, Recipe
 from workbench.domain.snapshot import Snapshot
 from workbench.imaging.portable import portable
-from workbench.project import label_export, photos, snapshots
+from workbench.project import label_export, photos, planning, snapshots
 from workbench.project.folder import Project
 
 WRITTEN_SIZE = 640
 
 
-def presets() -> dict[str, Augmentation]:
+def presets(default: Augmentation) -> dict[str, Augmentation]:
     detectors = discovery.detectors().loaded.values()
     papers = {
         f"As in {d.title}'s paper": d.published.augmentation for d in detectors if d.published
     }
-    return {"Default": DEFAULT_AUGMENTATION, **papers, "None": Augmentation()}
-
-
-def augmentation(project: Project) -> Augmentation:
-    stored = project.setting("augmentation")
-    return DEFAULT_AUGMENTATION if stored is None else Augmentation(**stored)
-
-
-def stored(settings: Augmentation) -> dict[str, float] | None:
-    """The value of the project's `augmentation` setting."""
-    return None if settings == DEFAULT_AUGMENTATION else asdict(settings)
+    return {"Default": default, **papers, "None": Augmentation()}
 
 
 def balances(project: Project, snapshot: Snapshot) -> bool:
@@ -51,7 +41,12 @@ def balances(project: Project, snapshot: Snapshot) -> bool:
 
 
 def applied(project: Project, snapshot: Snapshot, recipe: Recipe) -> Recipe:
-    return replace(recipe, augmentation=augmentation(project), balance=balances(project, snapshot))
+    chosen = project.setting("augmentation")
+    return replace(
+        recipe,
+        augmentation=Augmentation(**chosen) if chosen else recipe.augmentation,
+        balance=balances(project, snapshot),
+    )
 
 
 def write_out(
@@ -73,7 +68,11 @@ def write_out(
             Outgoing(name, name, photo.width, photo.height, photo.boxes, Status.DONE, photo.split)
         )
 
-    recipe = applied(project, snapshot, Recipe("", size=WRITTEN_SIZE, batch=1))
+    recipe = applied(
+        project,
+        snapshot,
+        replace(planning.usual(snapshot), size=WRITTEN_SIZE, window=None, batch=1),
+    )
     steps = rounds * steps_per_epoch(len(training), recipe)
     with (
         tempfile.TemporaryDirectory() as scratch,

@@ -21,6 +21,11 @@ def cropped(recipe: Recipe, facts: Facts, *, box: float, whole_up_to: int, tile:
     wanted = min(box / facts.typical, max(1024, 20 / facts.small), max(facts.longest, 416))
     size = facts.size or strides(wanted)
     window = min(strides(4.5 * facts.typical * size, 192, 320), size)
+    if (
+        facts.work >= 3
+    ):  # Enough steps to learn a few hundred photos by heart, unless they are mixed.
+        mixed = replace(recipe.augmentation, mosaic=0.3, mixup=0.3)
+        recipe = replace(recipe, augmentation=mixed, mixing_ends=0.85)
     return replace(recipe, size=size, window=window, tile=tile if size > whole_up_to else None)
 
 

@@ -52,7 +52,7 @@ class AugmentationView(QWidget):
         self._snapshot = Snapshot((), ())
         self._recipe = Recipe("")
         self._cache = PhotoCache(self._recipe.size, _CACHE_BYTES)
-        self._presets = variety.presets()
+        self._presets = variety.presets(self._recipe.augmentation)
         self._stale = False
         self.preset = choice("Preset", self._take_preset, [(name, name) for name in self._presets])
         self.preset.setPlaceholderText("Your own")
@@ -84,6 +84,7 @@ class AugmentationView(QWidget):
     def fill(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         usual = replace(planning.usual(snapshot), batch=1, seed=self._recipe.seed)
+        self._presets = variety.presets(usual.augmentation)
         if usual.size != self._recipe.size:
             self._cache = PhotoCache(usual.size, _CACHE_BYTES)
         self._recipe = variety.applied(self._workspace.project, snapshot, usual)
@@ -116,7 +117,10 @@ class AugmentationView(QWidget):
 
     def _save(self) -> None:
         self._saving.stop()
-        self._workspace.choose("augmentation", variety.stored(self._recipe.augmentation))
+        settings = self._recipe.augmentation  # The default is not stored, as it follows the photos.
+        self._workspace.choose(
+            "augmentation", None if settings == self._presets["Default"] else asdict(settings)
+        )
 
     def _shuffle(self) -> None:
         self._recipe = replace(self._recipe, seed=self._recipe.seed + 1)

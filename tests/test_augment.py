@@ -119,3 +119,15 @@ def test_an_ignore_region_stays_one():
     photo = replace(photo, boxes=replace(photo.boxes, ignore=np.ones(2, bool)))
     boxes = augment(photo, lambda: photo, Augmentation(mosaic=1, mixup=1, rotation=30), rng).boxes
     assert len(boxes) and boxes.ignore.all()
+
+
+def test_crops_of_a_large_photo_with_one_lesion_mostly_show_it():
+    pixels = np.zeros((1500, 2000, 3), np.uint8)
+    pixels[1200:1230, 300:330] = 255
+    photo, rng = Picture(pixels, Boxes.of([300, 1200, 330, 1230], [0])), np.random.default_rng(0)
+    settings = Augmentation(flip=0.5, scale=0.4)
+    crops = [augment(photo, lambda: photo, settings, rng, canvas=(192, 192)) for _ in range(100)]
+    assert 50 < sum(len(crop.boxes) for crop in crops) < 90
+    for crop in filter(lambda crop: len(crop.boxes), crops):
+        x1, y1, x2, y2 = crop.boxes.xyxy[0]
+        assert crop.pixels[int(y1 + y2) // 2, int(x1 + x2) // 2, 0] > 100

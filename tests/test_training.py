@@ -19,6 +19,7 @@ from workbench.evaluation.score import score
 from workbench.inference.model_file import ModelCard, ModelFile
 from workbench.jobs.events import Detected, EpochEnded, Exported, Finished, Noted, WeightsSaved
 from workbench.jobs.job import WEIGHTS, ExportJob, PredictJob
+from workbench.training import cores
 from workbench.training import export as exporting
 from workbench.training import schedule as scheduling
 from workbench.training.hardware import choose_hardware
@@ -51,7 +52,8 @@ def predicted(job, photos):
 
 
 def export_job(job, photos, target):
-    card = ModelCard(CLASSES, job.recipe.detector, job.recipe.size, 0.25, job.recipe.nms_iou)
+    recipe = job.recipe
+    card = ModelCard(CLASSES, recipe.detector, recipe.size, 0.25, recipe.nms_iou, recipe.tile)
     return ExportJob(job.module, job.recipe, job.folder / WEIGHTS, asdict(card), photos, target)
 
 
@@ -86,6 +88,19 @@ def test_the_model_file_gives_torchs_boxes_on_photos_that_are_not_square(overfit
     for photo, expected in zip(photos, predicted(job, photos), strict=True):
         expected = expected[expected.scores >= 0.05]
         assert model.detect(photo.path, 0.05).rows() == pytest.approx(expected.rows(), abs=0.01)
+
+
+def test_a_tiled_run_and_its_model_file_find_the_same(tmp_path):
+    settings = {"size": 128, "tile": 96, "window": 96, "epochs": 40}
+    job = train_job(GFCD, to_overfit(tmp_path), tmp_path, **settings)
+    here(train, job)
+    photos = job.snapshot.photos[:1]
+    here(exporting.export, export_job(job, photos, tmp_path / "m.onnx"))
+    model, (expected,) = ModelFile(tmp_path / "m.onnx"), predicted(job, photos)
+    found = model.detect(photos[0].path, 0.001)
+    assert model.card.tile == 96
+    assert len(found)
+    assert found[:3].rows() == pytest.approx(expected[:3].rows(), abs=0.05)
 
 
 def test_a_model_file_that_differs_is_not_written(tmp_path, monkeypatch):
@@ -197,3 +212,25 @@ def test_a_timed_schedule_ends_in_time_and_validates_sparingly(steps_per_epoch, 
     assert 1 <= validations <= 4
     assert max(rates) > 0.0009
     assert max(rates[0], rates[-1]) < 0.00002
+
+
+def test_a_timed_run_gives_up_a_thread_while_another_program_has_a_core(monkeypatch):
+    """On a pretended clock: beside that program, two threads are four times slower than alone."""
+    threads, clock = [2], Clock()
+    clock.used, clock.process_time = 0.0, lambda: clock.used
+    monkeypatch.setattr(cores, "time", clock)
+    monkeypatch.setattr(cores.torch, "get_num_threads", lambda: threads[-1])
+    monkeypatch.setattr(cores.torch, "set_num_threads", threads.append)
+    watcher = cores.Cores(adapt=True)
+
+    def steps_in(seconds, busy):
+        end, count = clock.now + seconds, 0
+        while clock.now < end:
+            took, share = {1: (0.2, 1), 2: (0.4, 1.35) if busy else (0.1, 2)}[threads[-1]]
+            clock.now, clock.used, count = clock.now + took, clock.used + took * share, count + 1
+            watcher.stepped()
+        return count
+
+    assert steps_in(100, busy=True) > 450
+    assert steps_in(100, busy=False) > 850
+    assert threads[-1] == 2

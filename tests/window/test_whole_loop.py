@@ -46,7 +46,8 @@ def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path,
     user.wait(lambda: "8 photos train" in user.reads())
 
     train = user.go("Train")
-    user.type("0.3", train.minutes)
+    user.click("More")
+    user.type(50, train.options.numbers["epochs"])  # By the clock, a slow machine would learn less.
     user.click(train.train_button)
     user.wait(lambda: not train.bar.busy, 180)
     (run,) = runs.listed(user.workspace.project)

@@ -50,6 +50,8 @@ class ModelCard:
                 "Turn the photo upright by its EXIF orientation. Resize it bilinearly so that its "
                 f"longer side is {self.size} pixels. Pad on the right and below with {PADDING} to "
                 f"multiples of {STRIDE}. Pass it as '{INPUT}': uint8 RGB, [1, height, width, 3]."
+                + f" Pass it in overlapping squares of {self.tile}, not whole."
+                * bool(self.tile)
             ),
             "postprocessing": (
                 "'boxes' is [1, cells, 4]: x1, y1, x2, y2 in pixels of the input. 'scores' is "

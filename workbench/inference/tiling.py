@@ -67,7 +67,7 @@ def merged(
         found.append(
             Boxes.of(own.xyxy + (part.left, part.top) * 2, own.classes, scores=own.scores)[kept]
         )
-        cut_off.append(across.any(axis=1)[kept])
+        cut_off.append(across[kept].any(axis=1))
     every, pieces = Boxes.joined(found), np.concatenate(cut_off)
     # A piece of a larger object gives way to any fuller view of it.
     inside = intersections(every.xyxy[pieces], every.xyxy) > 0.7 * every.areas[pieces, None]

@@ -16,6 +16,8 @@ class Started:
     device: str
     precision: str
     parameters: int
+    cores: int = 2
+    """How many torch would use."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Chooses what to train and how, from the photos, the hardware and the time."""
 
-import os
 import shutil
 import sys
 import tempfile
@@ -65,6 +64,7 @@ class Request:
 class Machine:
     device: str
     precision: str
+    cores: int = 2
 
     @property
     def has_gpu(self) -> bool:
@@ -75,8 +75,7 @@ class Machine:
         """Roughly, against two CPU cores with bf16."""
         if self.has_gpu:
             return 4.0 if self.device == "Apple GPU" else 12.0
-        cores = min(max((os.cpu_count() or 2) / 2, 2), 8)
-        return float((cores / 2) ** 0.7 * (1 if self.precision == "bf16" else 0.4))
+        return float((min(self.cores, 8) / 2) ** 0.7 * (1 if self.precision == "bf16" else 0.4))
 
     @property
     def advice(self) -> str:
@@ -95,7 +94,7 @@ def machine() -> Machine:
         Worker(ProbeJob(), Path(scratch, "probe.json")) as worker,
     ):
         started = next(event for event in worker.events() if isinstance(event, Started))
-    return Machine(started.device, started.precision)
+    return Machine(started.device, started.precision, started.cores)
 
 
 def detectors(request: Request, found: Machine) -> list[Detector]:

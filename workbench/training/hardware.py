@@ -27,6 +27,10 @@ class Hardware:
         return "Apple GPU" if self.device.type == "mps" else "CPU"
 
     @property
+    def cores(self) -> int:
+        return torch.get_num_threads()
+
+    @property
     def precision(self) -> str:
         return _NAMES[self.dtype]
 

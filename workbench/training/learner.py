@@ -49,8 +49,7 @@ class Learner:
         """How many pictures go through the network at once."""
         self._frozen = False
         self.trunk = Trunk(network, hardware) if isinstance(network, FrozenTrunk) else None
-        self._good: dict[str, Any] = {}
-        self.state()
+        self._good = self.state()
 
     def freeze_pretrained(self, frozen: bool) -> None:
         if frozen != self._frozen:
@@ -105,8 +104,9 @@ class Learner:
             "full_precision": self.hardware.dtype == torch.float32,
             "random": torch.get_rng_state(),
         }
-        self._good = _copied(state)
-        return self._good
+        copy: dict[str, Any] = _copied(state)
+        self._good = copy
+        return copy
 
     def restore(self, state: dict[str, Any]) -> None:
         self._good = state

@@ -41,7 +41,6 @@ class Workspace(QObject):
         self.shown = photos.matching(project)
         """The photos that pass the filter, in order. Labelling one does not drop it from here."""
         self.position = 0
-        self.training = False
         self._closing = False
         self._editing = ThreadPoolExecutor(1, thread_name_prefix="edits")
         self._settling = ThreadPoolExecutor(1, thread_name_prefix="split")
@@ -114,10 +113,6 @@ class Workspace(QObject):
             )
         except UserError as error:
             dialogs.warn(self.window, str(error))
-
-    def set_training(self, training: bool) -> None:
-        self.training = training
-        self.runs_changed.emit()
 
     def undo(self) -> None:
         self._show_reversed("undo", self.edit(History.undo))

@@ -51,7 +51,7 @@ def _run(job_file: Path, channel: Channel, *, alone: bool) -> None:
             from workbench.training.hardware import choose_hardware
 
             hardware = choose_hardware()
-            channel.emit(Started(hardware.name, hardware.precision, 0))
+            channel.emit(Started(hardware.name, hardware.precision, 0, hardware.cores))
         case PredictJob():
             from workbench.training.predict import predict
 

@@ -61,7 +61,7 @@ class Queue(TaskBar):
                 self.trained.emit,
                 self._relay,
             )
-        self._workspace.set_training(self.busy)
+        self._workspace.runs_changed.emit()
 
     def _do(self, work: Work, task: Task) -> list[Run]:
         made = work(task, lambda run, event: task.told.emit((run, event)))

@@ -72,7 +72,7 @@ class Recipe:
     frozen: float = 0.0
     """Share of the run in which pretrained layers stay as they came."""
     pretrained_rate: float = 1.0
-    """Their rate after that, as a share of the others'."""
+    """Their rate after that, as a multiple of the others'."""
     final_rate: float = 0.01
     """Where the cosine ends, as a share of `learning_rate`."""
     momentum: float = 0.937

@@ -8,6 +8,8 @@ from workbench.domain.recipe import Recipe
 
 LARGE_BOXES = 0.15
 """From this median share of the photo's side, a network learns from whole photos, not crops."""
+RESNET_RATE = 3.0
+"""timm's ResNets have weights ten times the usual size, so a usual rate would barely move them."""
 _LARGEST = 2048
 
 
@@ -20,9 +22,9 @@ def cropped(recipe: Recipe, facts: Facts, *, box: float, whole_up_to: int, tile:
     # Past 1,024 pixels every photo is slow, so the size grows only until small boxes can be seen.
     wanted = min(box / facts.typical, max(1024, 20 / facts.small), max(facts.longest, 416))
     size = facts.size or strides(wanted)
-    window = min(strides(4.5 * facts.typical * size, 192, 320), size)
+    window = min(strides(4.2 * facts.typical * size, 192, 320), size)
     if (
-        facts.work >= 3
+        facts.work >= 2
     ):  # Enough steps to learn a few hundred photos by heart, unless they are mixed.
         mixed = replace(recipe.augmentation, mosaic=0.3, mixup=0.3)
         recipe = replace(recipe, augmentation=mixed, mixing_ends=0.85)
@@ -38,7 +40,7 @@ def for_convolutions(recipe: Recipe, facts: Facts) -> Recipe:
     """For the papers' detectors."""
     if recipe.switches["backbone"] != "own":
         recipe = replace(
-            recipe, optimizer="muon", learning_rate=0.002, pretrained_rate=0.25, frozen=0.0
+            recipe, optimizer="muon", learning_rate=0.002, pretrained_rate=RESNET_RATE, frozen=0.0
         )
     if facts.typical >= LARGE_BOXES:
         recipe = replace(recipe, size=facts.size or (256 if facts.work < 20 else 384))

@@ -17,24 +17,21 @@ _AMPLE_WORK = 5
 def prefer(facts: Facts) -> Start:
     if facts.typical >= tuning.LARGE_BOXES:
         return _DINO
-    # DINOv2 makes a step three times as slow. It pays given a little time, or several classes.
-    return _FUSED if facts.work >= 2 or facts.classes > 1 else _RESNET
+    # DINOv2 makes a step three times as slow, and pays only where there are classes to tell apart.
+    return _FUSED if facts.classes > 1 else _RESNET
 
 
 def tune(recipe: Recipe, facts: Facts) -> Recipe:
-    ample = facts.work >= _AMPLE_WORK
+    ample, light = facts.work >= _AMPLE_WORK, recipe.switches["trunk"] == "resnet"
     if facts.typical >= tuning.LARGE_BOXES:
         size = facts.size or (416 if ample else 352 if facts.work >= 1.5 else 288)
         recipe = replace(recipe, size=size, window=max(size - 64, 32))
     else:
-        whole_up_to, tile = (1280, 768) if recipe.switches["trunk"] == "resnet" else (768, 512)
-        box = 56 if ample else 52
+        whole_up_to, tile = (1280, 768) if light else (768, 512)
+        box = 68 if ample else 60
         recipe = tuning.cropped(recipe, facts, box=box, whole_up_to=whole_up_to, tile=tile)
     reach = next((r for r in _REACHES if r >= 0.8 * facts.large * recipe.size), _REACHES[-1])
-    recipe = replace(
-        recipe,
-        switches={**recipe.switches, "reach": reach, "patch": 16 if ample else 21, "mirror": ample},
-    )
+    recipe = replace(recipe, switches={**recipe.switches, "reach": reach, "mirror": light})
     return tuning.limited(recipe, facts, 1500 + 30 * facts.photos)
 
 
@@ -47,18 +44,17 @@ DETECTOR = Detector(
             "trunk", "Frozen DINOv2, a ResNet that learns, or both", ("dino", "resnet", "fused")
         ),
         Switch("reach", "Farthest side of a box from its cell", _REACHES),
-        Switch("patch", "Pixels to a DINOv2 patch, beside the ResNet", (16, 21)),
         Switch("mirror", "The finished model also looks at each photo mirrored"),
     ),
     recipe=Recipe(
         "quick",
-        {"trunk": "dino", "reach": 384, "patch": 16, "mirror": True},
+        {"trunk": "dino", "reach": 384, "mirror": True},
         size=352,
         epochs=5000,
         reuse=5,
         optimizer="muon",
         learning_rate=0.003,
-        pretrained_rate=0.3,
+        pretrained_rate=tuning.RESNET_RATE,
         momentum=0.9,
         weight_decay=0.05,
         final_rate=0.02,

@@ -17,6 +17,8 @@ from workbench_plugins.detectors.quick import DETECTOR
 from workbench_plugins.detectors.quick.head import BINS, Head, Output
 
 _LAYERS = (6, 9, 12)
+_COARSE_PATCH = 21
+"""Beside the ResNet, which has the detail, fewer patches nearly halve DINOv2's cost."""
 
 
 class Quick(Network[Output]):
@@ -26,7 +28,7 @@ class Quick(Network[Output]):
         super().__init__()
         self.mirror = bool(switches["mirror"])
         self.dino = (
-            dino.Dino(_LAYERS, int(switches["patch"]) if switches["trunk"] == "fused" else 16)
+            dino.Dino(_LAYERS, _COARSE_PATCH if switches["trunk"] == "fused" else 16)
             if switches["trunk"] != "resnet"
             else None
         )

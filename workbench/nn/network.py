@@ -34,9 +34,6 @@ class Truths(NamedTuple):
 class Network(nn.Module, ABC, Generic[Output]):
     """Only `forward` runs in mixed precision, so the other two convert what they need."""
 
-    finished = False
-    """Set for scoring and export, where a network may take more time than a validation can give."""
-
     @abstractmethod
     def forward(self, images: Tensor) -> Output:
         """Takes pictures × RGB × height × width, from 0 to 1. The sides are multiples of 32."""

@@ -38,5 +38,4 @@ def load_network(module: str, recipe: Recipe, classes: int, weights: Path) -> Ne
             f"The weights in {weights} are missing, damaged or of another network; "
             "restore the file or train again."
         ) from error
-    network.finished = True
     return network.eval().requires_grad_(False)

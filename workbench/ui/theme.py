@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from importlib.resources import files
+from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import Qt
@@ -69,4 +70,6 @@ def apply(app: QApplication, theme: Theme) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.faint))
     app.setPalette(palette)
     sheet = Template((_RESOURCES / "theme.qss").read_text(encoding="utf-8"))
-    app.setStyleSheet(sheet.substitute(asdict(theme)))
+    app.setStyleSheet(
+        sheet.substitute(asdict(theme), tick=Path(str(_RESOURCES / "tick.svg")).as_posix())
+    )

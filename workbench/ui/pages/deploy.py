@@ -42,7 +42,7 @@ class _Seen:
     def note(self) -> str:
         counts = Counter(self.classes[kind] for kind in self.found.boxes.classes)
         return (
-            ", ".join(f"{count} {name}" for name, count in counts.most_common()) or "Nothing found"
+            ", ".join(f"{name}: {count}" for name, count in counts.most_common()) or "Nothing found"
         )
 
 

@@ -44,11 +44,11 @@ DETECTOR = Detector(
             "trunk", "Frozen DINOv2, a ResNet that learns, or both", ("dino", "resnet", "fused")
         ),
         Switch("reach", "Farthest side of a box from its cell", _REACHES),
-        Switch("mirror", "The finished model also looks at each photo mirrored"),
+        Switch("mirror", "With a ResNet, also look at each photo mirrored"),
     ),
     recipe=Recipe(
         "quick",
-        {"trunk": "dino", "reach": 384, "mirror": True},
+        {"trunk": "dino", "reach": 384, "mirror": False},
         size=352,
         epochs=5000,
         reuse=5,

@@ -26,7 +26,9 @@ class Quick(Network[Output]):
 
     def __init__(self, classes: int, switches: Switches) -> None:
         super().__init__()
-        self.mirror = bool(switches["mirror"])
+        self.mirror = (
+            bool(switches["mirror"]) and switches["trunk"] != "dino"
+        )  # Its features are kept.
         self.dino = (
             dino.Dino(_LAYERS, _COARSE_PATCH if switches["trunk"] == "fused" else 16)
             if switches["trunk"] != "resnet"
@@ -61,7 +63,7 @@ class Quick(Network[Output]):
 
     def forward(self, images: Tensor) -> Output:
         output = self.head(self.features(images))
-        if self.mirror and self.finished:
+        if self.mirror and not self.training:
             return output.with_mirror(self.head(self.features(images.flip(3))))
         return output
 

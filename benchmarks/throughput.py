@@ -33,8 +33,10 @@ from workbench_plugins.detectors import ftr_yolo, gfcd_yoloxs
 SHARES = np.array([(0.2, 0.3, 0.4, 0.6), (0.5, 0.1, 0.7, 0.3), (0.6, 0.6, 0.9, 0.9)])
 PEER = """
 import os, sys, time, numpy, torch, ultralytics.utils, ultralytics.utils.torch_utils
+import ultralytics.engine.trainer
 from ultralytics import YOLO
 ultralytics.utils.NUM_THREADS = ultralytics.utils.torch_utils.NUM_THREADS = os.cpu_count()
+ultralytics.engine.trainer.BaseTrainer.read_results_csv = lambda _: {}  # It would need polars.
 folder, epochs, card = sys.argv[1], int(sys.argv[2]), torch.cuda.is_available()
 model, times = YOLO("yolov8s.yaml"), []
 for moment in ("on_train_epoch_start", "on_train_epoch_end"):

@@ -96,7 +96,7 @@ def legend(
     figure.legend(
         # Given outright, a label that starts with an underscore is shown like any other.
         [Line2D([], [], color=colour, linewidth=4) for _, colour in entries],
-        [literal(name, 28) for name, _ in entries],
+        [literal(name, 34) for name, _ in entries],
         loc="outside upper center",
         ncols=columns or (4 if figure.get_figwidth() > 9 else 2),
         frameon=False,

@@ -52,8 +52,6 @@ class Facts:
     classes: int
     longest: float
     """The median photo's longer side, in pixels."""
-    aspect: float
-    """Its longer side over its shorter."""
     small: float
     """The side of a small box, as a share of its photo's longer side: a tenth are smaller."""
     typical: float

@@ -11,7 +11,6 @@ from workbench.api import discovery
 from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, unwatched
-from workbench.evaluation.score import DEFAULT_THRESHOLD
 from workbench.inference.model_file import ModelCard
 from workbench.jobs import events
 from workbench.jobs.job import ExportJob
@@ -36,12 +35,11 @@ def export(
     weights = runs.weights(project, run)
     detector = discovery.detectors().named(run.recipe.detector)
     snapshot = snapshots.load(project, run.snapshot_id).snapshot
-    threshold = DEFAULT_THRESHOLD if run.threshold is None else run.threshold
     card = ModelCard(
         snapshot.classes,
         detector.name,
         run.recipe.size,
-        threshold,
+        run.confidence,
         run.recipe.nms_iou,
         run.recipe.tile,
     )

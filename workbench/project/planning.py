@@ -46,8 +46,6 @@ class Request:
     switches: Switches = field(default_factory=dict)
     earlier: int | None = None
     """A run to start from."""
-    label: str = ""
-    """Goes into the run's name."""
 
     def __post_init__(self) -> None:
         Recipe("", minutes=self.minutes, **self.settings)  # Refuses what is impossible.
@@ -154,7 +152,6 @@ def facts(snapshot: Snapshot, work: float) -> Facts:
         photos=len(photos),
         classes=len(snapshot.classes),
         longest=float(np.median(longest)),
-        aspect=float(np.median(longest / [min(photo.width, photo.height) for photo in photos])),
         small=small,
         typical=typical,
         large=float(np.percentile(shares.sizes.max(axis=1), 99)),

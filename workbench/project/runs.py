@@ -13,6 +13,7 @@ from sqlalchemy import select
 
 from workbench.domain.errors import UserError
 from workbench.domain.recipe import Recipe
+from workbench.evaluation.score import DEFAULT_THRESHOLD
 from workbench.jobs.events import EpochEnded
 from workbench.jobs.job import CHECKPOINT, WEIGHTS
 from workbench.project.folder import Project
@@ -53,6 +54,11 @@ class Run:
     @property
     def name(self) -> str:
         return f"Run {self.id}: {self.title}"
+
+    @property
+    def confidence(self) -> float:
+        """The threshold to work at, also where none was chosen."""
+        return DEFAULT_THRESHOLD if self.threshold is None else self.threshold
 
     @property
     def usable(self) -> bool:

@@ -13,7 +13,7 @@ from workbench.domain.errors import Cancelled
 from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress, unwatched
 from workbench.domain.words import counted, points
-from workbench.evaluation.score import DEFAULT_THRESHOLD, MIN_CONFIDENCE, Score, score
+from workbench.evaluation.score import MIN_CONFIDENCE, Score, score
 from workbench.inference.nms import suppress
 from workbench.jobs import events
 from workbench.jobs.job import PredictJob
@@ -40,7 +40,7 @@ class Entry:
 
     @property
     def threshold(self) -> float:
-        return DEFAULT_THRESHOLD if self.run.threshold is None else self.run.threshold
+        return self.run.confidence
 
 
 @dataclass(frozen=True, eq=False)

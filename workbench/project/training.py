@@ -101,7 +101,7 @@ def planned(
         if not request.as_published:
             recipe = variety.applied(project, labelled.snapshot, recipe)
         recipe = replace(recipe, minutes=minutes, **request.settings)
-        marks = [entry.start.suffix, "as published" * request.as_published, request.label]
+        marks = [entry.start.suffix, "as published" * request.as_published]
         title = entry.detector.title + f" ({', '.join(filter(None, marks))})" * any(marks)
         start = {
             "title": entry.start.title,

@@ -76,9 +76,7 @@ def write_out(
     steps = rounds * steps_per_epoch(len(training), recipe)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        closing(
-            drawn(training, recipe, PhotoCache(recipe.size, 500_000_000), steps=steps)
-        ) as stream,
+        closing(drawn(training, recipe, PhotoCache(recipe.size), steps=steps)) as stream,
     ):
         for step, (picture,) in enumerate(stream, 1):
             progress(step / steps, "Augmenting")

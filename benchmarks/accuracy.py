@@ -1,10 +1,11 @@
 """Trains through the commands, and prints each run's test score, wall time and peak memory.
 
-python benchmarks/accuracy.py SET [--seeds 0 1 2] [any option of `orchard train`]
+python benchmarks/accuracy.py SET [--seeds 0 1 2] [--first PHOTOS] [any option of `orchard train`]
 """
 
 import argparse
 import json
+import shutil
 import subprocess
 import tempfile
 import time
@@ -32,10 +33,16 @@ def main() -> None:
     parser.add_argument("set", type=Path)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--project", type=Path, help="keep the project here")
+    parser.add_argument("--first", type=int, help="train on only so many photos of a YOLO set")
     arguments, options = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as scratch:
         project = arguments.project or Path(scratch, "project")
-        orchard("import", project, arguments.set)
+        source = arguments.set
+        if arguments.first:
+            source = shutil.copytree(source, Path(scratch, "set"))
+            for photo in sorted((source / "images" / "train").iterdir())[arguments.first :]:
+                photo.unlink()
+        orchard("import", project, source)
         for seed in arguments.seeds:
             run, seconds, memory = train(project, "--seed", seed, *options)
             scored = json.loads(orchard("evaluate", project, run["run"], "--json"))

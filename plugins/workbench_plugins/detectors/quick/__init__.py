@@ -12,6 +12,8 @@ _DINO = Start(DINOV2.title, (DINOV2,), {"trunk": "dino"})
 _RESNET = Start(RESNET18.title, (RESNET18,), {"trunk": "resnet"})
 _FUSED = Start(f"{DINOV2.title} and ResNet-18", (DINOV2, RESNET18), {"trunk": "fused"})
 _AMPLE_WORK = 5
+_SCARCE = 15
+"""With fewer photos than this for each minute of work, each is seen hundreds of times."""
 
 
 def prefer(facts: Facts) -> Start:
@@ -30,6 +32,9 @@ def tune(recipe: Recipe, facts: Facts) -> Recipe:
         whole_up_to, tile = (1280, 768) if light else (768, 512)
         box = 68 if ample else 60
         recipe = tuning.cropped(recipe, facts, box=box, whole_up_to=whole_up_to, tile=tile)
+        if facts.photos < _SCARCE * facts.work:
+            varied = replace(recipe.augmentation, mosaic=0.5, mixup=0.3, scale=0.6)
+            recipe = replace(recipe, augmentation=varied, mixing_ends=0.95)
     reach = next((r for r in _REACHES if r >= 0.8 * facts.large * recipe.size), _REACHES[-1])
     recipe = replace(recipe, switches={**recipe.switches, "reach": reach, "mirror": light})
     return tuning.limited(recipe, facts, 1500 + 30 * facts.photos)

@@ -1,6 +1,7 @@
 """The part that learns: where objects are, and which class each is."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 import torch
@@ -10,6 +11,7 @@ from torch.nn import functional
 from workbench.nn.blocks import CBS
 from workbench.nn.cells import Cells, cells_of, in_a_row
 from workbench.nn.losses import iou
+from workbench_plugins.detectors.quick.belonging import Belonging
 
 BINS = 16
 _WIDE, _FINE = 96, 64
@@ -92,6 +94,7 @@ class Head(nn.Module):
         self.dropout = dropout
         self.from_tokens = _linear(tokens, _WIDE)
         self.body = nn.ModuleList(CBS(_WIDE, _WIDE, 3, dilation=apart) for apart in (1, 2, 4))
+        self.belonging = nn.ModuleList(Belonging(_WIDE) for _ in range(0 if fine else 2))
         if fine[1:]:
             self.from_coarse = _linear(fine[1], _WIDE)
         if fine:
@@ -114,8 +117,9 @@ class Head(nn.Module):
         if fine[1:]:
             x = functional.interpolate(x, fine[1].shape[2:], mode="bilinear")
             x = x + self.from_coarse(functional.dropout2d(fine[1], self.dropout, self.training))
-        for conv in self.body:
+        for conv, attention in zip_longest(self.body, self.belonging):
             x = x + conv(x)
+            x = attention(x) if attention else x
         if fine:
             x = self.up(x) + self.from_fine(fine[0])
             x = x + self.sharpen(x)

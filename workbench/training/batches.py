@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from workbench.dataset.augment import Picture, within
-from workbench.dataset.drawing import drawn
+from workbench.dataset.drawing import drawn, steps_per_epoch
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Photo
@@ -37,6 +37,10 @@ class Batch:
     def __len__(self) -> int:
         return len(self.truths.boxes)
 
+    @property
+    def tensors(self) -> list[Tensor]:
+        return [*([self.inputs] if isinstance(self.inputs, Tensor) else self.inputs), *self.truths]
+
     def __getitem__(self, part: slice) -> "Batch":
         inputs = (
             self.inputs[part] if isinstance(self.inputs, Tensor) else [x[part] for x in self.inputs]
@@ -49,28 +53,61 @@ def collate(pictures: Sequence[Picture], hardware: Hardware) -> Batch:
     return Batch(pixels, _truths([picture.boxes for picture in pictures], hardware))
 
 
+@dataclass(frozen=True)
+class _View:
+    features: list[Tensor]
+    photo: Photo
+    boxes: Boxes
+    width: int
+    height: int
+
+
+class Views:
+    """A frozen trunk's features of augmented pictures. The oldest leave when there are too many."""
+
+    def __init__(self, limit: int = FEATURE_BYTES) -> None:
+        self.full = False
+        self._room = limit
+        self._kept: deque[_View] = deque()
+
+    def __len__(self) -> int:
+        return len(self._kept)
+
+    def add(self, view: _View) -> None:
+        self._kept.append(view)
+        self._room -= sum(each.nbytes for each in view.features)
+        while self._room < 0:
+            self.full = True
+            self._room += sum(each.nbytes for each in self._kept.popleft().features)
+
+    def of(self, photos: Sequence[Photo]) -> list[_View]:
+        """Those that were made with the boxes that these photos have now."""
+        now = {photo.id: photo.boxes.rows() for photo in photos}
+        return [
+            view
+            for view in self._kept
+            if np.array_equal(now.get(view.photo.id, ()), view.photo.boxes.rows())
+        ]
+
+
 def batches(
     trunk: Trunk | None,
     hardware: Hardware,
     photos: Sequence[Photo],
     cache: PhotoCache,
     schedule: Schedule,
+    store: Views | None = None,
 ) -> Generator[Batch]:
+    """A `store` may come from an earlier training with this trunk and size, and without mixing."""
     if trunk is not None:
-        yield from _replayed(trunk, hardware, photos, cache, schedule)
+        yield from _replayed(
+            trunk, hardware, photos, cache, schedule, Views() if store is None else store
+        )
         return
     with closing(
         drawn(photos, schedule.recipe, cache, schedule.share_at, first=schedule.step)
     ) as stream:
         yield from (collate(pictures, hardware) for pictures in stream)
-
-
-@dataclass(frozen=True)
-class _View:
-    features: list[Tensor]
-    boxes: Boxes
-    width: int
-    height: int
 
 
 def _replayed(
@@ -79,17 +116,15 @@ def _replayed(
     photos: Sequence[Photo],
     cache: PhotoCache,
     schedule: Schedule,
+    store: Views,
 ) -> Generator[Batch]:
-    """Features of new pictures join a store, the oldest leave it, and steps draw from all of it."""
-    recipe = schedule.recipe
+    """Features of new pictures join the store, and steps draw from all of it."""
+    recipe, by_id = schedule.recipe, {photo.id: photo for photo in photos}
     together = 3 if hardware.device.type == "cpu" else 8
     wide = replace(recipe, batch=together, window=recipe.tile, seed=recipe.seed + schedule.step)
-    views: deque[_View] = deque()
-    held = made = 0
-    owed = 0.0
+    views = store.of(photos)
 
     def add(pictures: Sequence[Picture]) -> int:
-        nonlocal held, made
         pixels = np.stack([picture.pixels for picture in pictures])
         features = trunk(pixels)
         for n, picture in enumerate(pictures):
@@ -97,19 +132,25 @@ def _replayed(
                 each[n].movedim(0, -1).clone(memory_format=torch.contiguous_format)
                 for each in features
             ]
-            views.append(_View(own, picture.boxes, pixels.shape[2], pixels.shape[1]))
-            held += sum(each.nbytes for each in own)
-        while held > FEATURE_BYTES:
-            held -= sum(each.nbytes for each in views.popleft().features)
-        made += len(pictures)
+            views.append(
+                _View(own, by_id[picture.photo], picture.boxes, pixels.shape[2], pixels.shape[1])
+            )
+            store.add(views[-1])
+        del views[: -len(store)]
         return pixels[..., 0].size
 
+    seen = {view.photo.id for view in views}
+    if unseen := [photo for photo in photos if photo.id not in seen]:
+        # New photos catch up with the others, or they would seldom be drawn.
+        rounds, began = min(len(views) // max(len(seen), 1), 4) or 1, schedule.spent
+        steps = rounds * steps_per_epoch(len(unseen), wide)
+        with closing(drawn(unseen, replace(wide, seed=wide.seed + 1), cache, steps=steps)) as first:
+            for pictures in first:
+                add(pictures)
+                if store.full or schedule.spent - began >= _FIRST_ROUND:
+                    break
+    owed = 0.0
     with closing(drawn(photos, wide, cache, schedule.share_at)) as stream:
-        began = schedule.spent
-        while made == len(views) < len(photos) and (
-            not made or schedule.spent - began < _FIRST_ROUND
-        ):
-            add(next(stream))
         while True:
             rng = np.random.default_rng([recipe.seed, schedule.step])
             chosen = [views[n] for n in rng.integers(len(views), size=recipe.batch).tolist()]
@@ -149,16 +190,18 @@ def _cut(
 
 
 def _truths(parts: Sequence[Boxes], hardware: Hardware) -> Truths:
-    boxes, classes, real = _padded([part.objects for part in parts])
-    ignored, _, _ = _padded([part[part.ignore] for part in parts])
+    # A card records a graph for each shape of batch, so there the shapes are kept few.
+    multiple = 32 if hardware.device.type == "cuda" else 1
+    boxes, classes, real = _padded([part.objects for part in parts], multiple)
+    ignored, _, _ = _padded([part[part.ignore] for part in parts], multiple)
     return Truths(*(hardware.tensor(each) for each in (boxes, classes, real, ignored)))
 
 
 def _padded(
-    parts: Sequence[Boxes],
+    parts: Sequence[Boxes], multiple: int
 ) -> tuple[NDArray[np.float32], NDArray[np.int64], NDArray[np.bool_]]:
     counts = np.array([len(part) for part in parts])
-    real = np.arange(max(counts.max(), 1)) < counts[:, None]
+    real = np.arange(-(-max(counts.max(), 1) // multiple) * multiple) < counts[:, None]
     corners, classes = np.zeros((*real.shape, 4), np.float32), np.zeros(real.shape, np.int64)
     every = Boxes.joined(parts)
     corners[real], classes[real] = every.xyxy, every.classes

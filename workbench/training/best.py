@@ -8,8 +8,6 @@ from threading import Event
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
@@ -22,11 +20,11 @@ from workbench.jobs.job import WEIGHTS, TrainJob
 from workbench.nn.network import FrozenTrunk
 from workbench.training.learner import Learner
 from workbench.training.predict import Outputs, detections, raw_outputs
+from workbench.training.trunk import KeptFeatures
 from workbench.training.weights import fitness_of, save_weights
 
 _SHOWN = 4
 """Photos whose detections are sent along, for the user to watch."""
-_FEATURE_BYTES = 500_000_000
 
 
 class Best:
@@ -45,8 +43,7 @@ class Best:
         self.photos = [photos[index] for index in order]
         self._settled = False
         self._fitness = -math.inf
-        self._features: dict[Hashable, list[Tensor]] = {}
-        self._room, self._making = _FEATURE_BYTES, 0.0
+        self._features = KeptFeatures()
         self.seconds = 0.0
         """How long the next validation should take."""
 
@@ -69,7 +66,7 @@ class Best:
         """Score the averaged weights. The first call settles how many photos `seconds` allow."""
         if not self.photos:
             return None
-        began, self._making = time.monotonic(), 0.0
+        began, making = time.monotonic(), self._features.seconds
         deadline = math.inf if self._settled else time.monotonic() + seconds
         part = self._job.recipe.batch
         found: dict[int, Boxes] = {}
@@ -91,7 +88,7 @@ class Best:
         for photo in done[:_SHOWN]:
             boxes = found[photo.id]
             self._emit(Detected(photo.id, boxes[boxes.scores >= result.threshold].rows().tolist()))
-        self.seconds = time.monotonic() - began - self._making
+        self.seconds = time.monotonic() - began - (self._features.seconds - making)
         return result
 
     def offer(self, epoch: int, result: Score | None) -> None:
@@ -124,15 +121,4 @@ class Best:
         network, trunk = self._learner.average, self._learner.trunk
         if trunk is None or not isinstance(network, FrozenTrunk):
             return raw_outputs(network, self._learner.hardware, pixels)
-        key = tuple(names)
-        with torch.inference_mode():
-            features = self._features.get(key)
-            if features is None:
-                began = time.monotonic()
-                features = trunk(pixels)
-                self._room -= sum(each.nbytes for each in features)
-                if self._room >= 0:
-                    self._features[key] = features
-                    self._making += time.monotonic() - began
-            boxes, scores = network.decode(network.head([each.float() for each in features]))
-        return boxes.cpu().numpy(), scores.cpu().numpy()
+        return self._features.look(network, trunk, pixels, names)

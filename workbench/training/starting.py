@@ -18,13 +18,13 @@ def started_network(job: TrainJob) -> Network[object]:
     torch.manual_seed(job.recipe.seed)
     network = build_network(job.module, len(job.snapshot.classes), job.recipe.switches)
     if job.earlier is not None:
-        _inherit(network, job, _tensors(job.earlier))
+        _inherit(network, job, read_tensors(job.earlier))
     for source, file in job.start.items():
-        network.start_from(source, _tensors(file))
+        network.start_from(source, read_tensors(file))
     return network
 
 
-def _tensors(file: Path) -> Mapping[str, Tensor]:
+def read_tensors(file: Path) -> Mapping[str, Tensor]:
     try:
         if file.suffix == ".pth":
             stored = torch.load(file, "cpu", weights_only=True)["model"]

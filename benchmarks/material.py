@@ -13,7 +13,9 @@ from PIL import Image
 from sqlalchemy import select
 
 from workbench.domain.parallel import ahead
+from workbench.domain.snapshot import Snapshot
 from workbench.imaging.decode import decode
+from workbench.project import snapshots
 from workbench.project.folder import Project
 from workbench.project.photos import sort_key
 from workbench_db import tables
@@ -24,6 +26,12 @@ ORCHARD = [str(Path(sys.executable).with_name("orchard"))]
 def orchard(*words: object) -> str:
     given = [*ORCHARD, *map(str, words)]
     return subprocess.run(given, check=True, capture_output=True, text=True).stdout
+
+
+def snapshot_of(labelled: Path, project: Path) -> Snapshot:
+    orchard("import", project, labelled)
+    with Project(project) as opened:
+        return snapshots.current(opened).snapshot
 
 
 def different_photos(source: Path, target: Path, numbers: range) -> list[Path]:

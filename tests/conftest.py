@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import Phase, settings
 
+from workbench.api.pretrained import DINOV2, RESNET18, SAM
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile(
     "seeded",
@@ -32,8 +34,16 @@ def offline(monkeypatch):
 
 @pytest.fixture(scope="session")
 def start_weights():
-    """The quick detector's, by source. They are downloaded once, as for a user."""
-    from workbench.api.pretrained import DINOV2, RESNET18
+    return downloaded(DINOV2, RESNET18)
+
+
+@pytest.fixture(scope="session")
+def sam_weights():
+    return downloaded(SAM)
+
+
+def downloaded(*wanted):
+    """Files by source. They are downloaded once, as for a user."""
     from workbench.project.pretrained import Unavailable, fetch
 
     with pytest.MonkeyPatch.context() as patch:
@@ -41,6 +51,6 @@ def start_weights():
             "huggingface_hub.constants.HF_HUB_OFFLINE", bool(os.environ.get("HF_HUB_OFFLINE"))
         )
         try:
-            return {each.source: fetch(each) for each in (DINOV2, RESNET18)}
+            return {each.source: fetch(each) for each in wanted}
         except Unavailable as error:
             pytest.skip(str(error))

@@ -5,7 +5,7 @@ import json
 from contextlib import redirect_stdout
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageDraw
 
 from workbench.cli import main
 from workbench.project import boxes, classes, photos
@@ -72,3 +72,35 @@ def contents(folder):
 def details(folder):
     with Project(folder) as project:
         return {d.name: d for d in photos.details(project, photos.matching(project)).values()}
+
+
+def split_set(folder, names=("rot", "mildew"), train=4, val=4, test=12):
+    """Like `yolo_set`, with a split. The test photos come first."""
+    write(folder / "classes.txt", "\n".join(names))
+    first = 0
+    for side, count in (("test", test), ("val", val), ("train", train)):
+        yolo_set(folder / side, count, names, first)
+        first += count
+    return folder
+
+
+def yolo_detections(folder, numbers, row="{kind} 0.5 0.5 0.5 0.5 0.9\n{kind} 0.1 0.1 0.1 0.1 0.01"):
+    """A rival's output for those photos of `yolo_set`."""
+    for n in numbers:
+        write(folder / f"IMG_{n}.txt", row.format(kind=n % 2))
+    return folder
+
+
+def spotted(folder, count):
+    """Green photos with one brown spot each, and where the spot is."""
+    folder.mkdir()
+    spots = []
+    for n in range(count):
+        rng = np.random.default_rng(n)
+        x, y = rng.integers(10, 60).item(), rng.integers(8, 40).item()
+        grain = rng.normal((60, 140, 60), 8, (96, 128, 3)).clip(0, 255).astype(np.uint8)
+        made = Image.fromarray(grain)
+        spots.append((x, y, x + 44, y + 40))
+        ImageDraw.Draw(made).ellipse(spots[-1], fill="#6b3410")
+        made.save(folder / f"vine {n}.png")
+    return spots

@@ -12,8 +12,9 @@ from painted import CLASSES, GFCD, only, paint, run, to_overfit, train_job
 from workbench.domain.errors import UserError
 from workbench.jobs import events as reports
 from workbench.jobs.events import Detected, Finished, Started, WeightsSaved, from_line, to_line
-from workbench.jobs.job import WEIGHTS, ExportJob, PredictJob, read_job, write_job
+from workbench.jobs.job import WEIGHTS, ExportJob, PredictJob
 from workbench.jobs.process import Worker
+from workbench.jobs.wire import read_job, write_job
 from workbench.training.weights import load_network
 from workbench.worker.__main__ import _explained
 
@@ -48,7 +49,7 @@ def test_jobs_survive_their_file_and_move_with_their_folder(tmp_path):
     jobs = [
         training,
         PredictJob(*common, CLASSES, weights, photos),
-        ExportJob(*common, weights, {"size": 64}, photos, old / "model.onnx"),
+        ExportJob(*common, weights, {"size": "64"}, photos, old / "model.onnx"),
     ]
     for number, job in enumerate(jobs):
         write_job(job, old / "run" / f"{number}.json")

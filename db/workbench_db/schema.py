@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, text
 
-from workbench_db.engine import connect
+from workbench_db.engine import BUSY_SECONDS, connect
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 
@@ -24,6 +24,20 @@ def copy(file: Path, target: Path) -> None:
     """A whole copy, even while another process writes."""
     with closing(sqlite3.connect(file)) as source, closing(sqlite3.connect(target)) as backup:
         source.backup(backup)
+
+
+def is_sound(file: Path) -> bool:
+    """Whether SQLite finds all of it in order. A file that is only busy raises its error."""
+    if not file.is_file():
+        return False
+    try:
+        with closing(sqlite3.connect(file, timeout=BUSY_SECONDS)) as db:
+            db.execute("SELECT version_num FROM alembic_version").fetchall()
+            return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
+            return False
+        raise
 
 
 def migrate(file: Path) -> None:

@@ -97,8 +97,16 @@ boxes = _numbered(
     _flag("ignore"),
     Column("origin", Text, nullable=False),  # drawn, imported or accepted
     Column("run_id", ForeignKey("runs.id")),  # the run that suggested an accepted box
+    _words("model"),  # the name of whatever suggested it, also where that was no run
+    _flag("confirmed"),  # a person has turned down a doubt about it
     Index(None, "photo_id", "class_id"),
     Index(None, "class_id", "photo_id", "ignore"),
+)
+
+decisions = _numbered(
+    "decisions",  # where a suggestion was accepted or rejected, and none is made again
+    Column("photo_id", ForeignKey("photos.id"), nullable=False, index=True),
+    *(Column(corner, Float, nullable=False) for corner in ("x1", "y1", "x2", "y2")),
 )
 
 snapshots = _numbered(
@@ -136,6 +144,8 @@ runs = _numbered(
     Column("best_epoch", Integer),  # null until weights are on disk
     Column("threshold", Float),
     *(Column(score, Float) for score in ("val_map50", "val_map", "test_map50", "test_map")),
+    Column("speed", JSON),  # {"gflops", "fps", "computer"}
+    Column("study", JSON),  # {"number", "title", "variant"}
 )
 
 epochs = Table(
@@ -163,4 +173,26 @@ exports = _numbered(
     Column("path", Text, nullable=False),
     Column("created_at", DateTime, nullable=False),
     Column("box_difference", Float, nullable=False),  # pixels between the file's boxes and torch's
+)
+
+surveys = _numbered(
+    "surveys",
+    Column("created_at", DateTime, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("model", Text, nullable=False),  # the model file's name
+    Column("card", JSON, nullable=False),  # its metadata
+    Column("confidence", Float, nullable=False),
+    Column("folder", Text, nullable=False),  # of its files; relative where that is in the project
+    Column("totals", JSON, nullable=False),  # {"photos", "frames", "detections", "problems"}
+)
+
+survey_photos = _numbered(
+    "survey_photos",
+    Column("survey_id", ForeignKey("surveys.id"), nullable=False, index=True),
+    *(Column(name, Text, nullable=False) for name in ("name", "path", "hash", "block", "day")),
+    Column("width", Integer, nullable=False),
+    Column("latitude", Float),
+    Column("longitude", Float),
+    _flag("trained"),
+    Column("boxes", LargeBinary, nullable=False),  # as in snapshot_photos
 )

@@ -140,6 +140,7 @@ def test_the_view_is_kept_between_photos_only_when_asked(user, saved):
     user.press("Z")
     zoomed = user.canvas.view
     assert zoomed.zoom > 2
+    user.click("View")
     user.click("Keep the zoom")
     user.press("D")
     assert user.canvas.view == zoomed

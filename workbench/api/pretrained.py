@@ -23,6 +23,13 @@ RESNET50 = Weights(
     102_469_840,
     "Apache-2.0",
 )
+SAM = Weights(
+    "SAM 2.1 (tiny)",
+    "facebook/sam2.1-hiera-tiny",
+    "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
+    155_908_064,
+    "Apache-2.0",
+)
 
 BACKBONE = Switch(
     "backbone", "Backbone: its own, or an ImageNet one", ("own", "resnet18", "resnet50")

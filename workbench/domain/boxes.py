@@ -75,6 +75,11 @@ class Boxes:
     def areas(self) -> Floats:
         return areas(self.xyxy)
 
+    def renumbered(self, numbers: Sequence[int]) -> "Boxes":
+        """Each class gets the number at its position. Those that get -1 are dropped."""
+        moved = replace(self, classes=np.array(numbers, np.int64)[self.classes])
+        return moved[moved.classes >= 0]
+
     def scaled(self, x: float, y: float) -> "Boxes":
         return replace(self, xyxy=self.xyxy * (x, y, x, y))
 

@@ -1,11 +1,13 @@
 """Writing a file so that a kill or a full disk leaves the old one or the new, never a part."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
+from typing import TextIO
 
 
 @contextmanager
@@ -14,7 +16,7 @@ def replacing(target: Path, *, durable: bool = True) -> Iterator[Path]:
 
     Only a cache can do without `durable`, which waits for the bytes to reach the disk.
     """
-    scratch = target.with_name(f".{uuid.uuid4().hex}.part")
+    scratch = target.with_name(f".{uuid.uuid4().hex}.part{target.suffix}")
     try:
         yield scratch
         if durable:
@@ -25,6 +27,16 @@ def replacing(target: Path, *, durable: bool = True) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+@contextmanager
+def text_file(target: Path) -> Iterator[TextIO]:
+    """Like `replacing`, opened for UTF-8. A name on Linux may hold bytes that are no text."""
+    with (
+        replacing(target) as scratch,
+        scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        yield file
+
+
 def write_cached(target: Path, content: bytes) -> None:
     """Write to `cache/KIND/NAME`. A project on a full or read-only disk does without."""
     with suppress(OSError):
@@ -32,6 +44,11 @@ def write_cached(target: Path, content: bytes) -> None:
             folder.mkdir(exist_ok=True)
         with replacing(target, durable=False) as scratch:
             scratch.write_bytes(content)
+
+
+def file_name(text: str) -> str:
+    """A user's text without what some system forbids in a file's name."""
+    return re.sub(r'[\x00-\x1f<>:"|?*\\/]', "_", text).strip()
 
 
 def unused(path: Path) -> Path:

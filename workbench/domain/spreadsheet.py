@@ -3,11 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from workbench.domain.files import replacing
+from workbench.domain.files import text_file
+
+Row = Sequence[str | float]
 
 # Text that already looks guarded is guarded again, or the guard could not be undone.
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r\n]")
@@ -23,28 +26,32 @@ def from_text(cell: str) -> str:
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
-def write_csv(target: Path, header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
-    """Write UTF-8, row by row, and replace `target` only once all of `rows` are written.
+@contextmanager
+def csv_rows(target: Path, header: Sequence[str]) -> Iterator[Callable[[Row], object]]:
+    """Gives a function that adds a row. `target` is replaced only once the block ends well.
 
     Strings are guarded, so pass numbers as numbers: a negative one would count as a formula.
     """
-    with (
-        replacing(target) as scratch,
-        # A file's name on Linux may hold bytes that are no text.
-        scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        _write(file, header, rows)
+    with text_file(target) as file:
+        yield _begun(file, header)
 
 
-def csv_text(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> str:
+def write_csv(target: Path, header: Sequence[str], rows: Iterable[Row]) -> None:
+    with csv_rows(target, header) as add:
+        for row in rows:
+            add(row)
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Row]) -> str:
     """What `write_csv` would write."""
     text = io.StringIO()
-    _write(text, header, rows)
+    add = _begun(text, header)
+    for row in rows:
+        add(row)
     return text.getvalue()
 
 
-def _write(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
+def _begun(file: TextIO, header: Sequence[str]) -> Callable[[Row], object]:
     writer = csv.writer(file)
     writer.writerow(map(as_text, header))
-    for row in rows:
-        writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in row)
+    return lambda row: writer.writerow(as_text(c) if isinstance(c, str) else c for c in row)

@@ -64,6 +64,49 @@ class Detected:
 
 
 @dataclass(frozen=True)
+class Suggested:
+    """Like `Detected`, by the weights in the folder of this name."""
+
+    model: str
+    photo: int
+    rows: list[list[float]]
+
+
+@dataclass(frozen=True)
+class Learned:
+    """The folder of this name now holds weights."""
+
+    model: str
+
+
+@dataclass(frozen=True)
+class Ranked:
+    photos: list[int]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A click in this region of the photo will now be answered at once."""
+
+    name: str
+    corners: list[int]
+
+
+@dataclass(frozen=True)
+class Outlined:
+    """What a click may mean, as `Boxes.rows()`. The score is SAM's guess at its own IoU."""
+
+    number: int
+    rows: list[list[float]]
+
+
+@dataclass(frozen=True)
+class Measured:
+    gflops: float
+    fps: float
+
+
+@dataclass(frozen=True)
 class Exported:
     """The model file is written. The differences are its largest from torch."""
 
@@ -90,6 +133,12 @@ Event = (
     | EpochEnded
     | WeightsSaved
     | Detected
+    | Suggested
+    | Learned
+    | Ranked
+    | Prepared
+    | Outlined
+    | Measured
     | Exported
     | Finished
     | Failed

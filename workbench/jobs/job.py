@@ -1,15 +1,9 @@
-"""What a worker is asked to do, and the file that carries the request."""
+"""What a worker is asked to do."""
 
-import json
-import os
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_args
 
-from workbench.domain.boxes import Boxes
-from workbench.domain.files import replacing
-from workbench.domain.photo import Photo, Split
+from workbench.domain.photo import Photo
 from workbench.domain.recipe import Recipe
 from workbench.domain.snapshot import Snapshot
 
@@ -55,8 +49,8 @@ class ExportJob:
     module: str
     recipe: Recipe
     weights: Path
-    card: dict[str, Any]
-    """The fields of a `ModelCard`."""
+    card: dict[str, str]
+    """A `ModelCard`'s metadata."""
     photos: tuple[Photo, ...]
     target: Path
 
@@ -66,74 +60,71 @@ class ProbeJob:
     """Report the hardware that a training would get."""
 
 
-Job = TrainJob | PredictJob | ExportJob | ProbeJob
+@dataclass(frozen=True)
+class MeasureJob:
+    """Report what each of these costs on its first photo, in order."""
 
-_KINDS = {kind.__name__: kind for kind in get_args(Job)}
-
-
-def write_job(job: Job, file: Path) -> None:
-    """Paths are stored relative to the file, so that a project can move with its jobs."""
-    folder = file.parent.resolve()
-
-    def plain(value: object) -> object:
-        match value:
-            case Path():
-                return _relative(value.resolve(), folder).as_posix()
-            case Boxes():
-                return value.rows().tolist()
-            case Recipe():
-                return asdict(value)
-            case Photo() | Snapshot() | TrainJob() | PredictJob() | ExportJob() | ProbeJob():
-                return {each.name: getattr(value, each.name) for each in fields(value)}
-        raise TypeError(f"A job file cannot hold a {type(value).__name__}.")
-
-    folder.mkdir(parents=True, exist_ok=True)
-    with replacing(file, durable=False) as scratch:
-        text = json.dumps({"kind": type(job).__name__, "job": job}, default=plain)
-        scratch.write_text(text, encoding="utf-8")
+    runs: tuple[PredictJob, ...]
 
 
-def read_job(file: Path) -> Job:
-    folder = file.parent.resolve()
+@dataclass(frozen=True)
+class ReviewJob:
+    """Report the detections on each photo of `lesson`, by a network that did not learn from it."""
 
-    def path(stored: str) -> Path:
-        return Path(os.path.normpath(folder / stored))
-
-    def photo(stored: Mapping[str, Any]) -> Photo:
-        revived = {
-            "path": path(stored["path"]),
-            "boxes": Boxes.from_rows(stored["boxes"]),
-            "split": stored["split"] and Split(stored["split"]),
-        }
-        return Photo(**{**stored, **revived})
-
-    def photos(stored: list[Any]) -> tuple[Photo, ...]:
-        return tuple(map(photo, stored))
-
-    readers: dict[str, Callable[[Any], Any]] = {
-        "recipe": Recipe.from_dict,
-        "snapshot": lambda stored: Snapshot(tuple(stored["classes"]), photos(stored["photos"])),
-        "photos": photos,
-        "classes": tuple,
-        "earlier_classes": tuple,
-        "start": lambda stored: {source: path(file) for source, file in stored.items()},
-        "earlier": path,
-        "cache": path,
-        "folder": path,
-        "weights": path,
-        "target": path,
-    }
-    stored = json.loads(file.read_text(encoding="utf-8"))
-    values = {
-        name: readers[name](value) if name in readers and value is not None else value
-        for name, value in stored["job"].items()
-    }
-    job: Job = _KINDS[stored["kind"]](**values)
-    return job
+    lesson: TrainJob
 
 
-def _relative(path: Path, folder: Path) -> Path:
-    try:
-        return Path(os.path.relpath(path, folder))
-    except ValueError:  # On Windows, no relative path leads to another drive.
-        return path
+@dataclass(frozen=True)
+class SuggestJob:
+    """Stay, and serve requests: a `PredictJob` first, a `TrainJob` next and a `Rank` last.
+
+    Each takes the place of an unfinished one of its kind.
+    """
+
+
+@dataclass(frozen=True)
+class Rank:
+    """Order the photos of `pool` by how much labelling them would teach."""
+
+    pool: PredictJob
+    done: tuple[Photo, ...]
+    dino: Path
+
+
+@dataclass(frozen=True)
+class Pause:
+    paused: bool
+
+
+@dataclass(frozen=True)
+class ClickJob:
+    """Stay, and serve `Prepare` and `Click` with SAM."""
+
+    weights: Path
+
+
+@dataclass(frozen=True)
+class Region:
+    path: Path
+    corners: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Prepare:
+    """Encode these, in place of whatever was waiting."""
+
+    regions: tuple[Region, ...]
+
+
+@dataclass(frozen=True)
+class Click:
+    number: int
+    region: Region
+    points: tuple[tuple[float, float, bool], ...]
+    """Pixels of the photo, and whether each belongs to the object."""
+    usual: tuple[float, ...]
+    """The width and height of the project's usual box, if it has any."""
+
+
+Job = TrainJob | PredictJob | ExportJob | ProbeJob | MeasureJob | ReviewJob | SuggestJob | ClickJob
+Message = Job | Rank | Pause | Prepare | Click

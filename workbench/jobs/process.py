@@ -10,14 +10,15 @@ from typing import Any, Self
 
 from workbench.domain.errors import UserError
 from workbench.jobs.events import STOP, Event, Failed, Finished, from_line
-from workbench.jobs.job import Job, write_job
+from workbench.jobs.job import Job, Message
+from workbench.jobs.wire import encoded, write_job
 
 # The terminal's Ctrl+C must reach only the parent, which turns it into a polite stop.
 _APART: dict[str, Any]
 if sys.platform == "win32":
     _APART = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
 else:
-    _APART = {"start_new_session": True}
+    _APART = {"process_group": 0}  # In a session of its own, Linux would ignore its low priority.
 
 
 class Worker:
@@ -25,6 +26,7 @@ class Worker:
 
     def __init__(self, job: Job, job_file: Path) -> None:
         self.log = job_file.with_suffix(".log")
+        self._folder = job_file.parent
         self._writing = threading.Lock()
         try:
             write_job(job, job_file)
@@ -78,8 +80,14 @@ class Worker:
 
     def stop(self) -> None:
         """Ask the worker to keep what it has and finish. Any thread may call this, at any time."""
+        self._send(STOP)
+
+    def ask(self, request: Message) -> None:
+        self._send(encoded(request, self._folder))
+
+    def _send(self, line: str) -> None:
         with self._writing, suppress(OSError, ValueError):  # It may have ended already.
-            self._requests.write(f"{STOP}\n".encode())
+            self._requests.write(f"{line}\n".encode())
             self._requests.flush()
 
     def kill(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Generator
 from pathlib import Path
 
 from workbench.jobs.events import Event
-from workbench.jobs.job import Job
+from workbench.jobs.job import Job, Message
 from workbench.jobs.process import Worker
 
 
@@ -20,6 +20,11 @@ class Supervisor:
             if self.stopping:
                 self._worker.stop()
             yield from self._worker.events()
+
+    def ask(self, request: Message) -> None:
+        """For a worker that stays, once it has said that it has started."""
+        if self._worker is not None:
+            self._worker.ask(request)
 
     def stop(self) -> None:
         self.stopping = True

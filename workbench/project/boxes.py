@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, exists, select
 
+from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Status
 from workbench.project.changes import Editor, History, among
@@ -21,6 +22,20 @@ class Box:
     ignore: bool = False
     id: int = 0
     photo: int = 0
+    model: str = ""
+    """The one that suggested it, if any did."""
+    run: int | None = None
+    confidence: float | None = None
+    """Only a suggestion has one."""
+
+    @property
+    def suggested(self) -> bool:
+        return self.confidence is not None
+
+
+def as_arrays(listed: Sequence[Box]) -> Boxes:
+    """With ids for classes."""
+    return Boxes.from_rows([(*box.corners, box.class_id, 1, box.ignore) for box in listed])
 
 
 def on_photo(project: Project, photo: int) -> list[Box]:
@@ -38,7 +53,9 @@ def ids_of_class(project: Project, class_id: int) -> list[int]:
 
 
 def _where(project: Project, condition: ColumnElement[bool]) -> list[Box]:
-    columns = boxes.c["x1", "y1", "x2", "y2", "class_id", "ignore", "id", "photo_id"]
+    columns = boxes.c[
+        "x1", "y1", "x2", "y2", "class_id", "ignore", "id", "photo_id", "model", "run_id"
+    ]
     with project.reading() as db:
         rows = db.execute(select(*columns).where(condition).order_by(boxes.c.id)).all()
     return [Box(row[:4], *row[4:]) for row in rows]
@@ -55,7 +72,12 @@ def add(history: History, photo: int, new: Sequence[Box]) -> list[int]:
             raise UserError("That class has been deleted; choose another.")
         rows = [
             corner_columns(box.corners)
-            | {"photo_id": photo, "class_id": box.class_id, "ignore": box.ignore, "origin": "drawn"}
+            | {"photo_id": photo, "class_id": box.class_id, "ignore": box.ignore}
+            | {
+                "origin": "accepted" if box.model else "drawn",
+                "model": box.model,
+                "run_id": box.run,
+            }
             for box in new
         ]
         ids = editor.insert(boxes, rows)

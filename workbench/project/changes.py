@@ -104,18 +104,32 @@ class Editor:
 
 
 class History:
-    """Unlimited undo and redo for one open project. Every step is on disk when it returns."""
+    """Unlimited undo and redo for one open project. Every step is on disk when it returns.
+
+    One thread at a time may use it.
+    """
 
     def __init__(self, project: Project) -> None:
         self.project = project
         self.done: list[Edit] = []
         self.undone: list[Edit] = []
+        self._open: Editor | None = None
 
     @contextmanager
     def editing(self, title: str, photo: int | None = None) -> Iterator[Editor]:
+        """An edit inside another is part of it, and names it if it has no title."""
+        if self._open is not None:
+            self._open.edit.title = self._open.edit.title or title
+            self._open.edit.photo = self._open.edit.photo or photo
+            yield self._open
+            return
         edit = Edit(title, photo)
         with self.project.writing() as db:
-            yield Editor(db, edit)
+            self._open = Editor(db, edit)
+            try:
+                yield self._open
+            finally:
+                self._open = None
         if edit.changes:
             self.done.append(edit)
             self.undone.clear()

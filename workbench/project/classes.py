@@ -67,6 +67,13 @@ def successors(db: Connection) -> dict[int, int | None]:
     return {class_id: today(class_id) for class_id in rows}
 
 
+def positions(db: Connection, then: Sequence[int], now: Sequence[int]) -> list[int]:
+    """Where each class of `then` is among those of `now`; -1 for one that was deleted."""
+    today = successors(db)
+    places: dict[int | None, int] = {class_id: n for n, class_id in enumerate(now)}
+    return [places.get(today.get(class_id), -1) for class_id in then]
+
+
 def ensure(editor: Editor, names: Sequence[str]) -> list[int]:
     """The id of each name, adding those that are new at the end of the list."""
     present = read(editor.db)

@@ -12,7 +12,8 @@ from workbench.domain.files import replacing
 from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress, unwatched
 from workbench.jobs import events
-from workbench.jobs.job import CHECKPOINT, WEIGHTS, write_job
+from workbench.jobs.job import CHECKPOINT, WEIGHTS
+from workbench.jobs.wire import write_job
 from workbench.project import runs, training
 from workbench.project.folder import Project
 from workbench.project.planning import Machine, Request

@@ -143,17 +143,17 @@ def values(project: Project, kind: Place | Literal["day"]) -> list[str]:
 
 
 def boxed_but_not_done(project: Project) -> list[int]:
-    return _not_done(project, _HAS_BOXES)
+    return not_done(project, _HAS_BOXES)
 
 
 def unboxed_and_not_done(project: Project) -> list[int]:
-    return _not_done(project, ~_HAS_BOXES)
+    return not_done(project, ~_HAS_BOXES)
 
 
-def _not_done(project: Project, condition: ColumnElement[bool]) -> list[int]:
-    waiting = ~photos.c.removed & (photos.c.status != Status.DONE) & condition
+def not_done(project: Project, *conditions: ColumnElement[bool]) -> list[int]:
+    waiting = ~photos.c.removed & (photos.c.status != Status.DONE)
     with project.reading() as db:
-        return list(db.scalars(select(photos.c.id).where(waiting)))
+        return list(db.scalars(select(photos.c.id).where(waiting, *conditions)))
 
 
 def mark(history: History, ids: Sequence[int], status: Status) -> None:

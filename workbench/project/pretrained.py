@@ -2,10 +2,12 @@
 
 import hashlib
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from workbench.api import discovery
 from workbench.api.detector import Weights
+from workbench.api.pretrained import SAM
 from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.files import replacing
 from workbench.domain.progress import Progress, unwatched
@@ -55,6 +57,10 @@ def is_here(weights: Weights) -> bool:
     return any(file.is_file() for file in _candidates(weights))
 
 
+def megabytes_missing(wanted: Iterable[Weights]) -> int:
+    return round(sum(each.size for each in wanted if not is_here(each)) / 1e6)
+
+
 def fetch(weights: Weights, progress: Progress = unwatched) -> Path:
     here = next((file for file in _candidates(weights) if _is_whole(file, weights)), None)
     return here or _download(weights, progress)
@@ -65,7 +71,7 @@ def adopt(folder: Path) -> list[Weights]:
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder; choose the one that holds the weights.")
     detectors = discovery.detectors().loaded.values()
-    wanted = {each for d in detectors for start in d.starts for each in start.weights}
+    wanted = {each for d in detectors for start in d.starts for each in start.weights} | {SAM}
     taken = []
     for file in walk(folder):
         for weights in wanted:

@@ -32,6 +32,11 @@ class Labelled:
     healthy: tuple[bool, ...]
 
 
+def by_class_id(labelled: Labelled) -> Snapshot:
+    """With ids for the names of its classes, which renaming a class does not change."""
+    return Snapshot(tuple(map(str, labelled.class_ids)), labelled.snapshot.photos)
+
+
 def packed(found: Boxes) -> bytes:
     return found.rows().astype("<f8").tobytes()
 

@@ -25,19 +25,19 @@ def _message(parent: QWidget | None, icon: QMessageBox.Icon, text: str) -> QMess
     return box
 
 
-def warn(parent: QWidget | None, text: str, details: str = "") -> None:
+def warn(parent: QWidget | None, text: str) -> QDialog:
     box = _message(parent, QMessageBox.Icon.Warning, text)
-    box.setDetailedText(details)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.open()
+    return box
 
 
-def ask(parent: QWidget, question: str, *answers: str) -> int | None:
-    """The position of the answer that was picked. The first is the default."""
+def ask(parent: QWidget, question: str, *answers: str, default: bool = True) -> int | None:
+    """The position of the answer that was picked. With `default`, Enter picks the first."""
     box = _message(parent, QMessageBox.Icon.Question, question)
     buttons = [box.addButton(unmarked(a), QMessageBox.ButtonRole.AcceptRole) for a in answers]
-    box.addButton(QMessageBox.StandardButton.Cancel)
-    box.setDefaultButton(buttons[0])
+    cancel = box.addButton(QMessageBox.StandardButton.Cancel)
+    box.setDefaultButton(buttons[0] if default else cancel)
     box.exec()
     picked = box.clickedButton()
     box.deleteLater()
@@ -117,6 +117,9 @@ def new_file(parent: QWidget, title: str, suggested: Path, kinds: str = "") -> P
     dialog = QFileDialog(parent, title, str(suggested), kinds)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suggested.suffix)  # So that it asks before that file is replaced.
+    dialog.filterSelected.connect(
+        lambda kind: dialog.setDefaultSuffix(kind.rpartition("*")[2][:-1])
+    )
     picked = dialog.selectedFiles() if dialog.exec() else []
     dialog.deleteLater()
     return Path(picked[0]) if picked else None

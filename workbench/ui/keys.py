@@ -25,6 +25,14 @@ LABEL_KEYS = {
         "Paste": ("Ctrl+V",),
         "Duplicate": ("Ctrl+D",),
     },
+    "Help from models": {
+        "Accept a suggestion": ("Y",),
+        "Accept all that are shown": ("Return", "Enter"),
+        "Reject a suggestion": ("X",),
+        "Reject all that are shown": ("Shift+X",),
+        "Click to box, on or off": ("S",),
+        "Another box for the last click": ("Q",),
+    },
     "View": {
         "Zoom in": ("+", "="),
         "Zoom out": ("-",),
@@ -44,6 +52,7 @@ _OTHERS = {
         "Nudge by one pixel, or by ten": "Arrows, Shift+Arrows",
         "Resize by one pixel": "Alt+Arrows",
     },
+    "Help from models": {"Add to a clicked box, or exclude": "Shift+click, Ctrl+click"},
     "Mouse": {
         "Draw a box": "Drag on the photo",
         "Move or resize": "Drag a box or a handle",
@@ -71,5 +80,5 @@ def show_keys(parent: QWidget) -> None:
         return holder
 
     left = column(section("Boxes"), section("Mouse"), None)
-    right = column(section("Photos"), section("View"), None)
-    dialogs.show(parent, "Keys and mouse", row(left, right, spacing=24), size=(860, 500))
+    right = column(section("Photos"), section("Help from models"), section("View"), None)
+    dialogs.show(parent, "Keys and mouse", row(left, right, spacing=24), size=(860, 560))

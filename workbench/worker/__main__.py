@@ -38,28 +38,64 @@ def main(arguments: list[str]) -> int:
 
 def _run(job_file: Path, channel: Channel, *, alone: bool) -> None:
     """Imports come late: after the channel has the pipes, and only those that the job needs."""
-    from workbench.jobs.job import ExportJob, PredictJob, ProbeJob, TrainJob, read_job
+    from workbench.jobs import job as kinds
+    from workbench.jobs.wire import decoded, read_job
+
+    def requests(wait: bool) -> list[kinds.Message]:
+        lines = [channel.lines.get()] if wait else []
+        lines += [channel.lines.get() for _ in range(channel.lines.qsize())]
+        if channel.stop.is_set():
+            raise Cancelled
+        return [decoded(line, job_file.parent) for line in lines]
 
     match job := read_job(job_file):
-        case TrainJob():
+        case kinds.TrainJob():
             job = replace(job, started=time.time()) if alone else job
             from workbench.training.loop import train
 
             _keep_freed_memory()
             train(job, channel.emit, channel.stop)
-        case ProbeJob():
+        case kinds.ProbeJob():
             from workbench.training.hardware import choose_hardware
 
             hardware = choose_hardware()
             channel.emit(Started(hardware.name, hardware.precision, 0, hardware.cores))
-        case PredictJob():
+        case kinds.PredictJob():
             from workbench.training.predict import predict
 
             predict(job, channel.emit, channel.stop)
-        case ExportJob():
+        case kinds.ExportJob():
             from workbench.training.export import export
 
             export(job, channel.emit, channel.stop)
+        case kinds.MeasureJob():
+            from workbench.training.measure import measure
+
+            measure(job, channel.emit, channel.stop)
+        case kinds.ReviewJob():
+            from workbench.assist.second_opinion import review
+
+            _keep_freed_memory()
+            review(job, channel.emit, channel.stop)
+        case kinds.SuggestJob():
+            _step_back()
+            from workbench.assist.background import serve
+
+            _keep_freed_memory()
+            serve(requests, channel.emit)
+        case kinds.ClickJob():
+            from workbench.assist.clicks import ClickServer
+
+            ClickServer(job.weights, requests, channel.emit).serve()
+
+
+def _step_back() -> None:
+    """Take only the time that nothing else wants. Threads that start later inherit this."""
+    if sys.platform == "win32":
+        own_process, idle = ctypes.c_void_p(-1), 0x40
+        ctypes.windll.kernel32.SetPriorityClass(own_process, idle)
+    else:
+        os.nice(19)
 
 
 def _keep_freed_memory() -> None:

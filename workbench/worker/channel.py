@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from queue import SimpleQueue
 
 from workbench.jobs.events import STOP, Detected, Event, Progressed, to_line
 
@@ -18,6 +19,8 @@ class Channel:
     def __init__(self, record: Path | None = None) -> None:
         """With a `record`, there is no parent: events are also kept there, and Ctrl+C stops."""
         self.stop = threading.Event()
+        self.lines: SimpleQueue[bytes] = SimpleQueue()
+        """The other requests. A stop puts an empty one here, to wake whoever waits."""
         self._record = record
         # Native code prints to descriptor 1 directly, so replacing sys.stdout would not do.
         self._events = os.fdopen(os.dup(1), "wb")
@@ -46,7 +49,10 @@ class Channel:
         for line in self._requests:
             if line.strip() == STOP.encode():
                 self.stop.set()
+                line = b""
+            self.lines.put(line)
         # The parent is gone. Give the job a moment to save what it has, but never outlive that.
         self.stop.set()
+        self.lines.put(b"")
         time.sleep(_GRACE_SECONDS)
         os._exit(1)

@@ -30,6 +30,8 @@ class Canvas(PhotoView):
     drawn = Signal(tuple)
     reshaped = Signal(object)
     """New corners by box id."""
+    pointed = Signal(tuple, object)
+    """With `pointing`: a click's place in the photo, and its modifiers."""
     attention_changed = Signal()
     """The selection, the box under the pointer, or being armed."""
 
@@ -42,6 +44,8 @@ class Canvas(PhotoView):
         self.hovered: Box | None = None
         self.armed = False
         """The next drag, or the next two clicks, draw a box whatever lies under them."""
+        self.pointing = False
+        """A click asks for a box, and does not select one."""
         self.ink = "#ffffff"
         self._drag: Drag | None = None
         self._pointer: Point | None = None
@@ -109,7 +113,9 @@ class Canvas(PhotoView):
             return  # The first of two clicks.
         self._end_drag()
         self.armed = False
-        if drag.after is None:
+        if drag.after is None and self.pointing:
+            self.pointed.emit(self.view.to_photo(point), event.modifiers())
+        elif drag.after is None:
             self._click(point, adding=isinstance(drag, Select))
         elif isinstance(drag, Select):
             low, high = drag.after[0, :2], drag.after[0, 2:]

@@ -47,12 +47,17 @@ def adjust_tones(layer: QImage, brightness: float, contrast: float) -> None:
 def paint_boxes(
     painter: QPainter, boxes: Sequence[Box], places: Floats, classes: Mapping[int, Class]
 ) -> None:
-    batches: dict[tuple[int, bool], list[QRectF]] = defaultdict(list)
+    batches: dict[tuple[int, bool, bool], list[QRectF]] = defaultdict(list)
     for box, place in zip(boxes, places.round().tolist(), strict=True):
-        batches[box.class_id, box.ignore].append(rectangle(place))
-    for (class_id, unsure), rectangles in batches.items():
+        batches[box.class_id, box.ignore, box.suggested].append(rectangle(place))
+    for (class_id, unsure, suggested), rectangles in batches.items():
         colour = QColor(classes[class_id].colour)
         painter.setBrush(Qt.BrushStyle.NoBrush)
+        if suggested:  # Dark in the gaps, so that the dashes show on any ground.
+            for pen in (QPen(_SHADOW, 2), QPen(colour, 2, Qt.PenStyle.DashLine)):
+                painter.setPen(pen)
+                painter.drawRects(rectangles)
+            continue
         # Three thin lines are far quicker than a wide pen, and the dark one shows on any ground.
         for grow, ink in ((1, _SHADOW), (0, colour), (-1, colour)):
             style = Qt.PenStyle.DotLine if unsure and grow < 1 else Qt.PenStyle.SolidLine
@@ -74,6 +79,7 @@ def paint_tags(
     names = [
         metrics.elidedText(classes[box.class_id].name, Qt.TextElideMode.ElideRight, 180)
         + "?" * box.ignore
+        + (f" {box.confidence:.0%}" if box.suggested else "")
         for box in boxes
     ]
     widths = np.array([metrics.horizontalAdvance(name) + 8 for name in names])

@@ -30,6 +30,7 @@ def point_of(position: QPointF) -> Point:
 
 class PhotoView(QWidget):
     view_changed = Signal()
+    picture_changed = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -56,6 +57,7 @@ class PhotoView(QWidget):
         if picture is not self.picture:
             self.picture = picture
             self._redraw()
+            self.picture_changed.emit(picture)
 
     def set_boxes(self, boxes: Sequence[Box], classes: Sequence[Class]) -> None:
         self.classes = {each.id: each for each in classes}

@@ -7,6 +7,7 @@ from workbench.project import snapshots
 from workbench.ui.pages.dataset.augmentation import AugmentationView
 from workbench.ui.pages.dataset.balance import BalanceView
 from workbench.ui.pages.dataset.health import HealthView
+from workbench.ui.pages.dataset.mistakes import MistakesView
 from workbench.ui.pages.dataset.snapshots import SnapshotsView
 from workbench.ui.pages.dataset.split import SplitView
 from workbench.ui.pages.page import Page
@@ -21,9 +22,17 @@ class DatasetPage(Page):
         self._snapshot: Snapshot | None = None
         self.split, self.health = SplitView(workspace), HealthView(workspace)
         self.balance, self.augmentation = BalanceView(workspace), AugmentationView(workspace)
+        self.mistakes = MistakesView(workspace)
         self.snapshots = SnapshotsView(workspace)
-        self._parts = self.split, self.health, self.balance, self.augmentation, self.snapshots
-        names = "Split", "Health", "Balancing", "Augmentation", "Snapshots"
+        self._parts = (
+            self.split,
+            self.health,
+            self.mistakes,
+            self.balance,
+            self.augmentation,
+            self.snapshots,
+        )
+        names = "Split", "Health", "Mistakes", "Balancing", "Augmentation", "Snapshots"
         self.tabs = Tabs(dict(zip(names, self._parts, strict=True)))
         self.tabs.currentChanged.connect(self._fill)
         self.bar = TaskBar()

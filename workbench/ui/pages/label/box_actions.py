@@ -1,13 +1,14 @@
 """What the keys and the mouse do to the boxes of the photo on the canvas."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from workbench.domain.words import counted
-from workbench.project import boxes
+from workbench.project import boxes, suggestions
 from workbench.project.boxes import Box, Corners
+from workbench.project.changes import History
 from workbench.ui.canvas import geometry
 from workbench.ui.canvas.editor import Canvas
 from workbench.ui.canvas.viewport import Point
@@ -20,42 +21,61 @@ class BoxActions:
         self._workspace, self._canvas, self._classes = workspace, canvas, classes
         self._copied: tuple[Sequence[Box], Point] = ((), (1, 1))
 
-    def draw(self, corners: Corners) -> None:
+    def draw(self, corners: Corners, model: str = "") -> None:
         if self._classes.current is None:
             self._classes.add()
         if self._classes.current is not None:
-            self._add([Box(corners, self._classes.current.id)])
+            self._add([Box(corners, self._classes.current.id, model=model)])
 
     def reshape(self, corners: Mapping[int, Corners]) -> None:
-        if self._workspace.photo is not None:
-            self._workspace.edit(boxes.move, self._workspace.photo, corners)
+        moved = [box for box in self._canvas.boxes if box.id in corners]
+
+        def move(history: History, ids: list[int]) -> None:
+            after = {id_: corners[box.id] for id_, box in zip(ids, moved, strict=True)}
+            boxes.move(history, moved[0].photo, after)
+
+        self._change(moved, move)
 
     def reclassify(self, class_id: int) -> None:
-        if ids := self._selection():
-            self._workspace.edit(boxes.reclassify, ids, class_id)
+        self._change(self._selection(), partial(boxes.reclassify, class_id=class_id))
 
     def toggle_unsure(self) -> None:
-        if ids := self._selection():
-            unsure = not all(box.ignore for box in self._canvas.selected())
-            self._workspace.edit(boxes.mark_unsure, ids, unsure)
+        unsure = not all(box.ignore for box in self._selection())
+        self._change(self._selection(), partial(boxes.mark_unsure, unsure=unsure))
 
     def delete(self) -> None:
-        if ids := self._selection():
-            self._workspace.edit(boxes.delete, ids)
+        if chosen := self._selection():
+            self._workspace.edit(suggestions.remove, chosen)
+
+    def suggested(self) -> list[Box]:
+        """Those that are shown, the best first."""
+        return [] if self._canvas.boxes_hidden else [b for b in self._canvas.boxes if b.suggested]
+
+    def decide(self, decision: Callable[[History, Sequence[Box]], object]) -> None:
+        """On the selected suggestions, or the one under the pointer. Else it selects the next."""
+        hovered = [box for box in self.suggested() if box == self._canvas.hovered]
+        selected = [box for box in self._selection() if box.suggested]
+        if selected or hovered:
+            self._workspace.edit(decision, selected or hovered)
+        if selected or not hovered:
+            self._select(self.suggested()[:1])
+
+    def decide_all(self, decision: Callable[[History, Sequence[Box]], object]) -> None:
+        if shown := self.suggested():
+            self._workspace.edit(decision, shown)
 
     def select_all(self) -> None:
         self._canvas.select(box.id for box in self._canvas.boxes)
 
     def select_next(self) -> None:
-        ids = [box.id for box in self._canvas.boxes]
-        later = [each for each in ids if each > max(self._canvas.selection, default=0)]
-        self._canvas.select((later or ids)[:1])
-        if self._canvas.view.zoom > 1:
-            self._canvas.zoom_to_selection()
+        listed, selection = self._canvas.boxes, self._canvas.selection
+        last = max((n for n, box in enumerate(listed) if box.id in selection), default=-1)
+        self._select((listed[last + 1 :] or listed)[:1])
 
     def copy(self) -> None:
         """With nothing selected, all of the photo's boxes."""
-        self._copied = self._canvas.selected() or self._canvas.boxes, self._canvas.view.photo
+        own = [box for box in self._canvas.boxes if not box.suggested]
+        self._copied = self._canvas.selected() or own, self._canvas.view.photo
         self._workspace.said.emit(f"Copied {counted(len(self._copied[0]), 'box')}.")
 
     def paste(self) -> None:
@@ -76,13 +96,26 @@ class BoxActions:
             placed = [tuple(each) for each in geometry.shifted(corners, (x, y), photo).tolist()]
             if present.isdisjoint(placed):
                 break
-        self._add([replace(box, corners=at) for box, at in zip(copies, placed, strict=True)])
+        self._add(
+            [Box(at, box.class_id, box.ignore) for box, at in zip(copies, placed, strict=True)]
+        )
 
     def _add(self, new: Sequence[Box]) -> None:
         if self._workspace.photo is not None:
             self._canvas.hide_boxes(False)
             self._canvas.select(self._workspace.edit(boxes.add, self._workspace.photo, new) or ())
 
-    def _selection(self) -> list[int]:
+    def _change(
+        self, chosen: Sequence[Box], change: Callable[[History, list[int]], object]
+    ) -> None:
+        if chosen and (ids := self._workspace.edit(suggestions.editing, chosen, change)):
+            self._canvas.select(ids)
+
+    def _select(self, chosen: Sequence[Box]) -> None:
+        self._canvas.select(box.id for box in chosen)
+        if self._canvas.view.zoom > 1:
+            self._canvas.zoom_to_selection()
+
+    def _selection(self) -> list[Box]:
         """Empty while boxes are hidden: no key changes what cannot be seen."""
-        return [] if self._canvas.boxes_hidden else sorted(self._canvas.selection)
+        return [] if self._canvas.boxes_hidden else self._canvas.selected()

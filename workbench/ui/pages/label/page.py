@@ -4,18 +4,21 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QSlider
+from PySide6.QtWidgets import QAbstractButton, QCheckBox, QComboBox, QFormLayout, QSlider
 
 from workbench.domain.photo import Status
 from workbench.domain.words import counted
-from workbench.project import boxes, photos
+from workbench.project import boxes, photos, suggestions
 from workbench.project.photos import Details, Filter
+from workbench.ui import dialogs
 from workbench.ui.actions import Action, install
 from workbench.ui.canvas.editor import Canvas
 from workbench.ui.canvas.feed import Feed
 from workbench.ui.keys import LABEL_KEYS
 from workbench.ui.pages.label.box_actions import BoxActions
 from workbench.ui.pages.label.class_list import ClassList
+from workbench.ui.pages.label.pointing import Pointing
+from workbench.ui.pages.label.suggesting import Suggesting
 from workbench.ui.pages.page import Page
 from workbench.ui.widgets import button, card, column, empty_state, label, panel, row, slider
 from workbench.ui.workspace import Workspace
@@ -39,6 +42,10 @@ class LabelPage(Page):
         self.classes.picked.connect(self._edits.reclassify)
         self.classes.left.connect(self._advise)
         self.classes.left.connect(self.canvas.setFocus)
+        self.suggesting = Suggesting(workspace)
+        self.suggesting.changed.connect(self._show_boxes)
+        self.pointing = Pointing(workspace, self.canvas, self._edits, self.classes, self.suggesting)
+        self.pointing.changed.connect(self._advise)
         self.setFocusProxy(self.canvas)
 
         self.name, self.about, self.advice = (
@@ -58,20 +65,27 @@ class LabelPage(Page):
             button("Previous (A)", partial(self._step, -1)),
             button("Next (D)", partial(self._step, 1)),
         )
-        tools = button("New box (W)", self.canvas.arm), button("Fit (F)", self.canvas.fit)
-        for control in (*steps, *tools, self.done_button, self.keep_view):
-            control.setFocusPolicy(
-                Qt.FocusPolicy.TabFocus
-            )  # A click leaves the keys with the photo.
+        tools = button("Box (W)", self.canvas.arm), button("Fit (F)", self.canvas.fit)
+        self.view_options = panel(column(tones, self.keep_view))
+        self.view_options.hide()
+        fold = button("View", style="link")
+        fold.setCheckable(True)
+        fold.toggled.connect(self.view_options.setVisible)
         self.side = card(
             (self.classes, 1),
-            row(*tools),
-            tones,
-            self.keep_view,
+            self.suggesting,
+            self.pointing,
+            row(*tools, fold),
+            self.view_options,
             row(*steps),
             self.done_button,
             width=264,
         )
+        for kind in (QAbstractButton, QSlider, QComboBox):
+            for control in self.side.findChildren(kind):
+                control.setFocusPolicy(
+                    Qt.FocusPolicy.TabFocus
+                )  # A click leaves the keys with the photo.
         photo = column(
             row(self.name, (self.about, 1), spacing=14), (self.canvas, 1), self.advice, spacing=6
         )
@@ -98,8 +112,10 @@ class LabelPage(Page):
             self.canvas.release()
         keep_view = same or self.keep_view.isChecked()
         self.feed.show(self.photo, [found[each] for each in near], keep_view=keep_view)
-        self.canvas.set_boxes(boxes.on_photo(self.project, self.photo.id), self.workspace.classes)
-        self.classes.refresh(self.canvas.boxes)
+        coming = [self.photo, *(found[each] for each in near)]
+        self.suggesting.follow(coming)
+        self.pointing.follow(coming)
+        self._show_boxes()
 
         filtered = self.workspace.filter != Filter(order=self.workspace.filter.order)
         state = self.photo.status.capitalize()
@@ -110,8 +126,15 @@ class LabelPage(Page):
             f"{at + 1:,} of {len(shown):,}{' that pass the filter' * filtered}  ·  {state}"
             + f"  ·  {counted(self.photo.boxes, 'box')}" * bool(self.photo.boxes)
         )
+
+    def _show_boxes(self) -> None:
+        if self.photo is None:
+            return
+        own = boxes.on_photo(self.project, self.photo.id)
+        self.canvas.set_boxes([*own, *self.suggesting.beside(own)], self.workspace.classes)
+        self.classes.refresh(own)
         self.done_button.setText(
-            "Done, next (Space)" if self.photo.boxes else "Healthy, next (Space)"
+            "Done, next (Space)" if self.canvas.boxes else "Healthy, next (Space)"
         )
         self._advise()
 
@@ -132,6 +155,12 @@ class LabelPage(Page):
             "Copy": edits.copy,
             "Paste": edits.paste,
             "Duplicate": edits.duplicate,
+            "Accept a suggestion": partial(edits.decide, suggestions.accept),
+            "Accept all that are shown": partial(edits.decide_all, suggestions.accept),
+            "Reject a suggestion": partial(edits.decide, suggestions.reject),
+            "Reject all that are shown": partial(edits.decide_all, suggestions.reject),
+            "Click to box, on or off": self.pointing.switch.click,
+            "Another box for the last click": self.pointing.cycle,
             "Zoom in": partial(canvas.zoom, 1.5),
             "Zoom out": partial(canvas.zoom, 1 / 1.5),
             "Fit the photo": canvas.fit,
@@ -139,8 +168,8 @@ class LabelPage(Page):
             "Hide or show all boxes": self._toggle_boxes,
         }
         actions = [
-            # Space must not repeat: held down, it would call a row of unseen photos healthy.
-            Action(title, keys, does[title], repeats="Space" not in keys)
+            # Held down, these would decide on a row of unseen photos or suggestions.
+            Action(title, keys, does[title], repeats=not {"Space", "Y", "X"} & set(keys))
             for section in LABEL_KEYS.values()
             for title, keys in section.items()
         ]
@@ -156,7 +185,6 @@ class LabelPage(Page):
     def _slider(self, name: str) -> QSlider:
         made = slider(name, -10, 10, self._adjust_tones)
         made.setToolTip("On screen only; the photo is not changed.")
-        made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         return made
 
     def _adjust_tones(self) -> None:
@@ -168,8 +196,9 @@ class LabelPage(Page):
             self.workspace.said.emit(f"This is the {'last' if by > 0 else 'first'} photo.")
 
     def _done(self) -> None:
-        photo = self.photo
-        if photo is None or not self.canvas.shows_photo:
+        if not self.canvas.shows_photo or not self._settle_suggestions():
+            return
+        if (photo := self.photo) is None:
             return
         self.workspace.edit(photos.mark, [photo.id], Status.DONE)
         if self.photo is None or self.photo.status != Status.DONE:
@@ -179,6 +208,18 @@ class LabelPage(Page):
                 f"{photo.file_name} is now a healthy example. Ctrl+Z takes that back."
             )
         self._step(1)
+
+    def _settle_suggestions(self) -> bool:
+        """False if the user would rather look at them again."""
+        shown = [box for box in self.canvas.boxes if box.suggested]
+        if not shown:
+            return True
+        self.canvas.hide_boxes(False)
+        question = f"What about the {counted(len(shown), 'dashed suggestion')} on this photo?"
+        answer = dialogs.ask(self, question, "Accept", "Reject", default=False)
+        if answer is not None:
+            self.workspace.edit((suggestions.accept, suggestions.reject)[answer], shown)
+        return not any(box.suggested for box in self.canvas.boxes)
 
     def _reopen(self) -> None:
         if self.photo is not None and self.photo.status == Status.DONE:
@@ -197,15 +238,24 @@ class LabelPage(Page):
             text = "Boxes are hidden; H shows them."
         elif canvas.armed:
             text = f"Drag, or click two corners, to draw {drawing}. Esc gives up."
+        elif canvas.pointing:
+            text = self.pointing.advice
+        elif box is not None and box.suggested:
+            text = "Y accepts, X rejects, and any change accepts it too."
         elif selected:
             text = "Numbers set the class, arrows nudge, U is unsure, Del deletes, Esc lets go."
         elif box is not None:
             text = "Click to select, drag to move, or press W to draw on top."
+        elif self._edits.suggested():
+            text = (
+                "X rejects the suggestion under the pointer, and Enter accepts all that are shown."
+            )
         else:
             text = f"Drag to draw {drawing}. The wheel zooms, and F1 lists all keys."
         if box is not None and not canvas.armed:
             x1, y1, x2, y2 = box.corners
             name = canvas.classes[box.class_id].name + " (unsure)" * box.ignore
+            name += f", from {box.model}" * bool(box.model)
             text = f"{name}, {x2 - x1:.0f}×{y2 - y1:.0f} pixels.  {text}"
         elif len(selected) > 1:
             text = f"{len(selected):,} boxes.  {text}"

@@ -1,52 +1,18 @@
 """Every box of one class, side by side, where a wrong one stands out."""
 
 from collections.abc import Sequence
-from functools import lru_cache, partial
-from pathlib import Path
+from functools import partial
 
-import numpy as np
-from PIL import Image, ImageDraw
 from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.domain.words import counted
-from workbench.imaging.decode import opened, upright
+from workbench.imaging.close_ups import CloseUp
 from workbench.project import boxes, photos
-from workbench.project.boxes import Corners
 from workbench.project.photos import Filter
 from workbench.ui.actions import Action, install
 from workbench.ui.tiles import Tile, Tiles
 from workbench.ui.widgets import button, choice, column, label, offer, row, swatch, unmarked
 from workbench.ui.workspace import Workspace
-
-_CROP = 256
-
-Crop = tuple[Path, int, Corners, str]
-"""A photo, its longer side, a box on it, and the box's colour."""
-
-
-@lru_cache(maxsize=2)
-def _photo(path: Path, longest: int) -> Image.Image:
-    """Boxes come photo by photo, so one decoding serves many crops."""
-    with opened(path) as image:
-        return upright(image, longest)
-
-
-def _crop(crop: Crop) -> Image.Image:
-    path, longest, corners, colour = crop
-    box = np.reshape(corners, (2, 2))
-    side = 1.3 * (box[1] - box[0]).max() + 8
-    shrink = next((n for n in (8, 4, 2) if side / n >= _CROP / 2), 1)
-    photo = _photo(path, longest // shrink)
-    scale = max(photo.size) / longest
-    corner = box.mean(axis=0) - side / 2
-    area = (np.concatenate([corner, corner + side]) * scale).tolist()
-    made = photo.transform(
-        (_CROP, _CROP), Image.Transform.EXTENT, area, Image.Resampling.BICUBIC, fillcolor="#444"
-    )
-    ImageDraw.Draw(made).rectangle(
-        ((box - corner) * _CROP / side).ravel().tolist(), outline=colour, width=3
-    )
-    return made
 
 
 class Gallery(QWidget):
@@ -54,7 +20,7 @@ class Gallery(QWidget):
         super().__init__()
         self._workspace = workspace
         self.classes = choice("Class", self.refresh)
-        self.tiles = Tiles("Boxes", self._describe, _crop, (124, 124))
+        self.tiles = Tiles("Boxes", self._describe, CloseUp.picture, (124, 124))
         self.tiles.opened.connect(self._open)
         self.tiles.selection_changed.connect(self._offer_actions)
         self.count = label(style="muted")
@@ -88,12 +54,8 @@ class Gallery(QWidget):
         tiles = {}
         for box in found:
             photo, (x1, y1, x2, y2) = about[box.photo], box.corners
-            crop = (
-                photo.path,
-                max(photo.width, photo.height),
-                box.corners,
-                colours.get(box.class_id, "#fff"),
-            )
+            drawn = ((box.corners, colours.get(box.class_id, "#fff")),)
+            crop = CloseUp(photo.path, max(photo.width, photo.height), drawn)
             tiles[box.id] = Tile(
                 crop, photo.file_name, f"{x2 - x1:.0f}×{y2 - y1:.0f}" + ", unsure" * box.ignore
             )

@@ -1,0 +1,163 @@
+"""What help with labelling saves. These count actions and hits, so the hardware does not matter.
+
+python benchmarks/assisting.py labeller|order|mistakes SET [--seed N]
+"""
+
+import argparse
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from threading import Event
+
+import numpy as np
+
+from workbench.api.pretrained import DINOV2, RESNET18
+from workbench.assist.apprentice import Apprentice
+from workbench.assist.second_opinion import review
+from workbench.assist.usefulness import Likeness, most_useful
+from workbench.domain.boxes import Boxes, iou
+from workbench.domain.photo import Split
+from workbench.domain.snapshot import Snapshot
+from workbench.evaluation.mistakes import Kind, mistakes
+from workbench.evaluation.score import score
+from workbench.evaluation.suggestions import best_threshold, undecided
+from workbench.jobs.events import Detected
+from workbench.jobs.job import WEIGHTS, ReviewJob, TrainJob
+from workbench.project import lessons, pretrained
+from workbench.training.weights import save_weights
+from workbench_plugins.detectors.quick import DETECTOR
+
+
+class Background:
+    """The background model, for a labeller who is slow enough for it to keep up."""
+
+    def __init__(self, classes: tuple[str, ...], files: dict[str, Path], scratch: Path) -> None:
+        self.classes, self.files, self.scratch = classes, files, scratch
+        self.apprentice, self.last, self.network = Apprentice(), None, None
+
+    def teach(self, done: list) -> None:
+        now, folder = Snapshot(self.classes, tuple(done)), self.scratch / str(len(done))
+        if lesson := lessons.next_lesson(DETECTOR, now, self.last, self.files, folder):
+            steps = self.apprentice.learn(lesson)
+            try:
+                while True:
+                    next(steps)
+            except StopIteration as end:
+                self.last, self.network = lesson, end.value
+            save_weights(self.network, folder / WEIGHTS, 0)
+
+    def see(self, photo) -> Boxes:
+        if self.last is None:
+            return Boxes.of()
+        return self.apprentice.detect(self.network, self.last.recipe, photo)
+
+
+def actions(truth: Boxes, shown: Boxes, current: int) -> tuple[int, int]:
+    """The actions that turn `shown` into `truth`, and the class that is picked after them.
+
+    A box is right from IoU 0.5, and is fixed from 0.2. Picking a class costs one action, for a
+    wrong box and for the next box to draw alike.
+    """
+    overlaps, count, kept = iou(truth.xyxy, shown.xyxy), 0, 0
+    to_draw, spare = np.ones(len(truth), bool), len(shown)
+    while overlaps.size and overlaps.max() >= 0.2:
+        box, suggestion = np.unravel_index(overlaps.argmax(), overlaps.shape)
+        wrong = truth.classes[box] != shown.classes[suggestion]
+        loose = overlaps[box, suggestion] < 0.5
+        count, kept, spare = (
+            count + int(wrong) + int(loose),
+            kept + (not (wrong or loose)),
+            spare - 1,
+        )
+        current = truth.classes[box] if wrong else current
+        overlaps[box], overlaps[:, suggestion], to_draw[box] = 0, 0, False
+    for kind in sorted(truth.classes[to_draw], key=lambda kind: (kind != current, kind)):
+        count, current = count + 1 + int(kind != current), kind
+    return count + spare + bool(kept), current
+
+
+def labeller(snapshot: Snapshot, background: Background, seed: int) -> str:
+    photos = list(np.random.default_rng(seed).permutation(snapshot.side(Split.TRAIN))[:80])
+    tried, helped, alone, picked = [], [], [], [0, 0]
+    for n, photo in enumerate(photos):
+        background.teach(photos[:n])
+        found = background.see(photo)
+        sure = found[found.scores >= best_threshold(tried)]
+        shown = undecided(sure, Boxes.of(), np.zeros((0, 4)))
+        for way, (counts, start) in enumerate(((helped, shown), (alone, Boxes.of()))):
+            count, picked[way] = actions(photo.boxes, start, picked[way])
+            counts.append(count)
+        tried += [(photo.boxes, found)] * bool(background.last)
+    return (
+        f"{sum(helped)} actions against {sum(alone)}: {sum(helped) / sum(alone):.0%}; "
+        f"{sum(helped[40:]) / sum(alone[40:]):.0%} over the last 40 photos"
+    )
+
+
+def order(snapshot: Snapshot, background: Background, seed: int) -> str:
+    """Both ways start from the same ten photos. The score is on the validation photos."""
+    pool = list(np.random.default_rng(seed).permutation(snapshot.side(Split.TRAIN)))
+    likeness = Likeness(background.files[DINOV2.source], background.apprentice.hardware)
+    judges, figures = snapshot.side(Split.VAL), []
+    for ranking in (False, True):
+        model = Background(background.classes, background.files, background.scratch)
+        done, waiting = pool[:10], pool[10:]
+        model.teach(done)
+        while len(done) < 40:
+            if ranking:
+                looks = np.array([likeness.of(photo) for photo in waiting + done])
+                best = most_useful(list(map(model.see, waiting)), looks, [p.boxes for p in done])
+                waiting = [waiting[n] for n in best]
+            done, waiting = done + waiting[:10], waiting[10:]
+            model.teach(done)
+        found = list(map(model.see, judges))
+        figures.append(score([p.boxes for p in judges], found, len(snapshot.classes)).map50)
+    return f"mAP50 at 40 photos: random {100 * figures[0]:.1f}, suggested {100 * figures[1]:.1f}"
+
+
+def wrong_classes(snapshot: Snapshot, background: Background, seed: int) -> str:
+    rng, count = np.random.default_rng(seed), len(snapshot.classes)
+    photos = [replace(p, boxes=Boxes.joined([p.boxes])) for p in snapshot.side(Split.TRAIN)]
+    every = [(n, box) for n, photo in enumerate(photos) for box in range(len(photo.boxes))]
+    spoiled = {every[n] for n in rng.choice(len(every), round(0.05 * len(every)), replace=False)}
+    for n, box in spoiled:
+        photos[n].boxes.classes[box] = (
+            photos[n].boxes.classes[box] + rng.integers(1, count)
+        ) % count
+    now = Snapshot(snapshot.classes, tuple(photos))
+    start, recipe = lessons.for_review(DETECTOR, now)
+    files = {each.source: background.files[each.source] for each in start.weights}
+    heard = []
+    review(
+        ReviewJob(TrainJob(DETECTOR.module, recipe, now, Path(), 0, files)), heard.append, Event()
+    )
+    seen = {each.photo: Boxes.from_rows(each.rows) for each in heard if isinstance(each, Detected)}
+    queue = mistakes([p.boxes for p in photos], [seen[p.id] for p in photos], count)
+    hits = [each.kind == Kind.WRONG_CLASS and (each.photo, each.box) in spoiled for each in queue]
+    return (
+        f"{sum(hits[:40])} of the first 40 entries; {sum(hits)} of {len(spoiled)} in all "
+        f"{len(queue)}"
+    )
+
+
+TRIALS = {"labeller": labeller, "order": order, "mistakes": wrong_classes}
+
+
+def main() -> None:
+    from material import snapshot_of
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trial", choices=TRIALS)
+    parser.add_argument("set", type=Path)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    files = {each.source: pretrained.fetch(each) for each in (DINOV2, RESNET18)}
+    with tempfile.TemporaryDirectory() as scratch:
+        snapshot = snapshot_of(arguments.set, Path(scratch, "project"))
+        background = Background(snapshot.classes, files, Path(scratch))
+        result = TRIALS[arguments.trial](snapshot, background, arguments.seed)
+    print(f"{arguments.set.name}, seed {arguments.seed}: {result}")
+
+
+if __name__ == "__main__":
+    main()

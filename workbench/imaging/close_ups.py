@@ -1,0 +1,44 @@
+"""A square cut from a photo around some boxes, with the boxes drawn on it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from workbench.imaging.decode import opened, upright
+
+_SIDE = 256
+
+
+@lru_cache(maxsize=2)
+def _photo(path: Path, longest: int) -> Image.Image:
+    """Boxes come photo by photo, so one decoding serves many close-ups."""
+    with opened(path) as image:
+        return upright(image, longest)
+
+
+@dataclass(frozen=True)
+class CloseUp:
+    path: Path
+    longest: int
+    """The photo's longer side."""
+    boxes: tuple[tuple[tuple[float, float, float, float], str], ...]
+    """Corners, each with its colour."""
+
+    def picture(self) -> Image.Image:
+        points = np.reshape([corners for corners, _ in self.boxes], (-1, 2))
+        low, high = points.min(axis=0), points.max(axis=0)
+        side = 1.3 * (high - low).max() + 8
+        shrink = next((n for n in (8, 4, 2) if side / n >= _SIDE / 2), 1)
+        photo = _photo(self.path, self.longest // shrink)
+        corner = (low + high - side) / 2
+        area = (np.concatenate([corner, corner + side]) * max(photo.size) / self.longest).tolist()
+        made = photo.transform(
+            (_SIDE, _SIDE), Image.Transform.EXTENT, area, Image.Resampling.BICUBIC, fillcolor="#444"
+        )
+        for corners, colour in self.boxes:
+            place = (corners - np.tile(corner, 2)) * _SIDE / side
+            ImageDraw.Draw(made).rectangle(place.tolist(), outline=colour, width=3)
+        return made

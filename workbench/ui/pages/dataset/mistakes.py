@@ -1,0 +1,108 @@
+"""The review queue: labels that look missed, misclassified or loose."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from workbench.domain.snapshot import Snapshot
+from workbench.domain.words import counted
+from workbench.evaluation.mistakes import Kind
+from workbench.imaging.close_ups import CloseUp
+from workbench.project import photos, review
+from workbench.project.changes import History
+from workbench.project.review import Doubt
+from workbench.ui.actions import Action, install
+from workbench.ui.tasks import Task, TaskBar
+from workbench.ui.tiles import Tile, Tiles
+from workbench.ui.widgets import button, column, label, row
+from workbench.ui.workspace import Workspace
+
+_LABEL, _MODEL = "#ffffff", "#f0a000"
+_ABOUT = (
+    "Three models each learn from two thirds of your photos and check the other third. "
+    "It takes a few minutes, and changes nothing."
+)
+
+
+class MistakesView(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.doubts: list[Doubt] = []
+        self.about = label(_ABOUT, "muted", wrap=True)
+        self.bar, self._reading = TaskBar(precious=True), TaskBar()
+        self.bar.ended.connect(self._read)
+        self.tiles = Tiles("Likely mistakes", self._describe, CloseUp.picture, (200, 200))
+        self.tiles.opened.connect(self._open)
+        self.tiles.selection_changed.connect(self._enable)
+        self.look = button("Look for mistakes", self._consult)
+        acts = [
+            Action("Mend (Y)", ("Y",), partial(self._act, review.mend), repeats=False),
+            Action("It is right (X)", ("X",), partial(self._act, review.dismiss), repeats=False),
+        ]
+        install(self, acts)
+        self._buttons = [button(act.title, act.run) for act in acts]
+        self._buttons.append(button("Open in Label", lambda: self._open(self.tiles.selected()[0])))
+        top = row((self.about, 1), *self._buttons, self.look)
+        self.setLayout(column(top, self.bar, self._reading, (self.tiles, 1)))
+        self._enable()
+
+    def fill(self, snapshot: Snapshot) -> None:
+        self._read()
+
+    def _read(self) -> None:
+        self._reading.renew(
+            "Comparing", lambda _: review.queue(self._workspace.project), self._show
+        )
+
+    def _consult(self) -> None:
+        def work(task: Task) -> None:
+            review.consult(self._workspace.project, task.supervisor, task.progress)
+
+        self.bar.start("Starting", work)
+        self._enable()
+
+    def _show(self, doubts: list[Doubt] | None) -> None:
+        if doubts is None:
+            self.about.setText(_ABOUT)
+        else:
+            self.about.setText(
+                f"{counted(len(doubts), 'likely mistake')}, the most suspect first. White is your "
+                "box, and orange the model's. The model is often wrong itself."
+            )
+        at = (
+            min([*self.tiles.selected()[:1], len(doubts or ()) - 1]) if self.tiles.selected() else 0
+        )
+        self.doubts = doubts or []
+        self.tiles.show_items([])
+        self.tiles.show_items(range(len(self.doubts)))
+        self.tiles.setCurrentIndex(self.tiles.model().index(at, 0))
+        self._enable()
+
+    def _enable(self) -> None:
+        self.look.setEnabled(not self.bar.busy)
+        for each in self._buttons:
+            each.setEnabled(bool(self.tiles.selected()))
+
+    def _act(self, act: Callable[[History, list[Doubt]], None]) -> None:
+        if chosen := [self.doubts[n] for n in self.tiles.selected()]:
+            left = [doubt for doubt in self.doubts if doubt not in chosen]
+            self._show(left)  # At once, or a quick second key would act on the same ones.
+            self._workspace.edit(act, chosen)
+
+    def _open(self, item: int) -> None:
+        self._workspace.show_photos([doubt.photo.id for doubt in self.doubts], "Label")
+        self._workspace.go_to(self.doubts[item].photo.id)
+
+    def _describe(self, items: Sequence[int]) -> dict[int, Tile]:
+        about = photos.details(self._workspace.project, [self.doubts[n].photo.id for n in items])
+        tiles = {}
+        for n in items:
+            doubt = self.doubts[n]
+            drawn = [(doubt.box.corners, _LABEL)] if doubt.box else []
+            drawn += [(doubt.better.corners, _MODEL)] * (doubt.kind != Kind.WRONG_CLASS)
+            longest = max(doubt.photo.width, doubt.photo.height)
+            crop = CloseUp(doubt.photo.path, longest, tuple(drawn))
+            tiles[n] = Tile(crop, doubt.text, about[doubt.photo.id].file_name)
+        return tiles

@@ -1,0 +1,94 @@
+"""A helper that the user switches on, and whose worker stays until she switches it off."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from workbench.api.detector import Weights
+from workbench.project.pretrained import megabytes_missing
+from workbench.ui.tasks import Task, TaskBar
+from workbench.ui.widgets import column, label
+from workbench.ui.workspace import Workspace
+
+
+class Service(QWidget):
+    """The project remembers whether it is on. The switch names what is still to be downloaded."""
+
+    changed = Signal()
+
+    def __init__(
+        self, workspace: Workspace, setting: str, title: str, weights: Sequence[Weights]
+    ) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self._setting, self._title, self._weights = setting, title, weights
+        self.switch = QCheckBox(title)
+        self.switch.clicked.connect(self._switched)
+        self.status, self.options = label(style="muted", wrap=True), QWidget()
+        self.bar, self._sizer = TaskBar(), TaskBar()
+        for bar in (self.bar, self._sizer):
+            bar.setParent(QWidget(self, visible=False))  # `status` speaks for them.
+        self.bar.ended.connect(self._ended)
+        self.setLayout(column(self.switch, self.status, self.options, spacing=4))
+        self.say("")
+        self.options.hide()
+        QTimer.singleShot(600, self, self._wake)  # After the first photo is on screen.
+
+    def prepare(self) -> None:
+        """On the UI thread, before `serve`."""
+
+    def serve(self, task: Task) -> None:
+        raise NotImplementedError
+
+    def hear(self, news: Any) -> None:
+        raise NotImplementedError
+
+    def forget(self) -> None:
+        raise NotImplementedError
+
+    def say(self, text: str) -> None:
+        self.status.setText(text)
+        self.status.setVisible(bool(text))
+
+    def restart(self) -> None:
+        self.bar.abandon()
+        self.forget()
+        on = self.switch.isChecked()
+        self.options.setVisible(on and self.options.layout() is not None)
+        self.say("Starting…" * on)
+        if on:
+            self.switch.setText(self._title)
+            self.prepare()
+            self.bar.start("", self.serve, heard=self.hear)
+            assert self.bar.task is not None
+            self.bar.task.progressed.connect(self._show_progress)
+        else:
+            self._sizer.start("", self._megabytes, self._name_size)
+        self.changed.emit()
+
+    def _wake(self) -> None:
+        if not self.switch.isChecked():
+            self.switch.setChecked(self.workspace.project.setting(self._setting, False))
+            self.restart()
+
+    def _switched(self) -> None:
+        self.restart()
+        self.workspace.choose(self._setting, self.switch.isChecked())
+
+    def _ended(self) -> None:
+        """By itself, a worker ends only on a failure, and the user has been told."""
+        self.switch.setChecked(False)
+        self._switched()
+
+    def _show_progress(self, share: float, text: str) -> None:
+        if self.switch.isChecked():
+            self.say(f"{text}: {share:.0%}" if share else f"{text}…")
+
+    def _megabytes(self, _: Task) -> int:
+        return megabytes_missing(self._weights)
+
+    def _name_size(self, megabytes: int) -> None:
+        if not self.switch.isChecked():
+            self.switch.setText(self._title + f", gets {megabytes} MB" * bool(megabytes))

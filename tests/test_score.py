@@ -11,8 +11,9 @@ from pycocotools.cocoeval import COCOeval
 
 from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Photo
-from workbench.evaluation.score import score
-from workbench.evaluation.sizes import by_object_size
+from workbench.evaluation.bootstrap import drawn, map50s
+from workbench.evaluation.score import score, score_matches
+from workbench.evaluation.sensitivity import by_object_size
 
 CLASSES = 3
 A, B, FAR = (0, 0, 10, 10), (20, 20, 30, 30), (60, 60, 70, 70)
@@ -105,7 +106,8 @@ def test_ap_equals_pycocotools(seed, counts):
         assert one.ap == mean_of(expected[:, :, index, 0])
         assert one.ap50 == mean_of(expected[0, :, index, 0])
         assert one.precision == pytest.approx(expected[0, :, index, 0].clip(0), abs=1e-6)
-    groups = by_object_size(photos, detections, CLASSES)
+    groups = [score_matches(p.matches[0]) for p in by_object_size(photos, [detections], CLASSES)]
+    assert [group.map for group in groups] == [mean_of(expected[..., n]) for n in range(1, 6)]
     assert [group.map50 for group in groups] == [mean_of(expected[0, ..., n]) for n in range(1, 6)]
     assert sum(group.examples for group in groups) == scored.examples
 
@@ -160,5 +162,20 @@ def test_matches_remember_their_photos():
 
 def test_a_size_group_includes_its_upper_bound():
     boxes = Boxes.of([(0, 0, 10, 100), (0, 0, 100, 100)], [0, 0])
-    groups = by_object_size([Photo(1, Path("leaf.jpg"), 100, 100, boxes)], [boxes], 1)
-    assert {group.name: group.map50 for group in groups if group.examples} == {"XS": 1, "XL": 1}
+    groups = by_object_size([Photo(1, Path("leaf.jpg"), 100, 100, boxes)], [[boxes]], 1)
+    scores = {group.name: score_matches(group.matches[0]).map50 for group in groups}
+    assert {name: each for name, each in scores.items() if each} == {"XS 0–10%": 1, "XL 60–100%": 1}
+
+
+@given(st.integers(0, 2**32))
+def test_a_resample_scores_as_its_photos_would_if_they_were_repeated(seed):
+    rng = np.random.default_rng(seed)
+    photos, found = zip(*(random_photo(rng, n, n % 4, 12) for n in range(6)), strict=True)
+    found = [Boxes.of(each.xyxy, each.classes, scores=rng.random(12)) for each in found]
+    truths, draws = [photo.boxes for photo in photos], drawn([0, 0, 1, 2, 3, 4], 3, seed)
+    assert (draws[0] == draws[1]).all()
+    resampled = map50s(score(truths, found, CLASSES).matches, draws)
+    for column, quick in zip(draws.T, resampled, strict=True):
+        picks = np.repeat(np.arange(6), column)
+        plain = score([truths[n] for n in picks], [found[n] for n in picks], CLASSES).map50
+        assert quick == pytest.approx(np.nan if plain is None else plain, abs=1e-9, nan_ok=True)

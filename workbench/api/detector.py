@@ -1,6 +1,6 @@
 """What a detector plugin declares. Nothing here loads torch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from workbench.domain.errors import UserError
@@ -83,6 +83,8 @@ class Detector:
     """A start to try before the others, for these photos and this time."""
     tune: Callable[[Recipe, Facts], Recipe] = lambda recipe, _: recipe
     """Fits the default recipe, with its start's switches, to the photos and the time."""
+    ablations: Mapping[str, Mapping[str, Switches]] = field(default_factory=dict)
+    """The paper's, by name: each row's title and switches, with the yardstick first."""
 
     def chosen(self, switches: Switches) -> Switches:
         """A value for every switch: the one given, or else the default recipe's."""

@@ -30,6 +30,7 @@ class Shape:
     ignore: bool = False
     is_extent: bool = False
     """The file held a polygon or another shape, and this is the box around it."""
+    confidence: float | None = None
 
     @classmethod
     def around(
@@ -141,6 +142,12 @@ class Format:
     """Takes the photos and the class names."""
     not_photos: tuple[str, ...] = ()
     """Names of folders whose pictures are masks."""
+    read_detections: Callable[[LabelFile], Reading | None] | None = None
+    """Like `read`, for a model's output. A class without a name is `numbered`."""
+
+
+def numbered(position: int) -> str:
+    return f"class {position}"
 
 
 def number(value: object) -> float:

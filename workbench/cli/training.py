@@ -40,6 +40,35 @@ def resume(arguments: Namespace) -> Outcome:
     )
 
 
+def study(arguments: Namespace) -> Outcome:
+    from workbench.domain.spreadsheet import write_csv
+    from workbench.jobs.supervisor import Supervisor
+    from workbench.project import studies
+    from workbench.project.folder import Project
+    from workbench.reports import comparison_tables
+
+    if sum(map(bool, (arguments.runs, arguments.ablation, arguments.show))) != 1:
+        names = ", ".join(studies.ablations())
+        raise UserError(f"Give either runs, or --show, or --ablation with one of {names}.")
+    request, number = _request(arguments), arguments.show
+    with Project(arguments.project) as project:
+        if not number:
+            wanted = (
+                studies.ablation(arguments.ablation, request, arguments.seeds)
+                if arguments.ablation
+                else studies.of_recipes(project, arguments.runs, arguments.seeds)
+            )
+            watched(arguments, lambda opened, *rest: studies.carry_out(opened, wanted, *rest))
+            number = max(studies.listed(project))
+        with progress_line() as progress:
+            scores, basis = studies.scores(project, number, Supervisor(), progress)
+    table = comparison_tables.study(scores)
+    if arguments.csv:
+        write_csv(arguments.csv, table.header, table.rows)
+    fields = {"study": number, "variants": table.records, "note": basis}
+    return f"Study {number}. {basis}\n{table}", fields
+
+
 def pack(arguments: Namespace) -> Outcome:
     from workbench.project import packing
     from workbench.project.folder import Project
@@ -76,7 +105,7 @@ def watched(
 ) -> Outcome:
     from workbench.jobs import events
     from workbench.jobs.supervisor import Supervisor
-    from workbench.project import photos, planning, runs
+    from workbench.project import backups, photos, planning, runs
     from workbench.project.folder import Project
 
     supervisor = Supervisor()
@@ -103,6 +132,7 @@ def watched(
                     say(f"Epoch {epoch}: loss {loss:.3f}, validation mAP50 {points(map50)}")
 
         made = work(project, supervisor, listen, progress)
+        backups.keep(project)
     best = runs.recommended(made)
     if best is None:
         raise Cancelled

@@ -32,6 +32,14 @@ class Matches:
     """Likewise: it found nothing. A detection that is neither of the two is ignored."""
     examples: NDArray[np.int64]
     """Photos × classes: how many truths there are to find."""
+    taken: NDArray[np.int64]
+    """The position in its photo of the truth that it took at IoU 0.5; -1 for none."""
+    sources: NDArray[np.int64]
+    """Its position among all detections, in the order in which they were given."""
+
+    def __getitem__(self, chosen: Flags) -> "Matches":
+        kept = {name: each[chosen] for name, each in vars(self).items() if name != "examples"}
+        return Matches(**kept, examples=self.examples)
 
 
 def everything(photo: int, boxes: Boxes) -> Flags:
@@ -48,10 +56,12 @@ def match(
     """
     examples = np.zeros((len(truths), classes), np.int64)
     hits, false_alarms = [_unpacked([])], [_unpacked([])]
+    taken: list[int] = []
     for photo, (truth, found) in enumerate(zip(truths, detections, strict=True)):
         wanted = scope(photo, truth) & ~truth.ignore
         examples[photo] = np.bincount(truth.classes[wanted], minlength=classes)
-        hit, matched = _match_photo(truth, found, wanted)
+        hit, matched, partners = _match_photo(truth, found, wanted)
+        taken += partners
         hits.append(hit)
         false_alarms.append(~matched & scope(photo, found)[:, None])
     photos = np.repeat(np.arange(len(detections)), [len(found) for found in detections])
@@ -64,11 +74,13 @@ def match(
         hits=np.concatenate(hits)[order],
         false_alarms=np.concatenate(false_alarms)[order],
         examples=examples,
+        taken=np.array(taken, np.int64)[order],
+        sources=order,
     )
 
 
-def _match_photo(truth: Boxes, found: Boxes, wanted: Flags) -> tuple[Flags, Flags]:
-    """For each detection and threshold: whether it took a wanted truth, and whether it took any."""
+def _match_photo(truth: Boxes, found: Boxes, wanted: Flags) -> tuple[Flags, Flags, list[int]]:
+    """By detection and threshold: whether it took a wanted truth, whether any; and which."""
     overlaps = _overlaps(truth, found)
     rows, columns = np.nonzero(overlaps >= IOU_THRESHOLDS[0])
     overlap = overlaps[rows, columns]
@@ -78,14 +90,17 @@ def _match_photo(truth: Boxes, found: Boxes, wanted: Flags) -> tuple[Flags, Flag
     # Sets of thresholds are the bits of an integer, so one pass over the pairs serves all ten.
     reached = (1 << np.searchsorted(IOU_THRESHOLDS, overlap, side="right")) - 1
     hit, matched, taken = [0] * len(found), [0] * len(found), [0] * len(truth)
+    partners = [-1] * len(found)
     for row, column, thresholds in np.column_stack([rows, columns, reached])[order].tolist():
         if won := thresholds & ~matched[row] & ~taken[column]:
             matched[row] |= won
+            if won & 1:
+                partners[row] = column
             if wanted[column]:
                 hit[row] |= won
             if not truth.ignore[column]:
                 taken[column] |= won
-    return _unpacked(hit), _unpacked(matched)
+    return _unpacked(hit), _unpacked(matched), partners
 
 
 def _overlaps(truth: Boxes, found: Boxes) -> Floats:

@@ -46,6 +46,15 @@ class Score:
         false_alarms = int(self.matches.false_alarms[kept, 0].sum())
         return hits / max(hits + false_alarms, 1), hits / max(self.examples, 1)
 
+    def f1(self, confidences: Floats) -> Floats:
+        kept = np.searchsorted(-self.matches.confidences, -confidences, side="right")
+        hits, false_alarms = (
+            np.append(0, np.cumsum(each[:, 0]))[kept]
+            for each in (self.matches.hits, self.matches.false_alarms)
+        )
+        f1: Floats = 2 * hits / np.maximum(hits + false_alarms + self.examples, 1)
+        return f1
+
     def curve(self, class_index: int | None = None) -> Floats | None:
         """A class's precision curve, or the mean of all that have examples. None without any."""
         chosen = self.classes if class_index is None else (self.classes[class_index],)

@@ -1,6 +1,5 @@
 """Writes the project's photos and labels in another tool's format. It overwrites nothing."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
@@ -13,6 +12,7 @@ from workbench.api import discovery
 from workbench.api.discovery import Plugins
 from workbench.api.format import Format, Outgoing
 from workbench.domain.errors import UserError
+from workbench.domain.files import file_name
 from workbench.domain.parallel import ahead
 from workbench.domain.photo import Split, Status
 from workbench.domain.progress import Progress, unwatched
@@ -127,14 +127,7 @@ def write(
 
 def unique_names(names: Sequence[PurePosixPath]) -> list[tuple[PurePosixPath, PurePosixPath]]:
     """A flat name and a path for each photo. Label files go by the stem, in either letter case."""
-    paths = [
-        portable_name(
-            PurePosixPath(
-                *(re.sub(r'[\x00-\x1f<>:"|?*\\]', "_", part).strip() for part in name.parts)
-            )
-        )
-        for name in names
-    ]
+    paths = [portable_name(PurePosixPath(*map(file_name, name.parts))) for name in names]
     stems = Counter(path.stem.casefold() for path in paths)
     flat = [
         PurePosixPath(path.name if stems[path.stem.casefold()] == 1 else "_".join(path.parts))

@@ -46,6 +46,8 @@ class Request:
     switches: Switches = field(default_factory=dict)
     earlier: int | None = None
     """A run to start from."""
+    snapshot: int | None = None
+    """In place of today's labels."""
 
     def __post_init__(self) -> None:
         Recipe("", minutes=self.minutes, **self.settings)  # Refuses what is impossible.

@@ -27,6 +27,8 @@ class State(StrEnum):
     PACKED = "packed"
     FAILED = "failed"
     INTERRUPTED = "interrupted"
+    RIVAL = "rival"
+    """Another program's model, known only by its detections."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Run:
     val_map: float | None
     test_map50: float | None
     test_map: float | None
+    speed: Mapping[str, Any] | None
+    study: Mapping[str, Any] | None
 
     @property
     def name(self) -> str:
@@ -64,6 +68,10 @@ class Run:
     def usable(self) -> bool:
         """Whether it has weights, and they will not change any more."""
         return self.best_epoch is not None and self.state != State.TRAINING
+
+    @property
+    def comparable(self) -> bool:
+        return self.usable or self.state == State.RIVAL
 
 
 def listed(project: Project) -> list[Run]:
@@ -90,6 +98,10 @@ def weights(project: Project, run: Run) -> Path:
     path = project.run_folder(run.id) / WEIGHTS
     if run.state == State.TRAINING:
         raise UserError(f"Run {run.id} is still training; wait for it, or stop it.")
+    if run.state == State.RIVAL:
+        raise UserError(
+            f"Run {run.id} is a rival's detections, and has no weights; choose another."
+        )
     if not run.usable:
         raise UserError(f"Run {run.id} ended before it had any weights; train again.")
     if not path.is_file():
@@ -137,6 +149,10 @@ def epochs(project: Project, run: int) -> list[EpochEnded]:
     )
     with project.reading() as db:
         return [EpochEnded(*row) for row in db.execute(query.order_by(table.c.epoch))]
+
+
+def curve(project: Project, run: int) -> list[tuple[int, float, float | None]]:
+    return [(each.epoch, each.loss, each.map50) for each in epochs(project, run)]
 
 
 def add_epoch(project: Project, run: int, epoch: EpochEnded) -> None:

@@ -1,11 +1,11 @@
 """Scores runs on today's labels, and only on photos that none of them has learned from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from workbench.api import discovery
 from workbench.domain.boxes import Boxes
@@ -50,6 +50,7 @@ class Trial:
     classes: tuple[str, ...]
     photos: tuple[Photo, ...]
     entries: tuple[Entry, ...]
+    healthy: tuple[bool, ...]
 
     @property
     def basis(self) -> str:
@@ -85,15 +86,20 @@ def trial(
         for run in chosen
         for old in runs.ancestors(project, run)
     ]
-    side, photos = _fair_photos(project, now, frozen + inherited)
+    candidates = now.snapshot.photos
+    for rival in (run for run in chosen if run.state == runs.State.RIVAL):
+        seen = _stored(project, rival, candidates)
+        candidates = tuple(photo for photo in candidates if photo.id in seen)
+    side, photos = _fair_photos(project, candidates, frozen + inherited)
     entries = []
     for run, then in zip(chosen, frozen, strict=True):
         found = _detections(project, run, then, photos, supervisor, progress)
-        mapping = _class_mapping(project, then, now)
-        found = [_in_current_classes(boxes, mapping, run.recipe.nms_iou) for boxes in found]
+        with project.reading() as db:
+            mapping = classes.positions(db, then.class_ids, now.class_ids)
+        found = [in_current_classes(boxes, mapping, run.recipe.nms_iou) for boxes in found]
         scored = score([photo.boxes for photo in photos], found, len(now.class_ids))
         entries.append(Entry(run, found, scored))
-    return Trial(side, now.snapshot.classes, photos, tuple(entries))
+    return Trial(side, now.snapshot.classes, photos, tuple(entries), now.healthy)
 
 
 def evaluate(
@@ -108,21 +114,43 @@ def evaluate(
 
 
 def _fair_photos(
-    project: Project, now: Labelled, frozen: Sequence[Labelled]
+    project: Project, candidates: Sequence[Photo], frozen: Sequence[Labelled]
 ) -> tuple[Split | None, tuple[Photo, ...]]:
-    """No run trained on them or on a relative, and none was tuned on a test photo."""
+    """No run trained on them or on a relative, and none was tuned on a test photo or a relative."""
     then = [photo for each in frozen for photo in each.snapshot.photos]
-    trained = among(tables.photos.c.id, [photo.id for photo in then if photo.split == Split.TRAIN])
-    with project.reading() as db:
-        learned = set(db.scalars(select(tables.photos.c.group_id).where(trained)))
-    tuned = {photo.id for photo in then if photo.split == Split.VAL}
-    for side, barred in ((Split.TEST, tuned), (Split.VAL, set())):
-        photos = tuple(
-            p for p in now.snapshot.side(side) if p.group not in learned and p.id not in barred
-        )
+
+    def groups(side: Split) -> set[int]:
+        used = among(tables.photos.c.id, [photo.id for photo in then if photo.split == side])
+        with project.reading() as db:
+            return set(db.scalars(select(tables.photos.c.group_id).where(used)))
+
+    learned = groups(Split.TRAIN)
+    for side, barred in ((Split.TEST, learned | groups(Split.VAL)), (Split.VAL, learned)):
+        photos = tuple(p for p in candidates if p.split == side and p.group not in barred)
         if any(len(photo.boxes.objects) for photo in photos):
             return side, photos
     return None, ()
+
+
+def prediction(
+    project: Project, run: Run, classes: tuple[str, ...], photos: tuple[Photo, ...]
+) -> PredictJob:
+    weights = runs.weights(project, run)
+    module = discovery.detectors().named(run.recipe.detector).module
+    return PredictJob(module, run.recipe, classes, weights, photos)
+
+
+def store(db: Connection, run: int, found: Mapping[int, Boxes]) -> None:
+    rows = [{"photo_id": photo, "boxes": packed(boxes)} for photo, boxes in found.items()]
+    db.execute(tables.detections.insert().prefix_with("OR REPLACE").values(run_id=run), rows)
+
+
+def _stored(project: Project, run: Run, photos: Sequence[Photo]) -> dict[int, Boxes]:
+    table = tables.detections
+    wanted = (table.c.run_id == run.id) & among(table.c.photo_id, [photo.id for photo in photos])
+    with project.reading() as db:
+        stored = db.execute(select(*table.c["photo_id", "boxes"]).where(wanted)).all()
+    return {photo: unpacked(content) for photo, content in stored}
 
 
 def _detections(
@@ -134,41 +162,25 @@ def _detections(
     progress: Progress,
 ) -> list[Boxes]:
     """From the database, once a worker has made those that are not there yet."""
-    table = tables.detections
-    wanted = (table.c.run_id == run.id) & among(table.c.photo_id, [photo.id for photo in photos])
-    with project.reading() as db:
-        stored = db.execute(select(*table.c["photo_id", "boxes"]).where(wanted)).all()
-    found = {photo: unpacked(content) for photo, content in stored}
+    found = _stored(project, run, photos)
     missing = tuple(photo for photo in photos if photo.id not in found)
     if missing:
-        module = discovery.detectors().named(run.recipe.detector).module
-        weights = runs.weights(project, run)
-        job = PredictJob(module, run.recipe, then.snapshot.classes, weights, missing)
+        job = prediction(project, run, then.snapshot.classes, missing)
         progress(0, f"Scoring run {run.id}")
-        with closing(supervisor.events(job, weights.with_name("predict.json"))) as stream:
+        with closing(supervisor.events(job, job.weights.with_name("predict.json"))) as stream:
             for event in stream:
                 if isinstance(event, events.Detected):
                     found[event.photo] = Boxes.from_rows(event.rows)
                     progress(len(found) / len(photos), f"Scoring run {run.id}")
         if len(found) < len(photos):
             raise Cancelled
-        rows = [{"photo_id": photo.id, "boxes": packed(found[photo.id])} for photo in missing]
         with project.writing() as db:
-            db.execute(table.insert().prefix_with("OR REPLACE").values(run_id=run.id), rows)
+            store(db, run.id, {photo.id: found[photo.id] for photo in missing})
     return [found[photo.id] for photo in photos]
 
 
-def _class_mapping(project: Project, then: Labelled, now: Labelled) -> list[int]:
-    """Where each of a run's classes is today, through any merges; -1 for one that was deleted."""
-    with project.reading() as db:
-        today = classes.successors(db)
-    positions: dict[int | None, int] = {class_id: n for n, class_id in enumerate(now.class_ids)}
-    return [positions.get(today[class_id], -1) for class_id in then.class_ids]
-
-
-def _in_current_classes(found: Boxes, mapping: Sequence[int], nms_iou: float) -> Boxes:
-    moved = replace(found, classes=np.array(mapping, np.int64)[found.classes])
-    moved = moved[moved.classes >= 0]
+def in_current_classes(found: Boxes, mapping: Sequence[int], nms_iou: float) -> Boxes:
+    moved = found.renumbered(mapping)
     kept = [position for position in mapping if position >= 0]
     if len(set(kept)) == len(kept):
         return moved

@@ -79,14 +79,17 @@ def planned(
     machine: Machine | None = None,
 ) -> Iterator[tuple[int, float]]:
     """Makes each run when its turn comes, with its share of the time that is left by then."""
-    labelled = snapshots.current(project, progress)
+    if request.snapshot is None:
+        labelled = snapshots.current(project, progress)
+    else:
+        labelled = snapshots.load(project, request.snapshot)
     if reason := obstacle(project, labelled.snapshot):
         raise UserError(reason)
     machine = machine or planning.machine()
     fetching = time.time()
     entries = _entries(project, labelled.snapshot, request, machine, progress)
     started += time.time() - fetching
-    snapshot = snapshots.freeze(project, labelled)
+    snapshot = request.snapshot or snapshots.freeze(project, labelled)
 
     for position, entry in enumerate(entries):
         began, minutes = time.time() if position else started, request.budget

@@ -1,20 +1,23 @@
-"""The charts of runs. Each function clears the figure that it is given and draws on it."""
+"""The kinds of chart. Each clears the figure that it is given, and says what can be clicked."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import NDArray
 
-from workbench.evaluation.score import RECALLS, Score
-from workbench.evaluation.sizes import SIZES, Group
-from workbench.jobs.events import EpochEnded
+from workbench.domain.boxes import Floats
+from workbench.evaluation.bootstrap import Interval
 from workbench.reports.look import (
-    LIGHT,
     SMALL,
     Look,
+    Spots,
     fonts,
     fresh_axes,
     legend,
@@ -23,107 +26,138 @@ from workbench.reports.look import (
     percent_scale,
 )
 
-__all__ = [
-    "Curve",
-    "Look",
-    "Scored",
-    "draw_class_ap",
-    "draw_learning",
-    "draw_pr_curves",
-    "draw_sizes",
-]
-
 _NO_EXAMPLES = "No examples"
-_NO_RUNS = "No runs to show"
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    name: str
+    colour: str
+    xs: Floats
+    ys: Floats | None
+    dot: float | None = None
 
 
 @dataclass(frozen=True)
-class Scored:
-    """A run as the charts need it. Runs on one chart are scored on the same photos and classes."""
+class Cluster:
+    """Bars that stand together, one for each run."""
 
     name: str
-    colour: str
-    score: Score
-    sizes: tuple[Group, ...]
+    note: str
+    values: Sequence[float | None]
+    intervals: Sequence[Interval | None]
+    photos: Sequence[Sequence[int]]
+    examples: int = 0
 
 
 @dataclass(frozen=True)
 class Curve:
-    """A run's training so far. The mAP50 is None for an epoch that was not validated."""
-
     name: str
     colour: str
-    epochs: Sequence[float]
-    losses: Sequence[float]
-    map50s: Sequence[float | None]
-
-    @classmethod
-    def of(cls, name: str, colour: str, ended: Sequence[EpochEnded]) -> "Curve":
-        return cls(
-            name,
-            colour,
-            [e.epoch for e in ended],
-            [e.loss for e in ended],
-            [e.map50 for e in ended],
-        )
+    epochs: Sequence[tuple[int, float, float | None]]
+    """Each with its loss, and its mAP50 if it was validated."""
 
 
-def draw_pr_curves(
-    figure: Figure, runs: Sequence[Scored], class_index: int | None = None, look: Look = LIGHT
-) -> None:
-    """Precision against recall at IoU 0.5, for one class or, with None, the mean of all."""
-    (axes,) = fresh_axes(figure, look, "Precision (finds that are right)")
+def draw_lines(lines: Sequence[Line], x: str, y: str, figure: Figure, look: Look) -> Spots:
+    (axes,) = fresh_axes(figure, look, y)
     percent_scale(axes)
-    axes.set(xlim=(0, 1), xlabel="Recall (examples that are found)")
+    axes.set(xlim=(0, 1), xlabel=x)
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    for run in runs:
-        if (precision := run.score.curve(class_index)) is not None:
-            axes.plot(RECALLS, precision, color=run.colour, linewidth=1.8, clip_on=False, zorder=3)
+    for line in lines:
+        if line.ys is not None:
+            axes.plot(line.xs, line.ys, color=line.colour, linewidth=1.8, clip_on=False, zorder=3)
+            if line.dot is not None:
+                height = np.interp(line.dot, line.xs, line.ys)
+                axes.plot(line.dot, height, "o", color=line.colour, clip_on=False, zorder=4)
     if not axes.lines:
-        notice(axes, _NO_EXAMPLES if runs else _NO_RUNS, look)
-    legend(figure, [(run.name, run.colour) for run in runs], look)
+        notice(axes, _NO_EXAMPLES, look)
+    legend(figure, [(line.name, line.colour) for line in lines], look)
+    return []
 
 
-def draw_class_ap(
-    figure: Figure, runs: Sequence[Scored], class_names: Sequence[str], look: Look = LIGHT
-) -> None:
-    """AP50 for each class, with its number of examples."""
-    (axes,) = fresh_axes(figure, look, "AP50")
-    groups = [
-        [
-            Group(name, one.examples, one.ap50)
-            for name, one in zip(class_names, run.score.classes, strict=True)
-        ]
-        for run in runs
+def draw_bars(
+    runs: Sequence[tuple[str, str]],
+    clusters: Sequence[Cluster],
+    y: str,
+    x: str,
+    figure: Figure,
+    look: Look,
+    *,
+    whole: bool = True,
+) -> Spots:
+    """`runs` are names and colours. With `whole`, the scale runs to 100%."""
+    (axes,) = fresh_axes(figure, look, y)
+    axes.set(xlabel=x, xlim=(-0.5, len(clusters) - 0.5))
+    inches = max(figure.get_figwidth() - 0.8, 1) / len(clusters)
+    width, spots = min(0.8 / len(runs), 0.6 / inches), []
+    for position, cluster in enumerate(clusters):
+        for n, (value, interval) in enumerate(zip(cluster.values, cluster.intervals, strict=True)):
+            if value is None:
+                continue
+            at = position + (n - (len(runs) - 1) / 2) * width
+            axes.bar(at, value, 0.9 * width, color=runs[n][1])
+            if interval is not None:
+                axes.plot([at, at], [interval.low, interval.high], color=look.text, linewidth=0.9)
+            top = max(value, interval.high if interval else 0)
+            if width * inches > 0.18:
+                text = f"{100 * value:.{0 if whole else 1}f}"
+                shift = {"xytext": (0, 2), "textcoords": "offset points"}
+                axes.annotate(text, (at, top), ha="center", color=look.text, size=SMALL, **shift)  # type: ignore[arg-type]
+            # The whole column can be clicked, as a low bar is hard to hit.
+            spots.append((axes.axvspan(at - width / 2, at + width / 2, alpha=0), cluster.photos[n]))
+    if whole:
+        percent_scale(axes, top=1.1)
+    else:
+        axes.set_ylim(0, 1.1 * max(axes.get_ylim()[1], 0.01))
+        axes.yaxis.set_major_formatter(lambda value, _: f"{100 * value:g}")
+    _name_clusters(axes, clusters, inches, look)
+    legend(figure, runs, look)
+    return spots
+
+
+def draw_confusion(
+    names: Sequence[str],
+    counts: NDArray[np.int64],
+    behind: Mapping[tuple[int, int], Sequence[int]],
+    colour: str,
+    figure: Figure,
+    look: Look,
+) -> Spots:
+    """Each cell is as dark as its share of its row."""
+    (axes,) = fresh_axes(figure, look, "Labelled as")
+    axes.grid(False)
+    axes.spines["bottom"].set_visible(False)
+    axes.set(xlabel="Found as", xlim=(-0.5, len(names) - 0.5), ylim=(len(names) - 0.5, -0.5))
+    spots = []
+    for (row, column), photos in behind.items():
+        share = counts[row, column] / counts[row].sum()
+        shade = (*to_rgb(colour), 0.08 + 0.62 * share)
+        cell = Rectangle((column - 0.48, row - 0.46), 0.96, 0.92, facecolor=shade)
+        spots.append((axes.add_patch(cell), photos))
+        if len(names) <= 20:
+            text = f"{counts[row, column]:,}"
+            axes.text(column, row, text, ha="center", va="center", color=look.text, size=SMALL)
+    inches = (figure.get_figwidth() - 1.8) / len(names)
+    style: dict[str, Any] = {"color": look.text, "fontfamily": fonts()}
+    axes.set_yticks(range(len(names)), [literal(name, 22) for name in names], **style)
+    across = [
+        literal(name, round(13 * inches), 2) if inches >= 0.7 else literal(name, 15)
+        for name in names
     ]
-    _bars(axes, runs, groups, look)
-    legend(figure, [(run.name, run.colour) for run in runs], look)
+    axes.set_xticks(range(len(names)), across, **style)
+    _slant(axes, inches < 0.7)
+    return spots
 
 
-def draw_sizes(figure: Figure, runs: Sequence[Scored], look: Look = LIGHT) -> None:
-    """mAP50 for each object size, with its number of examples."""
-    (axes,) = fresh_axes(figure, look, "mAP50")
-    axes.set_xlabel("Share of the photo that the object covers")
-    lows = dict(zip(SIZES, (0.0, *SIZES.values()), strict=False))
-    groups = [
-        [
-            Group(f"{name} {100 * lows[name]:.0f}–{high:.0%}", size.examples, size.map50)
-            for (name, high), size in zip(SIZES.items(), run.sizes, strict=True)
-        ]
-        for run in runs
-    ]
-    _bars(axes, runs, groups, look)
-    legend(figure, [(run.name, run.colour) for run in runs], look)
-
-
-def draw_learning(figure: Figure, curves: Sequence[Curve], look: Look = LIGHT) -> None:
+def draw_learning(curves: Sequence[Curve], figure: Figure, look: Look) -> Spots:
     """Loss and validation mAP50 against the epoch, side by side."""
     loss, quality = fresh_axes(figure, look, "Loss (lower is better)", "Validation mAP50")
     percent_scale(quality)
-    last = max((epoch for curve in curves for epoch in curve.epochs), default=0)
+    last = max((epoch for curve in curves for epoch, *_ in curve.epochs), default=0)
     for curve in curves:
-        _line(loss, curve.epochs, curve.losses, curve.colour)
-        _line(quality, curve.epochs, curve.map50s, curve.colour)
+        epochs, losses, map50s = np.array(curve.epochs, float).reshape(-1, 3).T
+        _line(loss, epochs, losses, curve.colour)
+        _line(quality, epochs, map50s, curve.colour)
     loss.set_ylim(bottom=0)
     for axes in (loss, quality):
         axes.set(xlabel="Epoch", xlim=(0, 1.03 * max(last, 2)))
@@ -131,15 +165,15 @@ def draw_learning(figure: Figure, curves: Sequence[Curve], look: Look = LIGHT) -
         if not axes.lines:
             notice(axes, "Not measured" if last else "No epochs yet", look)
     legend(figure, [(curve.name, curve.colour) for curve in curves], look)
+    return []
 
 
-def _line(axes: Axes, epochs: Sequence[float], values: Sequence[float | None], colour: str) -> None:
+def _line(axes: Axes, epochs: Floats, heights: Floats, colour: str) -> None:
     """Join the measured points. The last has a dot, so that a single one shows too."""
-    heights = np.array(values, np.float64)
     measured = np.isfinite(heights)
     if measured.any():
         axes.plot(
-            np.array(epochs)[measured],
+            epochs[measured],
             heights[measured],
             color=colour,
             linewidth=1.8,
@@ -151,51 +185,21 @@ def _line(axes: Axes, epochs: Sequence[float], values: Sequence[float | None], c
         )
 
 
-def _bars(
-    axes: Axes, runs: Sequence[Scored], groups: Sequence[Sequence[Group]], look: Look
-) -> None:
-    """A cluster for each group, with a bar for each run; `groups` has one row a run."""
-    percent_scale(axes, top=1.1)
-    if not runs or not groups[0]:
-        axes.set_xticks([])
-        notice(axes, _NO_EXAMPLES if runs else _NO_RUNS, look)
-        return
-    count = len(groups[0])
-    inches = max(axes.figure.bbox.width / axes.figure.dpi - 0.8, 1) / count
-    width = min(0.8 / len(runs), 0.6 / inches)
-    for place, (run, row) in enumerate(zip(runs, groups, strict=True)):
-        offset = (place - (len(runs) - 1) / 2) * width
-        measured = {x + offset: one.map50 for x, one in enumerate(row) if one.map50 is not None}
-        bars = axes.bar(list(measured), list(measured.values()), 0.9 * width, color=run.colour)
-        if width * inches > 0.18:
-            labels = [f"{100 * value:.0f}" for value in measured.values()]
-            axes.bar_label(bars, labels, padding=2, color=look.text, fontsize=SMALL)
-    axes.set_xlim(-0.5, count - 0.5)
-    _name_groups(axes, groups[0], inches, look)
-
-
-def _name_groups(axes: Axes, groups: Sequence[Group], inches: float, look: Look) -> None:
-    """Names and counts under the clusters, slanted where each has too few `inches` for them."""
-    slanted = inches < 0.8
-    labels = []
-    for position, group in enumerate(groups):
+def _name_clusters(axes: Axes, clusters: Sequence[Cluster], inches: float, look: Look) -> None:
+    """Names and notes under the clusters, slanted where each has too few `inches` for them."""
+    slanted, labels = inches < 0.8, []
+    for position, cluster in enumerate(clusters):
         if slanted:
-            labels.append(f"{literal(group.name, 15)} ({group.examples:,})")
+            labels.append(f"{literal(cluster.name, 15)} ({cluster.note})")
         else:
-            count = f"{group.examples:,} {'box' if group.examples == 1 else 'boxes'}"
-            labels.append(f"{literal(group.name, round(14 * inches), lines=2)}\n{count}")
-        if not group.examples:
-            axes.text(
-                position,
-                0.04,
-                _NO_EXAMPLES,
-                ha="center",
-                va="bottom",
-                rotation=90 if slanted else 0,
-                color=look.muted,
-                fontsize=SMALL,
-            )
-    axes.set_xticks(range(len(groups)), labels, color=look.text, fontfamily=fonts())
-    if slanted:
-        for label in axes.get_xticklabels():
-            label.set(rotation=40, ha="right", rotation_mode="anchor")
+            labels.append(f"{literal(cluster.name, round(14 * inches), lines=2)}\n{cluster.note}")
+        if all(value is None for value in cluster.values):
+            style = {"color": look.muted, "size": SMALL, "rotation": 90 * slanted}
+            axes.text(position, 0.04, _NO_EXAMPLES, style, ha="center", va="bottom")
+    axes.set_xticks(range(len(clusters)), labels, color=look.text, fontfamily=fonts())
+    _slant(axes, slanted)
+
+
+def _slant(axes: Axes, slanted: bool) -> None:
+    for label in axes.get_xticklabels() if slanted else ():
+        label.set(rotation=40, ha="right", rotation_mode="anchor")

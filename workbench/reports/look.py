@@ -1,15 +1,22 @@
 """What all charts share: colours, axes, legends, and the handling of users' text."""
 
+import io
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
+from matplotlib import rc_context
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
+
+from workbench.domain.errors import UserError
+from workbench.domain.files import replacing
 
 SMALL = 8
 NORMAL = 9
@@ -31,6 +38,26 @@ class Look:
 
 
 LIGHT = Look()
+Spots = Sequence[tuple[Artist, Sequence[int]]]
+"""Parts of a chart, each with the positions of the photos behind it."""
+Draw = Callable[[Figure, Look], Spots | None]
+FORMATS = ("png", "svg", "pdf")
+
+
+def printed(draw: Draw, format: str, inches: tuple[float, float] = (7.0, 3.8)) -> bytes:
+    """On white, as wide as a journal's page."""
+    figure, file = Figure(inches), io.BytesIO()
+    draw(figure, LIGHT)
+    with rc_context({"pdf.fonttype": 42}):  # Journals refuse the default, Type 3.
+        figure.savefig(file, format=format, dpi=300)
+    return file.getvalue()
+
+
+def save(draw: Draw, target: Path) -> None:
+    if (format := target.suffix[1:].lower()) not in FORMATS:
+        raise UserError(f"A chart cannot be saved as {target.name}; end it in .png, .svg or .pdf.")
+    with replacing(target) as scratch:
+        scratch.write_bytes(printed(draw, format))
 
 
 @cache

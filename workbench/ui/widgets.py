@@ -181,15 +181,19 @@ class Table(QTableWidget):
         self.horizontalHeader().setHighlightSections(False)
 
     def fill(
-        self, header: Sequence[str], rows: Sequence[Sequence[str]], colours: Sequence[str] = ()
+        self,
+        header: Sequence[str],
+        rows: Sequence[Sequence[str]],
+        colours: Sequence[str] = (),
+        words: int = 1,
     ) -> None:
         self.setColumnCount(len(header))
         self.setRowCount(len(rows))
         for x, title in enumerate(header):
-            self.setHorizontalHeaderItem(x, _cell(title, x))
+            self.setHorizontalHeaderItem(x, _cell(title, x >= words))
         for y, cells in enumerate(rows):
             for x, text in enumerate(cells):
-                cell = _cell(text, x)
+                cell = _cell(text, x >= words)
                 if x == 0 and y < len(colours):
                     cell.setIcon(swatch(colours[y]))
                 self.setItem(y, x, cell)
@@ -207,9 +211,9 @@ class Table(QTableWidget):
             self.setColumnWidth(0, max(names, self.viewport().width() - figures))
 
 
-def _cell(text: str, x: int) -> QTableWidgetItem:
+def _cell(text: str, figure: bool) -> QTableWidgetItem:
     cell = QTableWidgetItem(text)
-    side = Qt.AlignmentFlag.AlignRight if x else Qt.AlignmentFlag.AlignLeft
+    side = Qt.AlignmentFlag.AlignRight if figure else Qt.AlignmentFlag.AlignLeft
     cell.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
     return cell
 

@@ -9,6 +9,8 @@ from typing import Any
 from workbench.api.format import Files, Format, Labels, Outgoing, Reading, Shape, number, size, text
 from workbench.api.label_files import BadLabels, LabelFile
 from workbench.domain.photo import Status
+from workbench_plugins.formats import coco_results
+from workbench_plugins.formats.coco_results import plain_id
 
 
 def read(file: LabelFile) -> Reading | None:
@@ -16,8 +18,8 @@ def read(file: LabelFile) -> Reading | None:
     if not isinstance(document, dict) or not {"images", "annotations"} <= document.keys():
         return None
     categories = document.get("categories", [])
-    names = {_id(each["id"]): text(each["name"]) for each in categories}
-    if len(names) < len({(_id(each["id"]), each["name"]) for each in categories}):
+    names = {plain_id(each["id"]): text(each["name"]) for each in categories}
+    if len(names) < len({(plain_id(each["id"]), each["name"]) for each in categories}):
         raise BadLabels("gives one category id to two names")
     listed = [
         Labels(
@@ -27,11 +29,11 @@ def read(file: LabelFile) -> Reading | None:
         )
         for each in document["images"]
     ]
-    ids = [_id(each["id"]) for each in document["images"]]
+    ids = [plain_id(each["id"]) for each in document["images"]]
     photos, uses = dict(zip(ids, listed, strict=True)), Counter(ids)
     strays = 0
     for position, annotation in enumerate(document["annotations"], 1):
-        photo = _id(annotation.get("image_id"))
+        photo = plain_id(annotation.get("image_id"))
         if photo not in photos:
             strays += 1
         elif uses[photo] == 1:
@@ -50,13 +52,8 @@ def read(file: LabelFile) -> Reading | None:
     )
 
 
-def _id(value: object) -> str:
-    """Tools write one id as 7, 7.0 or "7"."""
-    return str(value).removesuffix(".0")
-
-
 def _shape(annotation: Mapping[str, Any], names: Mapping[str, str]) -> Shape:
-    category = _id(annotation["category_id"])
+    category = plain_id(annotation["category_id"])
     if category not in names:
         raise BadLabels(f"has category {category}, which the file does not list")
     crowd = any(
@@ -114,4 +111,4 @@ def write(photos: Sequence[Outgoing], classes: Sequence[str]) -> Files:
         yield f"annotations/instances_{part}.json", json.dumps(whole)
 
 
-FORMAT = Format("COCO", (".json",), read, write)
+FORMAT = Format("COCO", (".json",), read, write, read_detections=coco_results.read)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from workbench.api.format import Files, Format, Labels, Outgoing, Reading, Shape, number, side_named
 from workbench.api.label_files import BadLabels, LabelFile
@@ -15,15 +16,17 @@ _UNSURE = "unsure.csv"
 _TITLE_ROWS = 30
 
 
-def read(file: LabelFile) -> Reading | None:
+def read(file: LabelFile, *, detections: bool = False) -> Reading | None:
     lines = io.StringIO(file.text, newline="").readlines()
     found = _header(lines[:_TITLE_ROWS])
     if found is None:
         return None
     start, delimiter, header = found
-    if "confidence" in header:
+    if "confidence" in header and not detections:
         raise BadLabels("holds a model's detections, which are not labels")
-    if wrong := [name for name in COLUMNS[:6] if header.count(name) != 1]:
+    if wrong := [
+        name for name in (*COLUMNS[:6], *["confidence"] * detections) if header.count(name) != 1
+    ]:
         raise BadLabels(f"needs exactly one column each called {', '.join(wrong)}")
     unsure = file.name.name.lower() == _UNSURE
     photos: dict[str, Labels] = {}
@@ -71,7 +74,8 @@ def _take(labels: Labels, row: dict[str, str], decimal: str) -> None:
     """A row with neither class nor corners is a healthy photo."""
     if row["class"] or any(row[corner] for corner in COLUMNS[2:6]):
         x1, y1, x2, y2 = (_coordinate(row[corner], decimal) for corner in COLUMNS[2:6])
-        labels.shapes.append(Shape(row["class"], (x1, y1, x2, y2), ignore=labels.adds))
+        sure = _confidence(row["confidence"]) if "confidence" in row else None
+        labels.shapes.append(Shape(row["class"], (x1, y1, x2, y2), labels.adds, confidence=sure))
     if written := row.get("split"):
         side = side_named(written)
         if side is None or labels.split not in (None, side):
@@ -89,6 +93,10 @@ def _coordinate(cell: str, decimal: str) -> float:
             f"has “{cell}”, which may or may not be thousands; save it without separators"
         )
     return number(re.sub(r"[.,](?=\d{3}[.,]\d+$)", "", cell))
+
+
+def _confidence(cell: str) -> float:
+    return number(cell.removesuffix("%")) / (100 if cell.endswith("%") else 1)
 
 
 def _rows(
@@ -115,4 +123,6 @@ def write(photos: Sequence[Outgoing], classes: Sequence[str]) -> Files:
     yield from unsure_file(photos, classes)
 
 
-FORMAT = Format("CSV", (".csv", ".tsv"), read, write)
+FORMAT = Format(
+    "CSV", (".csv", ".tsv"), read, write, read_detections=partial(read, detections=True)
+)

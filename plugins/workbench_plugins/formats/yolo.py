@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from workbench.api.format import Files, Format, Labels, Outgoing, Reading, Shape, number
+from workbench.api.format import Files, Format, Labels, Outgoing, Reading, Shape, number, numbered
 from workbench.api.label_files import BadLabels, Folder, LabelFile
 from workbench.domain.photo import Split, Status
 from workbench_plugins.formats import table
@@ -56,14 +56,18 @@ def _shape(line: str, names: Names | None, *, keypoints: bool) -> Shape:
         raise BadLabels(f"has {index:g} where a class number belongs")
     if names is not None and int(index) not in names:
         raise BadLabels(f"has class {index:g}, which the class list does not have")
-    name = f"class {index:g}" if names is None else names[int(index)]
-    values = values[: 4 if keypoints else len(values) // 2 * 2]  # An odd last one is a confidence.
+    name = numbered(int(index)) if names is None else names[int(index)]
+    confidence = values[-1] if len(values) % 2 and not keypoints else None
+    values = values[: 4 if keypoints else len(values) // 2 * 2]
     if max(map(abs, values)) > _LARGEST_SHARE:
         raise BadLabels("is in pixels, but YOLO needs shares of the photo from 0 to 1")
     if len(values) > 4:
-        return Shape.around(name, list(zip(values[::2], values[1::2], strict=True)))
+        points = list(zip(values[::2], values[1::2], strict=True))
+        return replace(Shape.around(name, points), confidence=confidence)
     x, y, width, height = values
-    return Shape(name, (x - width / 2, y - height / 2, x + width / 2, y + height / 2))
+    return Shape(
+        name, (x - width / 2, y - height / 2, x + width / 2, y + height / 2), confidence=confidence
+    )
 
 
 def _is_name_list(file: LabelFile) -> bool:
@@ -158,4 +162,4 @@ def write(photos: Sequence[Outgoing], classes: Sequence[str]) -> Files:
     yield from table.unsure_file([replace(photo, path=photo.name) for photo in photos], classes)
 
 
-FORMAT = Format("YOLO", (".txt", ".names", ".labels", *_YAML), read, write)
+FORMAT = Format("YOLO", (".txt", ".names", ".labels", *_YAML), read, write, read_detections=read)

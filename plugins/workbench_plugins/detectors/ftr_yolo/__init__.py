@@ -15,6 +15,30 @@ _WHOLE: Switches = {
     "head": "itap",
     "assigner": "tal",
 }
+_V5_HEAD: Switches = {"head": "plain", "assigner": "simota"}
+_V5_NECK: Switches = {**_V5_HEAD, "encoder": False, "neck": "c3"}
+_VOVNET: Switches = {**_V5_NECK, "backbone": "own", "lds": False, "re": False, "ghost": False}
+_ABLATIONS: dict[str, dict[str, Switches]] = {
+    "backbone": {
+        "VoVNet": _VOVNET,
+        "+ LDS": {**_VOVNET, "lds": True},
+        "+ RE-OSA": {**_VOVNET, "re": True},
+        "+ Ghost": {**_VOVNET, "ghost": True},
+        "All three": {**_V5_NECK, "backbone": "own"},
+    },
+    "neck": {
+        "YOLOv5's neck": _V5_NECK,
+        "+ encoder": {**_V5_NECK, "encoder": True},
+        "+ OSA neck": {**_V5_NECK, "neck": "osa"},
+        "Both": _V5_HEAD,
+    },
+    "head": {
+        "Plain head, SimOTA": _V5_HEAD,
+        "+ ITAP": {**_V5_HEAD, "head": "itap"},
+        "+ TAL": {**_V5_HEAD, "assigner": "tal"},
+        "ITAP and TAL": {},
+    },
+}
 
 DETECTOR = Detector(
     name="ftr-yolo",
@@ -45,6 +69,7 @@ DETECTOR = Detector(
     ),
     starts=(*RESNET_STARTS, SCRATCH),
     tune=for_convolutions,
+    ablations=_ABLATIONS,
     published=Recipe(
         "ftr-yolo",
         _WHOLE,

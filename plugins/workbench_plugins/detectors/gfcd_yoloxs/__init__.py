@@ -1,11 +1,29 @@
 """GFCD-YOLOXS (Applied Sciences 2023, 13, 5978). This file loads without torch."""
 
+from itertools import compress, product
+
 from workbench.api.detector import SCRATCH, Detector, Start, Switch, Weights
 from workbench.api.pretrained import BACKBONE, RESNET_STARTS
 from workbench.domain.recipe import DEFAULT_AUGMENTATION, Augmentation, Recipe, Switches
 from workbench_plugins.detectors.tuning import for_convolutions
 
 _WHOLE: Switches = {"backbone": "own", "focus": True, "attention": "cbam", "residual_edges": 2}
+_ABLATIONS: dict[str, dict[str, Switches]] = {
+    "parts": {
+        " + ".join(["YOLOX-s", *compress(("FOCUS", "CBAM", "DRES"), (focus, cbam, dres))]): {
+            "backbone": "own",
+            "focus": focus,
+            "attention": "cbam" if cbam else "none",
+            "residual_edges": 2 * dres,
+        }
+        for focus, cbam, dres in sorted(product((True, False), repeat=3), key=sum)
+    },
+    "attention": {kind.upper(): {"attention": kind} for kind in ("cbam", "se", "ca")},
+    "edges": {
+        title: {"residual_edges": count}
+        for title, count in (("Two residual edges", 2), ("One", 1), ("None", 0))
+    },
+}
 
 YOLOX_S = Weights(
     "COCO YOLOX-s",
@@ -43,6 +61,7 @@ DETECTOR = Detector(
     ),
     starts=(Start(YOLOX_S.title, (YOLOX_S,)), *RESNET_STARTS, SCRATCH),
     tune=for_convolutions,
+    ablations=_ABLATIONS,
     published=Recipe(
         "gfcd-yoloxs",
         _WHOLE,

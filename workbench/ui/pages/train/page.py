@@ -151,10 +151,9 @@ class TrainPage(Page):
         from workbench.reports.charts import Curve, draw_learning
 
         curves = [
-            Curve.of(run.name, run_colour(run.id), runs.epochs(self.project, run.id))
-            for run in shown
+            Curve(run.name, run_colour(run.id), runs.curve(self.project, run.id)) for run in shown
         ]
-        draw_learning(figure, curves, look)
+        draw_learning(curves, figure, look)
 
     def _hear(self, run: int, event: events.Event) -> None:
         match event:

@@ -9,9 +9,10 @@ from PySide6.QtCore import Signal
 
 from workbench.domain.words import duration
 from workbench.jobs import events
-from workbench.project import runs, scoring, training
+from workbench.project import runs, scoring, studies, training
 from workbench.project.planning import Request
 from workbench.project.runs import Run
+from workbench.project.studies import Study
 from workbench.project.training import Listener
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.workspace import Workspace
@@ -39,6 +40,13 @@ class Queue(TaskBar):
             )
 
         self._append(work)
+
+    def add_study(self, study: Study) -> None:
+        self._append(
+            lambda task, listen: studies.carry_out(
+                self._project, study, task.supervisor, listen, task.progress
+            )
+        )
 
     def resume(self, run: int) -> None:
         self._append(

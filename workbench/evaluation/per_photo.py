@@ -1,0 +1,62 @@
+"""A model as a judge of whole photos: does this one show the class, and how many are there?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.evaluation.matching import Matches
+
+
+@dataclass(frozen=True)
+class Judged:
+    """One class. The first four count photos."""
+
+    found: int
+    missed: int
+    false_alarms: int
+    clear: int
+    count_error: float
+    """Boxes a photo, whichever way it is off."""
+    count_bias: float
+    """Likewise; above 0 where it counts too many."""
+
+    @property
+    def precision(self) -> float | None:
+        return _share(self.found, self.found + self.false_alarms)
+
+    @property
+    def recall(self) -> float | None:
+        return _share(self.found, self.found + self.missed)
+
+    @property
+    def f1(self) -> float | None:
+        return _share(2 * self.found, 2 * self.found + self.missed + self.false_alarms)
+
+    @property
+    def accuracy(self) -> float | None:
+        return _share(
+            self.found + self.clear, self.found + self.clear + self.missed + self.false_alarms
+        )
+
+
+def counts(matches: Matches, threshold: float) -> NDArray[np.int64]:
+    """Photos × classes, without detections in ignore regions."""
+    kept = (matches.confidences >= threshold) & (matches.hits[:, 0] | matches.false_alarms[:, 0])
+    cells = np.ravel_multi_index(
+        (matches.photos[kept], matches.classes[kept]), matches.examples.shape
+    )
+    return np.bincount(cells, minlength=matches.examples.size).reshape(matches.examples.shape)
+
+
+def judged(true: NDArray[np.int64], counted: NDArray[np.int64]) -> Judged:
+    """Each has one class's boxes for each photo."""
+    clear, false_alarms, missed, found = np.bincount(
+        2 * (true > 0) + (counted > 0), minlength=4
+    ).tolist()
+    off = counted - true
+    return Judged(found, missed, false_alarms, clear, float(np.abs(off).mean()), float(off.mean()))
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

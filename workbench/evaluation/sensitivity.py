@@ -1,0 +1,98 @@
+"""How the score depends on the size of the object, on the size of the photo, and on its place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.domain.boxes import Boxes, Floats
+from workbench.domain.photo import Photo
+from workbench.evaluation.matching import Flags, Matches, match
+
+SIZES = {"XS": 0.1, "S": 0.2, "M": 0.4, "L": 0.6, "XL": 1.0}
+"""The groups of FTR-YOLO's paper, each with the largest share of the photo that it includes."""
+PHOTO_SIZES = {"Small": 480, "Medium": 768, "Large": np.inf}
+"""Likewise, by the longer side."""
+_LOPSIDED = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Some of the truths, and each run's matches among those."""
+
+    name: str
+    matches: Sequence[Matches]
+
+
+def by_object_size(
+    photos: Sequence[Photo], runs: Sequence[Sequence[Boxes]], classes: int, *, equal: bool = False
+) -> list[Part]:
+    """Each size group is scored by itself, as COCO does its area ranges."""
+    truths = [photo.boxes for photo in photos]
+    bounds = _quantiles(_shares(photos), 4) if equal else list(SIZES.values())[:-1]
+
+    def in_group(group: int, photo: int, boxes: Boxes) -> Flags:
+        shares = boxes.areas / (photos[photo].width * photos[photo].height)
+        inside: Flags = np.searchsorted(bounds, shares) == group
+        return inside
+
+    edges = [f"{100 * each:.2g}" for each in (0, *bounds)] + ["100"]
+    marks = [""] * len(edges) if equal else [f"{name} " for name in SIZES]
+    return [
+        Part(
+            f"{marks[n]}{edges[n]}–{edges[n + 1]}%",
+            [match(truths, found, classes, partial(in_group, n)) for found in runs],
+        )
+        for n in range(len(bounds) + 1)
+    ]
+
+
+def by_photo_size(
+    photos: Sequence[Photo], runs: Sequence[Matches], *, equal: bool = False
+) -> list[Part]:
+    sides = _sides(photos)
+    bounds = _quantiles(sides, 3) if equal else list(PHOTO_SIZES.values())[:-1]
+    spans = [f"to {each:,.0f} px" for each in bounds]
+    spans.append(f"over {bounds[-1]:,.0f} px" if bounds else f"{sides.max():,.0f} px")
+    names = spans if equal else [f"{a}, {b}" for a, b in zip(PHOTO_SIZES, spans, strict=True)]
+    return by_label([names[n] for n in np.searchsorted(bounds, sides)], runs, names)
+
+
+def by_label(labels: Sequence[str], runs: Sequence[Matches], names: Sequence[str]) -> list[Part]:
+    """`labels` has one of the `names` for each photo."""
+    return [
+        Part(name, [_within(matches, np.array(labels) == name) for matches in runs])
+        for name in names
+    ]
+
+
+def objects_are_alike(photos: Sequence[Photo]) -> bool:
+    """Whether the paper's groups would tell less than groups of equal count."""
+    return _lopsided(np.searchsorted(list(SIZES.values()), _shares(photos)))
+
+
+def photos_are_alike(photos: Sequence[Photo]) -> bool:
+    return _lopsided(np.searchsorted(list(PHOTO_SIZES.values()), _sides(photos)))
+
+
+def _lopsided(groups: NDArray[np.intp]) -> bool:
+    return bool(np.bincount(groups).max() > _LOPSIDED * len(groups))
+
+
+def _shares(photos: Sequence[Photo]) -> Floats:
+    return np.concatenate([p.boxes.objects.areas / (p.width * p.height) for p in photos])
+
+
+def _sides(photos: Sequence[Photo]) -> Floats:
+    return np.array([max(photo.width, photo.height) for photo in photos], float)
+
+
+def _quantiles(values: Floats, groups: int) -> list[float]:
+    cuts = np.quantile(values, np.arange(1, groups) / groups, method="lower")
+    return sorted({cut for cut in cuts.tolist() if cut < values.max()})
+
+
+def _within(matches: Matches, chosen: Flags) -> Matches:
+    return replace(matches[chosen[matches.photos]], examples=matches.examples * chosen[:, None])

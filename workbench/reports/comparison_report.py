@@ -1,0 +1,94 @@
+"""A comparison to hand to a colleague, or to take into a paper."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+
+from workbench.domain.boxes import Boxes
+from workbench.domain.files import file_name
+from workbench.domain.spreadsheet import write_csv
+from workbench.evaluation.comparison import MARK_COLOURS, MARK_KEY, Comparison
+from workbench.imaging.decode import UnreadablePhoto, opened, upright
+from workbench.imaging.marking import mark
+from workbench.reports import comparison_tables, exhibits
+from workbench.reports.exhibit import Exhibit
+from workbench.reports.look import FORMATS, save
+from workbench.reports.pages import embedded, write_page
+from workbench.reports.table import Table
+
+_EXAMPLES, _SIDE, _MOST_CAPTIONS = 6, 360, 8
+
+
+def write_report(comparison: Comparison, project: str, target: Path) -> None:
+    thresholds = [run.threshold for run in comparison.runs]
+    names = list(dict.fromkeys(name for run in comparison.runs for name in run.settings))
+    settings = [[name, *(run.settings.get(name, "") for run in comparison.runs)] for name in names]
+    write_page(
+        target,
+        "comparison.html",
+        project=project,
+        today=date.today(),
+        comparison=comparison,
+        overview=comparison_tables.overview(comparison, thresholds),
+        leads=comparison_tables.leads(comparison),
+        exhibits=_exhibits(comparison, thresholds),
+        key=MARK_KEY,
+        examples=list(_examples(comparison, thresholds)),
+        settings=Table(["Setting", *(run.name for run in comparison.runs)], settings, words=99),
+    )
+
+
+def write_files(comparison: Comparison, folder: Path) -> None:
+    """Every table as CSV, and every chart in each format."""
+    folder.mkdir(parents=True, exist_ok=True)
+    thresholds = [run.threshold for run in comparison.runs]
+    summaries = [
+        Exhibit("Overview", "", comparison_tables.overview(comparison, thresholds), None),
+        Exhibit("Leads", "", comparison_tables.leads(comparison), None),
+    ]
+    for each in (*summaries, *_exhibits(comparison, thresholds)):
+        name = file_name(each.title)
+        write_csv(folder / f"{name}.csv", each.table.header, each.table.rows)
+        for format in FORMATS:
+            if each.draw is not None:
+                save(each.draw, folder / f"{name}.{format}")
+
+
+def _exhibits(comparison: Comparison, thresholds: Sequence[float]) -> list[Exhibit]:
+    """Without those that would show a single group."""
+    breakdowns = (make() for make in exhibits.breakdowns(comparison).values())
+    return [
+        exhibits.pr_curves(comparison),
+        exhibits.f1_curves(comparison, thresholds),
+        *([exhibits.by_class(comparison)] if len(comparison.classes) > 1 else []),
+        *(each for each in breakdowns if sum(map(bool, each.table.photos)) > len(comparison.runs)),
+        exhibits.errors(comparison, thresholds),
+        *(exhibits.confusion(comparison, run, at) for run, at in enumerate(thresholds)),
+        exhibits.whole_photos(comparison, thresholds),
+        exhibits.learning(comparison),
+    ]
+
+
+def _examples(
+    comparison: Comparison, thresholds: Sequence[float]
+) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """For each photo its name, and a caption and a picture for the labels and for each run."""
+    for position in comparison.by_disagreement(thresholds)[:_EXAMPLES]:
+        photo = comparison.photos[position]
+        truth = Boxes.of(photo.boxes.xyxy, [0] * len(photo.boxes), ignore=photo.boxes.ignore)
+        panels = [("Labels", truth, photo.boxes.classes.tolist(), ["#ffffff"])]
+        for n, run in enumerate(comparison.runs[:4]):
+            panels.append(
+                (run.name, *comparison.marked(n, position, thresholds[n]), list(MARK_COLOURS))
+            )
+        with suppress(UnreadablePhoto):
+            with opened(photo.path) as image:
+                picture = upright(image, _SIDE)
+            scale, shown = picture.width / photo.width, []
+            for title, boxes, classes, colours in panels:
+                named = len(comparison.classes) > 1 and len(boxes) <= _MOST_CAPTIONS
+                captions = [comparison.classes[n] for n in classes] * named
+                drawn = mark(picture.copy(), boxes.scaled(scale, scale), colours, captions)
+                shown.append((title, embedded(drawn)))
+            yield comparison.names[position], shown

@@ -1,0 +1,41 @@
+"""A report's table on a page. It can be saved, and a row opens the photos behind it."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QModelIndex, Qt, Signal
+
+from workbench.domain.errors import explained
+from workbench.domain.files import file_name
+from workbench.domain.spreadsheet import write_csv
+from workbench.reports import table
+from workbench.ui import dialogs
+from workbench.ui.actions import Action, install
+from workbench.ui.widgets import Table
+
+
+class Figures(Table):
+    picked = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.content = table.Table((), ())
+        self.activated.connect(self._pick)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        install(self, [Action("Save the table…", ("Ctrl+S",), self.save)])
+
+    def present(self, title: str, content: table.Table) -> None:
+        self.content = content
+        self.setAccessibleName(title)
+        self.fill(content.header, content.texts, content.colours, content.words)
+
+    def save(self) -> None:
+        suggested = Path(file_name(self.accessibleName()) + ".csv")
+        if target := dialogs.new_file(self, "Save the table", suggested, "CSV (*.csv)"):
+            try:
+                write_csv(target, self.content.header, self.content.rows)
+            except OSError as error:
+                dialogs.warn(self.window(), explained(error))
+
+    def _pick(self, index: QModelIndex) -> None:
+        if self.content.photos and self.content.photos[index.row()]:
+            self.picked.emit(self.content.photos[index.row()])

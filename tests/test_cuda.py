@@ -3,7 +3,6 @@
 From a bare checkout: PYTHONPATH=.:plugins python -m pytest --noconftest tests/test_cuda.py
 """
 
-from dataclasses import asdict
 from threading import Event
 
 import numpy as np
@@ -13,7 +12,8 @@ from painted import CLASSES, FTR, GFCD, only, run, to_overfit, train_job
 
 from workbench.dataset.augment import Picture
 from workbench.domain.boxes import Boxes
-from workbench.inference.model_file import ModelCard, ModelFile
+from workbench.inference.card import ModelCard
+from workbench.inference.model_file import ModelFile
 from workbench.jobs.events import Detected, Started, WeightsSaved
 from workbench.jobs.job import WEIGHTS, ExportJob, PredictJob
 from workbench.nn.network import build_network
@@ -63,7 +63,7 @@ def test_the_model_file_gives_the_cards_boxes(overfitted, tmp_path):
 
     job, _ = overfitted
     recipe, photos, weights = job.recipe, job.snapshot.photos[:1], tmp_path / WEIGHTS
-    card = asdict(ModelCard(CLASSES, recipe.detector, recipe.size, 0.25, recipe.nms_iou))
+    card = ModelCard(CLASSES, recipe.detector, recipe.size, 0.25, recipe.nms_iou).to_metadata()
     target = tmp_path / "model.onnx"
     export(ExportJob(job.module, recipe, weights, card, photos, target), print, Event())
     events = run(PredictJob(job.module, recipe, CLASSES, weights, photos), tmp_path)
@@ -89,6 +89,17 @@ def test_a_step_never_waits_for_the_card(detector):
         learner.step(batch, 0.0001, 0.5)
     finally:
         torch.cuda.set_sync_debug_mode("default")
+
+
+def test_replayed_steps_learn_what_plain_ones_do(detector):
+    losses = []
+    for recording in (True, False):
+        learner = learner_on(Hardware(torch.device("cuda")), detector)
+        learner.replay._possible = recording
+        batches = [batch_of(2, side, count) for side in (96, 128) for count in (4, 9)] * 3
+        losses.append([learner.step(batch, 0.00002, 0.5).item() for batch in batches])
+        assert len(learner.replay.graphs) == 2 * recording
+    assert losses[0] == pytest.approx(losses[1], rel=0.03)
 
 
 def test_a_recorded_graph_gives_the_same_boxes(detector):

@@ -3,8 +3,8 @@ import subprocess
 import sys
 
 import numpy as np
-import onnx
 import pytest
+from coloured import CARD, write_model, write_photo
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
@@ -12,39 +12,10 @@ from PIL import ExifTags, Image
 from workbench.domain.boxes import iou
 from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.spreadsheet import as_text, from_text
-from workbench.inference.batch import detect_photos
-from workbench.inference.model_file import ModelCard, ModelFile
+from workbench.inference.batch import detect
+from workbench.inference.model_file import ModelFile
 from workbench.inference.nms import MAX_DETECTIONS, suppress
-from workbench.inference.sources import named_photos
-
-CARD = ModelCard(("=1+1", "green", "mildiú"), "ftr-yolo", size=64, threshold=0.5, nms_iou=0.7)
-# One cell with a fixed box, whose three scores are the first pixel's red, green and blue.
-NETWORK = """
-<ir_version: 9, opset_import: ["" : 18]>
-colour (uint8[1,H,W,3] image) => (float[1,1,4] boxes, float[1,1,3] scores) {
-    boxes = Constant<value = float[1,1,4] {4, 8, 16, 60}>()
-    zero = Constant<value = int64 {0}>()
-    first = Constant<value = int64[1] {0}>()
-    white = Constant<value = float {255}>()
-    row = Gather<axis = 1>(image, zero)
-    pixel = Gather<axis = 1>(row, first)
-    levels = Cast<to = 1>(pixel)
-    scores = Div(levels, white)
-}
-"""
-
-
-def write_model(path, metadata):
-    network = onnx.parser.parse_model(NETWORK)
-    onnx.helper.set_model_props(network, metadata)
-    onnx.save(network, path)
-    return path
-
-
-def write_photo(path, colour="red", **options):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    Image.new("RGB", (128, 64), colour).save(path, **options)
-    return path
+from workbench.inference.sources import named_files
 
 
 @pytest.fixture
@@ -134,17 +105,17 @@ def test_a_folder_becomes_a_csv_and_a_damaged_photo_is_skipped(model, tmp_path):
     write_photo(folder / "=a.png")
     write_photo(folder / "north" / "b.png", "blue")
     for number in range(6):
-        write_photo(folder / f"healthy{number}.png", "black")
+        write_photo(folder / f"healthy{number}.png", (0, 0, number))
     (folder / "north" / "a.jpg").write_bytes(b"not a photo")
     (folder / "notes.txt").write_text("rain")
     seen = []
-    summary = detect_photos(model, [folder], tmp_path / "out" / "today", found=seen.append)
+    summary = detect(model.path, [folder], tmp_path / "out" / "today", found=seen.append)
 
     assert (summary.photos, summary.detections) == (8, 2)
     assert [problem.split()[0] for problem in summary.problems] == ["north/a.jpg"]
     assert [len(one.boxes) for one in seen] == [1, 0, 0, 0, 0, 0, 0, 1]
-    assert (seen[0].name, seen[0].width, seen[0].height) == ("=a.png", 128, 64)
-    assert list(csv.reader(summary.csv.read_text("utf-8").splitlines())) == [
+    assert (seen[0].examined.name, seen[0].width) == ("=a.png", 128)
+    assert list(csv.reader((summary.out / "detections.csv").read_text("utf-8").splitlines())) == [
         ["photo", "class", "confidence", "x1", "y1", "x2", "y2"],
         ["'=a.png", "'=1+1", "1.0", "8.0", "16.0", "32.0", "64.0"],
         ["north/b.png", "mildiú", "1.0", "8.0", "16.0", "32.0", "64.0"],
@@ -154,33 +125,33 @@ def test_a_folder_becomes_a_csv_and_a_damaged_photo_is_skipped(model, tmp_path):
 def test_two_photos_never_share_a_name(tmp_path):
     paths = [write_photo(tmp_path / name) for name in ("may/n/a.png", "june/n/a.png", "s/a.png")]
     other = write_photo(tmp_path / "s" / "b.png")
-    named = named_photos([paths[0].parent, paths[1], other.parent, other])
+    named = named_files([paths[0].parent, paths[1], other.parent, other], tmp_path / "out")
     assert list(named) == ["may/n/a.png", "june/n/a.png", "s/a.png", "b.png"]
 
 
 def test_cancelling_keeps_the_earlier_csv(model, tmp_path):
     photos = [write_photo(tmp_path / f"{number}.png") for number in range(8)]
-    table = detect_photos(model, photos[:1], tmp_path / "out").csv
-    before = table.read_bytes()
+    out = detect(model.path, photos[:1], tmp_path / "out").out
+    before = {path: path.read_bytes() for path in out.iterdir()}
 
     def cancel(share, text):
         if share > 0.2:
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        detect_photos(model, photos, tmp_path / "out", progress=cancel)
-    assert [path.read_bytes() for path in table.parent.iterdir()] == [before]
+        detect(model.path, photos, tmp_path / "out", progress=cancel)
+    assert {path: path.read_bytes() for path in out.iterdir()} == before
 
 
 def test_mistaken_paths_are_explained(model, tmp_path):
     with pytest.raises(UserError, match="No photos"):
-        detect_photos(model, [tmp_path], tmp_path)
+        detect(model.path, [tmp_path], tmp_path)
     with pytest.raises(UserError, match="no photo or folder"):
-        detect_photos(model, [tmp_path / "gone"], tmp_path)
+        detect(model.path, [tmp_path / "gone"], tmp_path)
     with pytest.raises(UserError, match=r"vine\.onnx is damaged, cut short or not a photo"):
-        detect_photos(model, [model.path], tmp_path)
+        detect(model.path, [model.path], tmp_path)
     with pytest.raises(UserError, match="cannot be written"):
-        detect_photos(model, [write_photo(tmp_path / "a.png")], model.path)
+        detect(model.path, [write_photo(tmp_path / "a.png")], model.path)
 
 
 @given(st.text("'=+-@ \ta", max_size=4))

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -17,7 +17,7 @@ from safetensors.torch import load_file
 from workbench.api import discovery
 from workbench.api.detector import Facts, Start
 from workbench.api.pretrained import RESNET18
-from workbench.inference.model_file import ModelCard
+from workbench.inference.card import ModelCard
 from workbench.jobs.events import Exported, WeightsSaved
 from workbench.jobs.job import WEIGHTS, ExportJob
 from workbench.nn.network import build_network
@@ -147,7 +147,7 @@ def test_quick_learns_and_exports(tmp_path, start_weights, trunk):
         train_job(quick.DETECTOR, to_overfit(tmp_path), tmp_path, **settings), start=start_weights
     )
     assert only(WeightsSaved, run(job, tmp_path))[-1].map50 >= 0.9
-    card = asdict(ModelCard(CLASSES, "quick", 96, 0.25, 0.5))
+    card = ModelCard(CLASSES, "quick", 96, 0.25, 0.5).to_metadata()
     photos = paint(tmp_path, 7, (100, 300)), paint(tmp_path, 8)
     export = ExportJob(
         job.module, job.recipe, tmp_path / WEIGHTS, card, photos, tmp_path / "m.onnx"

@@ -16,7 +16,8 @@ from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.photo import Split
 from workbench.domain.recipe import Recipe
 from workbench.evaluation.score import score
-from workbench.inference.model_file import ModelCard, ModelFile
+from workbench.inference.card import ModelCard
+from workbench.inference.model_file import ModelFile
 from workbench.jobs.events import Detected, EpochEnded, Exported, Finished, Noted, WeightsSaved
 from workbench.jobs.job import WEIGHTS, ExportJob, PredictJob
 from workbench.training import cores
@@ -54,7 +55,9 @@ def predicted(job, photos):
 def export_job(job, photos, target):
     recipe = job.recipe
     card = ModelCard(CLASSES, recipe.detector, recipe.size, 0.25, recipe.nms_iou, recipe.tile)
-    return ExportJob(job.module, job.recipe, job.folder / WEIGHTS, asdict(card), photos, target)
+    return ExportJob(
+        job.module, job.recipe, job.folder / WEIGHTS, card.to_metadata(), photos, target
+    )
 
 
 def test_each_detector_overfits_a_few_photos(overfitted):

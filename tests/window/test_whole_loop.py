@@ -1,26 +1,9 @@
 import csv
 
-import numpy as np
 import psutil
-from making import contents, orchard, yolo_set
-from PIL import Image, ImageDraw
+from making import contents, orchard, spotted, yolo_set
 
 from workbench.project import runs
-
-
-def spotted(folder, count):
-    """Green photos with one brown spot each, and where the spot is."""
-    folder.mkdir()
-    spots = []
-    for n in range(count):
-        rng = np.random.default_rng(n)
-        x, y = rng.integers(10, 60), rng.integers(8, 40)
-        grain = rng.normal((60, 140, 60), 8, (96, 128, 3)).clip(0, 255).astype(np.uint8)
-        picture = Image.fromarray(grain)
-        spots.append((x, y, x + 44, y + 40))
-        ImageDraw.Draw(picture).ellipse(spots[-1], fill="#6b3410")
-        picture.save(folder / f"vine {n}.png")
-    return spots
 
 
 def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path, start_weights):
@@ -60,11 +43,11 @@ def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path,
     deploy = user.go("Deploy")
     with user.answering(tmp_path / "vines.onnx"):
         user.click("Write a model file")
-    user.wait(lambda: not deploy.bar.busy, 120)
+    user.wait(lambda: not deploy.exporter.bar.busy, 120)
     with user.answering(tmp_path / "card"):
         user.click(deploy.detect_button)
     user.wait(lambda: not deploy.bar.busy, 60)
-    assert len(deploy.tiles.items) == 12
+    assert len(deploy.results.tiles.items) == 12
     (table,) = (tmp_path / "Vines").rglob("detections.csv")
     with table.open(encoding="utf-8") as file:
         assert {row["class"] for row in csv.DictReader(file)} == {"black rot"}

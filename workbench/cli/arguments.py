@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from workbench.cli import labels, models, training, window
+from workbench.cli import assisting, labels, models, scores, training, window
 from workbench.cli.terminal import Outcome
 from workbench.domain.errors import UserError
 
@@ -55,6 +55,14 @@ def parse(given: list[str]) -> argparse.Namespace:
 
     command("check", labels.check, "report on the health of the photos and labels")
 
+    command("restore", labels.restore, "replace a damaged database with its newest backup")
+
+    add = command("suggest", assisting.suggest, "say which photos to label next, with suggestions")
+    add("--run", type=int, metavar="RUN", help="a finished run (default: the background model)")
+    add("--photos", type=int, default=20, metavar="N", help="how many to list (default: 20)")
+
+    command("review", assisting.review, "list likely label mistakes, the most suspect first")
+
     def recipe_options(add: Callable[..., object]) -> None:
         add("--detector", action="append", metavar="NAME", help="may be given more than once")
         add("--minutes", type=float, metavar="M", help="wall time but for downloads (default: 10)")
@@ -79,23 +87,43 @@ def parse(given: list[str]) -> argparse.Namespace:
     add = command("unpack", training.unpack, "bring back a packed run that has been trained")
     add("folder", type=Path, metavar="FOLDER")
 
-    add = command("evaluate", models.evaluate, "score a run on the test photos")
+    add = command("evaluate", scores.evaluate, "score a run on the test photos")
     add("run", type=int, metavar="RUN")
 
-    add = command("compare", models.compare, "score runs side by side")
+    add = command("compare", scores.compare, "score runs side by side")
     add("runs", type=int, nargs="+", metavar="RUN")
+    add("--report", type=Path, metavar="FILE.html", help="write one file with all the evidence")
+    add("--out", type=Path, metavar="DIR", help="write every chart and table there")
+
+    add = command("rival", scores.rival, "make a run of another model's detections, to compare")
+    add("name", metavar="NAME")
+    add("paths", type=Path, nargs="+", metavar="PATH", help="COCO results, YOLO text or CSV")
+
+    add = command("study", training.study, "train an ablation or several seeds, and give the table")
+    add("runs", type=int, nargs="*", metavar="RUN", help="runs whose recipes to repeat")
+    add("--ablation", metavar="NAME", help="such as gfcd-yoloxs/attention")
+    add("--seeds", type=int, default=4, metavar="N", help="for each variant (default: 4)")
+    add("--show", type=int, metavar="STUDY", help="train nothing, and give an earlier one's table")
+    add("--csv", type=Path, metavar="FILE.csv")
+    recipe_options(add)
 
     command("runs", training.list_runs, "list the project's runs")
 
     add = command("export", models.export, "write a run's model file")
     add("run", type=int, metavar="RUN")
     add("file", type=Path, metavar="FILE.onnx")
+    add(
+        "--int8", action="store_true", help="a smaller, faster file, weighed against full precision"
+    )
 
-    add = command("detect", models.detect, "run a model file on photos", project=False)
+    add = command("detect", models.detect, "run a model file on photos or video", project=False)
     add("file", type=Path, metavar="FILE.onnx")
-    add("paths", type=Path, nargs="+", metavar="PATH", help="photos or folders")
+    add("paths", type=Path, nargs="+", metavar="PATH", help="photos, videos or folders")
     add("--out", type=Path, required=True, metavar="DIR")
     add("--confidence", type=float, metavar="C", help="from 0 to 1 (default: the model file's)")
+    add("--marked", action="store_true", help="also write the photos and videos with their boxes")
+    add("--report", action="store_true", help="also write the survey's report.html")
+    add("--project", type=Path, help="take blocks and dates from it, and keep the survey in it")
 
     if not given or (len(given) == 1 and given[0] not in commands.choices and given[0][:1] != "-"):
         project = Path(given[0]) if given else None

@@ -31,9 +31,13 @@ class Shrunk:
 
 def load(path: Path, size: int) -> Shrunk:
     with opened(path) as image:
-        original = upright_size(image)
-        picture = upright(image, size).resize(fitted(original, size), Image.Resampling.BILINEAR)
-        return Shrunk(np.asarray(picture), *original)
+        return shrunk(image, size)
+
+
+def shrunk(image: Image.Image, size: int) -> Shrunk:
+    original = upright_size(image)
+    picture = upright(image, size).resize(fitted(original, size), Image.Resampling.BILINEAR)
+    return Shrunk(np.asarray(picture), *original)
 
 
 def letterbox(pixels: Pixels) -> Pixels:

@@ -1,10 +1,10 @@
 """One `.onnx` that carries all that is needed to use it, run without torch."""
 
-import json
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
+import threading
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -12,85 +12,27 @@ from numpy.typing import NDArray
 
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
+from workbench.domain.parallel import THREADS
 from workbench.imaging.decode import Pixels
-from workbench.imaging.letterbox import PADDING, STRIDE, Shrunk, letterbox, load
+from workbench.imaging.letterbox import Shrunk, letterbox, load
 from workbench.inference import tiling
+from workbench.inference.card import DAMAGED, INPUT, OUTPUTS, ModelCard
 
-FORMAT_VERSION = 1
-INPUT = "image"
-OUTPUTS = ("boxes", "scores")
-
-_VERSION_KEY = "orchard_format"
-_PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
-"""Listed by name because onnxruntime also offers Azure's, and photos stay on this computer."""
-_DAMAGED = "is damaged or is not a model file; export it again"
-
-
-@dataclass(frozen=True)
-class ModelCard:
-    """What a model file says about itself."""
-
-    classes: tuple[str, ...]
-    detector: str
-    size: int
-    threshold: float
-    nms_iou: float
-    tile: int | None = None
-
-    def to_metadata(self) -> dict[str, str]:
-        return {
-            _VERSION_KEY: str(FORMAT_VERSION),
-            "classes": json.dumps(self.classes),
-            "detector": self.detector,
-            "size": str(self.size),
-            "threshold": str(self.threshold),
-            "nms_iou": str(self.nms_iou),
-            "tile": str(self.tile or 0),
-            "preprocessing": (
-                "Turn the photo upright by its EXIF orientation. Resize it bilinearly so that its "
-                f"longer side is {self.size} pixels. Pad on the right and below with {PADDING} to "
-                f"multiples of {STRIDE}. Pass it as '{INPUT}': uint8 RGB, [1, height, width, 3]."
-                + f" Pass it in overlapping squares of {self.tile}, not whole."
-                * bool(self.tile)
-            ),
-            "postprocessing": (
-                "'boxes' is [1, cells, 4]: x1, y1, x2, y2 in pixels of the input. 'scores' is "
-                "[1, cells, classes]. For each class, keep the cells that reach 'threshold' and "
-                "apply non-maximum suppression at 'nms_iou'."
-            ),
-        }
-
-    @classmethod
-    def from_metadata(cls, metadata: Mapping[str, str], name: str) -> "ModelCard":
-        """The inverse of `to_metadata`. Messages call the file `name`."""
-        if _VERSION_KEY not in metadata:
-            raise UserError(f"{name} was not made by Orchard Workbench; choose a file that was.")
-        try:
-            if int(metadata[_VERSION_KEY]) > FORMAT_VERSION:
-                raise UserError(
-                    f"{name} was made by a newer version of Orchard Workbench; update to use it."
-                )
-            card = cls(
-                classes=tuple(map(str, json.loads(metadata["classes"]))),
-                detector=metadata["detector"],
-                size=int(metadata["size"]),
-                threshold=float(metadata["threshold"]),
-                nms_iou=float(metadata["nms_iou"]),
-                tile=int(metadata["tile"]) or None,
-            )
-        except (KeyError, TypeError, ValueError) as error:
-            raise UserError(f"{name} {_DAMAGED}.") from error
-        if card.size < STRIDE or not (0 <= card.threshold <= 1 and 0 <= card.nms_iou <= 1):
-            raise UserError(f"{name} {_DAMAGED}.")
-        return card
+_PROVIDERS = ("CUDA", "MIGraphX", "Dml", "OpenVINO", "CPU")
+"""The best first. They are named as onnxruntime also offers Azure's, and photos stay here."""
 
 
 class ModelFile:
     """An opened model file. It may be used from several threads at once."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, side_by_side: bool = False) -> None:
+        """With `side_by_side`, a photo gets one core: the quickest way through many of them."""
         self.path = path
-        self._session = _open_session(path)
+        self._session = _open_session(path, side_by_side)
+        self.provider: str = self._session.get_providers()[0].removesuffix("ExecutionProvider")
+        self._turn: AbstractContextManager[object] = (
+            nullcontext() if self.provider == "CPU" else threading.Lock()
+        )
         metadata = self._session.get_modelmeta().custom_metadata_map
         self.card = ModelCard.from_metadata(metadata, path.name)
 
@@ -101,13 +43,14 @@ class ModelFile:
         """
         image = letterbox(pixels)[None]
         try:
-            boxes, scores = self._session.run(OUTPUTS, {INPUT: image})
+            with self._turn:
+                boxes, scores = self._session.run(OUTPUTS, {INPUT: image})
         except Exception as error:  # onnxruntime's errors share no narrower base class.
             raise UserError(
                 f"{self.path.name} could not be run; free some memory, or export it again."
             ) from error
         if scores.shape[-1] != len(self.card.classes):
-            raise UserError(f"{self.path.name} {_DAMAGED}.")
+            raise UserError(f"{self.path.name} {DAMAGED}.")
         return boxes[0], scores[0]
 
     def detect(self, photo_path: Path, confidence: float | None = None) -> Boxes:
@@ -125,7 +68,17 @@ class ModelFile:
         return photo.to_photo(tiling.merged(parts, outputs, confidence, self.card.nms_iou))
 
 
-def _open_session(path: Path) -> Any:
+def runtime() -> ModuleType:
+    """onnxruntime, without its telemetry."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read on loading, before the call below.
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    module: ModuleType = onnxruntime
+    return module
+
+
+def _open_session(path: Path, side_by_side: bool) -> Any:
     try:
         # Given bytes, onnxruntime has no trouble with a path's characters and locks no file.
         content = path.read_bytes()
@@ -133,17 +86,19 @@ def _open_session(path: Path) -> Any:
         raise UserError(
             f"{path} cannot be opened ({error.strerror}); choose an exported .onnx file."
         ) from error
-    # onnxruntime reads this as it loads, before the call below could have any effect.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
+    onnxruntime = runtime()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # Errors arrive as exceptions, and need not be printed too.
+    options.intra_op_num_threads = max((os.cpu_count() or 1) // THREADS, 1) if side_by_side else 0
     # Idle threads that spin would take the cores from the decoding of the next photos.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    providers = [name for name in _PROVIDERS if name in onnxruntime.get_available_providers()]
+    wanted = (f"{name}ExecutionProvider" for name in _PROVIDERS)
+    providers = [
+        (name, {"use_tf32": 0} if name.startswith("CUDA") else {})
+        for name in wanted
+        if name in onnxruntime.get_available_providers()
+    ]
     try:
         return onnxruntime.InferenceSession(content, options, providers=providers)
     except Exception as error:
-        raise UserError(f"{path.name} {_DAMAGED}.") from error
+        raise UserError(f"{path.name} {DAMAGED}.") from error

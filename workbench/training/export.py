@@ -13,7 +13,8 @@ from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.files import replacing
 from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import STRIDE, letterbox, load
-from workbench.inference.model_file import INPUT, OUTPUTS, ModelCard, ModelFile
+from workbench.inference.card import INPUT, OUTPUTS, ModelCard
+from workbench.inference.model_file import ModelFile
 from workbench.inference.tiling import cut
 from workbench.jobs.events import Emit, Exported, Progressed
 from workbench.jobs.job import ExportJob
@@ -40,11 +41,11 @@ class _Deployed(nn.Module):
 
 
 def export(job: ExportJob, emit: Emit, stop: Event) -> None:
-    card = ModelCard(**{**job.card, "classes": tuple(job.card["classes"])})
+    card = ModelCard.from_metadata(job.card, job.target.name)
     emit(Progressed(0.0, "Converting the network"))
     network = load_network(job.module, job.recipe, len(card.classes), job.weights)
     model = to_onnx(network, len(card.classes))
-    onnx.helper.set_model_props(model, card.to_metadata())
+    onnx.helper.set_model_props(model, job.card)
 
     job.target.parent.mkdir(parents=True, exist_ok=True)
     with replacing(job.target) as scratch:

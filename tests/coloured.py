@@ -1,0 +1,45 @@
+"""A model file that needs no training, and photos whose colour says what it finds."""
+
+import onnx
+from PIL import ExifTags, Image
+
+from workbench.inference.card import ModelCard
+
+CARD = ModelCard(("=1+1", "green", "mildiú"), "ftr-yolo", size=64, threshold=0.5, nms_iou=0.7)
+# One cell with a fixed box, whose three scores are the first pixel's red, green and blue.
+NETWORK = """
+<ir_version: 9, opset_import: ["" : 18]>
+colour (uint8[1,H,W,3] image) => (float[1,1,4] boxes, float[1,1,3] scores) {
+    boxes = Constant<value = float[1,1,4] {4, 8, 16, 60}>()
+    zero = Constant<value = int64 {0}>()
+    first = Constant<value = int64[1] {0}>()
+    white = Constant<value = float {255}>()
+    row = Gather<axis = 1>(image, zero)
+    pixel = Gather<axis = 1>(row, first)
+    levels = Cast<to = 1>(pixel)
+    scores = Div(levels, white)
+}
+"""
+
+
+def write_model(path, metadata):
+    network = onnx.parser.parse_model(NETWORK)
+    onnx.helper.set_model_props(network, metadata)
+    onnx.save(network, path)
+    return path
+
+
+def write_photo(path, colour="red", **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.new("RGB", (128, 64), colour).save(path, **options)
+    return path
+
+
+def tags(day=None, position=None):
+    exif = Image.Exif()
+    if day:
+        exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"{day} 10:00:00"
+    if position:
+        south, east = ((abs(each), 0, 0) for each in position)
+        exif.get_ifd(ExifTags.IFD.GPSInfo).update({1: "S", 2: south, 3: "E", 4: east})
+    return exif.tobytes()

@@ -1,0 +1,170 @@
+import csv
+import hashlib
+import json
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from coloured import CARD, tags, write_model, write_photo
+from making import details, orchard
+from PIL import Image
+
+from workbench.evaluation.survey import density, incidence, wilson
+from workbench.inference.card import Record
+from workbench.inference.card import Tested as Trial
+from workbench.inference.places import place_of
+from workbench.project import photos, surveys
+from workbench.project.changes import History
+from workbench.project.folder import Project
+
+RED, GREEN, BLUE = CARD.classes
+
+
+@pytest.fixture
+def field(tmp_path):
+    """East has red on two of four photos, and healthy green on one. West has blue on its one."""
+    folder = tmp_path / "field"
+    for n, colour in enumerate(("red", "#f00000", "green", "black")):
+        exif = tags("2026:06:01", (33.9 + n / 1000, 18.4))
+        write_photo(folder / "east" / f"{n}.png", colour, exif=exif)
+    write_photo(folder / "2026-07-15" / "<west>" / "DCIM" / "0.png", "blue")
+    return folder
+
+
+@pytest.fixture
+def model(field, tmp_path):
+    mark = hashlib.sha256((field / "east" / "0.png").read_bytes()).hexdigest()[:10]
+    tested = Trial("test", 9, 0.5, 0.3, (Record(10, 2, 12, 4, 9, 1, 0, 0),) * 3)
+    card = replace(CARD, healthy=(GREEN,), trained_on=(mark,), tested=tested)
+    return write_model(tmp_path / "vine.onnx", card.to_metadata())
+
+
+def rows(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def film(path, colours):
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 10, (128, 64))
+    for colour in colours:
+        writer.write(np.full((64, 128, 3), colour[::-1], np.uint8))
+    writer.release()
+    return path
+
+
+def test_a_survey_counts_clear_photos_and_names_its_units(model, field, tmp_path):
+    (field / "east" / "copy.png").write_bytes((field / "east" / "1.png").read_bytes())
+    assert orchard("detect", model, field, "--out", tmp_path / "o")["photos"] == 6
+    table = {
+        (r["block"], r["date"], r["class"], r["measure"]): r
+        for r in rows(tmp_path / "o" / "survey.csv")
+    }
+    share = table["east", "2026-06-01", "'=1+1", "photos showing it"]
+    assert (share["photos"], share["photos_trained_on"], share["unit"]) == (
+        "4",
+        "1",
+        "% of photos examined",
+    )
+    assert [float(share[k]) for k in ("value", "low95", "high95")] == pytest.approx(
+        [50, 15, 85], abs=0.01
+    )
+    assert float(table["east", "2026-06-01", "Any finding", "incidence"]["value"]) == pytest.approx(
+        66.667
+    )
+    assert ("east", "2026-06-01", GREEN, "incidence") not in table
+    alone = table["<west>", "2026-07-15", BLUE, "boxes per photo"]
+    assert (alone["value"], alone["low95"]) == ("1.0", "")
+    points = json.loads((tmp_path / "o" / "survey.geojson").read_text())["features"]
+    assert len(points) == 4
+    assert points[0]["geometry"]["coordinates"] == pytest.approx([18.4, -33.9])
+    assert [point["properties"]["trained_on"] for point in points] == [True, False, False, False]
+
+
+def test_the_report_stands_alone_and_says_how_the_model_errs(model, field, tmp_path):
+    orchard("detect", model, field, "--out", tmp_path / "o", "--report")
+    page = (tmp_path / "o" / "report.html").read_text(encoding="utf-8")
+    for words in (
+        "2 of 10 (20%)",
+        "not measured",
+        "trained on 1 of",
+        "&lt;west&gt;",
+        "Map",
+        "Trend",
+    ):
+        assert words in page
+    assert page.count('src="') == page.count('src="data:')
+    assert str(tmp_path) not in page
+
+
+def test_intervals_hold_95_times_in_100_though_boxes_crowd():
+    rng, held = np.random.default_rng(0), np.zeros(3)
+    for _ in range(400):
+        leaves = 1 + rng.poisson(5, 30)
+        sick = rng.binomial(leaves, rng.beta(0.6, 1.4, 30)).astype(float)
+        estimates = wilson(rng.binomial(30, 0.2) / 30, 30), density(sick), incidence(sick, leaves)
+        held += [e.low <= true <= e.high for e, true in zip(estimates, (20, 1.8, 30), strict=True)]
+    assert held / 400 == pytest.approx([0.955] * 3, abs=0.035)
+
+
+@pytest.mark.parametrize(
+    ("name", "taken", "place"),
+    [
+        ("a.jpg", None, ("Merlot", "2026-05-01")),
+        ("DCIM/100APPLE/a.jpg", datetime(2026, 8, 9), ("Merlot", "2026-08-09")),
+        ("row 7 20260603/north/a.jpg", None, ("row 7/north", "2026-06-03")),
+        ("101/a.jpg", None, ("101", "2026-05-01")),
+    ],
+)
+def test_block_and_date_come_from_folders_and_exif(name, taken, place):
+    assert place_of(name, Path("/farm/Merlot 2026-05-01", name), taken) == place
+
+
+def test_the_project_knows_better_and_keeps_the_survey(model, field, tmp_path):
+    orchard("import", tmp_path / "p", field / "east" / "3.png")
+    with Project(tmp_path / "p") as project:
+        photos.describe(History(project), [1], {"block": "Chenin"})
+    orchard("detect", model, field, "--out", tmp_path / "o", "--project", tmp_path / "p")
+    with Project(tmp_path / "p") as project:
+        kept = surveys.load(project, *surveys.listed(project))
+        assert [p.block for p in kept.summary.examined] == [
+            "<west>",
+            "east",
+            "east",
+            "east",
+            "Chenin",
+        ]
+        assert kept.summary.examined[1].counts == (1, 0, 0)
+        ids, problems = surveys.take_in(project, kept.found[3:], lambda *_: None)
+    assert (ids, problems) == ([2, 1], [])
+    assert {n: d.block for n, d in details(tmp_path / "p").items()} == {
+        "3.png": "Chenin",
+        "east/2.png": "east",
+    }
+
+
+def test_video_is_marked_frame_by_frame_and_stays_out_of_the_survey(model, field):
+    film(field / "walk é 100%.avi", [(255, 0, 0)] * 3 + [(0, 0, 0)] * 4)
+    film(field / "east" / "0.avi", [(255, 0, 0)])  # As an iPhone's Live Photo has.
+    (field / "bad.mp4").write_bytes(b"no video")
+    for _ in range(2):  # The second time, its own pictures lie in the folder.
+        result = orchard("detect", model, field, "--out", field / "o", "--marked")
+        assert (result["photos"], result["frames"]) == (5, 7)
+    assert [problem.split()[0] for problem in result["problems"]] == ["bad.mp4"]
+    names = [row["photo"] for row in rows(field / "o" / "detections.csv")]
+    assert names[-3:] == [f"walk é 100%.avi#{n}" for n in (1, 2, 3)]
+    assert len(json.loads((field / "o" / "detections.json").read_text())) == len(names)
+    assert len(rows(field / "o" / "photos.csv")) == 5 * 3
+    marked = field / "o" / "marked"
+    assert cv2.VideoCapture(str(marked / "walk é 100%.avi.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) == 7
+    with Image.open(marked / "east" / "0.png.jpg") as picture:
+        assert picture.getpixel((9, 40))[1] > 80  # The box's orange, on red.
+
+
+def test_a_video_that_breaks_off_is_named(model, tmp_path):
+    video = film(tmp_path / "cut.avi", [(n, 0, 0) for n in range(60)])
+    video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
+    (problem,) = orchard("detect", model, video, "--out", tmp_path / "o")["problems"]
+    assert "breaks off" in problem

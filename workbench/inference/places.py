@@ -1,0 +1,33 @@
+"""A photo's block and date, where all that is known is its folders and its EXIF."""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime
+from pathlib import Path, PurePosixPath
+
+from workbench.evaluation.survey import UNKNOWN
+
+_DATE = re.compile(r"(?<!\d)(20\d\d)([-_. ]?)(\d\d)\2(\d\d)(?!\d)")
+_SAYS_NOTHING = re.compile(
+    r"dcim|\d{3}(apple|media|canon|andro|msdcf|gopro|nikon|_pana|_fuji)|camera|images|photos", re.I
+)
+
+
+def place_of(name: str, path: Path, taken_at: datetime | None) -> tuple[str, str]:
+    """The block is the folders below the one that was given, or else that one.
+
+    A date among them is no part of the block, and stands in where the photo has none.
+    """
+    below = PurePosixPath(name).parent.parts
+    given = path.parts[: -len(below) - 1][-1:]
+    day = taken_at.date() if taken_at else None
+    for folder in reversed((*given, *below)):
+        if found := _DATE.search(folder):
+            with suppress(ValueError):
+                day = day or date(int(found[1]), int(found[3]), int(found[4]))
+    return _block(below) or _block(given) or UNKNOWN, day.isoformat() if day else UNKNOWN
+
+
+def _block(folders: tuple[str, ...]) -> str:
+    names = (_DATE.sub("", folder).strip(" _-./\\") for folder in folders)
+    return "/".join(name for name in names if name and not _SAYS_NOTHING.fullmatch(name))

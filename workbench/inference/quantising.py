@@ -1,0 +1,90 @@
+"""Turns a model file's network into INT8, and leaves the decoding of its boxes as it is."""
+
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import onnx
+
+from workbench.imaging.decode import Pixels
+from workbench.imaging.letterbox import letterbox
+from workbench.inference.card import INPUT
+from workbench.inference.model_file import runtime
+
+_BETWEEN_CONVOLUTIONS = {"Relu", "Sigmoid", "Mul", "Add", "Concat"}
+_MOVING = {"MaxPool", "Resize"}
+
+
+def quantise(source: Path, target: Path, pictures: Iterable[Pixels]) -> None:
+    """Convolutions get their ranges from `pictures`. A transformer's are found as it runs."""
+    runtime()
+    from onnxruntime import quantization
+
+    class Feed(quantization.CalibrationDataReader):  # type: ignore[misc]
+        inputs = ({INPUT: letterbox(pixels)[None]} for pixels in pictures)
+
+        def get_next(self) -> Any:
+            return next(self.inputs, None)
+
+    model = onnx.load(source)
+    _fold_aliases(model.graph)
+    chosen = _inner_nodes(model.graph)
+    # Seven bits for weights: with eight, sums overflow on processors without VNNI.
+    weights = {"per_channel": True, "reduce_range": True}
+    logging.disable(logging.WARNING)  # Its advice is for programmers.
+    try:
+        quantization.quantize_static(
+            model,
+            target,
+            Feed(),
+            op_types_to_quantize=["Conv", *_BETWEEN_CONVOLUTIONS, *_MOVING],
+            nodes_to_quantize=chosen,
+            activation_type=quantization.QuantType.QUInt8,
+            extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.2},
+            **weights,
+        )
+        if large := _large_products(onnx.load(source).graph):
+            quantization.quantize_dynamic(
+                onnx.load(target), target, ["MatMul"], nodes_to_quantize=large, **weights
+            )
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def _fold_aliases(graph: onnx.GraphProto) -> None:
+    """The exporter gives equal weights one copy and several names, which the quantiser loses."""
+    stored = {each.name: each for each in graph.initializer}
+    for node in [n for n in graph.node if n.op_type == "Identity" and n.input[0] in stored]:
+        graph.initializer.append(stored[node.input[0]])
+        graph.initializer[-1].name = node.output[0]
+        graph.node.remove(node)
+
+
+def _inner_nodes(graph: onnx.GraphProto) -> list[str]:
+    """Convolutions that feed another, and the simple steps that follow from them alone.
+
+    Boxes in pixels and scores of 0 to 1 cannot share 256 levels, so the last ones stay out.
+    """
+    feeding: set[str] = set()
+    for node in reversed(graph.node):
+        if node.op_type == "Conv" or (
+            node.op_type != "Shape" and feeding.intersection(node.output)
+        ):
+            feeding.update(node.input)
+    chosen, made = [], set[str]()
+    for node in graph.node:
+        follows = (node.op_type in _BETWEEN_CONVOLUTIONS and made.issuperset(node.input)) or (
+            node.op_type in _MOVING and node.input[0] in made
+        )
+        if feeding.intersection(node.output) and (node.op_type == "Conv" or follows):
+            chosen.append(node.name)
+            made.update(node.output)
+    return chosen
+
+
+def _large_products(graph: onnx.GraphProto) -> list[str]:
+    large = {
+        each.name for each in graph.initializer if len(each.dims) == 2 and min(each.dims) >= 128
+    }
+    return [node.name for node in graph.node if node.op_type == "MatMul" and node.input[1] in large]

@@ -15,7 +15,15 @@ def sample(arguments: Namespace) -> Outcome:
     return text, asdict(report)
 
 
+def restore(arguments: Namespace) -> Outcome:
+    from workbench.project import backups
+
+    backup = backups.restore(arguments.project)
+    return f"Went back to the backup of {backups.made_at(backup)}.", {"backup": str(backup)}
+
+
 def import_(arguments: Namespace) -> Outcome:
+    from workbench.project import backups
     from workbench.project.folder import Project
     from workbench.project.importing import plan, store
     from workbench.project.importing.sources import gathered
@@ -31,6 +39,7 @@ def import_(arguments: Namespace) -> Outcome:
         progress_line() as progress,
     ):
         report = store.store(project, plan.make(project, source, progress), choices, progress)
+        backups.keep(project)
     return "\n".join([*report.problems, *report.notes, report.summary]), asdict(report)
 
 

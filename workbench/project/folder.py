@@ -16,7 +16,7 @@ from workbench.imaging.files import is_clutter
 from workbench_db import schema, tables
 from workbench_db.engine import connect
 
-DATABASE = "project.db"
+DATABASE, BACKUPS = "project.db", "backups"
 
 _TROUBLES = {
     "SQLITE_FULL": "The disk is full, so this was not saved; free some space and try again.",
@@ -31,7 +31,10 @@ _TROUBLES = {
 
 class DamagedProject(UserError):
     def __init__(self, folder: Path) -> None:
-        super().__init__(f"The database of {folder} is damaged; restore {DATABASE} from a backup.")
+        super().__init__(
+            f"The database of {folder} is damaged or missing; open the project in the window, or "
+            "run `orchard restore` on it, to go back to the newest backup."
+        )
         self.folder = folder
 
 
@@ -48,7 +51,9 @@ class Project:
         self.database = self.folder / DATABASE
         self.photos = self.folder / "photos"
         self.cache = self.folder / "cache"
-        self.backups = self.folder / "backups"
+        self.backups = self.folder / BACKUPS
+        if not self.database.is_file() and any(self.backups.glob("[0-9]*.db")):
+            raise DamagedProject(self.folder)
         if not self.database.is_file():
             raise UserError(
                 f"{folder} is not a project; choose the folder that holds {DATABASE}, "
@@ -77,7 +82,8 @@ class Project:
 
     @classmethod
     def open_or_create(cls, folder: Path) -> Self:
-        return cls(folder) if (folder / DATABASE).exists() else cls.create(folder)
+        known = (folder / DATABASE).exists() or (folder / BACKUPS).exists()
+        return cls(folder) if known else cls.create(folder)
 
     def close(self) -> None:
         self._engine.dispose()

@@ -9,7 +9,8 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from workbench.domain.errors import UserError, explained
-from workbench.project.folder import Project
+from workbench.project import backups
+from workbench.project.folder import DamagedProject, Project
 from workbench.ui import dialogs, theme, welcome
 from workbench.ui.actions import Action, install
 from workbench.ui.workbench import Workbench
@@ -47,6 +48,9 @@ class Window(QMainWindow):
     def open_project(self, folder: Path) -> None:
         try:
             workspace = Workspace(Project(folder), self)
+        except DamagedProject:
+            self._offer_backup(folder)
+            return
         except (UserError, OSError) as error:
             dialogs.warn(self, explained(error))
             return
@@ -55,6 +59,7 @@ class Window(QMainWindow):
             return
         self.bench = Workbench(workspace)
         workspace.said.connect(self._say)
+        workspace.damaged.connect(self._offer_backup)
         self._views.setCurrentIndex(self._views.addWidget(self.bench))
         self.setWindowTitle(f"{workspace.project.folder.name} – {dialogs.APP}")
         self.bench.show_page("Label" if workspace.shown else "Photos")
@@ -79,6 +84,23 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self.close_project())
         self.welcome.bar.abandon()
+
+    def _offer_backup(self, folder: Path) -> None:
+        if (backup := backups.newest(folder)) is None:
+            dialogs.warn(self, f"The database of {folder} is damaged, and has no sound backup.")
+            return
+        question = (
+            f"The database of {folder.name} is damaged. Go back to the backup of "
+            f"{backups.made_at(backup)}? Later changes will be missing, but the damaged "
+            "file is kept."
+        )
+        if dialogs.ask(self, question, "Use the backup") is not None and self.close_project():
+            try:
+                backups.restore(folder)
+            except (UserError, OSError) as error:
+                dialogs.warn(self, explained(error))
+            else:
+                self.open_project(folder)
 
     def _new_welcome(self) -> welcome.Welcome:
         view = welcome.Welcome()

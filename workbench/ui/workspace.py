@@ -1,20 +1,23 @@
 """What the pages of one open project share. They change it here, and redraw when it says so."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from workbench.domain.errors import Cancelled, UserError, explained
-from workbench.project import classes, photos
+from workbench.project import backups, classes, photos
 from workbench.project.changes import Edit, History
-from workbench.project.folder import Project
+from workbench.project.folder import DamagedProject, Project
 from workbench.project.photos import Filter
 from workbench.ui import dialogs
 from workbench.ui.tasks import awaited
+
+_BACKUP_MINUTES = 10
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -28,7 +31,9 @@ class Workspace(QObject):
     runs_changed = Signal()
     page_wanted = Signal(str)
     import_wanted = Signal(list)
+    study_wanted = Signal(object)
     said = Signal(str)
+    damaged = Signal(Path)
     _settled = Signal()
 
     def __init__(self, project: Project, window: QWidget) -> None:
@@ -47,6 +52,9 @@ class Workspace(QObject):
         self._pause = QTimer(self, singleShot=True, interval=1500)
         self._pause.timeout.connect(lambda: self._settling.submit(self._settle))
         self._settled.connect(self.changed)
+        self._backups = QTimer(self, interval=2000)
+        self._backups.timeout.connect(self._back_up_soon)
+        self._backups.start()
         self.go_to(project.setting("photo"))
 
     @property
@@ -64,6 +72,13 @@ class Workspace(QObject):
         self.position += by
         self.moved.emit()
         return True
+
+    def bring_forward(self, ids: Sequence[int]) -> None:
+        """These come next, in this order, as far as they pass the filter and lie ahead."""
+        ahead = dict.fromkeys(self.shown[self.position + 1 :])
+        first = dict.fromkeys(photo for photo in ids if photo in ahead)
+        self.shown = self.shown[: self.position + 1] + list(first | ahead)
+        self.moved.emit()
 
     def set_filter(self, wanted: Filter) -> None:
         self.filter = wanted
@@ -123,10 +138,12 @@ class Workspace(QObject):
     def close(self) -> None:
         self._closing = True
         self._pause.stop()
+        self._backups.stop()
         self._editing.shutdown()
         self._settling.shutdown()
         with suppress(UserError):  # Losing one's place is no reason to keep the window open.
             self.project.set_setting("photo", self.photo)
+            backups.keep(self.project)
         self.project.close()
 
     def _announce(self) -> None:
@@ -143,6 +160,16 @@ class Workspace(QObject):
             self.set_filter(Filter(order=self.filter.order))
         self.go_to(edit.photo)
         self.said.emit(f"{verb.capitalize()}ne: {edit.title}.")
+
+    def _back_up_soon(self) -> None:
+        def back_up() -> None:
+            try:
+                backups.keep(self.project)
+            except DamagedProject:
+                self.damaged.emit(self.project.folder)
+
+        self._backups.setInterval(_BACKUP_MINUTES * 60_000)
+        self._settling.submit(back_up)
 
     def _until_closed(self, share: float, text: str) -> None:
         if self._closing:

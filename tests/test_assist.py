@@ -50,7 +50,7 @@ def test_the_threshold_is_the_one_that_would_have_served_best():
 
 def test_the_projects_boxes_choose_among_a_clicks_outlines():
     berry, bunch, vine = (45, 45, 55, 55), (30, 20, 70, 80), (0, 0, 300, 200)
-    outlines = Boxes.of([berry, bunch, vine], [0, 1, 2], scores=[0.95, 0.7, 0.8])
+    outlines = Boxes.of([berry, bunch, vine], [0, 0, 0], scores=[0.95, 0.7, 0.8])
     for sizes, first in ((np.zeros((0, 2)), berry), (np.array([(42.0, 55.0)] * 5), bunch)):
         assert tuple(likeliest_first(outlines, (50, 50), sizes, Boxes.of()).xyxy[0]) == first
 

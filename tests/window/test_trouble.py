@@ -99,8 +99,8 @@ def test_a_killed_window_leaves_no_worker(folder, start_weights, sam_weights):
     before, workers = contents(folder), []
     with psutil.Popen([sys.executable, "-c", OPENED, folder]) as window:
         for _ in range(900):
-            workers = [each for each in window.children() if "probe" not in str(each.cmdline())]
-            if len(workers) == 4:
+            workers = window.children()
+            if len(workers) == 4 and (folder / "runs" / "1" / "train.log").exists():
                 break
             time.sleep(0.1)
         window.kill()

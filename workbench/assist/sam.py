@@ -57,7 +57,7 @@ class Sam:
         points: Sequence[tuple[float, float, bool]],
         usual: Sequence[float],
     ) -> Boxes:
-        """Three from the points alone. With a `usual` size, three more of about that size."""
+        """Three from the points alone. With a `usual` size, three more, of class 1."""
         origin, size = (
             np.array(region.corners[:2]),
             np.subtract(region.corners[2:], region.corners[:2]),
@@ -76,7 +76,7 @@ class Sam:
                 _extent(mask, own) * np.tile(size, 2) + np.tile(origin, 2) for mask in masks
             ]
             scores += sureness
-        found = Boxes.of(corners, np.arange(len(scores)), scores=scores)
+        found = Boxes.of(corners, np.arange(len(scores)) // 3, scores=scores)
         return found[found.sizes.min(axis=1) >= 1]
 
     @torch.inference_mode()

@@ -10,6 +10,15 @@ from workbench.evaluation.score import score
 FIRST_THRESHOLD = 0.35
 _SAME_OBJECT = 0.4
 _RECENT, _ENOUGH_BOXES = 15, 15
+_CLICK_WEIGHTS = {
+    "SAM's guess": 2.5,
+    "a usual size": 0.8,
+    "the click is off its middle": -11.0,
+    "the other outlines agree": 4.6,
+    "it was prompted with a box, which flatters its guess and its size": -5.4,
+    "the model agrees": 6.0,
+}
+"""All but the last were fitted to clicks on validation photos of leaves, bunches and apples."""
 
 
 def undecided(found: Boxes, labelled: Boxes, decided: Floats) -> Boxes:
@@ -49,20 +58,14 @@ def likeliest_first(
     `sizes` are the widths and heights of the project's boxes, as they would be in this photo, and
     `found` is what its model sees here.
     """
-    merit = click_evidence(outlines, point, sizes, found) @ _WEIGHTS
+    merit = _evidence(outlines, point, sizes, found) @ list(_CLICK_WEIGHTS.values())
     ordered = outlines[np.argsort(-merit, kind="stable")]
     doubles = np.triu(iou(ordered.xyxy, ordered.xyxy) > 0.9, 1)
     return ordered[doubles.sum(axis=0) == 0]
 
 
-_WEIGHTS = np.array([1.0, 1.0, -1.0, 1.0, 1.0])
-
-
-def click_evidence(
-    outlines: Boxes, point: tuple[float, float], sizes: Floats, found: Boxes
-) -> Floats:
-    """For each outline: SAM's guess, how usual its size is, how far off its middle the click is,
-    how well the other outlines agree, and how well the model does."""
+def _evidence(outlines: Boxes, point: tuple[float, float], sizes: Floats, found: Boxes) -> Floats:
+    """Outlines × the weights of `_CLICK_WEIGHTS`."""
     apart = np.log(outlines.sizes)[:, None] - np.log(np.maximum(sizes, 1))
     usual = np.exp(-(apart**2).sum(axis=2) / (2 * 0.3**2)).sum(axis=1) / max(len(sizes), 1)
     middles = (outlines.xyxy[:, :2] + outlines.xyxy[:, 2:]) / 2
@@ -72,6 +75,7 @@ def click_evidence(
             np.log(usual + 1e-3),
             np.linalg.norm((middles - point) / outlines.sizes, axis=1),
             iou(outlines.xyxy, outlines.xyxy).sum(axis=1) / max(len(outlines), 1),
+            outlines.classes,
             (iou(outlines.xyxy, found.xyxy) ** 2 * found.scores**0.5).max(axis=1, initial=0),
         ]
     )

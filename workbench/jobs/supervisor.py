@@ -12,12 +12,14 @@ class Supervisor:
     """`stop` and `kill` may be called from any thread, before, during or after a job."""
 
     def __init__(self) -> None:
-        self.stopping = False
+        self.stopping = self._killed = False
         self._worker: Worker | None = None
 
     def events(self, job: Job, job_file: Path) -> Generator[Event]:
         with Worker(job, job_file) as self._worker:
-            if self.stopping:
+            if self._killed:
+                self._worker.kill()
+            elif self.stopping:
                 self._worker.stop()
             yield from self._worker.events()
 
@@ -32,6 +34,6 @@ class Supervisor:
             self._worker.stop()
 
     def kill(self) -> None:
-        self.stopping = True
+        self.stopping = self._killed = True
         if self._worker is not None:
             self._worker.kill()

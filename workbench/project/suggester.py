@@ -248,4 +248,4 @@ class Suggester:
             return f"Learning from {count}: {self._share:.0%}"
         if self._model is None:
             return f"They begin once {lessons.FEWEST_PHOTOS} photos with boxes are done."
-        return f"{self._model.title}."
+        return "Ready." if self._run else f"{self._model.title}."

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
 
-from workbench.domain.palette import class_colour, run_colour
+from workbench.domain.palette import run_colour
 from workbench.domain.words import counted
 from workbench.evaluation.bootstrap import Interval
 from workbench.evaluation.survey import DENSITY, SHARE, UNKNOWN, Survey
@@ -52,11 +52,15 @@ def draw_map(survey: Survey, figure: Figure, look: Look) -> Spots:
     sizes, keys = 14 + 70 * counts.sum(axis=1) / max(counts.sum(axis=1).max(), 1), []
     for kind in np.unique(kinds).tolist():
         keys.append(
-            ("No finding", _CLEAR) if kind < 0 else (survey.classes[kind], class_colour(kind))
+            ("No finding", _CLEAR)
+            if kind < 0
+            else (survey.classes[kind], run_colour(len(keys) + 1))
         )
         own = kinds == kind
         place = east[own] / metres, north[own] / metres
-        axes.scatter(*place, sizes[own], color=keys[-1][1], edgecolors=look.text, linewidths=0.3)
+        axes.scatter(
+            *place, sizes[own], color=keys[-1][1], marker="x" if kind < 0 else "o", linewidths=0.8
+        )
     legend(figure, keys, look)
     return []
 

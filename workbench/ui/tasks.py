@@ -121,15 +121,21 @@ class TaskBar(QWidget):
         if task is not None:
             task.supervisor.kill()
             task.wait()
+        self._following = None
+        self.hide()
+
+    def _is_current(self) -> bool:
+        """An abandoned task's last signals may arrive after the next task has started."""
+        return self.busy and self.sender() is self.task
 
     def _hear(self, news: object) -> None:
-        if self.busy:
+        if self._is_current():
             self._heard(news)
 
     def _finish(self) -> None:
-        task, self.task = self.task, None
-        if task is None:
+        if self.task is None or not self._is_current():
             return
+        task, self.task = self.task, None
         task.wait()
         self.hide()
         following, self._following = self._following, None

@@ -174,6 +174,7 @@ class Table(QTableWidget):
         self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
         self.setShowGrid(False)
+        self.horizontalHeader().setResizeContentsPrecision(100)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
@@ -197,18 +198,20 @@ class Table(QTableWidget):
                 if x == 0 and y < len(colours):
                     cell.setIcon(swatch(colours[y]))
                 self.setItem(y, x, cell)
-        self.resizeColumnsToContents()
-        self._widen_names()
+        self._spread()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._widen_names()
+        self._spread()
 
-    def _widen_names(self) -> None:
-        if self.columnCount():
-            figures = self.horizontalHeader().length() - self.columnWidth(0)
-            names = min(self.sizeHintForColumn(0), 260)
-            self.setColumnWidth(0, max(names, self.viewport().width() - figures))
+    def _spread(self) -> None:
+        """Spare width is shared out. Where there is none, long names give way."""
+        count, header = self.columnCount(), self.horizontalHeader()
+        widths = [max(self.sizeHintForColumn(x), header.sectionSizeHint(x)) for x in range(count)]
+        spare = self.viewport().width() - sum(widths)
+        for x, width in enumerate(widths):
+            narrowed = max(width + spare, min(width, 200)) if x == 0 else width
+            self.setColumnWidth(x, width + spare // count if spare > 0 else narrowed)
 
 
 def _cell(text: str, figure: bool) -> QTableWidgetItem:

@@ -94,7 +94,6 @@ class ComparePage(Page):
     def _score(self) -> None:
         ticked = self.runs.ticked()
         self._timing.abandon()
-        self._timing.hide()
 
         def work(task: Task) -> Result:
             return self._compared(

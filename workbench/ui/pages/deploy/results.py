@@ -94,6 +94,7 @@ class Results(QWidget):
     def present(self, kept: Kept | None) -> None:
         """Without one, the page is cleared for photos that are about to come."""
         self.kept, self._seen = kept, [_Seen(each) for each in kept.found] if kept else []
+        self._soon.stop()
         self.tiles.show_items([])
         self._narrow(None)
         for each in (*self._files, *list(self.tabs.buttons.values())[1:]):

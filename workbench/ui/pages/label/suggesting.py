@@ -48,6 +48,7 @@ class Suggesting(Service):
         self.ranking.clicked.connect(self._choose)
         sureness = row(label("From"), (self.threshold, 1), self._percent)
         self.options.setLayout(column(self.source, sureness, self.ranking, spacing=6))
+        self.options.setContentsMargins(20, 0, 0, 4)
         self.threshold.setValue(self._best)
         workspace.changed.connect(self._labels_changed)
         workspace.runs_changed.connect(self._list_sources)

@@ -95,22 +95,18 @@ def labeller(snapshot: Snapshot, background: Background, seed: int) -> str:
 
 
 def order(snapshot: Snapshot, background: Background, seed: int) -> str:
-    """Both ways start from the same ten photos. The score is on the validation photos."""
+    """After ten random photos, 30 more are chosen each way. Scored on validation photos."""
     pool = list(np.random.default_rng(seed).permutation(snapshot.side(Split.TRAIN)))
+    done, waiting, judges = pool[:10], pool[10:210], snapshot.side(Split.VAL)
+    background.teach(done)
     likeness = Likeness(background.files[DINOV2.source], background.apprentice.hardware)
-    judges, figures = snapshot.side(Split.VAL), []
-    for ranking in (False, True):
-        model = Background(background.classes, background.files, background.scratch)
-        done, waiting = pool[:10], pool[10:]
-        model.teach(done)
-        while len(done) < 40:
-            if ranking:
-                looks = np.array([likeness.of(photo) for photo in waiting + done])
-                best = most_useful(list(map(model.see, waiting)), looks, [p.boxes for p in done])
-                waiting = [waiting[n] for n in best]
-            done, waiting = done + waiting[:10], waiting[10:]
-            model.teach(done)
-        found = list(map(model.see, judges))
+    looks = np.array([likeness.of(photo) for photo in waiting + done])
+    best = most_useful(list(map(background.see, waiting)), looks, [p.boxes for p in done])
+    first, figures = background.last, []
+    for chosen in (range(30), best[:30]):
+        background.last = first
+        background.teach(done + [waiting[n] for n in chosen])
+        found = list(map(background.see, judges))
         figures.append(score([p.boxes for p in judges], found, len(snapshot.classes)).map50)
     return f"mAP50 at 40 photos: random {100 * figures[0]:.1f}, suggested {100 * figures[1]:.1f}"
 

@@ -28,7 +28,7 @@ def suggest(arguments: Namespace) -> Outcome:
             standings.append(news)
             progress(0, news.text)
         elif isinstance(news, Order):
-            order[:] = news.photos[: max(arguments.photos, 0)]
+            order[:] = news.photos[: max(arguments.photos, 1)]
             suggester.want(order)
         else:
             offers[news.photo] = news

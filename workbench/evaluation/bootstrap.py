@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 
 from workbench.domain.boxes import Floats
+from workbench.domain.words import points
 from workbench.evaluation.matching import Matches
 from workbench.evaluation.score import RECALLS
 
@@ -26,6 +27,9 @@ class Interval:
     value: float
     low: float
     high: float
+
+    def __str__(self) -> str:
+        return f"{points(self.low)} to {points(self.high)}".replace("-", "−")
 
 
 def drawn(groups: ArrayLike, resamples: int = RESAMPLES, seed: int = 0) -> Draws:

@@ -84,35 +84,33 @@ class Comparison:
     @cached_property
     def verdict(self) -> str:
         if len(self.runs) == 1:
-            own, scored = (
-                self.interval(0),
-                f"{self.runs[0].name} scores {points(self.runs[0].score.map50)} mAP50",
-            )
-            if own is None:
+            scored = f"{self.runs[0].name} scores {points(self.runs[0].score.map50)} mAP50"
+            if (own := self.interval(0)) is None:
                 return f"{scored}, on too few photos to say how far that holds."
-            return f"{scored} (95% interval {points(own.low)} to {points(own.high)})."
+            return f"{scored} (95% interval {own})."
         (first, second), lead = next(iter(self.leads.items()))
         best, rival = self.runs[first], self.runs[second]
         by = f"{points(self.resampled[first][0] - self.resampled[second][0])} points of mAP50"
         if lead is None:
             return (
-                f"The test set is too small to tell: {best.name} leads {rival.name} by "
-                f"{by}, on only "
-                f"{counted(self.groups, 'unrelated photo')} with boxes, and it takes "
+                f"The test set is too small to tell: {best.name} leads {rival.name} by {by}, but "
+                f"on only {counted(self.groups, 'unrelated photo')} with boxes, and it takes "
                 f"{bootstrap.FEWEST_GROUPS}."
             )
-        span = f"(95% interval {points(lead.low)} to {points(lead.high)})".replace("-", "−")
+        by += f" (95% interval {lead})"
+        beaten = [
+            self.runs[other].name
+            for (one, other), each in self.leads.items()
+            if one == first and each and each.low > 0
+        ]
         if lead.low <= 0:
             return (
                 f"The test set is too small to tell {best.name} from {rival.name}: the lead of "
-                f"{by} {span} may be luck."
+                f"{by} may be luck." + f" It does beat {' and '.join(beaten[:3])}." * bool(beaten)
             )
-        if (
-            all(each and each.low > 0 for (one, _), each in self.leads.items() if one == first)
-            and len(self.runs) > 2
-        ):
-            return f"{best.name} is the best, and ahead of {rival.name} by {by} {span}."
-        return f"{best.name} is better than {rival.name}, by {by} {span}."
+        if len(beaten) == len(self.runs) - 1 > 1:
+            return f"{best.name} is the best, and ahead of {rival.name} by {by}."
+        return f"{best.name} is better than {rival.name}, by {by}."
 
     def by_disagreement(self, thresholds: Sequence[float]) -> list[int]:
         """Positions of photos: first by where the runs differ, then by their errors together."""

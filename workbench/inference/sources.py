@@ -6,6 +6,7 @@ from pathlib import Path, PurePath
 
 from workbench.domain.errors import UserError
 from workbench.imaging.files import is_photo, walk
+from workbench.inference.outputs import DETECTIONS, MARKED
 
 _VIDEO_SUFFIXES = frozenset(
     {".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mts", ".mpg", ".3gp"}
@@ -30,7 +31,9 @@ def named_files(sources: Sequence[Path], without: Path) -> dict[str, Path]:
             )
         if source.is_dir():
             folder = source.resolve()
-            files = [path for path in walk(folder) if without not in path.parents]
+            files = list(walk(folder))
+            own = {without, *(each.with_name(MARKED) for each in files if each.name == DETECTIONS)}
+            files = [path for path in files if own.isdisjoint(path.parents)]
             # A video that is named like a photo beside it is only that photo's second of motion.
             stills = {path.with_suffix("") for path in files if is_photo(path)}
             for path in files:

@@ -60,6 +60,7 @@ def restore(folder: Path) -> Path:
         with closing(sqlite3.connect(scratch)) as db, db:
             db.execute("DELETE FROM sqlite_sequence WHERE name = 'runs'")
             db.execute("INSERT INTO sqlite_sequence VALUES ('runs', ?)", [max(taken, default=0)])
-        for part in folder.glob(f"{DATABASE}*"):  # With its journal, which fits no other file.
+        journal = folder / f"{DATABASE}-journal"  # It fits no other file.
+        for part in filter(Path.exists, (database, journal)):
             part.rename(folder / BACKUPS / f"damaged {datetime.now():%Y-%m-%d-%H%M%S} {part.name}")
     return backup

@@ -4,6 +4,7 @@ import random
 import tempfile
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -35,7 +36,7 @@ from workbench.project import (
 )
 from workbench.project.folder import Project
 from workbench.project.kept_model import KeptModel
-from workbench.project.suggestions import BACKGROUND, Offer
+from workbench.project.suggestions import BACKGROUND, REMEMBERED, Offer
 
 _QUIET_SECONDS = 1.0
 _POOL = 200
@@ -83,7 +84,7 @@ class Suggester:
         self._wanted: Sequence[int] = ()
         self._changed_at: float | None = 0.0
         self._asked: Sequence[int] = ()
-        self._answered: set[int] = set()
+        self._answered: deque[int] = deque(maxlen=REMEMBERED)
         self._offered: dict[int, Boxes] = {}
         self._tried: dict[int, Boxes] = {}
         self._threshold = FIRST_THRESHOLD
@@ -118,7 +119,7 @@ class Suggester:
                 self._begin()
                 while not supervisor.stopping:
                     self._steer()
-                    if once and not self._busy and self._answered.issuperset(self._asked):
+                    if once and not self._busy and set(self._asked) <= set(self._answered):
                         break
                     self._hear(self._take(_QUIET_SECONDS / 2))
             finally:
@@ -163,7 +164,8 @@ class Suggester:
         self._use(_Model(title, None, PredictJob(lesson.module, lesson.recipe, kinds, weights, ())))
 
     def _use(self, model: _Model) -> None:
-        self._model, self._asked, self._answered, self._ranked = model, (), set(), False
+        self._model, self._asked, self._ranked = model, (), False
+        self._answered.clear()
         if self._ranking:
             waiting = photos.not_done(self._project)
             pool = random.Random(len(waiting)).sample(waiting, min(len(waiting), _POOL))
@@ -224,7 +226,7 @@ class Suggester:
             case events.Suggested(name, photo, rows) if (
                 model and name == model.job.weights.parent.name
             ):
-                self._answered.add(photo)
+                self._answered.append(photo)
                 with self._project.reading() as db:
                     today = classes.successors(db)
                 ids = [today.get(int(each)) or -1 for each in model.job.classes]

@@ -15,6 +15,8 @@ from workbench.project.folder import Project
 from workbench_db import tables
 
 BACKGROUND = "Background model"
+REMEMBERED = 300
+"""How many of the latest offers their receiver keeps. Older ones are made again."""
 _MOST = 600
 
 

@@ -5,20 +5,15 @@ from statistics import fmean, stdev
 
 import numpy as np
 
-from workbench.domain.words import points
 from workbench.evaluation import per_photo
 from workbench.evaluation.bootstrap import Interval
 from workbench.evaluation.comparison import Comparison
 from workbench.evaluation.seeds import welch
 from workbench.reports.table import NO_EXAMPLES, NOT_MEASURED, Cell, Table, percent, rounded
 
-TOO_FEW = "too few photos"
-
 
 def span(interval: Interval | None) -> str:
-    if interval is None:
-        return TOO_FEW
-    return f"{points(interval.low)} to {points(interval.high)}".replace("-", "−")
+    return str(interval or "too few photos")
 
 
 def overview(comparison: Comparison, thresholds: Sequence[float]) -> Table:

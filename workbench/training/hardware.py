@@ -67,6 +67,11 @@ def choose_hardware() -> Hardware:
         return Hardware(torch.device("mps"))
     # Without these instructions bf16 is emulated, and is far slower than fp32.
     native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+    native = (
+        native
+        and torch.backends.mkldnn.is_available()
+        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    )
     return Hardware(torch.device("cpu"), torch.bfloat16 if native else torch.float32)
 
 

@@ -22,7 +22,6 @@ from workbench.ui.workspace import Workspace
 if TYPE_CHECKING:
     from workbench.project.suggester import News, Suggester
 
-_KEPT = 300
 USEFUL_FIRST = False
 
 
@@ -99,7 +98,7 @@ class Suggesting(Service):
         elif isinstance(news, Offer):
             self._offers.pop(news.photo, None)
             self._offers[news.photo] = news
-            if len(self._offers) > _KEPT:
+            if len(self._offers) > suggestions.REMEMBERED:
                 del self._offers[next(iter(self._offers))]
             if self._in_view is None and self._coming and news.photo == self._coming[0].id:
                 self._in_view = news

@@ -91,17 +91,6 @@ def test_a_step_never_waits_for_the_card(detector):
         torch.cuda.set_sync_debug_mode("default")
 
 
-def test_replayed_steps_learn_what_plain_ones_do(detector):
-    losses = []
-    for recording in (True, False):
-        learner = learner_on(Hardware(torch.device("cuda")), detector)
-        learner.replay._possible = recording
-        batches = [batch_of(2, side, count) for side in (96, 128) for count in (4, 9)] * 3
-        losses.append([learner.step(batch, 0.00002, 0.5).item() for batch in batches])
-        assert len(learner.replay.graphs) == 2 * recording
-    assert losses[0] == pytest.approx(losses[1], rel=0.03)
-
-
 def test_a_recorded_graph_gives_the_same_boxes(detector):
     hardware, rng = choose_hardware(), np.random.default_rng(0)
     network = learner_on(hardware, detector).average

@@ -20,7 +20,7 @@ from workbench.training.hardware import Hardware
 from workbench.training.schedule import Schedule
 from workbench.training.trunk import Trunk
 
-FEATURE_BYTES = 1_500_000_000
+FEATURE_BYTES = 1_000_000_000
 _GRID = 32
 _FRESH_UNTIL = 0.85
 """Features are made in this first share of a run, so that the last are still learned from."""
@@ -36,10 +36,6 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.truths.boxes)
-
-    @property
-    def tensors(self) -> list[Tensor]:
-        return [*([self.inputs] if isinstance(self.inputs, Tensor) else self.inputs), *self.truths]
 
     def __getitem__(self, part: slice) -> "Batch":
         inputs = (
@@ -190,18 +186,16 @@ def _cut(
 
 
 def _truths(parts: Sequence[Boxes], hardware: Hardware) -> Truths:
-    # A card records a graph for each shape of batch, so there the shapes are kept few.
-    multiple = 32 if hardware.device.type == "cuda" else 1
-    boxes, classes, real = _padded([part.objects for part in parts], multiple)
-    ignored, _, _ = _padded([part[part.ignore] for part in parts], multiple)
+    boxes, classes, real = _padded([part.objects for part in parts])
+    ignored, _, _ = _padded([part[part.ignore] for part in parts])
     return Truths(*(hardware.tensor(each) for each in (boxes, classes, real, ignored)))
 
 
 def _padded(
-    parts: Sequence[Boxes], multiple: int
+    parts: Sequence[Boxes],
 ) -> tuple[NDArray[np.float32], NDArray[np.int64], NDArray[np.bool_]]:
     counts = np.array([len(part) for part in parts])
-    real = np.arange(-(-max(counts.max(), 1) // multiple) * multiple) < counts[:, None]
+    real = np.arange(max(counts.max(), 1)) < counts[:, None]
     corners, classes = np.zeros((*real.shape, 4), np.float32), np.zeros(real.shape, np.int64)
     every = Boxes.joined(parts)
     corners[real], classes[real] = every.xyxy, every.classes

@@ -15,7 +15,6 @@ from workbench.nn.network import FrozenTrunk, Network
 from workbench.training.batches import Batch
 from workbench.training.hardware import Hardware
 from workbench.training.optimisers import optimisers
-from workbench.training.replay import Replay
 from workbench.training.trunk import Trunk
 
 _LONGEST_GRADIENT = 10.0
@@ -50,27 +49,19 @@ class Learner:
         """How many pictures go through the network at once."""
         self._frozen = False
         self.trunk = Trunk(network, hardware) if isinstance(network, FrozenTrunk) else None
-        self._momentum = 1.0
-        self.replay = Replay(self._passes)
         self._good = self.state()
 
     def freeze_pretrained(self, frozen: bool) -> None:
         if frozen != self._frozen:
             self._frozen = frozen
-            self.replay.forget()
             for one in self._pretrained:
                 one.requires_grad_(not frozen)
 
     def step(self, batch: Batch, rate: float, ema_decay: float) -> Tensor:
         """Learn from one batch. The loss stays on the device, since reading it would wait."""
         # Early statistics go stale within a few steps; they must not outlast the average's span.
-        # A change costs a card its recorded graphs, so there are only a few.
-        least = next((each for each in (0.5, 0.2, 0.05) if each <= 1 - ema_decay), 0.0)
-        if least != self._momentum:
-            self._momentum = least
-            self.replay.forget()
-            for norm, momentum in self._norms:
-                norm.momentum = max(momentum, least)
+        for norm, momentum in self._norms:
+            norm.momentum = max(momentum, 1 - ema_decay)
         loss = self._gradients(batch)
         for optimiser in self._optimisers:
             self._scaler.unscale_(optimiser)
@@ -80,7 +71,7 @@ class Learner:
                 group["lr"] = rate * group["share"]
             with self.hardware.autocast():  # For Muon's matrix products.
                 self._scaler.step(optimiser)
-            optimiser.zero_grad(set_to_none=not self._on_a_card)
+            optimiser.zero_grad()
         self._scaler.update()
         with torch.no_grad():
             torch._foreach_lerp_(
@@ -128,14 +119,9 @@ class Learner:
         if state["full_precision"]:
             self.hardware = replace(self.hardware, dtype=torch.float32)
         self._scaler = self._new_scaler()
-        self.replay.forget()
         if state["scaler"]:
             self._scaler.load_state_dict(state["scaler"])
         torch.set_rng_state(state["random"])
-
-    @property
-    def _on_a_card(self) -> bool:
-        return self.hardware.device.type == "cuda"
 
     def _new_scaler(self) -> torch.amp.GradScaler:
         needed = self.hardware.dtype == torch.float16
@@ -144,22 +130,18 @@ class Learner:
     def _gradients(self, batch: Batch) -> Tensor:
         """Where the memory runs out, the batch goes through in smaller parts from then on."""
         while True:
+            count = math.ceil(len(batch) / self._part)
             try:
-                return self.replay(batch) if self._on_a_card else self._passes(batch)
+                parts = (batch[n::count] for n in range(count))
+                return torch.stack([self._backward(part, 1 / count) for part in parts]).sum()
             except RuntimeError as error:
                 if min(self._part, len(batch)) == 1 or not out_of_memory(error):
                     raise
             self.network.zero_grad()
-            self.replay.forget()
             self._part = min(self._part, len(batch)) // 2
             self._emit(
                 Noted(f"The memory ran short, so photos now go through {self._part} at a time.")
             )
-
-    def _passes(self, batch: Batch) -> Tensor:
-        count = math.ceil(len(batch) / self._part)
-        parts = (batch[n::count] for n in range(count))
-        return torch.stack([self._backward(part, 1 / count) for part in parts]).sum()
 
     def _backward(self, batch: Batch, weight: float) -> Tensor:
         with self.hardware.autocast():

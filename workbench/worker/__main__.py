@@ -5,6 +5,7 @@ import faulthandler
 import os
 import platform
 import sys
+import threading
 import time
 import traceback
 from dataclasses import replace
@@ -13,6 +14,8 @@ from pathlib import Path
 from workbench.domain.errors import Cancelled, UserError, out_of_memory
 from workbench.jobs.events import EVENTS, Failed, Finished, Started
 from workbench.worker.channel import Channel
+
+_TRIM_SECONDS = 30
 
 
 def main(arguments: list[str]) -> int:
@@ -86,6 +89,7 @@ def _run(job_file: Path, channel: Channel, *, alone: bool) -> None:
         case kinds.ClickJob():
             from workbench.assist.clicks import ClickServer
 
+            _keep_freed_memory()
             ClickServer(job.weights, requests, channel.emit).serve()
 
 
@@ -105,6 +109,14 @@ def _keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(trim_threshold, 2**30)
         libc.mallopt(most_mappings, 0)
+
+        def trim() -> None:
+            """Gaps in the heap would otherwise add up for as long as a run lasts."""
+            while True:
+                time.sleep(_TRIM_SECONDS)
+                libc.malloc_trim(0)
+
+        threading.Thread(target=trim, daemon=True).start()
 
 
 def _explained(error: Exception) -> str:

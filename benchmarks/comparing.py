@@ -1,10 +1,11 @@
 """The verdict's honesty and speed in simulation, and the Compare page on 1,000 test photos.
 
-PYTHONPATH=tests xvfb-run python benchmarks/comparing.py
+PYTHONPATH=tests xvfb-run python benchmarks/comparing.py honesty|speed
 """
 
 import contextlib
 import io
+import sys
 import tempfile
 import time
 from functools import partial
@@ -21,12 +22,14 @@ from workbench.project.folder import Project
 from workbench.project.scoring import Trial
 
 
-def main() -> None:
+def honesty() -> None:
     for count, burst in ((15, 1), (40, 1), (40, 3), (150, 1)):
         rate = called_different(600, (1.5, 1.5), count, burst)
         print(f"Equal models on {count} scenes × {burst}: called different in {rate:.1%}")
     print(f"A better one on 40 scenes: found in {called_different(100, (1, 2), 40):.0%}")
 
+
+def speed() -> None:
     rng = np.random.default_rng(0)
     photos = scenes(rng, 1000)
     found = [model(rng, photos, skill, strays=97) for skill in (2.5, 3)]
@@ -68,4 +71,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    {"honesty": honesty, "speed": speed}[sys.argv[1]]()

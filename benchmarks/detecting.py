@@ -26,7 +26,7 @@ from workbench.nn.network import build_network
 from workbench.training.export import to_onnx
 from workbench_plugins.detectors import ftr_yolo, gfcd_yoloxs
 
-PHOTOS, WARM = 64, 8
+PHOTOS, WARM = 48, 8
 PEER = """
 import os, sys, time, torch, ultralytics.utils, ultralytics.utils.torch_utils
 from ultralytics import YOLO

@@ -32,6 +32,12 @@ def offline(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
 
 
+@pytest.fixture
+def short_lessons(monkeypatch, start_weights):
+    """A brown spot on green is soon learned."""
+    monkeypatch.setattr("workbench.project.lessons.STEPS", 50)
+
+
 @pytest.fixture(scope="session")
 def start_weights():
     return downloaded(DINOV2, RESNET18)

@@ -108,7 +108,7 @@ def test_decisions_outlast_the_program_and_are_undone_in_one_step(tmp_path):
         assert suggestions.still_open(project, offer, own) == []
 
 
-def test_suggest_lists_photos_with_boxes_and_makes_no_run_or_label(tmp_path, start_weights):
+def test_suggest_lists_photos_with_boxes_and_makes_no_run_or_label(tmp_path, short_lessons):
     spots = spotted(tmp_path / "in", 7)
     rows = [f"vine {n}.png,rot,{','.join(map(str, spots[n]))}" for n in range(4)]
     write(tmp_path / "in" / "boxes.csv", "\n".join(["photo,class,x1,y1,x2,y2", *rows]))

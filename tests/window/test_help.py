@@ -79,7 +79,7 @@ def test_done_asks_about_the_suggestions_in_view(user, offered, tmp_path):
     assert saved(tmp_path) == ("done", [5, 35, 65])
 
 
-def test_the_background_model_learns_and_is_there_next_time(user, tmp_path, start_weights):
+def test_the_background_model_learns_and_is_there_next_time(user, tmp_path, short_lessons):
     spots = labelled(tmp_path, 6, 2)
     user.open(tmp_path / "p")
     user.click("Suggest boxes")

@@ -83,8 +83,10 @@ def interval(resampled: Floats, groups: int, comparisons: int = 1) -> Interval |
 
 
 def on_the_scale(wide: Interval | None) -> Interval | None:
-    """For a score, which cannot leave 0 to 1."""
-    return wide and Interval(wide.value, max(wide.low, 0.0), min(wide.high, 1.0))
+    """For a score, which cannot leave 0 to 1. Resampling says nothing of a flawless one."""
+    if wide is None or wide.high - wide.low < 1e-9:
+        return None
+    return Interval(wide.value, max(wide.low, 0.0), min(wide.high, 1.0))
 
 
 def leads(resampled: Sequence[Floats], groups: int) -> dict[tuple[int, int], Interval | None]:

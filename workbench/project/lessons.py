@@ -14,6 +14,8 @@ from workbench.project import planning
 
 FEWEST_PHOTOS = 3
 """Done ones with boxes."""
+STEPS = 250
+"""Of the shortest lesson."""
 _WORK = 3.0
 """Lessons add up, so each is planned like a longer training."""
 
@@ -52,7 +54,7 @@ def next_lesson(
     changed = news(now, last.snapshot if last else None)
     if not changed:
         return None
-    start, recipe = plan(detector, now, min(250 + 8 * changed, 1200))
+    start, recipe = plan(detector, now, min(STEPS + 8 * changed, 1200))
     lesson = TrainJob(
         detector.module,
         replace(recipe, seed=len(now.photos)),

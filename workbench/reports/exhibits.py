@@ -136,7 +136,8 @@ def errors(comparison: Comparison, thresholds: Sequence[float]) -> Exhibit:
     )
     about = (
         "A bar is the mAP50 that a run would gain without that kind of error. "
-        "Below it are the counts at the runs' thresholds."
+        "Below it are the counts at the runs' thresholds; a miss that has a faint find "
+        "costs little."
     )
     draw = partial(charts.draw_bars, _keys(comparison), clusters, "mAP50 lost", "", whole=False)
     return Exhibit("Errors by kind", about, table, draw)
@@ -224,7 +225,7 @@ def _bars(
         [photos for each in clusters for photos in each.photos],
         words=2,
     )
-    about = "Whiskers are 95% intervals; a bar without them rests on fewer than ten photos."
+    about = "Whiskers are 95% intervals; a bar without them rests on too few photos."
     return Exhibit(
         title, about, table, partial(charts.draw_bars, _keys(comparison), clusters, y, x)
     )

@@ -125,7 +125,7 @@ def legend(
         [Line2D([], [], color=colour, linewidth=4) for _, colour in entries],
         [literal(name, 34) for name, _ in entries],
         loc="outside upper center",
-        ncols=columns or (4 if figure.get_figwidth() > 9 else 2),
+        ncols=columns or (4 if figure.get_figwidth() >= 9 else 2),
         frameon=False,
         handlelength=1,
         borderpad=0,

@@ -49,7 +49,10 @@ def draw_map(survey: Survey, figure: Figure, look: Look) -> Spots:
     axes.grid(axis="x", color=look.grid, linewidth=0.8)
     counts = np.array([photo.counts for photo in located]) * ~np.array(survey.healthy)
     kinds = np.where(counts.any(axis=1), counts.argmax(axis=1), -1)
-    sizes, keys = 14 + 70 * counts.sum(axis=1) / max(counts.sum(axis=1).max(), 1), []
+    sizes, keys = (
+        14 + 70 * counts.sum(axis=1) / max(counts.sum(axis=1).max(), 1),
+        list[tuple[str, str]](),
+    )
     for kind in np.unique(kinds).tolist():
         keys.append(
             ("No finding", _CLEAR)

@@ -62,7 +62,6 @@ class Views:
     """A frozen trunk's features of augmented pictures. The oldest leave when there are too many."""
 
     def __init__(self, limit: int = FEATURE_BYTES) -> None:
-        self.full = False
         self._room = limit
         self._kept: deque[_View] = deque()
 
@@ -73,7 +72,6 @@ class Views:
         self._kept.append(view)
         self._room -= sum(each.nbytes for each in view.features)
         while self._room < 0:
-            self.full = True
             self._room += sum(each.nbytes for each in self._kept.popleft().features)
 
     def of(self, photos: Sequence[Photo]) -> list[_View]:
@@ -141,9 +139,9 @@ def _replayed(
         rounds, began = min(len(views) // max(len(seen), 1), 4) or 1, schedule.spent
         steps = rounds * steps_per_epoch(len(unseen), wide)
         with closing(drawn(unseen, replace(wide, seed=wide.seed + 1), cache, steps=steps)) as first:
-            for pictures in first:
+            for done, pictures in enumerate(first, 1):
                 add(pictures)
-                if store.full or schedule.spent - began >= _FIRST_ROUND:
+                if done * len(pictures) > len(store) or schedule.spent - began >= _FIRST_ROUND:
                     break
     owed = 0.0
     with closing(drawn(photos, wide, cache, schedule.share_at)) as stream:

@@ -39,7 +39,7 @@ class MistakesView(QWidget):
         self.look = button("Look for mistakes", self._consult)
         acts = [
             Action("Mend (Y)", ("Y",), partial(self._act, review.mend), repeats=False),
-            Action("It is right (X)", ("X",), partial(self._act, review.dismiss), repeats=False),
+            Action("Keep as it is (X)", ("X",), partial(self._act, review.dismiss), repeats=False),
         ]
         install(self, acts)
         self._buttons = [button(act.title, act.run) for act in acts]

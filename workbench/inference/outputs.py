@@ -94,13 +94,23 @@ def write_survey(out: Path, survey: Survey) -> None:
         json.dump({"type": "FeatureCollection", "features": features}, file)
 
 
-def marked(picture: Image.Image, width: int, boxes: Boxes, classes: Sequence[str]) -> Image.Image:
+def marked(
+    picture: Image.Image,
+    width: int,
+    boxes: Boxes,
+    classes: Sequence[str],
+    *,
+    captioned: bool = True,
+) -> Image.Image:
     """`boxes` are in pixels of a photo of this `width`."""
     scale, colours = picture.width / width, [class_colour(n) for n in range(len(classes))]
     named = zip(boxes.classes, boxes.scores, strict=True)
     captions = [f"{classes[n]} " * (len(classes) > 1) + f"{sure:.0%}" for n, sure in named]
     return mark(
-        picture, boxes.scaled(scale, scale), colours, captions * (len(boxes) <= _MOST_CAPTIONS)
+        picture,
+        boxes.scaled(scale, scale),
+        colours,
+        captions * (captioned and len(boxes) <= _MOST_CAPTIONS),
     )
 
 

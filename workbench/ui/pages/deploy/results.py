@@ -10,9 +10,7 @@ from PySide6.QtCore import QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
-from workbench.domain.palette import class_colour
 from workbench.imaging.decode import opened, upright
-from workbench.imaging.marking import mark
 from workbench.inference.batch import Found
 from workbench.inference.outputs import marked
 from workbench.project import surveys
@@ -32,20 +30,11 @@ from workbench.ui.workspace import Workspace
 class _Seen:
     found: Found
 
-    def picture(self) -> Image.Image:
-        with opened(self.found.path) as image:
-            picture = upright(image, 480)
-        scale, colours = (
-            picture.width / self.found.width,
-            list(map(class_colour, range(len(self.found.classes)))),
-        )
-        return mark(picture, self.found.boxes.scaled(scale, scale), colours)
-
-    def large(self) -> Image.Image:
-        with opened(self.found.path) as image:
-            return marked(
-                upright(image, 1600), self.found.width, self.found.boxes, self.found.classes
-            )
+    def picture(self, side: int = 480, *, captioned: bool = False) -> Image.Image:
+        found = self.found
+        with opened(found.path) as image:
+            picture = upright(image, side)
+        return marked(picture, found.width, found.boxes, found.classes, captioned=captioned)
 
     def tile(self) -> Tile:
         one = self.found.examined
@@ -133,7 +122,7 @@ class Results(QWidget):
             dialogs.show(self, self._seen[item].found.examined.name, (sheet, 1), size=(1000, 680))
 
         seen = self._seen[item]
-        self.bar.start("Opening", lambda _: seen.large(), show)
+        self.bar.start("Opening", lambda _: seen.picture(1600, captioned=True), show)
 
     def _label(self) -> None:
         chosen, project = (

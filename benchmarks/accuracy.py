@@ -48,9 +48,9 @@ def main() -> None:
             scored = json.loads(orchard("evaluate", project, run["run"], "--json"))
             print(
                 f"{arguments.set.name}, {run['title']}, seed {seed}: test "
-                f"{100 * scored['map50']:.1f} "
-                f"({100 * scored['map']:.1f}), validation {100 * run['val_map50']:.1f} "
-                f"({100 * run['val_map']:.1f}), {seconds:.0f} s, {memory:.1f} GB",
+                f"{100 * scored['map50']:.1f} ({100 * scored['map']:.1f}), validation "
+                f"{100 * run['val_map50']:.1f} ({100 * run['val_map']:.1f}), {seconds:.0f} s, "
+                f"{memory:.1f} GB",
                 flush=True,
             )
 

@@ -38,12 +38,8 @@ class Background:
     def teach(self, done: list) -> None:
         now, folder = Snapshot(self.classes, tuple(done)), self.scratch / str(len(done))
         if lesson := lessons.next_lesson(DETECTOR, now, self.last, self.files, folder):
-            steps = self.apprentice.learn(lesson)
-            try:
-                while True:
-                    next(steps)
-            except StopIteration as end:
-                self.last, self.network = lesson, end.value
+            *_, (_, self.network) = self.apprentice.learn(lesson)
+            self.last = lesson
             save_weights(self.network, folder / WEIGHTS, 0)
 
     def see(self, photo) -> Boxes:

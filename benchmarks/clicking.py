@@ -29,10 +29,8 @@ def clicks(snapshot, side: Split, count: int):
     taught = snapshot.side(Split.TRAIN)[:10]
     shares = np.vstack([p.boxes.sizes / max(p.width, p.height) for p in taught])
     for photo in rng.permutation([p for p in snapshot.side(side) if p not in taught])[:count]:
-        region, sizes = (
-            Region(photo.path, (0, 0, photo.width, photo.height)),
-            shares * max(photo.width, photo.height),
-        )
+        region = Region(photo.path, (0, 0, photo.width, photo.height))
+        sizes = shares * max(photo.width, photo.height)
         began = time.perf_counter()
         encoded, encoding = sam.encode(region), time.perf_counter() - began
         for box in rng.permutation(photo.boxes.xyxy)[:10]:
@@ -63,8 +61,7 @@ def main() -> None:
     encodings, answers = zip(*times, strict=True)
     print(
         f"{arguments.set.name}, {len(hits)} clicks: the first box {first:.0%}, some box "
-        f"{some:.0%}; "
-        f"encoding {spread(encodings)}; a click {spread(answers)}"
+        f"{some:.0%}; encoding {spread(encodings)}; a click {spread(answers)}"
     )
 
 

@@ -92,9 +92,9 @@ def measure(command: list[str], home: Path, screen: Screen, photos: int) -> str:
             hurried = [screen.until_next(0) for _ in range(photos - 25)]
             memory.append(process.memory_info().rss / 1e6)
     return (
-        f"next photo {spread(steps)}; without a pause {spread(hurried)}; "
-        f"launch {statistics.median(launches[1:]):.2f} s; "
-        f"{memory[0]:.0f} MB after 25 photos, {memory[1]:.0f} MB after {photos}"
+        f"next photo {spread(steps)}; without a pause {spread(hurried)}; launch "
+        f"{statistics.median(launches[1:]):.2f} s; {memory[0]:.0f} MB after 25 photos, "
+        f"{memory[1]:.0f} MB after {photos}"
     )
 
 

@@ -12,6 +12,7 @@ from large import photos_in
 from PIL import Image
 from sqlalchemy import select
 
+from workbench.dataset.sample import CLASSES, draw_leaf
 from workbench.domain.parallel import ahead
 from workbench.domain.snapshot import Snapshot
 from workbench.imaging.decode import decode
@@ -25,7 +26,10 @@ ORCHARD = [str(Path(sys.executable).with_name("orchard"))]
 
 def orchard(*words: object) -> str:
     given = [*ORCHARD, *map(str, words)]
-    return subprocess.run(given, check=True, capture_output=True, text=True).stdout
+    done = subprocess.run(given, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return done.stdout
 
 
 def snapshot_of(labelled: Path, project: Path) -> Snapshot:
@@ -53,6 +57,25 @@ def different_photos(source: Path, target: Path, numbers: range) -> list[Path]:
         return target / f"photo {number}.jpg"
 
     return list(ahead(make, numbers))
+
+
+def drawn_set(target: Path, count: int, size: tuple[int, int]) -> None:
+    """Drawn leaves in five blocks, with YOLO labels for all but a tenth."""
+    for block in range(5):
+        (target / f"block {block}").mkdir(parents=True)
+    (target / "classes.txt").write_text("\n".join(CLASSES), encoding="utf-8")
+    grain = np.random.default_rng(0).integers(0, 13, (*size[::-1], 3), np.uint8)
+
+    def make(number: int) -> None:
+        pixels, boxes = draw_leaf(np.random.default_rng([1, number]))
+        file = target / f"block {number % 5}" / f"IMG_{number:04}.jpg"
+        Image.fromarray(cv2.add(cv2.resize(pixels, size), grain)).save(file, quality=90)
+        if number % 10 != 9:
+            shares = boxes.scaled(1 / 640, 1 / 480)
+            rows = [boxes.classes, shares.xyxy[:, :2] + shares.sizes / 2, shares.sizes]
+            np.savetxt(file.with_suffix(".txt"), np.column_stack(rows), "%g")
+
+    list(ahead(make, range(count)))
 
 
 def swell(folder: Path, photos: int, boxes: int, side: float = 0.025) -> None:

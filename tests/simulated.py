@@ -47,8 +47,7 @@ def compared(photos, *models, classes=("rot", "mildew"), places=None, name="Run 
         Contender(n, name.format(n), "#0072b2", found, score(truths, found, len(classes)), 0.5)
         for n, found in enumerate(models, 1)
     )
-    names = [f"{photo.id}.jpg" for photo in photos]
-    return Comparison(classes, (False,) * len(classes), tuple(photos), names, places or {}, runs)
+    return Comparison(classes, (False,) * len(classes), tuple(photos), places or {}, runs)
 
 
 def called_different(trials, skills, count, burst=1):

@@ -122,10 +122,8 @@ def test_small_objects_open_on_groups_of_equal_count_and_places_follow():
 def test_the_photo_on_which_runs_differ_comes_first():
     rng = np.random.default_rng(1)
     photos = scenes(rng, 9)
-    perfect, odd = (
-        [photo.boxes for photo in photos],
-        max(range(9), key=lambda n: len(photos[n].boxes)),
-    )
+    perfect = [photo.boxes for photo in photos]
+    odd = max(range(9), key=lambda n: len(photos[n].boxes))
     blind = [Boxes.of() if n == odd else boxes for n, boxes in enumerate(perfect)]
     assert compared(photos, perfect, blind).by_disagreement([0.5, 0.5])[0] == odd
 

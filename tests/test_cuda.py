@@ -41,7 +41,7 @@ def batch_of(pictures, side, count):
 
 def learner_on(hardware, detector):
     torch.manual_seed(0)
-    return Learner(build_network(detector.module, 2, {}), detector.recipe, hardware)
+    return Learner(build_network(detector.module, 2, {}), detector.recipe, hardware, print)
 
 
 @pytest.fixture

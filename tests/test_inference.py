@@ -14,7 +14,7 @@ from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.spreadsheet import as_text, from_text
 from workbench.inference.batch import detect
 from workbench.inference.model_file import ModelFile
-from workbench.inference.nms import MAX_DETECTIONS, suppress
+from workbench.inference.nms import MAX_DETECTIONS, nms
 from workbench.inference.sources import named_files
 
 
@@ -36,7 +36,7 @@ def test_suppression_equals_the_textbook_loop(seed, cells):
             if column[cell] >= 0.1 and (overlaps[cell, kept] <= 0.5).all():
                 kept.append(cell)
         expected += [[*boxes[cell], index, column[cell], 0] for cell in kept]
-    found = suppress(boxes, scores, confidence=0.1, iou=0.5)
+    found = nms(boxes, scores, confidence=0.1, iou=0.5)
     assert found.rows().tolist() == sorted(expected, key=lambda row: -row[5])
 
 
@@ -44,7 +44,7 @@ def test_300_fruit_all_survive_among_their_duplicates():
     origins = np.repeat(np.indices((20, 15)).reshape(2, -1).T * 30, 25, axis=0)
     scores = np.full((len(origins), 4), 0.002)
     scores[:, 0] = np.linspace(0.9, 0.01, len(origins))
-    found = suppress(np.hstack([origins, origins + 25]), scores, confidence=0.001, iou=0.7)
+    found = nms(np.hstack([origins, origins + 25]), scores, confidence=0.001, iou=0.7)
     assert np.bincount(found.classes).tolist() == [300] * 4
 
 
@@ -52,7 +52,7 @@ def test_an_untrained_network_gives_a_bounded_number_of_finite_boxes():
     origins = np.indices((90, 90)).reshape(2, -1).T * 8.0
     boxes = np.hstack([origins, origins + 8])
     boxes[0], boxes[1, 2] = np.nan, np.inf
-    found = suppress(boxes, np.full((len(boxes), 15), 0.01), confidence=0.001, iou=0.7)
+    found = nms(boxes, np.full((len(boxes), 15), 0.01), confidence=0.001, iou=0.7)
     assert len(found) == MAX_DETECTIONS
     assert np.isfinite(found.xyxy).all()
 

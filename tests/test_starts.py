@@ -49,10 +49,8 @@ def served(tmp_path, new_computer, monkeypatch):
         ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=file.parent)
     ) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        digest, address = (
-            hashlib.sha256(file.read_bytes()).hexdigest(),
-            f"http://127.0.0.1:{server.server_port}/yolox_s.pth",
-        )
+        digest = hashlib.sha256(file.read_bytes()).hexdigest()
+        address = f"http://127.0.0.1:{server.server_port}/yolox_s.pth"
         yield (
             replace(YOLOX_S, source=address, sha256=digest, size=file.stat().st_size),
             network,

@@ -134,7 +134,9 @@ def test_by_hand_it_prints_only_events_and_ends_when_stdin_closes(endless, tmp_p
     assert not any(name in printed for name in ("PySide6", "sqlalchemy", "pillow_heif"))
 
 
-def test_a_full_disk_and_a_lack_of_memory_are_explained():
-    assert "has room" in _explained(OSError(errno.ENOSPC, "No space left on device"))
-    assert "smaller size or batch" in _explained(RuntimeError("CUDA out of memory. Tried"))
-    assert "ZeroDivisionError: no" in _explained(ZeroDivisionError("no"))
+def test_a_full_disk_and_a_lack_of_memory_are_explained(tmp_path):
+    assert "has room" in _explained(OSError(errno.ENOSPC, "No space left on device"), tmp_path)
+    assert "smaller size or batch" in _explained(
+        RuntimeError("CUDA out of memory. Tried"), tmp_path
+    )
+    assert "ZeroDivisionError: no" in _explained(ZeroDivisionError("no"), tmp_path)

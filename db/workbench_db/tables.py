@@ -132,9 +132,7 @@ runs = _numbered(
     Column("title", Text, nullable=False),
     Column("recipe", JSON, nullable=False),
     Column("state", Text, nullable=False),
-    Column(
-        "start", JSON, nullable=False
-    ),  # {"title", "weights": [{"title", "licence", ...}], "run"}
+    Column("start", JSON, nullable=False),  # {"title", "suffix", "weights": [{...}], "run"}
     _words("plan"),
     _words("message"),
     Column("started_at", DateTime, nullable=False),

@@ -35,8 +35,8 @@ class Apprentice:
         self._sight: Hashable = None
         self._trunk: Trunk | None = None
 
-    def learn(self, job: TrainJob) -> Generator[float, None, Network[object]]:
-        """Learn from all of the job's photos. Yields the share that is done after each step."""
+    def learn(self, job: TrainJob) -> Generator[tuple[float, Network[object]]]:
+        """Learn from all of the job's photos. Each step yields the share done, and the network."""
         self._adjust(job.recipe)
         photos = job.snapshot.photos
         learner = Learner(started_network(job), job.recipe, self.hardware, lambda _: None)
@@ -48,8 +48,7 @@ class Apprentice:
                 schedule.stepped()
                 if (schedule.step % 50 == 0 or schedule.share >= 1) and not math.isfinite(loss):
                     learner.recover()
-                yield schedule.share
-        return learner.average
+                yield schedule.share, learner.average
 
     def detect(self, network: Network[object], recipe: Recipe, photo: Photo) -> Boxes:
         """In the fast precision, as these are never scored. An unreadable photo shows nothing."""

@@ -58,17 +58,16 @@ class _Doing:
             yield None
 
     def learn(self, job: TrainJob) -> Work:
-        lesson, told = self._apprentice.learn(job), -1.0
-        try:
-            while True:
-                if (share := next(lesson)) >= told + 0.02:
-                    told = share
-                    self._emit(Progressed(share, "Learning"))
-                yield None
-        except StopIteration as end:
-            save_weights(end.value, job.folder / WEIGHTS, 0.0)
-            self._loaded = job.folder / WEIGHTS, end.value
-            self._emit(Learned(job.folder.name))
+        told = -1.0
+        for share, network in self._apprentice.learn(job):
+            if share >= 1:
+                save_weights(network, job.folder / WEIGHTS, 0.0)
+                self._loaded = job.folder / WEIGHTS, network
+                self._emit(Learned(job.folder.name))
+            elif share >= told + 0.02:
+                told = share
+                self._emit(Progressed(share, "Learning"))
+            yield None
 
     def rank(self, job: Rank) -> Work:
         self._likeness = self._likeness or Likeness(job.dino, self.hardware)

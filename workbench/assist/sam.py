@@ -58,10 +58,8 @@ class Sam:
         usual: Sequence[float],
     ) -> Boxes:
         """Three from the points alone. With a `usual` size, three more, of class 1."""
-        origin, size = (
-            np.array(region.corners[:2]),
-            np.subtract(region.corners[2:], region.corners[:2]),
-        )
+        origin = np.array(region.corners[:2])
+        size = np.subtract(region.corners[2:], region.corners[:2])
         given = np.array(points, float)
         prompts = [given]
         if len(usual):

@@ -28,14 +28,9 @@ def review(job: ReviewJob, emit: Emit, stop: Event) -> None:
         for photo in photos:
             sides[fold_of[photo.group] == fold].append(photo)
         taught, judged = sides
-        steps = apprentice.learn(
-            replace(lesson, snapshot=replace(lesson.snapshot, photos=tuple(taught)))
-        )
-        try:
-            while True:
-                report(fold, _LEARNING * next(steps))
-        except StopIteration as end:
-            network = end.value
+        part = replace(lesson, snapshot=replace(lesson.snapshot, photos=tuple(taught)))
+        for share, network in apprentice.learn(part):  # noqa: B007
+            report(fold, _LEARNING * share)
         for n, photo in enumerate(judged):
             report(fold, _LEARNING + (1 - _LEARNING) * n / len(judged))
             emit(

@@ -31,7 +31,9 @@ class Likeness:
         if photo.id not in self._known:
             self._known[photo.id] = np.zeros(dino.WIDTH)
             with suppress(UnreadablePhoto), torch.inference_mode(), self._hardware.autocast():
-                pixels = self._hardware.tensor(letterbox(load(photo.path, _SIZE).pixels)[None])
+                pixels = self._hardware.tensor(
+                    letterbox(load(photo.path, _SIZE, photo.name).pixels)[None]
+                )
                 summary = self._network(self._hardware.images(pixels))[1][0].float().cpu().numpy()
                 self._known[photo.id] = summary / np.linalg.norm(summary)
         return self._known[photo.id]

@@ -60,22 +60,21 @@ def suggest(arguments: Namespace) -> Outcome:
 
 def review(arguments: Namespace) -> Outcome:
     from workbench.jobs.supervisor import Supervisor
-    from workbench.project import classes, photos, review
+    from workbench.project import classes, review
     from workbench.project.folder import Project
 
     with Project(arguments.project) as project, progress_line() as progress:
         review.consult(project, Supervisor(), progress)
         doubts = review.queue(project) or []
-        about = photos.details(project, [doubt.photo.id for doubt in doubts])
         names = {each.id: each.name for each in classes.listed(project)}
-    lines = [f"{about[doubt.photo.id].name}: {doubt.text}" for doubt in doubts[:_LISTED]]
+    lines = [f"{doubt.photo.name}: {doubt.text}" for doubt in doubts[:_LISTED]]
     total = f"Found {counted(len(doubts), 'likely mistake')}; see them under Dataset, Mistakes."
     return "\n".join([*lines, total]), {
         "mistakes": [
             {
                 "kind": doubt.kind,
                 "suspicion": doubt.suspicion,
-                "photo": about[doubt.photo.id].name,
+                "photo": doubt.photo.name,
                 "box": doubt.box and _box(doubt.box, names),
                 "better": _box(doubt.better, names),
             }

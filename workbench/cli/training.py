@@ -94,9 +94,8 @@ def list_runs(arguments: Namespace) -> Outcome:
 
     with Project(arguments.project) as project:
         found = runs.listed(project)
-    return "\n".join(map(_line, found)) or "There are no runs yet.", {
-        "runs": list(map(_fields, found))
-    }
+    text = "\n".join(map(_line, found)) or "There are no runs yet."
+    return text, {"runs": list(map(_fields, found))}
 
 
 def watched(
@@ -121,7 +120,7 @@ def watched(
                     begun, waiting = runs.get(project, run), len(photos.boxed_but_not_done(project))
                     left_out = f"Boxed but not done, so left out: {counted(waiting, 'photo')}."
                     advice = planning.Machine(device, precision).advice
-                    for line in filter(None, (begun.message, advice, left_out * bool(waiting))):
+                    for line in filter(None, (begun.message, advice, left_out if waiting else "")):
                         say(line)
                     say(f"Run {run}: {begun.plan}")
                 case events.Progressed(share, text):
@@ -172,7 +171,8 @@ def _request(arguments: Namespace) -> "Request":
 def _line(run: "Run") -> str:
     return (
         f"{run.name}, from {run.start['title']}; {run.state} after {duration(run.seconds or 0)}; "
-        f"validation mAP50 {points(run.val_map50)}." + f" {run.message}" * (run.state == "failed")
+        f"validation mAP50 {points(run.val_map50)}."
+        + (f" {run.message}" if run.state == "failed" else "")
     )
 
 

@@ -29,9 +29,8 @@ def doubled(boxes: Boxes) -> tuple[Flags, Flags]:
         & ~boxes.ignore[:, None]
     )
     same_class = boxes.classes == boxes.classes[:, None]
-    return np.asarray((same_place & same_class).any(axis=1)), np.asarray(
-        (same_place & ~same_class).any(axis=1)
-    )
+    twice, mixed = same_place & same_class, same_place & ~same_class
+    return np.asarray(twice.any(axis=1)), np.asarray(mixed.any(axis=1))
 
 
 def too_small(boxes: Boxes, scale: float) -> Flags:

@@ -40,7 +40,7 @@ class PhotoCache:
 
     def _read(self, photo: Photo) -> Shrunk:
         if self._folder is None or max(photo.width, photo.height) < 1.25 * self._size:
-            return load(photo.path, self._size)
+            return load(photo.path, self._size, photo.name)
         file = self._folder / f"{photo.path.stem}.{self._size}.npy"
         with suppress(OSError, ValueError, EOFError):  # Mapped, a crop reads only its own part.
             return Shrunk(
@@ -48,7 +48,7 @@ class PhotoCache:
                 photo.width,
                 photo.height,
             )
-        shrunk = load(photo.path, self._size)
+        shrunk = load(photo.path, self._size, photo.name)
         with self._lock:
             self._disk_room -= shrunk.pixels.nbytes
         if self._disk_room >= 0:

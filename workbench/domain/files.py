@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,6 +26,14 @@ def replacing(target: Path, *, durable: bool = True) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def sweep(folder: Path) -> None:
+    """Remove what a killed `replacing` has left here. One that is still at work is not so old."""
+    with suppress(OSError):
+        for scratch in folder.glob(".*.part*"):
+            if time.time() - scratch.stat().st_mtime > 3600:
+                scratch.unlink()
 
 
 @contextmanager

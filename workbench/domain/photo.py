@@ -32,3 +32,5 @@ class Photo:
     """None for a photo that is left out."""
     group: int = 0
     """Shared by related photos, such as copies and bursts."""
+    name: str = ""
+    """As the user knows it. The file is named by its content."""

@@ -9,6 +9,11 @@ def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{ending}"
 
 
+def and_more(count: int) -> str:
+    """What follows the first of `count` things."""
+    return f" and {count - 1:,} more" if count > 1 else ""
+
+
 def points(score: float | None) -> str:
     """A score of 0 to 1 on the scale of 0 to 100."""
     return "not measured" if score is None else f"{100 * score:.1f}"

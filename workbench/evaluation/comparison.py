@@ -47,7 +47,6 @@ class Comparison:
     classes: tuple[str, ...]
     healthy: tuple[bool, ...]
     photos: tuple[Photo, ...]
-    names: Sequence[str]
     places: Mapping[str, Sequence[str]]
     """For site, block and date: each photo's, or an empty text."""
     runs: tuple[Contender, ...]
@@ -106,7 +105,8 @@ class Comparison:
         if lead.low <= 0:
             return (
                 f"The test set is too small to tell {best.name} from {rival.name}: the lead of "
-                f"{by} may be luck." + f" It does beat {' and '.join(beaten[:3])}." * bool(beaten)
+                f"{by} may be luck."
+                + (f" It does beat {' and '.join(beaten[:3])}." if beaten else "")
             )
         if len(beaten) == len(self.runs) - 1 > 1:
             return f"{best.name} is the best, and ahead of {rival.name} by {by}."

@@ -75,11 +75,9 @@ class Outcomes:
     def cost(self, kind: Outcome) -> float:
         """The mAP50 that there would be more if only this kind of error were put right."""
         matches = self.matches
-        hits, classes, examples = (
-            matches.hits.copy(),
-            matches.classes.copy(),
-            matches.examples.copy(),
-        )
+        hits = matches.hits.copy()
+        classes = matches.classes.copy()
+        examples = matches.examples.copy()
         if kind == Outcome.MISSED:
             missed = self._missed(0.0)
             np.subtract.at(examples, (self.truth_photos[missed], self.truths.classes[missed]), 1)

@@ -29,8 +29,8 @@ class Shrunk:
         return boxes.scaled(*scale).clipped(self.width, self.height)
 
 
-def load(path: Path, size: int) -> Shrunk:
-    with opened(path) as image:
+def load(path: Path, size: int, name: str = "") -> Shrunk:
+    with opened(path, name) as image:
         return shrunk(image, size)
 
 

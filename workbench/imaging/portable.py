@@ -19,10 +19,10 @@ def portable_name(name: PurePosixPath) -> PurePosixPath:
     return name if name.suffix.lower() in _COMMON else name.with_suffix(".jpg")
 
 
-def portable(path: Path, suffix: str) -> bytes:
+def portable(path: Path, name: PurePosixPath) -> bytes:
     """The file unchanged where it can be, and otherwise saved again, upright and in RGB."""
-    wanted = _COMMON[suffix.lower()]
-    with opened(path) as image:
+    wanted = _COMMON[name.suffix.lower()]
+    with opened(path, str(name)) as image:
         exif = image.getexif()
         plain = image.format in (*_COMMON.values(), "MPO") and image.mode in ("RGB", "L", "P")
         if plain and exif.get(ExifTags.Base.Orientation, 1) not in range(2, 9):

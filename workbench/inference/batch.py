@@ -70,13 +70,13 @@ class Summary:
         seen = [
             counted(n, kind) for n, kind in ((self.photos, "photo"), (self.frames, "frame")) if n
         ]
-        copies = self.photos - len(self.examined)
-        return (
-            f"Wrote {counted(self.detections, 'detection')} in {' and '.join(seen)} to {self.out}."
-            + f" The survey leaves out exact copies: {counted(copies, 'photo')}." * bool(copies)
-            + " Frames are not independent samples, so the survey leaves them out."
-            * bool(self.frames)
-        )
+        found = counted(self.detections, "detection")
+        text = f"Wrote {found} in {' and '.join(seen)} to {self.out}."
+        if copies := self.photos - len(self.examined):
+            text += f" The survey leaves out exact copies: {counted(copies, 'photo')}."
+        if self.frames:
+            text += " Frames are not independent samples, so the survey leaves them out."
+        return text
 
 
 def survey_of(card: ModelCard, examined: Sequence[Examined]) -> Survey:
@@ -84,7 +84,8 @@ def survey_of(card: ModelCard, examined: Sequence[Examined]) -> Survey:
 
 
 def title_of(sources: Sequence[Path]) -> str:
-    return ", ".join(each.resolve().name for each in sources[:3]) + " and more" * (len(sources) > 3)
+    first = ", ".join(each.resolve().name for each in sources[:3])
+    return f"{first} and more" if sources[3:] else first
 
 
 def detect(
@@ -156,10 +157,8 @@ class _Work:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
         except UnreadablePhoto as error:
             return error
-        boxes, classes = (
-            self._model.detect_loaded(small, self._options.confidence),
-            self._card.classes,
-        )
+        boxes = self._model.detect_loaded(small, self._options.confidence)
+        classes = self._card.classes
         if self._options.marked:
             with opened(path, name) as image:
                 picture = outputs.marked(upright(image, _MARKED_SIDE), small.width, boxes, classes)

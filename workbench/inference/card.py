@@ -56,7 +56,7 @@ class ModelCard:
     trained_on: tuple[str, ...] = ()
 
     def to_metadata(self) -> dict[str, str]:
-        tiled = f" Pass it in overlapping squares of {self.tile}, not whole." * bool(self.tile)
+        tiled = f" Pass it in overlapping squares of {self.tile}, not whole." if self.tile else ""
         values = asdict(self) | {"tile": self.tile or 0}
         return {
             _VERSION_KEY: str(FORMAT_VERSION),

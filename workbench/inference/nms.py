@@ -12,7 +12,7 @@ MAX_DETECTIONS = 1_500
 _CHUNK = 256
 
 
-def suppress(boxes: ArrayLike, scores: ArrayLike, *, confidence: float, iou: float) -> Boxes:
+def nms(boxes: ArrayLike, scores: ArrayLike, *, confidence: float, iou: float) -> Boxes:
     """The detections among `boxes` (cells × 4) and `scores` (cells × classes), best first.
 
     A cell is a candidate for every class in which it reaches `confidence`. A candidate is

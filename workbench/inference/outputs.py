@@ -105,7 +105,7 @@ def marked(
     """`boxes` are in pixels of a photo of this `width`."""
     scale, colours = picture.width / width, [class_colour(n) for n in range(len(classes))]
     named = zip(boxes.classes, boxes.scores, strict=True)
-    captions = [f"{classes[n]} " * (len(classes) > 1) + f"{sure:.0%}" for n, sure in named]
+    captions = [(f"{classes[n]} " if len(classes) > 1 else "") + f"{sure:.0%}" for n, sure in named]
     return mark(
         picture,
         boxes.scaled(scale, scale),

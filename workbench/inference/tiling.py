@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from workbench.domain.boxes import Boxes, intersections
 from workbench.imaging.decode import Pixels
-from workbench.inference.nms import suppress
+from workbench.inference.nms import nms
 
 OVERLAP = 0.25
 """Of a tile's side. Any object up to that size lies whole in some tile."""
@@ -54,11 +54,11 @@ def merged(
 ) -> Boxes:
     """The detections in the whole picture, from each part's boxes and scores."""
     if len(parts) == 1:
-        return suppress(*outputs[0], confidence=confidence, iou=iou)
+        return nms(*outputs[0], confidence=confidence, iou=iou)
     found, cut_off = [], []
     for part, output in zip(parts, outputs, strict=True):
         height, width = part.pixels.shape[:2]
-        own = suppress(*output, confidence=confidence, iou=iou).clipped(width, height)
+        own = nms(*output, confidence=confidence, iou=iou).clipped(width, height)
         touching = np.abs(own.xyxy - (0, 0, width, height)) < _EDGE
         at_seams = touching & part.seams
         across = at_seams[:, :2] | at_seams[:, 2:]
@@ -74,9 +74,8 @@ def merged(
     fuller = (every.areas > every.areas[pieces, None]) & (
         every.classes == every.classes[pieces, None]
     )
-    pieces[pieces] = (inside & fuller & (every.scores > 0.5 * every.scores[pieces, None])).any(
-        axis=1
-    )
+    credible = every.scores > 0.5 * every.scores[pieces, None]
+    pieces[pieces] = (inside & fuller & credible).any(axis=1)
     whole = every[~pieces]
     scores = np.eye(outputs[0][1].shape[1])[whole.classes] * whole.scores[:, None]
-    return suppress(whole.xyxy, scores, confidence=max(confidence, 1e-9), iou=iou)
+    return nms(whole.xyxy, scores, confidence=max(confidence, 1e-9), iou=iou)

@@ -1,8 +1,12 @@
 """One Stop for work that takes several workers in turn."""
 
+import shutil
+import tempfile
 from collections.abc import Generator
+from contextlib import ExitStack
 from pathlib import Path
 
+from workbench.domain.errors import UserError
 from workbench.jobs.events import Event
 from workbench.jobs.job import Job, Message
 from workbench.jobs.process import Worker
@@ -15,13 +19,26 @@ class Supervisor:
         self.stopping = self._killed = False
         self._worker: Worker | None = None
 
-    def events(self, job: Job, job_file: Path) -> Generator[Event]:
-        with Worker(job, job_file) as self._worker:
-            if self._killed:
-                self._worker.kill()
-            elif self.stopping:
-                self._worker.stop()
-            yield from self._worker.events()
+    def events(self, job: Job, job_file: Path | None = None) -> Generator[Event]:
+        """Without a `job_file` the job gets a folder of its own, outside the project.
+
+        So two windows never share one, and a read-only project can still be scored and exported.
+        """
+        with ExitStack() as tidying:
+            if job_file is None:
+                job_file = Path(tempfile.mkdtemp(prefix="orchard-"), "job.json")
+                tidying.callback(shutil.rmtree, job_file.parent, ignore_errors=True)
+            with Worker(job, job_file) as self._worker:
+                if self._killed:
+                    self._worker.kill()
+                elif self.stopping:
+                    self._worker.stop()
+                try:
+                    yield from self._worker.events()
+                except UserError:
+                    if not self._killed:
+                        tidying.pop_all()  # The message may send the user to the log.
+                    raise
 
     def ask(self, request: Message) -> None:
         """For a worker that stays, once it has said that it has started."""

@@ -67,17 +67,11 @@ class Dino(nn.Module):
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """The chosen layers side by side as a map, and the last one's summary of the picture."""
         rows, columns = images.shape[2] // self.stride, images.shape[3] // self.stride
-        x = self.patch(
-            functional.interpolate(
-                standardised(images), (rows * _PATCH, columns * _PATCH), mode="bilinear"
-            )
-        )
-        x = x + functional.interpolate(self.places.float(), (rows, columns), mode="bicubic").to(
-            x.dtype
-        )
-        x = torch.cat(
-            [self.summary.expand(x.shape[0], -1, -1), x.flatten(2).transpose(1, 2)], 1
-        ).to(x.dtype)
+        size = rows * _PATCH, columns * _PATCH
+        x = self.patch(functional.interpolate(standardised(images), size, mode="bilinear"))
+        places = functional.interpolate(self.places.float(), (rows, columns), mode="bicubic")
+        x = (x + places.to(x.dtype)).flatten(2).transpose(1, 2)
+        x = torch.cat([self.summary.expand(x.shape[0], -1, -1), x], 1).to(x.dtype)
         taken = []
         for depth, block in enumerate(self.blocks, 1):
             x = block(x)

@@ -1,24 +1,24 @@
 """Gathers all that the project knows of some runs into a comparison."""
 
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import asdict, replace
+from typing import Any
 
 from sqlalchemy import ColumnElement, func, select
 
-from workbench.domain.errors import UserError
 from workbench.domain.palette import run_colour
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, unwatched
 from workbench.domain.words import SIDE_NAMES, counted
 from workbench.evaluation.comparison import Comparison, Contender
 from workbench.jobs import events
-from workbench.jobs.job import WEIGHTS, MeasureJob
+from workbench.jobs.job import MeasureJob
 from workbench.jobs.supervisor import Supervisor
 from workbench.project import photos, planning, runs, scoring, snapshots
 from workbench.project.changes import among
-from workbench.project.folder import Project
+from workbench.project.folder import NotSaved, Project
 from workbench.project.runs import Run, State
 from workbench.project.scoring import Entry, Trial
 from workbench.project.suggestions import BACKGROUND
@@ -40,46 +40,49 @@ def comparison(project: Project, trial: Trial) -> Comparison | None:
         trial.classes,
         trial.healthy,
         trial.photos,
-        [each.name for each in about],
         places,
         tuple(_contender(project, entry) for entry in trial.entries),
         [trial.basis, *_remarks(project, trial)],
     )
 
 
-def unmeasured(trial: Trial) -> list[Run]:
-    return [e.run for e in trial.entries if e.run.usable and not _speed(e.run) and trial.photos]
+def unmeasured(project: Project, trial: Trial) -> list[Run]:
+    """Without its weights, a run is still compared by its detections."""
+    return [
+        run
+        for run in (entry.run for entry in trial.entries if trial.photos)
+        if run.usable and not _speed(run) and runs.weights_file(project, run).is_file()
+    ]
 
 
 def measured(
     project: Project, trial: Trial, supervisor: Supervisor, progress: Progress = unwatched
 ) -> Trial:
     """With each run's speed on this computer, unless a training would spoil the measurement."""
-    waiting = unmeasured(trial)
-    if not waiting or any(run.state == State.TRAINING for run in runs.listed(project)):
+    waiting = unmeasured(project, trial)
+    if not waiting or runs.any_training(project):
         return trial
     progress(0, "Measuring speed")
-    jobs = []
-    for run in waiting:
-        classes = snapshots.load(project, run.snapshot_id).snapshot.classes
-        with suppress(UserError):  # Without its weights, a run is still compared by its detections.
-            jobs.append((run, scoring.prediction(project, run, classes, trial.photos[:1])))
-    job = MeasureJob(tuple(each for _, each in jobs))
-    with closing(supervisor.events(job, project.cache / "measure.json")) as stream:
+    job = MeasureJob(tuple(scoring.prediction(project, run, trial.photos[:1]) for run in waiting))
+    timed = {}
+    with closing(supervisor.events(job)) as stream:
         speeds = (event for event in stream if isinstance(event, events.Measured))
-        for (run, _), speed in zip(jobs, speeds, strict=False):
-            runs.update(project, run.id, speed=asdict(speed) | {"computer": platform.node()})
-    entries = tuple(replace(e, run=runs.get(project, e.run.id)) for e in trial.entries)
-    return replace(trial, entries=entries)
+        for run, speed in zip(waiting, speeds, strict=False):
+            timed[run.id] = replace(run, speed=asdict(speed) | {"computer": platform.node()})
+            with suppress(NotSaved):
+                runs.update(project, run.id, speed=timed[run.id].speed)
+    entries = (replace(entry, run=timed.get(entry.run.id, entry.run)) for entry in trial.entries)
+    return replace(trial, entries=tuple(entries))
 
 
-def _speed(run: Run) -> dict[str, float]:
-    here = run.speed and run.speed["computer"] == platform.node()
-    return {name: run.speed[name] for name in ("gflops", "fps")} if run.speed and here else {}
+def _speed(run: Run) -> Mapping[str, Any]:
+    """Another computer's figures would not compare."""
+    return run.speed if run.speed and run.speed["computer"] == platform.node() else {}
 
 
 def _contender(project: Project, entry: Entry) -> Contender:
-    run, weights = entry.run, project.run_folder(entry.run.id) / WEIGHTS
+    run = entry.run
+    weights, speed = runs.weights_file(project, run), _speed(run)
     return Contender(
         run.id,
         run.name,
@@ -90,8 +93,8 @@ def _contender(project: Project, entry: Entry) -> Contender:
         run.parameters,
         weights.stat().st_size if weights.is_file() else None,
         run.seconds,
-        _speed(run).get("gflops"),
-        _speed(run).get("fps"),
+        speed.get("gflops"),
+        speed.get("fps"),
         runs.curve(project, run.id),
         _settings(project, run),
     )

@@ -1,7 +1,7 @@
 """Writes a run's model file, and keeps a note of it."""
 
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -17,7 +17,7 @@ from workbench.jobs import events
 from workbench.jobs.job import ExportJob
 from workbench.jobs.supervisor import Supervisor
 from workbench.project import cards, runs, scoring, snapshots
-from workbench.project.folder import Project
+from workbench.project.folder import NotSaved, Project
 from workbench.project.int8 import Weighing, convert
 from workbench.project.runs import Run
 from workbench_db.tables import exports
@@ -34,12 +34,11 @@ class Written:
 
     def __str__(self) -> str:
         return (
-            f"Wrote {self.file.name} ({self.file.stat().st_size / 1e6:.1f} MB). "
-            f"On {self.check.photos} of your photos, "
-            f"{'full precision gives' if self.weighing else 'it gives'} "
-            f"the run's boxes to within {max(self.check.box_difference, 0.01):.2f} pixels."
-            + f"\n{self.weighing}"
-            * bool(self.weighing)
+            f"Wrote {self.file.name} ({self.file.stat().st_size / 1e6:.1f} MB). On "
+            f"{self.check.photos} of your photos, "
+            f"{'full precision gives' if self.weighing else 'it gives'} the run's boxes to "
+            f"within {max(self.check.box_difference, 0.01):.2f} pixels."
+            + (f"\n{self.weighing}" if self.weighing else "")
         )
 
 
@@ -65,7 +64,7 @@ def export(
         check = _write(project, run, replace(card, tested=record), full, supervisor, progress)
         weighing = convert(project, run, trial, full, target, progress) if int8 else None
     row = {"path": str(target.resolve()), "box_difference": check.box_difference}
-    with project.writing() as db:
+    with suppress(NotSaved), project.writing() as db:  # The file is good without the note.
         db.execute(exports.insert().values(run_id=run.id, created_at=datetime.now(), **row))
     return Written(target, check, weighing)
 
@@ -87,15 +86,13 @@ def _write(
     supervisor: Supervisor,
     progress: Progress,
 ) -> events.Exported:
-    weights, snapshot = (
-        runs.weights(project, run),
-        snapshots.load(project, run.snapshot_id).snapshot,
-    )
+    weights = runs.weights(project, run)
+    snapshot = snapshots.load(project, run.snapshot_id).snapshot
     photos = (snapshot.side(Split.VAL) or snapshot.side(Split.TRAIN))[:_PHOTOS_CHECKED]
     module = discovery.detectors().named(run.recipe.detector).module
     job = ExportJob(module, run.recipe, weights, card.to_metadata(), photos, target)
     progress(0, "Writing the model file")
-    with closing(supervisor.events(job, weights.with_name("export.json"))) as stream:
+    with closing(supervisor.events(job)) as stream:
         for event in stream:
             if isinstance(event, events.Progressed):
                 progress(event.share, event.text)

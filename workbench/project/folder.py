@@ -11,7 +11,7 @@ from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from workbench.domain.errors import UserError
-from workbench.domain.files import replacing
+from workbench.domain.files import replacing, sweep
 from workbench.imaging.files import is_clutter
 from workbench_db import schema, tables
 from workbench_db.engine import connect
@@ -27,6 +27,10 @@ _TROUBLES = {
     "open it from a folder that you can write to.",
     "SQLITE_BUSY": "Another program is holding the project; close that program and try again.",
 }
+
+
+class NotSaved(UserError):
+    """The project is whole, but cannot be written to now."""
 
 
 class DamagedProject(UserError):
@@ -97,6 +101,11 @@ class Project:
     def run_folder(self, run: int) -> Path:
         return self.folder / "runs" / str(run)
 
+    def tidy(self) -> None:
+        """Free the space of the weights, checkpoints and backups that a kill cut short."""
+        for folder in (self.backups, *self.folder.glob("runs/*")):
+            sweep(folder)
+
     def reading(self) -> AbstractContextManager[Connection]:
         """One consistent view. Writers wait for it, so slow work belongs after the block."""
         return self._transaction("BEGIN")
@@ -137,7 +146,7 @@ class Project:
         except DatabaseError as error:
             code = "_".join(getattr(error.orig, "sqlite_errorname", "").split("_")[:2])
             if code in _TROUBLES:
-                raise UserError(_TROUBLES[code]) from error
+                raise NotSaved(_TROUBLES[code]) from error
             if code in ("SQLITE_CORRUPT", "SQLITE_NOTADB") or "no such table" in str(error.orig):
                 raise DamagedProject(self.folder) from error
             raise

@@ -91,10 +91,8 @@ def _duplicates(
 
 
 def _names(now: Labelled) -> Iterator[Finding]:
-    names, counts = (
-        now.snapshot.classes,
-        balance.box_counts(now.snapshot.photos, len(now.class_ids)),
-    )
+    names = now.snapshot.classes
+    counts = balance.box_counts(now.snapshot.photos, len(now.class_ids))
     for pair in health.look_alike(names):
         common, rare = sorted(pair, key=lambda n: -counts[:, n].sum())
         showing = [now.snapshot.photos[n].id for n in np.flatnonzero(counts[:, rare]).tolist()]

@@ -4,6 +4,7 @@ import random
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -92,12 +93,15 @@ def convert(
     def pictures() -> Iterator[Pixels]:
         for n, photo in enumerate(sample):
             progress(n / len(sample), "Calibrating INT8")
-            parts = tiling.cut(load(photo.path, card.size).pixels, card.tile)
+            parts = tiling.cut(load(photo.path, card.size, photo.name).pixels, card.tile)
             yield parts[n % len(parts)].pixels
+
+    def detected(model: ModelFile, photo: Photo) -> Boxes:
+        return model.detect_loaded(load(photo.path, card.size, photo.name), MIN_CONFIDENCE)
 
     def scored(model: ModelFile, photos: Sequence[Photo], mapping: Sequence[int]) -> Score:
         found: list[Boxes] = []
-        for boxes in ahead(lambda photo: model.detect(photo.path, MIN_CONFIDENCE), photos):
+        for boxes in ahead(partial(detected, model), photos):
             progress(len(found) / len(photos), "Scoring INT8 against full precision")
             found.append(scoring.in_current_classes(boxes, mapping, card.nms_iou))
         count = max(len(card.classes), len(trial.classes))

@@ -1,8 +1,9 @@
 """Writes the project's photos and labels in another tool's format. It overwrites nothing."""
 
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
@@ -76,7 +77,7 @@ def export(project: Project, out: Path, format: str, progress: Progress = unwatc
         raise UserError("The project has no photos to export; import some first.")
 
     def content(photo: Outgoing) -> bytes:
-        return portable(files[photo.name], photo.name.suffix)
+        return portable(files[photo.name], photo.name)
 
     report = write(out, format, outgoing, [each.name for each in listed], content, progress)
     return replace(report, problems=problems)
@@ -108,20 +109,18 @@ def write(
     def encoded(each: str | Outgoing) -> bytes:
         return each.encode() if isinstance(each, str) else content(each)
 
-    written: list[Path] = []
-    try:
-        with closing(ahead(encoded, files.values())) as contents:
-            for path, data in zip(files, contents, strict=True):
-                progress(len(written) / len(files), "Writing photos and labels")
-                (out / path).parent.mkdir(parents=True, exist_ok=True)
-                with (out / path).open("xb") as file:
-                    written.append(out / path)
-                    file.write(data)
-    except BaseException:
-        for each in written:
-            with suppress(OSError):
-                each.unlink()
-        raise
+    out.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(prefix=".", dir=out) as hidden,
+        closing(ahead(encoded, files.values())) as contents,
+    ):
+        for done, data in enumerate(contents):
+            progress(done / len(files), "Writing photos and labels")
+            Path(hidden, str(done)).write_bytes(data)
+        for folder in {(out / path).parent for path in files}:
+            folder.mkdir(parents=True, exist_ok=True)
+        for done, path in enumerate(files):
+            Path(hidden, str(done)).rename(out / path)
     return Report(len(outgoing), sum(len(photo.boxes.objects) for photo in outgoing), str(out))
 
 

@@ -1,5 +1,6 @@
 """When the background model learns again, and with what recipe."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def news(now: Snapshot, taught: Snapshot | None) -> int:
     if taught is None:
         return len(now.photos)
     before = {photo.id: photo.boxes.rows() for photo in taught.photos}
-    changed = sum(not np.array_equal(before.pop(p.id, None), p.boxes.rows()) for p in now.photos)  # type: ignore[arg-type]
+    changed = sum(not np.array_equal(before.pop(p.id, ()), p.boxes.rows()) for p in now.photos)
     changed += len(before)
     unknown = _boxed_classes(now) - _boxed_classes(taught)
     return changed if unknown or changed >= max(2, 0.2 * len(taught.photos)) else 0
@@ -39,7 +40,7 @@ def plan(detector: Detector, now: Snapshot, steps: int) -> tuple[Start, Recipe]:
     known = planning.facts(replace(now, photos=photos), _WORK)
     start = detector.prefer(known) or SCRATCH
     recipe = planning.recipe(detector, start.switches, planning.Request(), known)
-    epochs = -(-steps // -(-len(photos) // recipe.batch))
+    epochs = math.ceil(steps / math.ceil(len(photos) / recipe.batch))
     return start, replace(recipe, epochs=epochs, reuse=12, balance=len(now.classes) > 1)
 
 

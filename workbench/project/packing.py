@@ -16,7 +16,7 @@ from workbench.jobs.job import CHECKPOINT, WEIGHTS
 from workbench.jobs.wire import write_job
 from workbench.project import runs, training
 from workbench.project.folder import Project
-from workbench.project.planning import Machine, Request
+from workbench.project.planning import QUICK, Machine, Request
 from workbench.project.runs import Run, State
 
 COMMAND = "python -m workbench.worker job.json --alone"
@@ -37,14 +37,21 @@ def pack(project: Project, request: Request, out: Path, progress: Progress = unw
         raise UserError(f"{out} is already in use; name a new or empty folder.")
     if len(request.detectors) > 1:
         raise UserError("A pack holds one run; choose one detector.")
-    one = (
-        request if request.detectors or request.earlier else replace(request, detectors=("quick",))
-    )
-    number, _ = next(
-        training.planned(project, one, time.time(), progress, Machine("a GPU", "mixed precision"))
-    )
+    if not request.detectors and not request.earlier:
+        request = replace(request, detectors=(QUICK,))
+    abroad = Machine("a GPU", "mixed precision")
+    number, _ = next(training.planned(project, request, time.time(), progress, abroad))
+    try:
+        _write(project, runs.get(project, number), out, progress)
+    except BaseException:  # Half a pack is of no use, and would block the next try.
+        shutil.rmtree(out, ignore_errors=True)
+        runs.forget(project, number)
+        raise
     runs.update(project, number, state=State.PACKED)
-    run = runs.get(project, number)
+    return runs.get(project, number)
+
+
+def _write(project: Project, run: Run, out: Path, progress: Progress) -> None:
     job = training.job_of(project, run, 0, progress)
 
     def copied(file: Path, folder: str, prefix: str = "") -> Path:
@@ -78,7 +85,6 @@ def pack(project: Project, request: Request, out: Path, progress: Progress = unw
     write_job(packed, out / "job.json")
     (out / "run.json").write_text(json.dumps(_identity(run)), encoding="utf-8")
     (out / "README.txt").write_text(_README, encoding="utf-8")
-    return run
 
 
 def unpack(project: Project, folder: Path) -> Run:

@@ -2,8 +2,8 @@
 
 import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -22,7 +22,7 @@ from workbench.domain.snapshot import Snapshot
 from workbench.domain.words import duration
 from workbench.jobs.events import Started
 from workbench.jobs.job import ProbeJob
-from workbench.jobs.process import Worker
+from workbench.jobs.supervisor import Supervisor
 from workbench.project import pretrained
 
 DEFAULT_MINUTES = 10.0
@@ -89,11 +89,8 @@ class Machine:
 @cache
 def machine() -> Machine:
     """Only torch knows, and only a worker loads it."""
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        Worker(ProbeJob(), Path(scratch, "probe.json")) as worker,
-    ):
-        started = next(event for event in worker.events() if isinstance(event, Started))
+    with closing(Supervisor().events(ProbeJob())) as stream:
+        started = next(event for event in stream if isinstance(event, Started))
     return Machine(started.device, started.precision, started.cores)
 
 
@@ -190,6 +187,6 @@ def in_words(title: str, start: str, chosen: Recipe, found: Machine) -> str:
     where = found.device if found.has_gpu else "the CPU"
     return (
         f"{title} starts from {start} and sees photos at {chosen.size} pixels{tiles}, "
-        f"{chosen.batch} at a time{', rare classes more often' * chosen.balance}, "
+        f"{chosen.batch} at a time{', rare classes more often' if chosen.balance else ''}, "
         f"on {where} in {found.precision} for {length}."
     )

@@ -1,9 +1,7 @@
 """Click to box, on the project's side: the worker, and what the project's boxes have taught."""
 
-import tempfile
 from collections.abc import Callable
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 from sqlalchemy import func, select
@@ -30,10 +28,7 @@ def serve(
     """Until the supervisor stops. Requests go through it, once `Started` has been told."""
     job = ClickJob(pretrained.fetch(SAM, progress))
     progress(0, "Starting")
-    with (
-        tempfile.TemporaryDirectory(prefix="orchard-") as scratch,
-        closing(supervisor.events(job, Path(scratch, "click.json"))) as stream,
-    ):
+    with closing(supervisor.events(job)) as stream:
         for event in stream:
             tell(event)
 
@@ -51,10 +46,10 @@ def taught_sizes(project: Project, photo: Details, class_id: int | None) -> Floa
     with project.reading() as db:
         rows = db.execute(query.where(boxes.c.class_id == class_id)).all()
         rows = rows if len(rows) >= _ENOUGH else db.execute(query).all()
-    shares: Floats = np.array([tuple(row) for row in rows if len(rows) >= _ENOUGH], float).reshape(
-        -1, 2
-    )
-    return shares * float(max(photo.width, photo.height))
+    if len(rows) < _ENOUGH:
+        return np.zeros((0, 2))
+    sizes: Floats = np.array([tuple(row) for row in rows]) * float(max(photo.width, photo.height))
+    return sizes
 
 
 def region_for(photo: Details, seen: Floats | None = None) -> Region:

@@ -110,8 +110,6 @@ def _download(weights: Weights, progress: Progress) -> Path:
                 raise Unavailable(weights, "arrived damaged, or are not the expected file")
     except (UserError, Cancelled):
         raise
-    except (
-        Exception
-    ) as error:  # The hub's HTTP library, and so its errors, changes between versions.
+    except Exception as error:  # The hub's HTTP library changes between versions.
         raise Unavailable(weights, "could not be downloaded") from error
     return target

@@ -3,6 +3,7 @@
 import json
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 from sqlalchemy import select
@@ -54,7 +55,7 @@ def consult(project: Project, supervisor: Supervisor, progress: Progress) -> Non
     files = {each.source: pretrained.fetch(each, progress) for each in start.weights}
     job = ReviewJob(TrainJob(quick.module, recipe, now, project.cache, 0.0, files))
     seen = {}
-    with closing(supervisor.events(job, project.cache / "review.json")) as stream:
+    with closing(supervisor.events(job)) as stream:
         for event in stream:
             if isinstance(event, events.Progressed):
                 progress(event.share, event.text)
@@ -81,19 +82,19 @@ def queue(project: Project) -> list[Doubt] | None:
         confirmed = set(db.scalars(select(tables.boxes.c.id).where(tables.boxes.c.confirmed)))
     found = [Boxes.from_rows(stored["photos"][str(photo.id)]).renumbered(today) for photo in judged]
     names, doubts = now.snapshot.classes, []
+    decided = cache(partial(suggestions.decided, project))
+    present = cache(partial(boxes.on_photo, project))
     for each in mistakes([photo.boxes for photo in judged], found, len(names))[:_MOST]:
         photo, name = judged[each.photo], names[each.class_index]
         better = Box(each.corners, now.class_ids[each.class_index], photo=photo.id, model=_MODEL)
         if each.box is None:
-            if not (
-                iou(np.array([each.corners]), suggestions.decided(project, photo.id)) > 0.5
-            ).any():
+            if iou(np.array([each.corners]), decided(photo.id)).max(initial=0) <= 0.5:
                 doubts.append(
                     Doubt(each.kind, each.suspicion, photo, None, better, f"Missed {name}?")
                 )
             continue
         corners = tuple(photo.boxes.xyxy[each.box].tolist())
-        box = next((b for b in boxes.on_photo(project, photo.id) if b.corners == corners), None)
+        box = next((b for b in present(photo.id) if b.corners == corners), None)
         if box is not None and box.id not in confirmed:
             labelled = names[photo.boxes.classes[each.box]]
             text = (

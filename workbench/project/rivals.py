@@ -39,21 +39,20 @@ def add(project: Project, title: str, paths: Sequence[Path], progress: Progress 
         found = _detections(
             project, _read(source.folder, source.nearby, progress), now.snapshot.classes
         )
-    sides = {photo.split for photo in now.snapshot.photos if photo.id in found} & {
-        Split.VAL,
-        Split.TEST,
-    }
+    named = {photo.split for photo in now.snapshot.photos if photo.id in found}
+    sides = named & {Split.VAL, Split.TEST}
     if not sides:
         raise UserError("These files name no test or validation photo; run the rival on those.")
     seen = {p.id: found.get(p.id, Boxes.of()) for p in now.snapshot.photos if p.split in sides}
     tuning = [photo for photo in now.snapshot.side(Split.VAL) if photo.id in seen]
     tuned = score([p.boxes for p in tuning], [seen[p.id] for p in tuning], len(now.class_ids))
     faintest = Boxes.joined(list(seen.values())).scores.min(initial=1)
-    remarks = [
-        "It is taken on trust that this model never saw the test photos.",
-        f"Its detections stop at a confidence of {faintest:.2f}, which lowers its mAP; for a fair "
-        f"score, make them down to {MIN_CONFIDENCE}." * bool(faintest > _CUT_SHORT),
-    ]
+    remark = "It is taken on trust that this model never saw the test photos."
+    if faintest > _CUT_SHORT:
+        remark += (
+            f" Its detections stop at a confidence of {faintest:.2f}, which lowers its mAP; for a "
+            f"fair score, make them down to {MIN_CONFIDENCE}."
+        )
     snapshot = snapshots.freeze(project, now)
     run = runs.create(
         project,
@@ -61,7 +60,7 @@ def add(project: Project, title: str, paths: Sequence[Path], progress: Progress 
         snapshot_id=snapshot,
         title=classes.tidy(title),
         start={"title": "another program", "suffix": "", "weights": [], "run": None},
-        message=" ".join(filter(None, remarks)),
+        message=remark,
         threshold=tuned.threshold if tuning else None,
         val_map50=tuned.map50,
         val_map=tuned.map,

@@ -1,5 +1,6 @@
 """The record of each run, kept up to date while it trains."""
 
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -94,8 +95,17 @@ def get(project: Project, run: int) -> Run:
     return known[run]
 
 
+def any_training(project: Project) -> bool:
+    return any(run.state == State.TRAINING for run in listed(project))
+
+
+def weights_file(project: Project, run: Run) -> Path:
+    return project.run_folder(run.id) / WEIGHTS
+
+
 def weights(project: Project, run: Run) -> Path:
-    path = project.run_folder(run.id) / WEIGHTS
+    """The file, if it is there to be used."""
+    path = weights_file(project, run)
     if run.state == State.TRAINING:
         raise UserError(f"Run {run.id} is still training; wait for it, or stop it.")
     if run.state == State.RIVAL:
@@ -178,6 +188,13 @@ def create(project: Project, recipe: Recipe, **columns: Any) -> int:
         ).scalar_one()
         project.run_folder(run).mkdir(parents=True, exist_ok=True)
     return run
+
+
+def forget(project: Project, run: int) -> None:
+    """Only for a run that never began."""
+    with project.writing() as db:
+        db.execute(tables.runs.delete().where(tables.runs.c.id == run))
+    shutil.rmtree(project.run_folder(run), ignore_errors=True)
 
 
 @contextmanager

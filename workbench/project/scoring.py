@@ -1,7 +1,7 @@
 """Scores runs on today's labels, and only on photos that none of them has learned from."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,13 +14,13 @@ from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress, unwatched
 from workbench.domain.words import counted, points
 from workbench.evaluation.score import MIN_CONFIDENCE, Score, score
-from workbench.inference.nms import suppress
+from workbench.inference.nms import nms
 from workbench.jobs import events
 from workbench.jobs.job import PredictJob
 from workbench.jobs.supervisor import Supervisor
 from workbench.project import classes, runs, snapshots
 from workbench.project.changes import among
-from workbench.project.folder import Project
+from workbench.project.folder import NotSaved, Project
 from workbench.project.runs import Run
 from workbench.project.snapshots import Labelled, packed, unpacked
 from workbench_db import tables
@@ -93,7 +93,7 @@ def trial(
     side, photos = _fair_photos(project, candidates, frozen + inherited)
     entries = []
     for run, then in zip(chosen, frozen, strict=True):
-        found = _detections(project, run, then, photos, supervisor, progress)
+        found = _detections(project, run, photos, supervisor, progress)
         with project.reading() as db:
             mapping = classes.positions(db, then.class_ids, now.class_ids)
         found = [in_current_classes(boxes, mapping, run.recipe.nms_iou) for boxes in found]
@@ -109,7 +109,8 @@ def evaluate(
     result = trial(project, [run], supervisor, progress)
     if result.side == Split.TEST:
         scored = result.entries[0].score
-        runs.update(project, run, test_map50=scored.map50, test_map=scored.map)
+        with suppress(NotSaved):
+            runs.update(project, run, test_map50=scored.map50, test_map=scored.map)
     return result
 
 
@@ -132,12 +133,11 @@ def _fair_photos(
     return None, ()
 
 
-def prediction(
-    project: Project, run: Run, classes: tuple[str, ...], photos: tuple[Photo, ...]
-) -> PredictJob:
+def prediction(project: Project, run: Run, photos: tuple[Photo, ...]) -> PredictJob:
     weights = runs.weights(project, run)
     module = discovery.detectors().named(run.recipe.detector).module
-    return PredictJob(module, run.recipe, classes, weights, photos)
+    names = snapshots.load(project, run.snapshot_id).snapshot.classes
+    return PredictJob(module, run.recipe, names, weights, photos)
 
 
 def store(db: Connection, run: int, found: Mapping[int, Boxes]) -> None:
@@ -156,7 +156,6 @@ def _stored(project: Project, run: Run, photos: Sequence[Photo]) -> dict[int, Bo
 def _detections(
     project: Project,
     run: Run,
-    then: Labelled,
     photos: Sequence[Photo],
     supervisor: Supervisor,
     progress: Progress,
@@ -165,16 +164,16 @@ def _detections(
     found = _stored(project, run, photos)
     missing = tuple(photo for photo in photos if photo.id not in found)
     if missing:
-        job = prediction(project, run, then.snapshot.classes, missing)
+        job = prediction(project, run, missing)
         progress(0, f"Scoring run {run.id}")
-        with closing(supervisor.events(job, job.weights.with_name("predict.json"))) as stream:
+        with closing(supervisor.events(job)) as stream:
             for event in stream:
                 if isinstance(event, events.Detected):
                     found[event.photo] = Boxes.from_rows(event.rows)
                     progress(len(found) / len(photos), f"Scoring run {run.id}")
         if len(found) < len(photos):
             raise Cancelled
-        with project.writing() as db:
+        with suppress(NotSaved), project.writing() as db:  # They can be made again.
             store(db, run.id, {photo.id: found[photo.id] for photo in missing})
     return [found[photo.id] for photo in photos]
 
@@ -186,4 +185,4 @@ def in_current_classes(found: Boxes, mapping: Sequence[int], nms_iou: float) -> 
         return moved
     # Two merged classes would each report the same object.
     scores = np.eye(max(kept) + 1)[moved.classes] * moved.scores[:, None]
-    return suppress(moved.xyxy, scores, confidence=MIN_CONFIDENCE, iou=nms_iou)
+    return nms(moved.xyxy, scores, confidence=MIN_CONFIDENCE, iou=nms_iou)

@@ -74,7 +74,8 @@ def current(project: Project, progress: Progress = unwatched) -> Labelled:
             row.height,
             own,
             None if row.id in left_out else Split(row.split or Split.TRAIN),
-            row.group_id or row.id,
+            row.group_id,
+            row.name,
         )
         for row, own in zip(done, drawn, strict=True)
     )
@@ -106,7 +107,7 @@ def freeze(project: Project, labelled: Labelled) -> int:
 
 
 def load(project: Project, snapshot: int) -> Labelled:
-    query = select(snapshot_photos, *photos.c["file", "width", "height"]).join(photos)
+    query = select(snapshot_photos, *photos.c["file", "name", "width", "height"]).join(photos)
     with project.reading() as db:
         listed = db.execute(
             select(snapshots.c.classes).where(snapshots.c.id == snapshot)
@@ -121,6 +122,7 @@ def load(project: Project, snapshot: int) -> Labelled:
             unpacked(row.boxes),
             row.split and Split(row.split),
             row.group_id,
+            row.name,
         )
         for row in rows
     )

@@ -84,7 +84,7 @@ def carry_out(
             for run, began in training.planned(project, request, time.time(), progress):
                 mark = {"number": number, "title": study.title, "variant": variant}
                 title = runs.get(project, run).title
-                title += f", {variant}" * (title not in variant) + f", seed {seed}"
+                title += (f", {variant}" if title not in variant else "") + f", seed {seed}"
                 runs.update(project, run, study=mark, title=title)
                 training.carry_on(project, run, supervisor, listen, began)
                 made.append(runs.get(project, run))

@@ -111,7 +111,7 @@ class Suggester:
         }
         with tempfile.TemporaryDirectory(prefix="orchard-") as scratch:
             self._kept = KeptModel(self._project, Path(scratch))
-            listener = threading.Thread(target=self._listen, args=(supervisor, Path(scratch)))
+            listener = threading.Thread(target=self._listen, args=(supervisor,))
             listener.start()
             try:
                 while not isinstance(self._take(None), events.Started):
@@ -130,9 +130,9 @@ class Suggester:
     def _busy(self) -> bool:
         return bool(self._lesson or (self._ranking and self._model and not self._ranked))
 
-    def _listen(self, supervisor: Supervisor, scratch: Path) -> None:
+    def _listen(self, supervisor: Supervisor) -> None:
         try:
-            with closing(supervisor.events(SuggestJob(), scratch / "suggest.json")) as stream:
+            with closing(supervisor.events(SuggestJob())) as stream:
                 for event in stream:
                     self._inbox.put(event)
         except Exception as error:
@@ -152,7 +152,7 @@ class Suggester:
         if self._run is not None:
             run = runs.get(self._project, self._run)
             kinds = snapshots.by_class_id(snapshots.load(self._project, run.snapshot_id)).classes
-            job = scoring.prediction(self._project, run, kinds, ())
+            job = replace(scoring.prediction(self._project, run, ()), classes=kinds)
             self._threshold = run.confidence
             self._use(_Model(run.name, run.id, job))
         elif self._kept.lesson is not None:
@@ -173,7 +173,7 @@ class Suggester:
             self._ask(Rank(job, self._now.photos[-2 * _POOL :], self._files[DINOV2.source]))
 
     def _steer(self) -> None:
-        training = any(run.state == runs.State.TRAINING for run in runs.listed(self._project))
+        training = runs.any_training(self._project)
         if training != self._paused:
             self._paused = training
             self._ask(Pause(training))

@@ -75,7 +75,7 @@ def editing(
 ) -> list[int]:
     """Make a change to boxes and suggestions alike, which accepts the latter. Gives their ids."""
     suggested = [box for box in chosen if box.suggested]
-    with history.editing("accept a suggestion with a change" * bool(suggested)):
+    with history.editing("accept a suggestion with a change" if suggested else ""):
         new = iter(accept(history, suggested) if suggested else ())
         ids = [next(new) if box.suggested else box.id for box in chosen]
         change(history, ids)

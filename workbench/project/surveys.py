@@ -95,16 +95,12 @@ def load(project: Project, number: int) -> Kept:
         .order_by(survey_photos.c.id)
     )
     with project.reading() as db:
-        head, rows = (
-            db.execute(select(surveys).where(surveys.c.id == number)).one(),
-            db.execute(own).all(),
-        )
+        head = db.execute(select(surveys).where(surveys.c.id == number)).one()
+        rows = db.execute(own).all()
     card, found = ModelCard.from_metadata(head.card, head.model), []
     for row in rows:
-        boxes, position = (
-            unpacked(row.boxes),
-            None if row.latitude is None else (row.latitude, row.longitude),
-        )
+        boxes = unpacked(row.boxes)
+        position = None if row.latitude is None else (row.latitude, row.longitude)
         counts = tuple(np.bincount(boxes.classes, minlength=len(card.classes)).tolist())
         examined = Examined(row.name, row.block, row.day, position, row.trained, counts)
         found.append(Found(examined, Path(row.path), row.hash, row.width, boxes, card.classes))
@@ -122,10 +118,8 @@ def take_in(
     source = Gathered()
     for each in chosen:
         source.add(each.examined.name, each.path.read_bytes)
-    report, ids = (
-        store(project, plan.make(project, source, progress), progress=progress),
-        list[int](),
-    )
+    report = store(project, plan.make(project, source, progress), progress=progress)
+    ids = list[int]()
     with project.writing() as db:
         for each in chosen:
             same = photos.c.hash == each.digest

@@ -11,7 +11,7 @@ from workbench.domain.errors import UserError
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, unwatched
 from workbench.domain.snapshot import Snapshot
-from workbench.domain.words import counted
+from workbench.domain.words import and_more, counted
 from workbench.jobs import events
 from workbench.jobs.job import TrainJob
 from workbench.jobs.supervisor import Supervisor
@@ -34,6 +34,12 @@ class _Entry:
 
 def obstacle(project: Project, snapshot: Snapshot) -> str | None:
     """Why training cannot start, with the remedy."""
+    needed = (*snapshot.side(Split.TRAIN), *snapshot.side(Split.VAL))
+    if lost := [photo.name for photo in needed if not photo.path.is_file()]:
+        return (
+            f"The project has lost the file of {lost[0]}{and_more(len(lost))}; import your photos "
+            "again, which keeps the labels, or remove the lost ones under Dataset, Health."
+        )
     if any(len(photo.boxes.objects) for photo in snapshot.side(Split.TRAIN)):
         return None
     if not photos.statuses(project):
@@ -104,8 +110,9 @@ def planned(
         if not request.as_published:
             recipe = variety.applied(project, labelled.snapshot, recipe)
         recipe = replace(recipe, minutes=minutes, **request.settings)
-        marks = [entry.start.suffix, "as published" * request.as_published]
-        title = entry.detector.title + f" ({', '.join(filter(None, marks))})" * any(marks)
+        marks = [entry.start.suffix, "as published" if request.as_published else ""]
+        marked = ", ".join(filter(None, marks))
+        title = f"{entry.detector.title} ({marked})" if marked else entry.detector.title
         start = {
             "title": entry.start.title,
             "suffix": entry.start.suffix,

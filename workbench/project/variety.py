@@ -18,7 +18,7 @@ from workbench.domain.progress import Progress, unwatched
 from workbench.domain.recipe import Augmentation, Recipe
 from workbench.domain.snapshot import Snapshot
 from workbench.imaging.portable import portable
-from workbench.project import label_export, photos, planning, snapshots
+from workbench.project import label_export, planning, snapshots
 from workbench.project.folder import Project
 
 WRITTEN_SIZE = 640
@@ -57,9 +57,8 @@ def write_out(
     training = snapshot.side(Split.TRAIN)
     if not training:
         raise UserError("There are no training photos; mark some photos done first.")
-    about = photos.details(project, [photo.id for photo in snapshot.photos])
-    unique = label_export.unique_names([PurePosixPath(each.name) for each in about.values()])
-    names = {photo: name for photo, (name, _) in zip(about, unique, strict=True)}
+    unique = label_export.unique_names([PurePosixPath(photo.name) for photo in snapshot.photos])
+    names = {photo.id: name for photo, (name, _) in zip(snapshot.photos, unique, strict=True)}
     outgoing, files = [], {}
     for photo in (*snapshot.side(Split.VAL), *snapshot.side(Split.TEST)):
         name = names[photo.id]
@@ -89,6 +88,6 @@ def write_out(
             )
 
         def content(photo: Outgoing) -> bytes:
-            return portable(files[photo.name], photo.name.suffix)
+            return portable(files[photo.name], photo.name)
 
         return label_export.write(out, format, outgoing, snapshot.classes, content, progress)

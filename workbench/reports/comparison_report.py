@@ -91,4 +91,4 @@ def _examples(
                 captions = [comparison.classes[n] for n in classes] * named
                 drawn = mark(picture.copy(), boxes.scaled(scale, scale), colours, captions)
                 shown.append((title, embedded(drawn)))
-            yield comparison.names[position], shown
+            yield photo.name, shown

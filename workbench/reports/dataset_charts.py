@@ -28,10 +28,8 @@ def draw_counts(
     for position, (axes, (title, series)) in enumerate(
         zip(fresh_axes(figure, look, *[""] * len(panels)), panels.items(), strict=True)
     ):
-        reached, height = (
-            np.zeros(len(names)),
-            min(0.75, len(names) / 6) / (1 if stacked else len(series)),
-        )
+        reached = np.zeros(len(names))
+        height = min(0.75, len(names) / 6) / (1 if stacked else len(series))
         for n, counts in enumerate(series.values()):
             offset = 0 if stacked else (n - (len(series) - 1) / 2) * height
             axes.barh(rows + offset, counts, height, reached, color=COLOURS[n])

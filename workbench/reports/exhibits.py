@@ -87,10 +87,8 @@ def breakdowns(comparison: Comparison) -> dict[str, Callable[[], Exhibit]]:
 
 
 def confusion(comparison: Comparison, run: int, threshold: float) -> Exhibit:
-    names, rows = (
-        (*comparison.classes, "background"),
-        comparison.outcomes[run].confusions(threshold),
-    )
+    names = (*comparison.classes, "background")
+    rows = comparison.outcomes[run].confusions(threshold)
     cells = rows[:, 0] * len(names) + rows[:, 1]
     counts = np.bincount(cells, minlength=len(names) ** 2).reshape(len(names), -1)
     behind = {

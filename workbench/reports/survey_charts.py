@@ -49,10 +49,8 @@ def draw_map(survey: Survey, figure: Figure, look: Look) -> Spots:
     axes.grid(axis="x", color=look.grid, linewidth=0.8)
     counts = np.array([photo.counts for photo in located]) * ~np.array(survey.healthy)
     kinds = np.where(counts.any(axis=1), counts.argmax(axis=1), -1)
-    sizes, keys = (
-        14 + 70 * counts.sum(axis=1) / max(counts.sum(axis=1).max(), 1),
-        list[tuple[str, str]](),
-    )
+    sizes = 14 + 70 * counts.sum(axis=1) / max(counts.sum(axis=1).max(), 1)
+    keys = list[tuple[str, str]]()
     for kind in np.unique(kinds).tolist():
         keys.append(
             ("No finding", _CLEAR)
@@ -78,9 +76,8 @@ def draw_trend(survey: Survey, kind: str, figure: Figure, look: Look) -> Spots:
     days = [date2num(date.fromisoformat(cell.day)) for cell in cells]  # type: ignore[no-untyped-call]
     for axes, measure, unit in zip(both, (SHARE, DENSITY), (100, 1), strict=True):
         for n, name in enumerate(names):
-            aside = (
-                (n - (len(names) - 1) / 2) * np.ptp(days) / 100
-            )  # Or the whiskers would coincide.
+            # Or the whiskers would coincide.
+            aside = (n - (len(names) - 1) / 2) * np.ptp(days) / 100
             own = [
                 (d + aside, c.estimates[measure])
                 for d, c in zip(days, cells, strict=True)

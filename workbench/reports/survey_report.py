@@ -59,16 +59,16 @@ def reliability_in_words(summary: Summary) -> str:
     if tested is None:
         return "How often this model errs is not measured: its project had no photos to test it on."
     side = "test photo" if tested.split == "test" else "validation photo"
-    return (
+    text = (
         f"On {counted(tested.photos, side)} that it had not learned from, at a confidence of "
         f"{card.threshold:.0%}, the model erred as follows (mAP50 {points(tested.map50)}). "
-        "The survey "
-        "is not corrected for these errors."
-        + " These photos also chose the model, so it will err more often."
-        * (tested.split != "test")
-        + f" This survey used {summary.confidence:.0%}, so its rates differ."
-        * (summary.confidence != card.threshold)
+        "The survey is not corrected for these errors."
     )
+    if tested.split != "test":
+        text += " These photos also chose the model, so it will err more often."
+    if summary.confidence != card.threshold:
+        text += f" This survey used {summary.confidence:.0%}, so its rates differ."
+    return text
 
 
 Makers = dict[str, Callable[[], Exhibit]]
@@ -98,9 +98,8 @@ def trust(summary: Summary) -> Makers:
 def charts(summary: Summary) -> Makers:
     """Those that have something to show."""
     survey, whiskers = summary.survey, "Whiskers are 95% intervals."
-    main = [kind for kind, summed in survey.kinds if not summed @ survey.healthy] or survey.classes[
-        :1
-    ]
+    diseases = [kind for kind, summed in survey.kinds if not summed @ survey.healthy]
+    main = diseases or survey.classes[:1]
     drawn = {f"By block: {main[0]}": (whiskers, partial(draw_blocks, survey, main[0]))}
     if located := sum(photo.position is not None for photo in survey.photos):
         about = f"{counted(located, 'photo')} with a GPS position. A larger dot has more boxes."

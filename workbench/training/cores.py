@@ -35,9 +35,8 @@ class Cores:
         )
         if self._trying:
             self._trying, self._next_change = False, now + _KEPT_SECONDS
-            if (
-                rate < 1.1 * self._rate_with_all
-            ):  # It was something else, so ask less and less often.
+            if rate < 1.1 * self._rate_with_all:
+                # It was something else, so ask less and less often.
                 torch.set_num_threads(self._all)
                 self._patience *= 2
                 self._next_change = now + self._patience

@@ -58,7 +58,7 @@ def export(job: ExportJob, emit: Emit, stop: Event) -> None:
             if stop.is_set():
                 raise Cancelled
             emit(Progressed(0.5 + done / len(job.photos) / 2, "Checking the model file"))
-            first, *_ = cut(load(photo.path, card.size).pixels, card.tile)
+            first, *_ = cut(load(photo.path, card.size, photo.name).pixels, card.tile)
             differences.append(_differences(network, written, first.pixels))
         boxes, scores = np.max(differences, axis=0).tolist()
         if not (boxes <= BOX_TOLERANCE and scores <= SCORE_TOLERANCE):

@@ -22,7 +22,7 @@ _LONGEST_GRADIENT = 10.0
 
 class Learner:
     def __init__(
-        self, network: Network[object], recipe: Recipe, hardware: Hardware, emit: Emit = print
+        self, network: Network[object], recipe: Recipe, hardware: Hardware, emit: Emit
     ) -> None:
         self.hardware, self._emit = hardware, emit
         self.network = hardware.place(network).train()

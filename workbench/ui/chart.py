@@ -44,7 +44,8 @@ class Chart(QWidget):
         self.spots: list[Spot] = []
         self.setMouseTracking(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        install(self, [Action("Save the chart…", (), self.save)])
+        install(self, [Action("Save the chart…", ("Ctrl+S",), self.save)])
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     def plot(self, draw: "Draw") -> None:
         """`draw` runs in another thread, and imports what it needs of `workbench.reports` there."""
@@ -88,6 +89,9 @@ class Chart(QWidget):
         if self.picture is not None:
             with QPainter(self) as painter:
                 painter.drawImage(0, 0, self.picture)
+                if self.hasFocus():
+                    painter.setPen(self.palette().accent().color())
+                    painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
 
     def _outdate(self) -> None:
         self._stale = True

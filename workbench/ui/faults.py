@@ -59,9 +59,8 @@ class Faults(QObject):
         text.setReadOnly(True)
         text.setTabChangesFocus(True)
         words = (
-            "The program met a fault of its own. What you had finished is saved, and you "
-            "can go on. "
-            f"Please send these details to its makers; they are also in {self.log}."
+            "The program met a fault of its own. What you had finished is saved, and you can go "
+            f"on. Please send these details to its makers; they are also in {self.log}."
         )
         copy = button("Copy the details", lambda: QApplication.clipboard().setText(details))
         return dialogs.show(

@@ -15,6 +15,7 @@ LABEL_KEYS = {
     },
     "Boxes": {
         "New box, also on top of others": ("W", "R", "N"),
+        "New box, without the mouse": ("B",),
         "Find a class by typing": ("/", "C"),
         "Unsure, or sure again": ("U",),
         "Delete boxes": ("Del", "Backspace"),
@@ -50,7 +51,7 @@ _OTHERS = {
     "Boxes": {
         "Pick a class, or give it to the selection": "1 to 9, 0",
         "Nudge by one pixel, or by ten": "Arrows, Shift+Arrows",
-        "Resize by one pixel": "Alt+Arrows",
+        "Resize by one pixel, or by ten": "Alt+Arrows, also with Shift",
     },
     "Help from models": {"Add to a clicked box, or exclude": "Shift+click, Ctrl+click"},
     "Mouse": {

@@ -25,10 +25,8 @@ class Sheet(QWidget):
         if not self.pictures:
             return
         count = len(self.pictures)
-        width, height = (
-            max(p.width() for p in self.pictures),
-            max(p.height() for p in self.pictures),
-        )
+        width = max(p.width() for p in self.pictures)
+        height = max(p.height() for p in self.pictures)
 
         def scale_with(columns: int) -> float:
             across, down = self.width() / columns, self.height() / math.ceil(count / columns)
@@ -40,10 +38,8 @@ class Sheet(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             for n, picture in enumerate(self.pictures):
-                x, y = (
-                    left + n % columns * (width * scale + _GAP),
-                    n // columns * (height * scale + _GAP),
-                )
+                x = left + n % columns * (width * scale + _GAP)
+                y = n // columns * (height * scale + _GAP)
                 painter.drawImage(
                     QRectF(x, y, picture.width() * scale, picture.height() * scale), picture
                 )

@@ -88,9 +88,8 @@ class TaskBar(QWidget):
         self.text.setText(text)
         self._bar.setRange(0, 0)
         self.stop_button.setEnabled(True)
-        QTimer.singleShot(
-            150, self, lambda: self.setVisible(self.busy)
-        )  # Quick work does not flash.
+        # Quick work does not flash.
+        QTimer.singleShot(150, self, lambda: self.setVisible(self.busy))
         self.task.start()
 
     def renew(

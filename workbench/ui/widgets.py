@@ -160,9 +160,9 @@ class Notice(QFrame):
         self.setLayout(row((self.text, 1), *([action] if action else []), margin=8))
         self.hide()
 
-    def say(self, text: str | None) -> None:
-        self.text.setText(text or "")
-        self.setVisible(bool(text))
+    def say(self, text: str, *, when: object = True) -> None:
+        self.text.setText(text)
+        self.setVisible(bool(text and when))
 
 
 class Table(QTableWidget):

@@ -39,7 +39,6 @@ class Workbench(QWidget):
         ]
         install(self, keys, anywhere=True)
         workspace.page_wanted.connect(self.show_page)
-        workspace.study_wanted.connect(self._queue_study)
         workspace.import_wanted.connect(self.importer.add)
 
     def page(self, name: str) -> Page:
@@ -54,10 +53,6 @@ class Workbench(QWidget):
         self.tabs[name].setChecked(True)
         self._stack.setCurrentWidget(self.page(name))
         self.page(name).setFocus()
-
-    def _queue_study(self, study: object) -> None:
-        self.show_page("Train")
-        self.page("Train").bar.add_study(study)  # type: ignore[attr-defined]
 
     def is_working(self) -> bool:
         """Whether closing would end work that the user asked for."""

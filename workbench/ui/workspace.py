@@ -1,12 +1,14 @@
 """What the pages of one open project share. They change it here, and redraw when it says so."""
 
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from workbench.domain.errors import Cancelled, UserError, explained
@@ -55,6 +57,10 @@ class Workspace(QObject):
         self._backups = QTimer(self, interval=2000)
         self._backups.timeout.connect(self._back_up_soon)
         self._backups.start()
+        self._left_at = math.inf
+        application = QGuiApplication.instance()
+        assert isinstance(application, QGuiApplication)
+        application.applicationStateChanged.connect(self._catch_up)
         self.go_to(project.setting("photo"))
 
     @property
@@ -161,8 +167,19 @@ class Workspace(QObject):
         self.go_to(edit.photo)
         self.said.emit(f"{verb.capitalize()}ne: {edit.title}.")
 
+    def _catch_up(self, state: Qt.ApplicationState) -> None:
+        """On the user's return, show what a command or another window has changed meanwhile."""
+        with suppress(OSError):  # The next edit says that the project has moved.
+            written = self.project.database.stat().st_mtime
+            if state != Qt.ApplicationState.ApplicationActive:
+                self._left_at = written
+            elif written > self._left_at and not self._closing:
+                self.take_in_arrivals()
+                self.runs_changed.emit()
+
     def _back_up_soon(self) -> None:
         def back_up() -> None:
+            self.project.tidy()
             try:
                 backups.keep(self.project)
             except DamagedProject:
@@ -178,8 +195,7 @@ class Workspace(QObject):
     def _settle(self) -> None:
         from workbench.project.splitting import settle
 
-        with suppress(
-            UserError, Cancelled
-        ):  # Training settles the split too, and reports what is wrong.
+        # Training settles the split too, and reports what is wrong.
+        with suppress(UserError, Cancelled):
             if settle(self.project, self._until_closed):
                 self._settled.emit()

@@ -32,7 +32,7 @@ def main(arguments: list[str]) -> int:
         channel.emit(Finished(stopped=True))
     except Exception as error:  # The user gets a sentence, and the log the rest.
         traceback.print_exc()
-        channel.emit(Failed(_explained(error)))
+        channel.emit(Failed(_explained(error, job_file.parent)))
         return 1
     else:
         channel.emit(Finished(stopped=False))
@@ -119,7 +119,7 @@ def _keep_freed_memory() -> None:
         threading.Thread(target=trim, daemon=True).start()
 
 
-def _explained(error: Exception) -> str:
+def _explained(error: Exception, folder: Path) -> str:
     if isinstance(error, UserError):
         return str(error)
     if out_of_memory(error):
@@ -131,7 +131,7 @@ def _explained(error: Exception) -> str:
             "check that the disk is there, has room and can be written to."
         )
     summary = traceback.format_exception_only(error)[0].splitlines()[0]
-    return f"The worker met a fault ({summary}); please report it with the log beside the job file."
+    return f"The worker met a fault ({summary}); please report it with the log in {folder}."
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ def write(photos: Sequence[Outgoing], classes: Sequence[str]) -> Files:
         yield str(photo.name), photo
         if photo.status == Status.DONE:
             lines = (
-                " ".join([*map(str, shape.corners), shape.class_name]) + "?" * shape.ignore
+                " ".join([*map(str, shape.corners), shape.class_name])
+                + ("?" if shape.ignore else "")
                 for shape in photo.shapes(classes)
             )
             yield f"{photo.name.stem}.boxes", "\n".join(lines)

@@ -86,11 +86,9 @@ def _shape(region: Record, photo: tuple[float, float] | None) -> Shape:
         return Shape.around(
             name, [(number(x) * across, number(y) * down) for x, y in region["points"]]
         )
-    x, y, turn = (
-        number(region["x"]) * across,
-        number(region["y"]) * down,
-        number(region.get("rotation") or 0),
-    )
+    x = number(region["x"]) * across
+    y = number(region["y"]) * down
+    turn = number(region.get("rotation") or 0)
     if "radiusX" in region:
         a, b = number(region["radiusX"]) * across, number(region["radiusY"]) * down
         return Shape(name, (x - a, y - b, x + a, y + b)).turned(turn, ellipse=True)

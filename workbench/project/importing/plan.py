@@ -13,7 +13,7 @@ from workbench.api.label_files import BadLabels, LabelFile
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, unwatched
-from workbench.domain.words import counted
+from workbench.domain.words import and_more, counted
 from workbench.imaging.files import is_photo
 from workbench.project import classes
 from workbench.project.folder import Project
@@ -115,7 +115,7 @@ def _passed_over(source: Gathered) -> Iterator[str]:
             if n.suffix.lower() in suffixes.split() and n not in source.nearby
         ]
         if found:
-            yield f"{found[0]}{f' and {len(found) - 1:,} more' * (len(found) > 1)}: {why}."
+            yield f"{found[0]}{and_more(len(found))}: {why}."
 
 
 class _Reader:

@@ -78,7 +78,7 @@ def paint_tags(
     metrics = painter.fontMetrics()
     names = [
         metrics.elidedText(classes[box.class_id].name, Qt.TextElideMode.ElideRight, 180)
-        + "?" * box.ignore
+        + ("?" if box.ignore else "")
         + (f" {box.confidence:.0%}" if box.suggested else "")
         for box in boxes
     ]

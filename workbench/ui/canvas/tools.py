@@ -45,6 +45,5 @@ class Resize(Drag):
     handle: geometry.Handle = (1, 1)
 
     def follow(self, point: Point) -> None:
-        self.after = geometry.resized(self.before[0], self.handle, self._way(point), self.photo)[
-            None
-        ]
+        moved = geometry.resized(self.before[0], self.handle, self._way(point), self.photo)
+        self.after = moved[None]

@@ -41,6 +41,13 @@ class Viewport:
         )
         return origin
 
+    @property
+    def seen(self) -> Floats:
+        """The corners of the part of the photo that is on screen."""
+        return np.array([*self.to_photo((0, 0)), *self.to_photo(self.screen)]).clip(
+            0, self.photo * 2
+        )
+
     def to_screen(self, corners: Floats) -> Floats:
         return corners * self.scale + np.tile(self.origin, 2)
 

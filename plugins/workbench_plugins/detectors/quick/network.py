@@ -26,15 +26,12 @@ class Quick(Network[Output]):
 
     def __init__(self, classes: int, switches: Switches) -> None:
         super().__init__()
-        self.mirror = (
-            bool(switches["mirror"]) and switches["trunk"] != "dino"
-        )  # Its features are kept.
-        self.dino = (
-            dino.Dino(_LAYERS, _COARSE_PATCH if switches["trunk"] == "fused" else 16)
-            if switches["trunk"] != "resnet"
-            else None
-        )
-        self.resnet = ResNet("resnet18", stages=3) if switches["trunk"] != "dino" else None
+        trunk = switches["trunk"]
+        # DINOv2's features are kept, so it sees no mirrored picture.
+        self.mirror = bool(switches["mirror"]) and trunk != "dino"
+        patch = _COARSE_PATCH if trunk == "fused" else 16
+        self.dino = dino.Dino(_LAYERS, patch) if trunk != "resnet" else None
+        self.resnet = ResNet("resnet18", stages=3) if trunk != "dino" else None
         reach, fine = float(switches["reach"]), self.resnet.widths if self.resnet else ()
         if self.dino:
             self.top = Head(
@@ -69,9 +66,8 @@ class Quick(Network[Output]):
 
     def decode(self, output: Output) -> tuple[Tensor, Tensor]:
         logits, _, boxes = output.parts()
-        return output.voted(logits.sigmoid(), boxes), logits.sigmoid() * output.classes_of(
-            boxes
-        ).softmax(2)
+        found = logits.sigmoid()
+        return output.voted(found, boxes), found * output.classes_of(boxes).softmax(2)
 
     def loss(self, output: Output, truths: Truths) -> Tensor:
         logits, sides, boxes = output.parts()

@@ -46,10 +46,8 @@ class ComparePage(Page):
         """Those that the user has moved, by run. They are for looking, and are never saved."""
         self.runs = RunList(workspace)
         self.runs.ticks_changed.connect(self._score)
-        self.verdict, self.basis = (
-            label(style="heading", wrap=True),
-            label(style="muted", wrap=True),
-        )
+        self.verdict = label(style="heading", wrap=True)
+        self.basis = label(style="muted", wrap=True)
         self.table, self.bar, self._timing, self.errand = Figures(), TaskBar(), TaskBar(), TaskBar()
         self.table.itemSelectionChanged.connect(self._turn_to_run)
         self.confidence = slider("Least confidence", 1, 99, self._slide)
@@ -123,7 +121,7 @@ class ComparePage(Page):
                 comparing.measured(self.project, trial, task.supervisor, task.progress)
             )
 
-        if comparing.unmeasured(trial):
+        if comparing.unmeasured(self.project, trial):
             self._timing.start("Measuring speed", work, self._show)
 
     def _show(self, result: Result) -> None:
@@ -182,8 +180,7 @@ class ComparePage(Page):
             )
             self.plain.setText(
                 f"From {at:.0%} sure ({own}), run {run.id} finds {100 * recall:.0f} of 100 "
-                "objects, "
-                f"and {100 * precision:.0f} of 100 finds are right."
+                f"objects, and {100 * precision:.0f} of 100 finds are right."
             )
 
     def _fill(self) -> None:

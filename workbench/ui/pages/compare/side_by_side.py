@@ -104,7 +104,7 @@ class SideBySide(QWidget):
         self.feed.show(about[ids[0]], [about[each] for each in ids[1:]], keep_view=keep_view)
         self.about.setText(
             f"{self._at + 1} of {len(self.order)}, most disagreement first: "
-            f"{comparison.names[position]}. {MARK_KEY}"
+            f"{comparison.photos[position].name}. {MARK_KEY}"
         )
         # A class for each name and colour; the last colour is that of the labels.
         colours = (*MARK_COLOURS, "#ffffff")

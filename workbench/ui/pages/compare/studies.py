@@ -94,4 +94,5 @@ class StudiesView(QWidget):
         for title, field in (("Study", kind), ("Seeds", seeds), ("Minutes for each", minutes)):
             form.addRow(title, field)
         if dialogs.form(self, "New study", "Queue", label(_ABOUT, "muted", wrap=True), form, total):
+            self._workspace.page_wanted.emit("Train")
             self._workspace.study_wanted.emit(chosen())

@@ -27,10 +27,9 @@ class BalanceView(QWidget):
         self.switch.clicked.connect(lambda on: workspace.choose("balance", on))
         self.chart = Chart("Boxes in an epoch")
         about = label(
-            "Photos of rare classes are drawn more often, and varied afresh each time. "
-            "This starts on "
-            f"where one class has {balance.SKEW} times the boxes of another. Validation and test "
-            "photos are never touched.",
+            "Photos of rare classes are drawn more often, and varied afresh each time. This "
+            f"starts on where one class has {balance.SKEW} times the boxes of another. "
+            "Validation and test photos are never touched.",
             "muted",
             wrap=True,
         )

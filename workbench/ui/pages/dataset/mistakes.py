@@ -9,7 +9,7 @@ from workbench.domain.snapshot import Snapshot
 from workbench.domain.words import counted
 from workbench.evaluation.mistakes import Kind
 from workbench.imaging.close_ups import CloseUp
-from workbench.project import photos, review
+from workbench.project import review
 from workbench.project.changes import History
 from workbench.project.review import Doubt
 from workbench.ui.actions import Action, install
@@ -96,7 +96,6 @@ class MistakesView(QWidget):
         self._workspace.go_to(self.doubts[item].photo.id)
 
     def _describe(self, items: Sequence[int]) -> dict[int, Tile]:
-        about = photos.details(self._workspace.project, [self.doubts[n].photo.id for n in items])
         tiles = {}
         for n in items:
             doubt = self.doubts[n]
@@ -104,5 +103,5 @@ class MistakesView(QWidget):
             drawn += [(doubt.better.corners, _MODEL)] * (doubt.kind != Kind.WRONG_CLASS)
             longest = max(doubt.photo.width, doubt.photo.height)
             crop = CloseUp(doubt.photo.path, longest, tuple(drawn))
-            tiles[n] = Tile(crop, doubt.text, about[doubt.photo.id].file_name)
+            tiles[n] = Tile(crop, doubt.text, doubt.photo.name)
         return tiles

@@ -28,10 +28,8 @@ class SplitView(QWidget):
         super().__init__()
         self._workspace = workspace
         self._left_out: list[int] = []
-        self.summary, self.method = (
-            label(style="heading", wrap=True),
-            label(style="muted", wrap=True),
-        )
+        self.summary = label(style="heading", wrap=True)
+        self.method = label(style="muted", wrap=True)
         self.few = Notice()
         self.left_out = Notice(button("Show them", lambda: workspace.show_photos(self._left_out)))
         self.lacking = {
@@ -70,19 +68,21 @@ class SplitView(QWidget):
         too_few = len(snapshot.photos) < FEWEST_PHOTOS and not val + test
         self.few.say(
             f"With under {FEWEST_PHOTOS} done photos none can be spared: all train, and the "
-            "score is not measured." * too_few
+            "score is not measured.",
+            when=too_few,
         )
         self._left_out = [photo.id for photo in snapshot.photos if photo.split is None]
         self.left_out.say(
             "Left out of training, being related to validation or test photos: "
-            f"{counted(len(self._left_out), 'photo')}." * bool(self._left_out)
+            f"{counted(len(self._left_out), 'photo')}.",
+            when=self._left_out,
         )
         self.lacking[Split.VAL].say(
-            "Without validation photos, a run keeps its last weights and a default threshold."
-            * (not val and not too_few)
+            "Without validation photos, a run keeps its last weights and a default threshold.",
+            when=not val and not too_few,
         )
         self.lacking[Split.TEST].say(
-            "Without test photos, there is no fair score." * (not test and not too_few)
+            "Without test photos, there is no fair score.", when=not test and not too_few
         )
         self.counts.plot(partial(_draw_counts, snapshot))
         self.shapes.plot(partial(_draw_shapes, snapshot))
@@ -114,9 +114,8 @@ class SplitView(QWidget):
         ):
             lines.addRow(title, field)
         warning = label(
-            "Every photo gets a new side, also one that was imported with its own. Earlier "
-            "runs are "
-            "then scored only on the test photos that they never saw. Ctrl+Z takes it back.",
+            "Every photo gets a new side, also one that was imported with its own. Earlier runs "
+            "are then scored only on the test photos that they never saw. Ctrl+Z takes it back.",
             "muted",
             wrap=True,
         )

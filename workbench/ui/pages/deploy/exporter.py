@@ -55,7 +55,7 @@ class Exporter(QWidget):
 
     def _export(self) -> None:
         run, int8, folder = self.runs.currentData(), self.int8.isChecked(), self._project.folder
-        suggested = folder / f"{folder.name} {run}{' int8' * int8}.onnx"
+        suggested = folder / f"{folder.name} {run}{' int8' if int8 else ''}.onnx"
         if (target := dialogs.new_file(self, "Model file", suggested, KINDS)) is None:
             return
 

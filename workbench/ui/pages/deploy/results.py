@@ -40,7 +40,7 @@ class _Seen:
         one = self.found.examined
         counts = sorted(zip(one.counts, self.found.classes, strict=True), reverse=True)
         note = ", ".join(f"{name}: {count}" for count, name in counts if count) or "Nothing found"
-        return Tile(self, one.name, "Trained on. " * one.trained + note)
+        return Tile(self, one.name, ("Trained on. " if one.trained else "") + note)
 
 
 class Results(QWidget):
@@ -125,10 +125,8 @@ class Results(QWidget):
         self.bar.start("Opening", lambda _: seen.picture(1600, captioned=True), show)
 
     def _label(self) -> None:
-        chosen, project = (
-            [self._seen[n].found for n in self.tiles.selected()],
-            self._workspace.project,
-        )
+        chosen = [self._seen[n].found for n in self.tiles.selected()]
+        project = self._workspace.project
 
         def go(result: tuple[list[int], list[str]]) -> None:
             if result[0]:

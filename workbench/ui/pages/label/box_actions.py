@@ -27,6 +27,13 @@ class BoxActions:
         if self._classes.current is not None:
             self._add([Box(corners, self._classes.current.id, model=model)])
 
+    def draw_in_view(self) -> None:
+        """A square in the middle of the view, for the arrow keys to take from there."""
+        if self._canvas.shows_photo:
+            low, high = self._canvas.view.seen.reshape(2, 2)
+            middle, reach = (low + high) / 2, (high - low).min() / 10
+            self.draw(tuple(np.concatenate([middle - reach, middle + reach]).tolist()))
+
     def reshape(self, corners: Mapping[int, Corners]) -> None:
         moved = [box for box in self._canvas.boxes if box.id in corners]
 

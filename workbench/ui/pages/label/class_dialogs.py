@@ -44,10 +44,8 @@ def add(workspace: Workspace, names: Sequence[str]) -> int | None:
 
 
 def change(workspace: Workspace, chosen: Class) -> None:
-    name, eppo = (
-        QLineEdit(chosen.name),
-        QLineEdit(chosen.eppo, placeholderText="optional, as in GUIGBI"),
-    )
+    name = QLineEdit(chosen.name)
+    eppo = QLineEdit(chosen.eppo, placeholderText="optional, as in GUIGBI")
     healthy = QCheckBox("Healthy tissue, not a finding")
     healthy.setChecked(chosen.healthy)
     colour = chosen.colour

@@ -72,7 +72,7 @@ class ClassList(QWidget):
             for each in self._shown:
                 item = QListWidgetItem(swatch(each.colour), "", self.list)
                 item.setData(_ID, each.id)
-                about = [each.name, each.eppo, "healthy tissue" * each.healthy]
+                about = [each.name, each.eppo, ("healthy tissue" if each.healthy else "")]
                 item.setToolTip(tooltip(", ".join(filter(None, about))))
             self._narrow()
         counts = Counter(box.class_id for box in boxes)

@@ -48,11 +48,9 @@ class LabelPage(Page):
         self.pointing.changed.connect(self._advise)
         self.setFocusProxy(self.canvas)
 
-        self.name, self.about, self.advice = (
-            label(style="strong"),
-            label(style="muted"),
-            label(style="muted"),
-        )
+        self.name = label(style="strong")
+        self.about = label(style="muted")
+        self.advice = label(style="muted")
         for line in (self.name, self.about, self.advice):
             line.setMinimumWidth(1)  # A long name is cut off, and does not widen the window.
         self.done_button = button("", self._done, "primary")
@@ -83,9 +81,8 @@ class LabelPage(Page):
         )
         for kind in (QAbstractButton, QSlider, QComboBox):
             for control in self.side.findChildren(kind):
-                control.setFocusPolicy(
-                    Qt.FocusPolicy.TabFocus
-                )  # A click leaves the keys with the photo.
+                # A click leaves the keys with the photo.
+                control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         photo = column(
             row(self.name, (self.about, 1), spacing=14), (self.canvas, 1), self.advice, spacing=6
         )
@@ -123,8 +120,8 @@ class LabelPage(Page):
             state = "Done, healthy"
         self.name.setText(self.photo.name)
         self.about.setText(
-            f"{at + 1:,} of {len(shown):,}{' that pass the filter' * filtered}  ·  {state}"
-            + f"  ·  {counted(self.photo.boxes, 'box')}" * bool(self.photo.boxes)
+            f"{at + 1:,} of {len(shown):,}{' that pass the filter' if filtered else ''}  ·  {state}"
+            + (f"  ·  {counted(self.photo.boxes, 'box')}" if self.photo.boxes else "")
         )
 
     def _show_boxes(self) -> None:
@@ -146,6 +143,7 @@ class LabelPage(Page):
             "Done, next": self._done,
             "Reopen this photo": self._reopen,
             "New box, also on top of others": canvas.arm,
+            "New box, without the mouse": edits.draw_in_view,
             "Find a class by typing": self.classes.search.setFocus,
             "Unsure, or sure again": edits.toggle_unsure,
             "Delete boxes": edits.delete,
@@ -254,8 +252,8 @@ class LabelPage(Page):
             text = f"Drag to draw {drawing}. The wheel zooms, and F1 lists all keys."
         if box is not None and not canvas.armed:
             x1, y1, x2, y2 = box.corners
-            name = canvas.classes[box.class_id].name + " (unsure)" * box.ignore
-            name += f", from {box.model}" * bool(box.model)
+            name = canvas.classes[box.class_id].name + (" (unsure)" if box.ignore else "")
+            name += f", from {box.model}" if box.model else ""
             text = f"{name}, {x2 - x1:.0f}×{y2 - y1:.0f} pixels.  {text}"
         elif len(selected) > 1:
             text = f"{len(selected):,} boxes.  {text}"

@@ -96,15 +96,13 @@ class Pointing(Service):
                 self._ready.add((name, tuple(corners)))
             case events.Outlined(number, rows) if number in self._asked:
                 thing = self._asked.pop(number)
-                thing.outlines, thing.shown = (
-                    likeliest_first(
-                        Boxes.from_rows(rows),
-                        self._middle(thing),
-                        self._sizes(),
-                        self._suggesting.seen,
-                    ),
-                    0,
+                thing.outlines = likeliest_first(
+                    Boxes.from_rows(rows),
+                    self._middle(thing),
+                    self._sizes(),
+                    self._suggesting.seen,
                 )
+                thing.shown = 0
                 self._place(thing)
         self.changed.emit()
 
@@ -156,9 +154,7 @@ class Pointing(Service):
             self.bar.task.supervisor.ask(Prepare(regions))
 
     def _region(self) -> Region:
-        view = self._canvas.view
-        seen = np.array([*view.to_photo((0, 0)), *view.to_photo(view.screen)])
-        return region_for(self._coming[0], seen.clip(0, view.photo * 2))
+        return region_for(self._coming[0], self._canvas.view.seen)
 
     def _sizes(self) -> Floats:
         current = self._classes.current

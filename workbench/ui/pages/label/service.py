@@ -57,7 +57,7 @@ class Service(QWidget):
         self.forget()
         on = self.switch.isChecked()
         self.options.setVisible(on and self.options.layout() is not None)
-        self.say("Starting…" * on)
+        self.say("Starting…" if on else "")
         if on:
             self.switch.setText(self._title)
             self.prepare()
@@ -91,4 +91,4 @@ class Service(QWidget):
 
     def _name_size(self, megabytes: int) -> None:
         if not self.switch.isChecked():
-            self.switch.setText(self._title + f", gets {megabytes} MB" * bool(megabytes))
+            self.switch.setText(self._title + (f", gets {megabytes} MB" if megabytes else ""))

@@ -57,7 +57,9 @@ class Gallery(QWidget):
             drawn = ((box.corners, colours.get(box.class_id, "#fff")),)
             crop = CloseUp(photo.path, max(photo.width, photo.height), drawn)
             tiles[box.id] = Tile(
-                crop, photo.file_name, f"{x2 - x1:.0f}×{y2 - y1:.0f}" + ", unsure" * box.ignore
+                crop,
+                photo.file_name,
+                f"{x2 - x1:.0f}×{y2 - y1:.0f}" + (", unsure" if box.ignore else ""),
             )
         return tiles
 

@@ -68,10 +68,8 @@ class PhotosPage(Page):
         super().showEvent(event)
 
     def refresh(self) -> None:
-        only_filtered, self._filtered_by = (
-            self._filtered_by != self.workspace.filter,
-            self.workspace.filter,
-        )
+        only_filtered = self._filtered_by != self.workspace.filter
+        self._filtered_by = self.workspace.filter
         statuses = photos.statuses(self.project)
         self.display(self._content if statuses else self._empty)
         parts = ", ".join(
@@ -167,7 +165,7 @@ def _note(photo: Details) -> str:
     content = counted(photo.boxes, "box") if photo.boxes else "healthy"
     if photo.status == Status.DONE:
         return f"Done, {content}" + (f", {photo.split}" if photo.split else "")
-    return "In progress" + f", {content}" * bool(photo.boxes)
+    return "In progress" + (f", {content}" if photo.boxes else "")
 
 
 def _facts(photo: Details) -> str:

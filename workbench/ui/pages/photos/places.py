@@ -22,7 +22,9 @@ def ask(workspace: Workspace, ids: Sequence[int]) -> None:
     levels: dict[str, int] = {}
     for level in range(max(map(len, paths), default=0)):
         names = list(dict.fromkeys(path[level] for path in paths if len(path) > level))
-        levels[f"From folder {level + 1}: {', '.join(names[:3])}{', …' * (len(names) > 3)}"] = level
+        levels[f"From folder {level + 1}: {', '.join(names[:3])}{', …' if names[3:] else ''}"] = (
+            level
+        )
 
     lines = QFormLayout()
     fields: dict[Place, QComboBox] = {}

@@ -64,11 +64,9 @@ class TrainPage(Page):
         self.bar.heard.connect(self._hear)
         self.bar.trained.connect(self._announce)
         self.errand.ended.connect(workspace.runs_changed)
-        self.chart, self.sheet, self.table = (
-            Chart("Learning curves", 180),
-            Sheet("Validation photos"),
-            Table(),
-        )
+        self.chart = Chart("Learning curves", 180)
+        self.sheet = Sheet("Validation photos")
+        self.table = Table()
         self.table.itemSelectionChanged.connect(self._describe)
         self.resume_button = button("Resume", lambda: self.bar.resume(self._chosen()[0].id))
         self.options = Options()
@@ -109,8 +107,7 @@ class TrainPage(Page):
     def refresh(self) -> None:
         waiting = len(photos.boxed_but_not_done(self.project))
         self.waiting.say(
-            f"Left out, having boxes but not being done: {counted(waiting, 'photo')}."
-            * bool(waiting)
+            f"Left out, having boxes but not being done: {counted(waiting, 'photo')}.", when=waiting
         )
         self.train_button.setText("Queue another" if self.bar.busy else "Train")
         known, self._runs = len(self._runs), runs.listed(self.project)[::-1]
@@ -174,7 +171,7 @@ class TrainPage(Page):
 
     def _announce(self, made: list[Run]) -> None:
         if (best := runs.recommended(made)) and best.state == State.FINISHED:
-            among = ", the best of these on validation photos," * (len(made) > 1)
+            among = ", the best of these on validation photos," if len(made) > 1 else ""
             self.workspace.said.emit(f"{best.name}{among} is ready.")
             self._runs = runs.listed(self.project)[::-1]
             self.outdate()

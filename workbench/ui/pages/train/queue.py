@@ -32,6 +32,7 @@ class Queue(TaskBar):
         self.waiting: deque[Work] = deque()
         self._first: tuple[float, float] | None = None
         self.ended.connect(self._next)
+        workspace.study_wanted.connect(self._add_study)
 
     def add(self, request: Request) -> None:
         def work(task: Task, listen: Listener) -> list[Run]:
@@ -41,7 +42,7 @@ class Queue(TaskBar):
 
         self._append(work)
 
-    def add_study(self, study: Study) -> None:
+    def _add_study(self, study: Study) -> None:
         self._append(
             lambda task, listen: studies.carry_out(
                 self._project, study, task.supervisor, listen, task.progress
@@ -92,5 +93,5 @@ class Queue(TaskBar):
             if gained > 0 and spent > 3
             else ""
         )
-        after = f"; {len(self.waiting)} more waiting" * bool(self.waiting)
+        after = f"; {len(self.waiting)} more waiting" if self.waiting else ""
         self.show_progress(event.share, f"Run {run}: {event.text.lower()}{left}{after}")

@@ -135,7 +135,7 @@ def test_by_hand_it_prints_only_events_and_ends_when_stdin_closes(endless, tmp_p
 
 
 def test_a_full_disk_and_a_lack_of_memory_are_explained(tmp_path):
-    assert "has room" in _explained(OSError(errno.ENOSPC, "No space left on device"), tmp_path)
+    assert "disk is full" in _explained(OSError(errno.ENOSPC, "No space left on device"), tmp_path)
     assert "smaller size or batch" in _explained(
         RuntimeError("CUDA out of memory. Tried"), tmp_path
     )

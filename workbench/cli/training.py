@@ -169,11 +169,13 @@ def _request(arguments: Namespace) -> "Request":
 
 
 def _line(run: "Run") -> str:
-    return (
+    if run.state in ("rival", "packed"):
+        return f"{run.name}, from {run.start['title']}; {run.state}."
+    text = (
         f"{run.name}, from {run.start['title']}; {run.state} after {duration(run.seconds or 0)}; "
         f"validation mAP50 {points(run.val_map50)}."
-        + (f" {run.message}" if run.state == "failed" else "")
     )
+    return f"{text} {run.message}" if run.state == "failed" else text
 
 
 def _fields(run: "Run") -> dict[str, Any]:

@@ -1,5 +1,8 @@
 """The two ways in which work ends early without a fault in the program."""
 
+import errno
+from pathlib import Path
+
 
 class UserError(Exception):
     """Something the user can put right. The text is one sentence: the cause, then the remedy."""
@@ -12,10 +15,14 @@ class Cancelled(Exception):
 def explained(error: UserError | OSError) -> str:
     if isinstance(error, UserError):
         return str(error)
-    return (
-        f"{error.filename or 'A file'} cannot be used ({error.strerror or error}); "
-        "check that it is there, that the disk has room, and that you may write to it."
-    )
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full; free some space and try again."
+    place = Path(error.filename or "A file")
+    if place.name.startswith("."):  # A scratch file, which the user has never seen.
+        place = place.parent
+    if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+        return f"{place} is read-only, locked or in use; close it elsewhere, or use another folder."
+    return f"{place} cannot be used ({error.strerror or error}); check that it is still there."
 
 
 def out_of_memory(error: BaseException) -> bool:

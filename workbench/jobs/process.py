@@ -28,22 +28,16 @@ class Worker:
         self.log = job_file.with_suffix(".log")
         self._folder = job_file.parent
         self._writing = threading.Lock()
-        try:
-            write_job(job, job_file)
-            with self.log.open("wb") as log:
-                # Without -P, a torch.py or a workbench/ in the user's folder would be imported.
-                self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "workbench.worker", str(job_file.resolve())],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=log,
-                    **_APART,
-                )
-        except OSError as error:
-            raise UserError(
-                f"The work could not start in {job_file.parent} ({error.strerror}); "
-                "check that the disk has room and can be written to."
-            ) from error
+        write_job(job, job_file)
+        with self.log.open("wb") as log:
+            # Without -P, a torch.py or a workbench/ in the user's folder would be imported.
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "workbench.worker", str(job_file.resolve())],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                **_APART,
+            )
         assert self._process.stdin and self._process.stdout
         self._requests, self._lines = self._process.stdin, self._process.stdout
 

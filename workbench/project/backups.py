@@ -7,7 +7,14 @@ from pathlib import Path
 
 from workbench.domain.errors import UserError
 from workbench.domain.files import replacing
-from workbench.project.folder import BACKUPS, DATABASE, DamagedProject, Project
+from workbench.project.folder import (
+    BACKUPS,
+    DATABASE,
+    DamagedProject,
+    NotSaved,
+    Project,
+    in_plain_words,
+)
 from workbench_db import schema
 
 DAYS_KEPT = 5
@@ -20,7 +27,7 @@ def keep(project: Project) -> None:
     Raises `DamagedProject` sooner than let a damaged copy push out a sound one. A full or
     read-only disk goes without; the next edit reports that.
     """
-    with suppress(OSError, sqlite3.OperationalError):
+    with suppress(OSError, NotSaved, sqlite3.OperationalError):
         copies = sorted(project.backups.glob(f"*-{_ROUTINE}.db"))
         if copies and copies[-1].stat().st_mtime > project.database.stat().st_mtime:
             return
@@ -53,7 +60,7 @@ def restore(folder: Path) -> Path:
         raise UserError(
             f"{folder} has no sound backup; put back a copy of {DATABASE} if you have one."
         )
-    with replacing(database) as scratch:
+    with in_plain_words(folder), replacing(database) as scratch:
         schema.copy(backup, scratch)
         # The folders of later runs are still there, and a new run must not take one over.
         taken = [int(each.name) for each in folder.glob("runs/*") if each.name.isdigit()]

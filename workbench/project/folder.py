@@ -1,5 +1,6 @@
 """A project's folder: making it, opening it, and transactions on its database."""
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
@@ -42,6 +43,23 @@ class DamagedProject(UserError):
         self.folder = folder
 
 
+@contextmanager
+def in_plain_words(folder: Path) -> Iterator[None]:
+    """Turns the database's errors that a user can mend into sentences."""
+    try:
+        yield
+    except IntegrityError as error:
+        raise UserError("The project was changed elsewhere; look again and retry.") from error
+    except (DatabaseError, sqlite3.DatabaseError) as error:
+        cause = getattr(error, "orig", error)
+        code = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
+        if code in _TROUBLES:
+            raise NotSaved(_TROUBLES[code]) from error
+        if code in ("SQLITE_CORRUPT", "SQLITE_NOTADB") or "no such table" in str(cause):
+            raise DamagedProject(folder) from error
+        raise
+
+
 def setting(db: Connection, key: str, default: Any = None) -> Any:
     value = db.scalar(select(tables.settings.c.value).where(tables.settings.c.key == key))
     return default if value is None else value
@@ -77,7 +95,7 @@ class Project:
         ):
             raise UserError(f"{folder} is already in use; name a new or empty folder.")
         folder.mkdir(parents=True, exist_ok=True)
-        with replacing(folder / DATABASE) as scratch:
+        with in_plain_words(folder), replacing(folder / DATABASE) as scratch:
             scratch.touch()
             schema.migrate(scratch)
         for name in ("photos", "runs", "cache"):
@@ -131,25 +149,15 @@ class Project:
     def back_up(self, reason: str) -> Path:
         self.backups.mkdir(exist_ok=True)
         target = self.backups / f"{datetime.now():%Y-%m-%d-%H%M%S}-{reason}.db"
-        with replacing(target) as scratch:
+        with in_plain_words(self.folder), replacing(target) as scratch:
             schema.copy(self.database, scratch)
         return target
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
-        try:
-            with self._engine.begin() as connection:
-                connection.exec_driver_sql(begin)
-                yield connection
-        except IntegrityError as error:
-            raise UserError("The project was changed elsewhere; look again and retry.") from error
-        except DatabaseError as error:
-            code = "_".join(getattr(error.orig, "sqlite_errorname", "").split("_")[:2])
-            if code in _TROUBLES:
-                raise NotSaved(_TROUBLES[code]) from error
-            if code in ("SQLITE_CORRUPT", "SQLITE_NOTADB") or "no such table" in str(error.orig):
-                raise DamagedProject(self.folder) from error
-            raise
+        with in_plain_words(self.folder), self._engine.begin() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
 
     def _bring_up_to_date(self) -> None:
         with self.reading() as db:
@@ -161,4 +169,5 @@ class Project:
             )
         if found != known[-1]:
             self.back_up(f"before-upgrade-from-{found}")
-            schema.migrate(self.database)
+            with in_plain_words(self.folder):
+                schema.migrate(self.database)

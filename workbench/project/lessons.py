@@ -17,8 +17,8 @@ FEWEST_PHOTOS = 3
 """Done ones with boxes."""
 STEPS = 250
 """Of the shortest lesson."""
-_WORK = 3.0
-"""Lessons add up, so each is planned like a longer training."""
+_WORK, _SUMMED_WORK = 1.0, 3.0
+"""A lesson's start must suit a minute. Lessons add up, so their sizes suit a longer training."""
 
 
 def news(now: Snapshot, taught: Snapshot | None) -> int:
@@ -39,7 +39,9 @@ def plan(detector: Detector, now: Snapshot, steps: int) -> tuple[Start, Recipe]:
     photos = tuple(replace(photo, split=Split.TRAIN) for photo in now.photos)
     known = planning.facts(replace(now, photos=photos), _WORK)
     start = detector.prefer(known) or SCRATCH
-    recipe = planning.recipe(detector, start.switches, planning.Request(), known)
+    recipe = planning.recipe(
+        detector, start.switches, planning.Request(), replace(known, work=_SUMMED_WORK)
+    )
     epochs = math.ceil(steps / math.ceil(len(photos) / recipe.batch))
     return start, replace(recipe, epochs=epochs, reuse=12, balance=len(now.classes) > 1)
 

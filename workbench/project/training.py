@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 
 from workbench.api import discovery
 from workbench.api.detector import SCRATCH, Detector, Start, Weights
-from workbench.domain.errors import UserError
+from workbench.domain.errors import UserError, explained
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, unwatched
 from workbench.domain.snapshot import Snapshot
@@ -193,9 +193,9 @@ def carry_on(
                 for event in stream:
                     record(project, run, event)
                     listen(run, event)
-        except UserError as error:
+        except (UserError, OSError) as error:
             if not supervisor.stopping:
-                _note(project, run, str(error), state=State.FAILED)
+                _note(project, run, explained(error), state=State.FAILED)
                 raise
             runs.update(project, run, state=State.STOPPED)  # The window was closed on it.
 

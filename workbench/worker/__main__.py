@@ -11,7 +11,7 @@ import traceback
 from dataclasses import replace
 from pathlib import Path
 
-from workbench.domain.errors import Cancelled, UserError, out_of_memory
+from workbench.domain.errors import Cancelled, UserError, explained, out_of_memory
 from workbench.jobs.events import EVENTS, Failed, Finished, Started
 from workbench.worker.channel import Channel
 
@@ -120,16 +120,10 @@ def _keep_freed_memory() -> None:
 
 
 def _explained(error: Exception, folder: Path) -> str:
-    if isinstance(error, UserError):
-        return str(error)
     if out_of_memory(error):
         return "The memory ran out; close other programs, or choose a smaller size or batch."
-    if isinstance(error, OSError) and error.strerror:
-        where = f" in {Path(error.filename).parent}" if error.filename else ""
-        return (
-            f"A file{where} could not be read or written ({error.strerror}); "
-            "check that the disk is there, has room and can be written to."
-        )
+    if isinstance(error, UserError | OSError):
+        return explained(error)
     summary = traceback.format_exception_only(error)[0].splitlines()[0]
     return f"The worker met a fault ({summary}); please report it with the log in {folder}."
 

@@ -11,7 +11,7 @@ _REACHES = (64, 96, 128, 192, 256, 384, 512, 768, 1024)
 _DINO = Start(DINOV2.title, (DINOV2,), {"trunk": "dino"})
 _RESNET = Start(RESNET18.title, (RESNET18,), {"trunk": "resnet"})
 _FUSED = Start(f"{DINOV2.title} and ResNet-18", (DINOV2, RESNET18), {"trunk": "fused"})
-_AMPLE_WORK = 5
+_SOME_WORK, _AMPLE_WORK = 1.5, 5
 _SCARCE = 15
 """With fewer photos than this for each minute of work, each is seen hundreds of times."""
 
@@ -19,15 +19,21 @@ _SCARCE = 15
 def prefer(facts: Facts) -> Start:
     if facts.typical >= tuning.LARGE_BOXES:
         return _DINO
-    # DINOv2 makes a step three times as slow, and pays only where there are classes to tell apart.
-    return _FUSED if facts.classes > 1 else _RESNET
+    # DINOv2 pays only where there are classes to tell apart. Beside the ResNet it halves the steps.
+    if facts.classes == 1:
+        return _RESNET
+    return _FUSED if facts.work >= _SOME_WORK else _DINO
 
 
 def tune(recipe: Recipe, facts: Facts) -> Recipe:
     ample, light = facts.work >= _AMPLE_WORK, recipe.switches["trunk"] == "resnet"
     if facts.typical >= tuning.LARGE_BOXES:
-        size = facts.size or (416 if ample else 352 if facts.work >= 1.5 else 288)
+        size = facts.size or (416 if ample else 352 if facts.work >= _SOME_WORK else 288)
         recipe = replace(recipe, size=size, window=max(size - 64, 32))
+    elif recipe.switches["trunk"] == "dino":
+        # Features of unmixed pictures can be kept from one short training to the next.
+        sized = tuning.cropped(recipe, facts, box=44, whole_up_to=768, tile=512)
+        recipe = replace(sized, augmentation=recipe.augmentation, mixing_ends=recipe.mixing_ends)
     else:
         whole_up_to, tile = (1280, 768) if light else (768, 512)
         box = 68 if ample else 60

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -26,10 +27,12 @@ def real_photos():
     return folder
 
 
-@pytest.fixture(autouse=True)
-def offline(monkeypatch):
+@pytest.fixture(scope="session", autouse=True)
+def offline():
     """No test downloads anything by the way."""
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+        yield
 
 
 @pytest.fixture
@@ -60,3 +63,20 @@ def downloaded(*wanted):
             return {each.source: fetch(each) for each in wanted}
         except Unavailable as error:
             pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def _trained_once(tmp_path_factory):
+    from making import orchard, yolo_set
+
+    folder = tmp_path_factory.mktemp("trained")
+    orchard("import", folder / "p", yolo_set(folder / "in", 14))
+    brief = "--size", 64, "--epochs", 1
+    orchard("train", folder / "p", "--detector", "gfcd-yoloxs", "--as-published", *brief)
+    return folder / "p"
+
+
+@pytest.fixture
+def trained(_trained_once, tmp_path):
+    """A project of 14 photos, with one run that has learned nothing and is not yet scored."""
+    return shutil.copytree(_trained_once, tmp_path / "p")

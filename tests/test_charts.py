@@ -74,7 +74,7 @@ def test_learning_joins_the_epochs_that_were_validated(figure):
     draw_learning([Curve(NAME, "#0072b2", [(1, 3.0, None)])], figure, LIGHT)
     assert ">Not measured<" in rendered(figure)
     draw_learning([], figure, LIGHT)
-    assert ">No epochs yet<" in rendered(figure)
+    assert ">Nothing to show yet<" in rendered(figure)
 
 
 def test_a_chart_is_saved_in_the_format_that_its_name_says(comparison, tmp_path):

@@ -48,7 +48,7 @@ def test_a_cell_opens_its_photos_with_linked_zoom_and_from_there_label(user, pag
     chart = exhibit(user, page, "Confusion").chart
     missed_rot, _ = chart.spots[1]
     QTest.mouseClick(chart, Qt.MouseButton.LeftButton, pos=missed_rot.center().toPoint())
-    names = {page.comparison.names[n] for n in page.photos.order}
+    names = {page.comparison.photos[n].name for n in page.photos.order}
     assert names == {f"test/IMG_{n}.jpg" for n in (4, 6, 8, 10)}
     user.wait(lambda: page.photos.views[2].shows_photo)
     user.press("+")

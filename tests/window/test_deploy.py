@@ -15,7 +15,7 @@ def page(user, tmp_path):
     user.open(tmp_path / "p")
     page = user.go("Deploy")
     with user.answering(write_model(tmp_path / "vine.onnx", CARD.to_metadata())):
-        user.click("Choose a model file")
+        user.click("I have a model file")
     with user.answering(tmp_path / "field"):
         user.click(page.detect_button)
     user.wait(lambda: page.results.kept)

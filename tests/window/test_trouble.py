@@ -6,11 +6,14 @@ import time
 
 import psutil
 import pytest
+from driving import User
 from making import contents, orchard, write, yolo_set
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QDialog
 
 from workbench.project import boxes
 from workbench.ui.faults import Faults
+from workbench.ui.window import Window
 
 OPENED = """
 import pathlib, sys
@@ -89,7 +92,7 @@ def test_a_project_that_is_moved_while_open_says_so_and_loses_nothing(user, fold
 def test_without_a_network_a_helper_says_what_is_missing_and_stays_off(user, folder, monkeypatch):
     monkeypatch.setattr("workbench.project.pretrained._candidates", lambda _: [])
     user.open(folder)
-    user.wait(lambda: "156 MB" in user.window.bench.page("Label").pointing.switch.text())
+    user.wait(lambda: "download 156 MB" in user.window.bench.page("Label").pointing.switch.text())
     user.click("Click to box")
     assert "could not be downloaded" in user.warning()
     assert not user.window.bench.page("Label").pointing.switch.isChecked()
@@ -108,3 +111,20 @@ def test_a_killed_window_leaves_no_worker(folder, start_weights, sam_weights):
     _, alive = psutil.wait_procs(workers, 20)
     assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
     assert contents(folder) == before
+
+
+def test_a_project_that_is_open_twice_shows_and_keeps_the_work_of_both(user, folder, qtbot):
+    user.open(folder)
+    other = User(qtbot, Window())
+    other.window.show()
+    other.focus()
+    other.open(folder)
+    QApplication.instance().applicationStateChanged.emit(Qt.ApplicationState.ApplicationInactive)
+    other.drag(5, 5, 40, 20)
+    other.press("Ctrl+Q")
+    QApplication.instance().applicationStateChanged.emit(Qt.ApplicationState.ApplicationActive)
+    user.focus()
+    assert len(user.canvas.boxes) == 2
+    user.drag(160, 80, 190, 95)
+    user.press("Ctrl+Z", "Ctrl+Z")
+    assert len(contents(folder)["IMG_0.jpg"][1]) == 2

@@ -128,3 +128,18 @@ def test_cancelling_a_new_project_makes_nothing(user, tmp_path):
         user.click("New project")
     assert user.window.bench is None
     assert not (tmp_path / "Vines").exists()
+
+
+def test_a_run_is_packed_and_brought_back_and_a_wrong_folder_is_refused(user, trained, tmp_path):
+    user.open(trained)
+    train = user.go("Train")
+    user.click("More")
+    user.click(train.options.detectors["gfcd-yoloxs"])
+    user.click(train.options.published)
+    with user.answering(tmp_path):
+        user.click("Pack for")
+    user.wait(lambda: train.table.rowCount() == 2 and not train.errand.busy)
+    for action, cause in (("Bring a packed", "not been trained"), ("Weights from", "p training")):
+        with user.answering(tmp_path / "p training"):
+            user.click(action)
+        assert cause in user.warning()

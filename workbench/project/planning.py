@@ -19,7 +19,7 @@ from workbench.domain.photo import Split
 from workbench.domain.progress import Progress
 from workbench.domain.recipe import Recipe, Switches
 from workbench.domain.snapshot import Snapshot
-from workbench.domain.words import duration
+from workbench.domain.words import counted, duration
 from workbench.jobs.events import Started
 from workbench.jobs.job import ProbeJob
 from workbench.jobs.supervisor import Supervisor
@@ -183,10 +183,12 @@ def usual(snapshot: Snapshot) -> Recipe:
 
 def in_words(title: str, start: str, chosen: Recipe, found: Machine) -> str:
     tiles = f" in tiles of {chosen.tile}" if chosen.tile else ""
-    length = f"{chosen.epochs} epochs" if chosen.minutes is None else duration(60 * chosen.minutes)
+    length = (
+        counted(chosen.epochs, "epoch") if chosen.minutes is None else duration(60 * chosen.minutes)
+    )
     where = found.device if found.has_gpu else "the CPU"
     return (
         f"{title} starts from {start} and sees photos at {chosen.size} pixels{tiles}, "
         f"{chosen.batch} at a time{', rare classes more often' if chosen.balance else ''}, "
-        f"on {where} in {found.precision} for {length}."
+        f"for {length} on {where} ({found.precision})."
     )

@@ -151,7 +151,9 @@ def draw_confusion(
 
 def draw_learning(curves: Sequence[Curve], figure: Figure, look: Look) -> Spots:
     """Loss and validation mAP50 against the epoch, side by side."""
-    loss, quality = fresh_axes(figure, look, "Loss (lower is better)", "Validation mAP50")
+    loss, quality = fresh_axes(
+        figure, look, "Error on training photos (loss)", "Score on validation photos (mAP50)"
+    )
     percent_scale(quality)
     last = max((epoch for curve in curves for epoch, *_ in curve.epochs), default=0)
     for curve in curves:
@@ -160,10 +162,10 @@ def draw_learning(curves: Sequence[Curve], figure: Figure, look: Look) -> Spots:
         _line(quality, epochs, map50s, curve.colour)
     loss.set_ylim(bottom=0)
     for axes in (loss, quality):
-        axes.set(xlabel="Epoch", xlim=(0, 1.03 * max(last, 2)))
+        axes.set(xlabel="Passes over the photos (epochs)", xlim=(0, 1.03 * max(last, 2)))
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         if not axes.lines:
-            notice(axes, "Not measured" if last else "No epochs yet", look)
+            notice(axes, "Not measured" if last else "Nothing to show yet", look)
     legend(figure, [(curve.name, curve.colour) for curve in curves], look)
     return []
 

@@ -25,5 +25,5 @@ def run(project: Path | None) -> None:
     Faults(window)
     if project is not None:
         window.open_project(project)
-    window.show()
+    window.appear()
     app.exec()

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from workbench.ui import settings
 from workbench.ui.widgets import Part, column, label, unmarked
 
 APP = "Orchard Workbench"
@@ -100,26 +101,33 @@ def show_lines(parent: QWidget, title: str, summary: str, lines: Sequence[str]) 
 
 
 def folder(parent: QWidget, title: str) -> Path | None:
-    picked = QFileDialog.getExistingDirectory(parent, title)
-    return Path(picked) if picked else None
+    return _picked(QFileDialog.getExistingDirectory(parent, title, str(settings.place())))
 
 
 def files(parent: QWidget, title: str, kinds: str = "") -> list[Path]:
-    return list(map(Path, QFileDialog.getOpenFileNames(parent, title, filter=kinds)[0]))
+    names = QFileDialog.getOpenFileNames(parent, title, str(settings.place()), kinds)[0]
+    _picked(names[0] if names else "")
+    return list(map(Path, names))
 
 
 def file(parent: QWidget, title: str, kinds: str) -> Path | None:
-    picked = QFileDialog.getOpenFileName(parent, title, filter=kinds)[0]
-    return Path(picked) if picked else None
+    return _picked(QFileDialog.getOpenFileName(parent, title, str(settings.place()), kinds)[0])
 
 
 def new_file(parent: QWidget, title: str, suggested: Path, kinds: str = "") -> Path | None:
-    dialog = QFileDialog(parent, title, str(suggested), kinds)
+    dialog = QFileDialog(parent, title, str(settings.place() / suggested), kinds)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suggested.suffix)  # So that it asks before that file is replaced.
     dialog.filterSelected.connect(
         lambda kind: dialog.setDefaultSuffix(kind.rpartition("*")[2][:-1])
     )
-    picked = dialog.selectedFiles() if dialog.exec() else []
+    name = dialog.selectedFiles()[0] if dialog.exec() else ""
     dialog.deleteLater()
-    return Path(picked[0]) if picked else None
+    return _picked(name)
+
+
+def _picked(name: str) -> Path | None:
+    if not name:
+        return None
+    settings.remember_place(Path(name))
+    return Path(name)

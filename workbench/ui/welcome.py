@@ -2,33 +2,14 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QStandardPaths, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from workbench.domain.errors import UserError, explained
-from workbench.project.folder import DATABASE, Project
-from workbench.ui import dialogs, theme
+from workbench.project.folder import Project
+from workbench.ui import dialogs, settings, theme
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.widgets import button, card, column, label, row, tooltip, unmarked
-
-_RECENT = 5
-
-
-def _settings() -> QSettings:
-    return QSettings(
-        QSettings.Format.IniFormat, QSettings.Scope.UserScope, "orchard-workbench", "window"
-    )
-
-
-def recent() -> list[Path]:
-    stored = _settings().value("recent", [], list)
-    assert isinstance(stored, list)
-    return [Path(folder) for folder in stored if Path(folder, DATABASE).is_file()]
-
-
-def remember(folder: Path) -> None:
-    folders = dict.fromkeys([folder, *recent()])
-    _settings().setValue("recent", list(map(str, folders))[:_RECENT])
 
 
 class Welcome(QWidget):
@@ -47,7 +28,7 @@ class Welcome(QWidget):
             label("From a folder of orchard photos to a detector you can trust.", "muted"),
             spacing=0,
         )
-        links = [self._link(folder) for folder in recent()]
+        links = [self._link(folder) for folder in settings.recent_projects()]
         middle = card(
             row(logo, (name, 1), spacing=16),
             row(self.new_button, self.open_button, self.sample_button),
@@ -90,10 +71,7 @@ class Welcome(QWidget):
             self.bar.start("Drawing vine leaves", lambda task: make(task, folder), self.chosen.emit)
 
     def _ask_where(self, title: str, suggested: str) -> Path | None:
-        documents = QStandardPaths.writableLocation(
-            QStandardPaths.StandardLocation.DocumentsLocation
-        )
-        name, place = QLineEdit(suggested), QLineEdit(documents)
+        name, place = QLineEdit(suggested), QLineEdit(str(settings.documents()))
         name.selectAll()
 
         def browse() -> None:

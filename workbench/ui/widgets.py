@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
+    QDoubleSpinBox,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -23,6 +24,8 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
     QWidget,
 )
+
+from workbench.ui.glossary import MEANINGS
 
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """Something to lay out, with its stretch if it has one. None is a stretching gap."""
@@ -41,7 +44,7 @@ def label(text: str = "", style: str = "", *, wrap: bool = False) -> QLabel:
 def button(text: str, pressed: Callable[[], object] | None = None, style: str = "") -> QPushButton:
     made = QPushButton(text)
     made.setObjectName(style)
-    made.setAutoDefault(False)
+    made.setAutoDefault(True)  # Enter presses it too, while it has the focus.
     if pressed is not None:
         made.clicked.connect(lambda: pressed())
     return made
@@ -103,11 +106,8 @@ def empty_state(heading: str, advice: str, *buttons: QWidget) -> QFrame:
     for line in lines:
         line.setAlignment(Qt.AlignmentFlag.AlignCenter)
     lines[1].setFixedWidth(480)
-    return panel(
-        column(
-            None, lines[0], row(None, lines[1], None), row(None, *buttons, None), None, spacing=14
-        )
-    )
+    middle = lines[0], row(None, lines[1], None), row(None, *buttons, None)
+    return panel(column(None, *middle, None, spacing=14))
 
 
 def choice(
@@ -165,6 +165,17 @@ class Notice(QFrame):
         self.setVisible(bool(text and when))
 
 
+class Minutes(QDoubleSpinBox):
+    def __init__(self, value: float) -> None:
+        super().__init__(minimum=0.1, maximum=10_000, decimals=1, suffix=" minutes")
+        self.setValue(value)
+        self.setMinimumHeight(30)
+        self.setAccessibleName("Minutes")
+
+    def textFromValue(self, value: float) -> str:
+        return self.locale().toString(value, "g", 6).replace(self.locale().groupSeparator(), "")
+
+
 class Table(QTableWidget):
     """Text to read, with names in the first column and figures in the others."""
 
@@ -191,7 +202,7 @@ class Table(QTableWidget):
         self.setColumnCount(len(header))
         self.setRowCount(len(rows))
         for x, title in enumerate(header):
-            self.setHorizontalHeaderItem(x, _cell(title, x >= words))
+            self.setHorizontalHeaderItem(x, _heading(title, x >= words))
         for y, cells in enumerate(rows):
             for x, text in enumerate(cells):
                 cell = _cell(text, x >= words)
@@ -199,6 +210,10 @@ class Table(QTableWidget):
                     cell.setIcon(swatch(colours[y]))
                 self.setItem(y, x, cell)
         self._spread()
+
+    def height_for(self, rows: int) -> int:
+        header = self.horizontalHeader().sizeHint().height()
+        return header + rows * self.verticalHeader().defaultSectionSize() + 2
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -218,6 +233,14 @@ def _cell(text: str, figure: bool) -> QTableWidgetItem:
     cell = QTableWidgetItem(text)
     side = Qt.AlignmentFlag.AlignRight if figure else Qt.AlignmentFlag.AlignLeft
     cell.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+    return cell
+
+
+def _heading(title: str, figure: bool) -> QTableWidgetItem:
+    """A technical term stands below its plain name."""
+    meaning = MEANINGS.get(title)
+    cell = _cell(f"{meaning.name}\n{title}" if meaning else title, figure)
+    cell.setToolTip(meaning.sentence if meaning else "")
     return cell
 
 

@@ -11,17 +11,19 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 from workbench.domain.errors import UserError, explained
 from workbench.project import backups
 from workbench.project.folder import DamagedProject, Project
-from workbench.ui import dialogs, theme, welcome
+from workbench.ui import dialogs, settings, theme, welcome
 from workbench.ui.actions import Action, install
 from workbench.ui.workbench import Workbench
 from workbench.ui.workspace import Workspace
+
+_ROOMY = QSize(1600, 1000)
 
 
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.setWindowIcon(theme.icon())
-        self.resize(self.screen().availableSize().boundedTo(QSize(1600, 1000)))
+        self.resize((0.9 * self.screen().availableSize()).boundedTo(_ROOMY))
         self.bench: Workbench | None = None
         menus = {
             "&Project": [
@@ -45,6 +47,13 @@ class Window(QMainWindow):
         self.setCentralWidget(self._views)
         self.welcome = self._new_welcome()
 
+    def appear(self) -> None:
+        """On a small screen, only the system knows what room the frame and its panels leave."""
+        if self.size() == _ROOMY:
+            self.show()
+        else:
+            self.showMaximized()
+
     def open_project(self, folder: Path) -> None:
         try:
             workspace = Workspace(Project(folder), self)
@@ -63,7 +72,7 @@ class Window(QMainWindow):
         self._views.setCurrentIndex(self._views.addWidget(self.bench))
         self.setWindowTitle(f"{workspace.project.folder.name} – {dialogs.APP}")
         self.bench.show_page("Label" if workspace.shown else "Photos")
-        welcome.remember(workspace.project.folder)
+        settings.remember_project(workspace.project.folder)
 
     def close_project(self) -> bool:
         """False if the user would rather let her work finish."""

@@ -52,7 +52,7 @@ class Workbench(QWidget):
     def show_page(self, name: str) -> None:
         self.tabs[name].setChecked(True)
         self._stack.setCurrentWidget(self.page(name))
-        self.page(name).setFocus()
+        self.page(name).take_keys()
 
     def is_working(self) -> bool:
         """Whether closing would end work that the user asked for."""

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import SignalInstance
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QStackedLayout, QWidget
+from PySide6.QtWidgets import QPushButton, QStackedLayout, QWidget
 
 from workbench.ui.workspace import Workspace
 
@@ -14,6 +14,8 @@ class Page(QWidget):
         super().__init__()
         self.workspace = workspace
         self.project = workspace.project
+        self.keyed: QWidget | None = None
+        """What gets the keys when the page opens, if not the button of its obvious next action."""
         self._stale = True
         self._views = QStackedLayout(self)
         for signal in follows:
@@ -28,9 +30,18 @@ class Page(QWidget):
             self.refresh()
 
     def display(self, view: QWidget) -> None:
-        if self._views.indexOf(view) < 0:
-            self._views.addWidget(view)
-        self._views.setCurrentWidget(view)
+        if view is not self._views.currentWidget():
+            if self._views.indexOf(view) < 0:
+                self._views.addWidget(view)
+            self._views.setCurrentWidget(view)
+            if self.isVisible():
+                self.take_keys()
+
+    def take_keys(self) -> None:
+        # A focus proxy would make Tab skip all that lies between the page and its proxy.
+        choices = self.keyed, *self.findChildren(QPushButton, "primary")
+        usable = (each for each in choices if each and each.isVisibleTo(self) and each.isEnabled())
+        next(usable, self).setFocus()
 
     def showEvent(self, event: QShowEvent) -> None:
         if self._stale:

@@ -137,7 +137,7 @@ class ComparePage(Page):
         self.verdict.setText(comparison.verdict)
         self.basis.setText(" ".join(comparison.remarks))
         self._tabulate()
-        self.table.setFixedHeight(28 * min(len(comparison.runs), 4) + 30)
+        self.table.setFixedHeight(self.table.height_for(min(len(comparison.runs), 4)))
         self.table.selectRow(min(max(self.table.currentRow(), 0), len(comparison.runs) - 1))
         self._turn_to_run()
         self._fill()

@@ -3,23 +3,23 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
 from workbench.domain.words import counted, duration
 from workbench.project import runs, studies
-from workbench.project.planning import Request
+from workbench.project.planning import DEFAULT_MINUTES, Request
 from workbench.project.studies import Study
 from workbench.ui import dialogs
 from workbench.ui.figures import Figures
 from workbench.ui.tasks import Task, TaskBar
-from workbench.ui.widgets import button, choice, column, label, offer, row
+from workbench.ui.widgets import Minutes, button, choice, column, label, offer, row
 from workbench.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from workbench.reports.table import Table
 
 _ABOUT = (
-    "Training twice gives two different models. A study trains each variant with several seeds, "
+    "Training twice gives two different models. A study trains each variant several times, "
     "to see which differences are larger than that."
 )
 
@@ -64,9 +64,12 @@ class StudiesView(QWidget):
         project = self._workspace.project
         own = [run for run in self._ticked() if runs.get(project, run).usable]
         kinds = [("The ticked runs' recipes", "")] * bool(own)
-        kinds += [(f"Ablation of {title}", name) for name, title in studies.ablations().items()]
+        kinds += [
+            (f"{title}, part by part (ablation)", name)
+            for name, title in studies.ablations().items()
+        ]
         seeds = QSpinBox(minimum=1, maximum=20, value=studies.SEEDS)
-        minutes = QDoubleSpinBox(minimum=0.1, maximum=10_000, decimals=1, value=10)
+        minutes = Minutes(DEFAULT_MINUTES)
         total = label(style="strong", wrap=True)
 
         def chosen() -> Study:
@@ -91,7 +94,11 @@ class StudiesView(QWidget):
             number.valueChanged.connect(lambda: add_up())
         add_up()
         form = QFormLayout()
-        for title, field in (("Study", kind), ("Seeds", seeds), ("Minutes for each", minutes)):
+        for title, field in (
+            ("Study", kind),
+            ("Repeats (seeds)", seeds),
+            ("Time for each", minutes),
+        ):
             form.addRow(title, field)
         if dialogs.form(self, "New study", "Queue", label(_ABOUT, "muted", wrap=True), form, total):
             self._workspace.page_wanted.emit("Train")

@@ -30,7 +30,7 @@ _SLIDERS = {
     "flip": ("Mirror", 0.5, 0.01),
     "flip_vertical": ("Upside down", 0.5, 0.01),
     "rotation": ("Rotation", 45, 1),
-    "scale": ("Scale", 1, 0.01),
+    "scale": ("Zoom", 1, 0.01),
     "shear": ("Slant", 20, 1),
     "crop": ("Crop", 0.4, 0.01),
     "pad": ("Border", 0.5, 0.01),
@@ -39,9 +39,9 @@ _SLIDERS = {
     "hue": ("Hue", 0.2, 0.01),
     "saturation": ("Saturation", 1, 0.01),
     "brightness": ("Brightness", 0.8, 0.01),
-    "mosaic": ("Mosaic", 1, 0.01),
-    "mixup": ("Mixup", 1, 0.01),
-    "multi_scale": ("Multi-scale", 0.5, 0.01),
+    "mosaic": ("Four in one", 1, 0.01),
+    "mixup": ("Blend two", 1, 0.01),
+    "multi_scale": ("Picture size", 0.5, 0.01),
 }
 
 

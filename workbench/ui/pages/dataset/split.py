@@ -110,7 +110,7 @@ class SplitView(QWidget):
         for title, field in (
             ("Training / validation / test", shares),
             ("Test photos", test),
-            ("Seed", seed),
+            ("Number of the lot (seed)", seed),
         ):
             lines.addRow(title, field)
         warning = label(

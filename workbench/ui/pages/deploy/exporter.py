@@ -23,8 +23,8 @@ class Exporter(QWidget):
         self._project = workspace.project
         self.runs = choice("Run")
         self.runs.setMaximumWidth(340)
-        self.int8 = QCheckBox("INT8")
-        self.int8.setToolTip("Smaller and often faster. It is scored against full precision.")
+        self.int8 = QCheckBox("Smaller (INT8)")
+        self.int8.setToolTip("A quarter of the size, and often faster. You are told what it loses.")
         self.button = button("Write a model file…", self._export)
         self.news, self.bar = label(style="muted", wrap=True), TaskBar(precious=True)
         self.bar.ended.connect(self.refresh)
@@ -40,7 +40,7 @@ class Exporter(QWidget):
         usable.sort(key=lambda run: run != best)
         offer(
             self.runs,
-            [(f"{run.name}, validation {points(run.val_map50)}", run.id) for run in usable],
+            [(f"{run.name}, validation score {points(run.val_map50)}", run.id) for run in usable],
         )
         if count != len(usable):
             self.runs.setCurrentIndex(0)

@@ -21,6 +21,7 @@ from workbench.ui.widgets import (
     choice,
     column,
     emphasise,
+    empty_state,
     label,
     offer,
     panel,
@@ -54,7 +55,13 @@ class DeployPage(Page):
             None,
         )
         top = row((card(self.exporter), 1), (second, 1))
-        self.display(panel(column(top, self._loading, (self.results, 1), margin=12)))
+        self._content = panel(column(top, self._loading, (self.results, 100), None, margin=12))
+        self._empty = empty_state(
+            "No model to take to the field yet",
+            "Train first. Here a run becomes a model file, which surveys your blocks.",
+            button("Go to Train", partial(workspace.page_wanted.emit, "Train"), "primary"),
+            button("I have a model file…", self._choose_model),
+        )
 
     def refresh(self) -> None:
         self.exporter.refresh()
@@ -67,6 +74,10 @@ class DeployPage(Page):
         )
         listed = surveys.listed(self.project)
         offer(self.which, [(title, number) for number, title in listed.items()])
+        self.display(
+            self._content if self.exporter.runs.count() or self._model or listed else self._empty
+        )
+        self.results.setVisible(bool(listed) or self.bar.busy)
         self.which.setVisible(bool(listed))
         self.which.setEnabled(not self.bar.busy)
         if self.results.kept is None and not self.bar.busy:

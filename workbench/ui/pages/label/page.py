@@ -32,7 +32,7 @@ class LabelPage(Page):
         super().__init__(workspace, workspace.changed, workspace.moved)
         self.photo: Details | None = None
         self._way = 1
-        self.canvas = Canvas()
+        self.keyed = self.canvas = Canvas()
         self.feed = Feed(self.canvas)
         self.classes = ClassList(workspace)
         self._edits = BoxActions(workspace, self.canvas, self.classes)
@@ -46,7 +46,6 @@ class LabelPage(Page):
         self.suggesting.changed.connect(self._show_boxes)
         self.pointing = Pointing(workspace, self.canvas, self._edits, self.classes, self.suggesting)
         self.pointing.changed.connect(self._advise)
-        self.setFocusProxy(self.canvas)
 
         self.name = label(style="strong")
         self.about = label(style="muted")

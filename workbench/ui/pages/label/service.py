@@ -91,4 +91,4 @@ class Service(QWidget):
 
     def _name_size(self, megabytes: int) -> None:
         if not self.switch.isChecked():
-            self.switch.setText(self._title + (f", gets {megabytes} MB" if megabytes else ""))
+            self.switch.setText(self._title + (f": download {megabytes} MB" if megabytes else ""))

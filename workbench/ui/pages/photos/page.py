@@ -60,7 +60,7 @@ class PhotosPage(Page):
             self.first_button,
             button("Add files or a zip…", self._add_files),
         )
-        self.setFocusProxy(self.tiles)
+        self.keyed = self.tiles
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():  # What was labelled in the meantime may not pass the filter.

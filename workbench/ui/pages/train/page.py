@@ -5,7 +5,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QDoubleSpinBox
 
 from workbench.api import discovery
 from workbench.domain.boxes import Boxes
@@ -26,7 +25,19 @@ from workbench.ui.pages.train.queue import Queue
 from workbench.ui.pictures import to_qt
 from workbench.ui.sheet import Sheet
 from workbench.ui.tasks import TaskBar
-from workbench.ui.widgets import Notice, Scroller, Table, button, card, column, label, panel, row
+from workbench.ui.widgets import (
+    Minutes,
+    Notice,
+    Scroller,
+    Table,
+    button,
+    card,
+    column,
+    empty_state,
+    label,
+    panel,
+    row,
+)
 from workbench.ui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -36,7 +47,7 @@ if TYPE_CHECKING:
 
 _INTRODUCTION = (
     "Say how long you can wait, and the rest is chosen from your photos. You can go on labelling "
-    "meanwhile. The first training downloads up to 135 MB of start weights."
+    "meanwhile. The first training downloads up to 135 MB: a model to start from."
 )
 
 
@@ -47,9 +58,7 @@ class TrainPage(Page):
         self._seen: dict[int, QImage] = {}
         self._hardware = ""
         self._colours: list[str] = []
-        self.minutes = QDoubleSpinBox(minimum=0.1, maximum=10_000, decimals=1, suffix=" minutes")
-        self.minutes.setValue(planning.DEFAULT_MINUTES)
-        self.minutes.setMinimumHeight(30)
+        self.keyed = self.minutes = Minutes(planning.DEFAULT_MINUTES)
         self.train_button = button("Train", self._train, "primary")
         self.train_button.setMinimumWidth(120)
         self.more_button = button("More")
@@ -95,12 +104,19 @@ class TrainPage(Page):
         )
         self._watching = card(label("What it finds on validation photos", "muted"), (self.sheet, 1))
         self._watching.hide()
+        self._learning = panel(
+            column((row((card(self.chart), 2), (self._watching, 1)), 5), (card(self.table), 3))
+        )
+        self._empty = empty_state(
+            "Nothing is trained yet",
+            "Press Train, and watch the model learn here. Ten done photos do for a first try.",
+        )
         main = column(
             card(controls, self.plan, self.bar, self.errand),
             self.waiting,
             self.remarks,
-            (row((card(self.chart), 2), (self._watching, 1)), 5),
-            (card(self.table), 3),
+            (self._learning, 1),
+            (self._empty, 1),
         )
         self.display(panel(row((main, 1), more, margin=12)))
 
@@ -111,6 +127,8 @@ class TrainPage(Page):
         )
         self.train_button.setText("Queue another" if self.bar.busy else "Train")
         known, self._runs = len(self._runs), runs.listed(self.project)[::-1]
+        self._learning.setVisible(bool(self._runs))
+        self._empty.setVisible(not self._runs)
         usable = [run for run in self._runs if run.usable]
         self.options.offer_runs(usable)
         self.compare_button.setVisible(bool(usable))

@@ -8,8 +8,10 @@ from PySide6.QtTest import QTest
 
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.photo import Split
+from workbench.jobs.events import Learned
 from workbench.project import boxes, lessons, runs
 from workbench.project.photos import Filter
+from workbench.project.suggester import Suggester
 from workbench.project.suggestions import Offer
 
 
@@ -79,7 +81,13 @@ def test_done_asks_about_the_suggestions_in_view(user, offered, tmp_path):
     assert saved(tmp_path) == ("done", [5, 35, 65])
 
 
-def test_the_background_model_learns_and_is_there_next_time(user, tmp_path, short_lessons):
+def test_the_background_model_learns_and_is_there_next_time(
+    user, tmp_path, short_lessons, monkeypatch
+):
+    heard, hear = [], Suggester._hear
+    monkeypatch.setattr(
+        Suggester, "_hear", lambda one, event: (heard.append(event), hear(one, event))
+    )
     spots = labelled(tmp_path, 6, 2)
     user.open(tmp_path / "p")
     user.click("Suggest boxes")
@@ -96,6 +104,8 @@ def test_the_background_model_learns_and_is_there_next_time(user, tmp_path, shor
     assert boxes.on_photo(project, user.workspace.photo)[0].model == "Background model of 3 photos"
     assert runs.listed(project) == []
 
+    user.wait(lambda: "Learning" not in user.reads(), 120)
+    assert [each.finished for each in heard if isinstance(each, Learned)] == [False, True]
     user.press("D", "Ctrl+W")
     assert psutil.Process().children() == []
     user.open(tmp_path / "p")

@@ -1,6 +1,8 @@
 """Everything can be done without a mouse."""
 
 from making import contents, orchard, photo
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -77,3 +79,15 @@ def test_a_box_is_drawn_sized_and_finished_by_keys(user, tmp_path):
         user.press("B")
     user.press("Shift+Left", "Alt+Shift+Down", "Space")
     assert contents(tmp_path / "p") == {"a.jpg": ("done", [("rot", 80, 40, 100, 70)])}
+
+
+def test_a_project_is_named_and_made_by_keys(user, tmp_path):
+    def answer(dialog):
+        name, place = dialog.findChildren(QLineEdit)
+        user.type("Rows 3/4", name)
+        user.type(tmp_path, place)
+        QTest.keyClick(place, Qt.Key.Key_Return)
+
+    with user.answering(answer):
+        user.press("Ctrl+N")
+    assert user.workspace.project.folder == tmp_path / "Rows 3_4"

@@ -17,6 +17,8 @@ Requests = Callable[[bool], list[Message]]
 """Those that have come. Takes whether to wait for one, and raises `Cancelled` at a stop."""
 Work = Generator[object]
 
+DRAFT_STEPS = (60, 120, 240, 480)
+"""A first lesson takes minutes on a modest computer, but its boxes help long before it ends."""
 _URGENCY = (PredictJob, TrainJob, Rank)
 
 
@@ -59,11 +61,11 @@ class _Doing:
 
     def learn(self, job: TrainJob) -> Work:
         told = -1.0
-        for share, network in self._apprentice.learn(job):
-            if share >= 1:
+        for step, (share, network) in enumerate(self._apprentice.learn(job), 1):
+            if share >= 1 or (job.earlier is None and step in DRAFT_STEPS):
                 save_weights(network, job.folder / WEIGHTS, 0.0)
                 self._loaded = job.folder / WEIGHTS, network
-                self._emit(Learned(job.folder.name))
+                self._emit(Learned(job.folder.name, finished=share >= 1))
             elif share >= told + 0.02:
                 told = share
                 self._emit(Progressed(share, "Learning"))

@@ -77,6 +77,8 @@ class Learned:
     """The folder of this name now holds weights."""
 
     model: str
+    finished: bool
+    """Otherwise they are a draft, and the lesson goes on."""
 
 
 @dataclass(frozen=True)

@@ -216,7 +216,9 @@ class Suggester:
         match event:
             case events.Progressed(share):
                 self._share = share
-            case events.Learned() if self._lesson is not None:
+            case events.Learned(finished=False) if self._lesson and self._kept.lesson is None:
+                self._use_lesson(self._lesson)
+            case events.Learned(finished=True) if self._lesson is not None:
                 self._kept.keep(self._lesson)
                 self._use_lesson(self._lesson)
                 self._lesson = None
@@ -231,7 +233,9 @@ class Suggester:
                     today = classes.successors(db)
                 ids = [today.get(int(each)) or -1 for each in model.job.classes]
                 found = Boxes.from_rows(rows).renumbered(ids)
-                if all(photo != each.id for each in self._now.photos):
+                # A draft is less sure of itself, and would pull the threshold down.
+                drafted = model.run is None and self._kept.lesson is None
+                if not drafted and all(photo != each.id for each in self._now.photos):
                     self._offered[photo] = found
                 self._tell(Offer(photo, found, model.title, model.run))
 

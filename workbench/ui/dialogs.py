@@ -62,7 +62,6 @@ def form(
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
     confirm = buttons.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole)
     confirm.setObjectName("primary")
-    confirm.setDefault(True)
 
     def accepted() -> None:
         if wrong := check():
@@ -74,6 +73,7 @@ def form(
     buttons.accepted.connect(accepted)
     buttons.rejected.connect(dialog.reject)
     dialog.setLayout(column(*parts, complaint, buttons, margin=16, spacing=10))
+    confirm.setDefault(True)  # The dialog takes note only of a button that is already in it.
     result = dialog.exec()
     dialog.deleteLater()
     return bool(result)

@@ -1,5 +1,6 @@
 """Long work off the UI thread, with progress and Cancel."""
 
+import math
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -10,11 +11,13 @@ from PySide6.QtCore import QEventLoop, Qt, QThread, QTimer, Signal
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
 from workbench.domain.errors import Cancelled, UserError, explained
+from workbench.domain.words import duration
 from workbench.jobs.supervisor import Supervisor
 from workbench.ui import dialogs
 from workbench.ui.widgets import button, column, label, row
 
 Result = TypeVar("Result")
+_PACE_SECONDS = 4
 
 
 class Task(QThread):
@@ -61,6 +64,7 @@ class TaskBar(QWidget):
         self.stop_button = button(stop, self.stop)
         self._bar = QProgressBar()
         self._bar.setTextVisible(False)
+        self._share, self._stage = math.inf, (0.0, 0.0)
         self._following: Callable[[], None] | None = None
         self._done: Callable[[Any], object] = lambda _: None
         self._heard: Callable[[Any], object] = lambda _: None
@@ -86,6 +90,7 @@ class TaskBar(QWidget):
         self.task.told.connect(self._hear)
         self.task.finished.connect(self._finish)
         self.text.setText(text)
+        self._share = math.inf
         self._bar.setRange(0, 0)
         self.stop_button.setEnabled(True)
         # Quick work does not flash.
@@ -104,7 +109,7 @@ class TaskBar(QWidget):
 
     def show_progress(self, share: float, text: str) -> None:
         if self.stop_button.isEnabled():
-            self.text.setText(text)
+            self.text.setText(text + self._time_left(share))
         self._bar.setRange(0, 1000 if share else 0)
         self._bar.setValue(round(1000 * share))
 
@@ -122,6 +127,16 @@ class TaskBar(QWidget):
             task.wait()
         self._following = None
         self.hide()
+
+    def _time_left(self, share: float) -> str:
+        """A share that falls belongs to the next stage of the work, which has a pace of its own."""
+        now = time.monotonic()
+        if share < self._share or not share:
+            self._stage = now, share
+        self._share = share
+        spent, gained = now - self._stage[0], share - self._stage[1]
+        known = spent > _PACE_SECONDS and gained > 0
+        return f", {duration(spent * (1 - share) / gained)} left" if known else ""
 
     def _is_current(self) -> bool:
         """An abandoned task's last signals may arrive after the next task has started."""

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from workbench.domain.errors import UserError, explained
+from workbench.domain.files import file_name
 from workbench.project.folder import Project
 from workbench.ui import dialogs, settings, theme
 from workbench.ui.tasks import Task, TaskBar
@@ -79,7 +80,7 @@ class Welcome(QWidget):
                 place.setText(str(picked))
 
         def folder() -> Path:
-            return Path(place.text().strip()).expanduser() / name.text().strip()
+            return Path(place.text().strip()).expanduser() / file_name(name.text())
 
         def check() -> str | None:
             if not name.text().strip():

@@ -23,7 +23,7 @@ class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.setWindowIcon(theme.icon())
-        self.resize((0.9 * self.screen().availableSize()).boundedTo(_ROOMY))
+        self.resize((self.screen().availableSize() * 0.9).boundedTo(_ROOMY))
         self.bench: Workbench | None = None
         menus = {
             "&Project": [

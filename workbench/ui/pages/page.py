@@ -1,6 +1,6 @@
 """What the six pages have in common."""
 
-from PySide6.QtCore import SignalInstance
+from PySide6.QtCore import Qt, SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QPushButton, QStackedLayout, QWidget
 
@@ -41,7 +41,7 @@ class Page(QWidget):
         # A focus proxy would make Tab skip all that lies between the page and its proxy.
         choices = self.keyed, *self.findChildren(QPushButton, "primary")
         usable = (each for each in choices if each and each.isVisibleTo(self) and each.isEnabled())
-        next(usable, self).setFocus()
+        next(usable, self).setFocus(Qt.FocusReason.TabFocusReason)
 
     def showEvent(self, event: QShowEvent) -> None:
         if self._stale:

@@ -21,7 +21,7 @@ from workbench.ui.workspace import Workspace
 _LABEL, _MODEL = "#ffffff", "#f0a000"
 _ABOUT = (
     "Three models each learn from two thirds of your photos and check the other third. "
-    "It takes a few minutes, and changes nothing."
+    "It takes some minutes, while you can go on, and changes nothing."
 )
 
 

@@ -32,7 +32,7 @@ class Suggesting(Service):
         self._offers: dict[int, Offer] = {}
         self._coming: Sequence[Details] = ()
         self._in_view: Offer | None = None
-        """It stays while the user works on the photo, though a newer model may have spoken."""
+        """Once it shows something it stays, though a newer model may have spoken."""
         self._moved, self._best = False, round(100 * FIRST_THRESHOLD)
         self.source = choice("Source of suggestions", self._choose)
         self.source.setSizeAdjustPolicy(
@@ -65,8 +65,7 @@ class Suggesting(Service):
     def beside(self, own: Sequence[Box]) -> list[Box]:
         if self._in_view is None or self._coming[0].status == Status.DONE:
             return []
-        found = self._in_view.found
-        sure = replace(self._in_view, found=found[found.scores >= self.threshold.value() / 100])
+        sure = replace(self._in_view, found=self._sure())
         return suggestions.still_open(self.workspace.project, sure, own)
 
     @property
@@ -100,7 +99,7 @@ class Suggesting(Service):
             self._offers[news.photo] = news
             if len(self._offers) > suggestions.REMEMBERED:
                 del self._offers[next(iter(self._offers))]
-            if self._in_view is None and self._coming and news.photo == self._coming[0].id:
+            if not len(self._sure()) and self._coming and news.photo == self._coming[0].id:
                 self._in_view = news
                 self.changed.emit()
         else:
@@ -110,6 +109,9 @@ class Suggesting(Service):
 
     def forget(self) -> None:
         self._suggester, self._offers, self._in_view, self._moved = None, {}, None, False
+
+    def _sure(self) -> Boxes:
+        return self.seen[self.seen.scores >= self.threshold.value() / 100]
 
     def _list_sources(self) -> None:
         from workbench.project import runs

@@ -7,7 +7,6 @@ from functools import partial
 
 from PySide6.QtCore import Signal
 
-from workbench.domain.words import duration
 from workbench.jobs import events
 from workbench.project import runs, scoring, studies, training
 from workbench.project.planning import Request
@@ -30,7 +29,6 @@ class Queue(TaskBar):
         super().__init__("Stop", precious=True)
         self._workspace, self._project = workspace, workspace.project
         self.waiting: deque[Work] = deque()
-        self._first: tuple[float, float] | None = None
         self.ended.connect(self._next)
         workspace.study_wanted.connect(self._add_study)
 
@@ -81,17 +79,8 @@ class Queue(TaskBar):
 
     def _relay(self, news: tuple[int, events.Event]) -> None:
         run, event = news
-        if isinstance(event, events.Started):
-            self._first = None
-        if not isinstance(event, events.Progressed):
+        if isinstance(event, events.Progressed):
+            after = f" ({len(self.waiting)} more waiting)" if self.waiting else ""
+            self.show_progress(event.share, f"Run {run}{after}: {event.text.lower()}")
+        else:
             self.heard.emit(run, event)
-            return
-        self._first = self._first or (time.monotonic(), event.share)
-        spent, gained = time.monotonic() - self._first[0], event.share - self._first[1]
-        left = (
-            f", {duration(spent * (1 - event.share) / gained)} left"
-            if gained > 0 and spent > 3
-            else ""
-        )
-        after = f"; {len(self.waiting)} more waiting" if self.waiting else ""
-        self.show_progress(event.share, f"Run {run}: {event.text.lower()}{left}{after}")

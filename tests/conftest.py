@@ -8,6 +8,7 @@ from hypothesis import Phase, settings
 from workbench.api.pretrained import DINOV2, RESNET18, SAM
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # Two tests run at once, and each gets a core.
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -26,7 +26,7 @@ def victim(folder, source, seed):
     history = History(project)
 
     def importing():
-        with sources.gathered([source], folder) as found:
+        with sources.gathered([source]) as found:
             store.store(project, plan.make(project, found))
 
     threading.Thread(target=importing).start()

@@ -71,7 +71,7 @@ def test_a_class_that_is_merged_during_an_import_takes_its_later_boxes_along(tmp
     source = yolo_set(tmp_path / "in", 6, ["rott", "esca", "rot"])
     with (
         Project.create(tmp_path / "p") as project,
-        sources.gathered([source], project.folder) as found,
+        sources.gathered([source]) as found,
     ):
         store.store(
             project,

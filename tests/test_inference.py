@@ -122,6 +122,14 @@ def test_a_folder_becomes_a_csv_and_a_damaged_photo_is_skipped(model, tmp_path):
     ]
 
 
+def test_a_project_among_the_photos_is_not_counted_with_them(tmp_path):
+    for name in ("row/a.png", "p/photos/copy.png", "p/cache/thumbnails/small.png", "cache/b.png"):
+        write_photo(tmp_path / name)
+    (tmp_path / "p" / "project.db").touch()
+    assert list(named_files([tmp_path], tmp_path / "out")) == ["cache/b.png", "row/a.png"]
+    assert list(named_files([tmp_path / "p"], tmp_path / "out")) == ["photos/copy.png"]
+
+
 def test_two_photos_never_share_a_name(tmp_path):
     paths = [write_photo(tmp_path / name) for name in ("may/n/a.png", "june/n/a.png", "s/a.png")]
     other = write_photo(tmp_path / "s" / "b.png")

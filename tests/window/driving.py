@@ -39,7 +39,7 @@ class User:
 
     def focus(self):
         self.window.activateWindow()
-        self.wait(self.window.isActiveWindow)
+        self.wait(lambda: self.window.isActiveWindow() or QApplication.activeModalWidget())
 
     def open(self, folder):
         self.window.open_project(folder)

@@ -34,7 +34,7 @@ def import_(arguments: Namespace) -> Outcome:
         look_again=arguments.look_again,
     )
     with (
-        gathered(arguments.paths, arguments.project) as source,
+        gathered(arguments.paths) as source,
         Project.open_or_create(arguments.project) as project,
         progress_line() as progress,
     ):

@@ -10,6 +10,9 @@ from itertools import chain, count
 from pathlib import Path
 from typing import TextIO
 
+DATABASE = "project.db"
+"""What makes a folder a project."""
+
 
 @contextmanager
 def replacing(target: Path, *, durable: bool = True) -> Iterator[Path]:

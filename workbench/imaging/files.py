@@ -4,9 +4,11 @@ import os
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
+from workbench.domain.files import DATABASE
 from workbench.imaging.decode import SUFFIXES
 
 _CLUTTER = frozenset({"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"})
+_MADE_BY_A_PROJECT = {"backups", "cache", "runs", "surveys"}
 
 
 def is_clutter(name: str) -> bool:
@@ -19,7 +21,7 @@ def is_photo(path: PurePath) -> bool:
 
 
 def walk(folder: Path) -> Iterator[Path]:
-    """Every file below `folder` but the clutter, in name order."""
+    """Every file below `folder` in name order, but clutter and the copies that projects hold."""
     entered = set()
     for parent, folders, files in os.walk(folder, followlinks=True):
         real = Path(parent).resolve()
@@ -27,5 +29,10 @@ def walk(folder: Path) -> Iterator[Path]:
             folders.clear()
             continue
         entered.add(real)
-        folders[:] = sorted(name for name in folders if not is_clutter(name))
+        copies: set[str] = set()
+        if DATABASE in files:
+            copies = (
+                _MADE_BY_A_PROJECT if Path(parent) == folder else _MADE_BY_A_PROJECT | {"photos"}
+            )
+        folders[:] = sorted(name for name in set(folders) - copies if not is_clutter(name))
         yield from (Path(parent, name) for name in sorted(files) if not is_clutter(name))

@@ -6,10 +6,9 @@ from datetime import datetime
 from pathlib import Path
 
 from workbench.domain.errors import UserError
-from workbench.domain.files import replacing
+from workbench.domain.files import DATABASE, replacing
 from workbench.project.folder import (
     BACKUPS,
-    DATABASE,
     DamagedProject,
     NotSaved,
     Project,

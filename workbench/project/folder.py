@@ -12,12 +12,12 @@ from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from workbench.domain.errors import UserError
-from workbench.domain.files import replacing, sweep
+from workbench.domain.files import DATABASE, replacing, sweep
 from workbench.imaging.files import is_clutter
 from workbench_db import schema, tables
 from workbench_db.engine import connect
 
-DATABASE, BACKUPS = "project.db", "backups"
+BACKUPS = "backups"
 
 _TROUBLES = {
     "SQLITE_FULL": "The disk is full, so this was not saved; free some space and try again.",

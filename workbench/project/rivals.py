@@ -35,7 +35,7 @@ def add(project: Project, title: str, paths: Sequence[Path], progress: Progress 
     if not classes.tidy(title):
         raise UserError("A rival needs a name; type one, such as YOLOv8s.")
     now = snapshots.current(project, progress)
-    with gathered(paths, project.folder) as source:
+    with gathered(paths) as source:
         found = _detections(
             project, _read(source.folder, source.nearby, progress), now.snapshot.classes
         )

@@ -100,7 +100,7 @@ def draw_bars(
                 axes.plot([at, at], [interval.low, interval.high], color=look.text, linewidth=0.9)
             top = max(value, interval.high if interval else 0)
             if width * inches > 0.18:
-                text = f"{100 * value:.{0 if whole else 1}f}"
+                text = f"{100 * value:z.{0 if whole else 1}f}"
                 shift = {"xytext": (0, 2), "textcoords": "offset points"}
                 axes.annotate(text, (at, top), ha="center", color=look.text, size=SMALL, **shift)  # type: ignore[arg-type]
             # The whole column can be clicked, as a low bar is hard to hit.
@@ -151,9 +151,7 @@ def draw_confusion(
 
 def draw_learning(curves: Sequence[Curve], figure: Figure, look: Look) -> Spots:
     """Loss and validation mAP50 against the epoch, side by side."""
-    loss, quality = fresh_axes(
-        figure, look, "Error on training photos (loss)", "Score on validation photos (mAP50)"
-    )
+    loss, quality = fresh_axes(figure, look, "Error (loss)", "Score (validation mAP50)")
     percent_scale(quality)
     last = max((epoch for curve in curves for epoch, *_ in curve.epochs), default=0)
     for curve in curves:

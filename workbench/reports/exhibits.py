@@ -102,7 +102,8 @@ def confusion(comparison: Comparison, run: int, threshold: float) -> Exhibit:
         photos=[np.unique(wrong[wrong[:, 0] == n, 2]).tolist() for n in range(len(names))],
     )
     about = (
-        "Right finds are on the diagonal. The last column has misses, and the last row false finds."
+        f"{comparison.runs[run].name}. Right finds are on the "
+        "diagonal. The last column has misses, and the last row false finds."
     )
     draw = partial(charts.draw_confusion, names, counts, behind, comparison.runs[run].colour)
     return Exhibit(f"Confusion of {comparison.runs[run].name}", about, table, draw)
@@ -133,11 +134,13 @@ def errors(comparison: Comparison, thresholds: Sequence[float]) -> Exhibit:
         words=2,
     )
     about = (
-        "A bar is the mAP50 that a run would gain without that kind of error. "
+        "A bar is the score that a run would gain without that kind of error. "
         "Below it are the counts at the runs' thresholds; a miss that has a faint find "
         "costs little."
     )
-    draw = partial(charts.draw_bars, _keys(comparison), clusters, "mAP50 lost", "", whole=False)
+    draw = partial(
+        charts.draw_bars, _keys(comparison), clusters, "Score lost (mAP50)", "", whole=False
+    )
     return Exhibit("Errors by kind", about, table, draw)
 
 
@@ -225,5 +228,8 @@ def _bars(
     )
     about = "Whiskers are 95% intervals; a bar without them rests on too few photos."
     return Exhibit(
-        title, about, table, partial(charts.draw_bars, _keys(comparison), clusters, y, x)
+        title,
+        about,
+        table,
+        partial(charts.draw_bars, _keys(comparison), clusters, f"Score ({y})", x),
     )

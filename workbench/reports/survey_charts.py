@@ -18,17 +18,19 @@ _CLEAR = "#9aa0a6"
 _METRES_A_DEGREE = 111_320
 
 
-def draw_blocks(survey: Survey, kind: str, figure: Figure, look: Look) -> Spots:
-    """The worst first, over all dates."""
+def draw_blocks(survey: Survey, kind: str, measure: str, figure: Figure, look: Look) -> Spots:
+    """The highest first, over all dates."""
     clusters = []
     for cell in (cell for cell in survey.cells(by_day=False) if cell.kind == kind):
-        each = cell.estimates[SHARE]
-        share = Interval(*((value or 0) / 100 for value in (each.value, each.low, each.high)))
+        each = cell.estimates[measure]
+        # Bars are drawn in hundredths.
+        value, low, high = ((one or 0) / 100 for one in (each.value, each.low, each.high))
+        interval = None if each.low is None else Interval(value, low, high)
         note = counted(len(cell.photos), "photo")
-        clusters.append(Cluster(cell.block, note, [share.value], [share], [cell.photos]))
+        clusters.append(Cluster(cell.block, note, [value], [interval], [cell.photos]))
     clusters.sort(key=lambda cluster: -(cluster.values[0] or 0))
-    keys = [(kind, run_colour(1))]
-    return draw_bars(keys, clusters[:_MOST_BARS], "Photos showing it", "", figure, look)
+    keys, y = [(kind, run_colour(1))], measure.capitalize()
+    return draw_bars(keys, clusters[:_MOST_BARS], y, "", figure, look, whole=measure == SHARE)
 
 
 def draw_map(survey: Survey, figure: Figure, look: Look) -> Spots:

@@ -100,7 +100,13 @@ def charts(summary: Summary) -> Makers:
     survey, whiskers = summary.survey, "Whiskers are 95% intervals."
     diseases = [kind for kind, summed in survey.kinds if not summed @ survey.healthy]
     main = diseases or survey.classes[:1]
-    drawn = {f"By block: {main[0]}": (whiskers, partial(draw_blocks, survey, main[0]))}
+    measures = [("By block", SHARE), ("Counts by block", DENSITY)]
+    if all(dict(survey.kinds)[main[0]] @ photo.counts for photo in survey.photos):
+        del measures[0]  # Fruit is in every photo, so each block would stand at 100%.
+    drawn = {
+        f"{title}: {main[0]}": (whiskers, partial(draw_blocks, survey, main[0], measure))
+        for title, measure in measures
+    }
     if located := sum(photo.position is not None for photo in survey.photos):
         about = f"{counted(located, 'photo')} with a GPS position. A larger dot has more boxes."
         drawn["Map"] = about, partial(draw_map, survey)

@@ -51,7 +51,7 @@ class Importer(TaskBar):
         from workbench.project.importing import plan, sources
 
         project = self._workspace.project
-        source = self._archives.enter_context(sources.gathered(paths, project.folder))
+        source = self._archives.enter_context(sources.gathered(paths))
         made = plan.make(project, source, task.progress)
         task.progress(1, "Looking at the files")  # The last chance for Cancel to be heard.
         return made

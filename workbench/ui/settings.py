@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings, QStandardPaths
 
-from workbench.project.folder import DATABASE
+from workbench.domain.files import DATABASE
 
 _RECENT = 5
 
@@ -37,4 +37,6 @@ def place() -> Path:
 
 
 def remember_place(picked: Path) -> None:
-    _stored().setValue("place", str(picked.parent))
+    """Not within a project, where nobody keeps her own photos."""
+    if not (picked.parent / DATABASE).exists():
+        _stored().setValue("place", str(picked.parent))

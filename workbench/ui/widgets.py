@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QResizeEvent
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QColor, QFocusEvent, QIcon, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -157,6 +157,7 @@ class Notice(QFrame):
         super().__init__()
         self.setObjectName("notice")
         self.text = label(wrap=True)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setLayout(row((self.text, 1), *([action] if action else []), margin=8))
         self.hide()
 
@@ -171,6 +172,10 @@ class Minutes(QDoubleSpinBox):
         self.setValue(value)
         self.setMinimumHeight(30)
         self.setAccessibleName("Minutes")
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        QTimer.singleShot(0, self, self.selectAll)  # Typing 5 must not make 510 of 10.
 
     def textFromValue(self, value: float) -> str:
         return self.locale().toString(value, "g", 6).replace(self.locale().groupSeparator(), "")

@@ -50,7 +50,7 @@ class Gathered:
 
 
 @contextmanager
-def gathered(paths: Sequence[Path], project: Path) -> Iterator[Gathered]:
+def gathered(paths: Sequence[Path]) -> Iterator[Gathered]:
     given = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
     for path in given:
         if not path.exists():
@@ -63,7 +63,7 @@ def gathered(paths: Sequence[Path], project: Path) -> Iterator[Gathered]:
     with ExitStack() as archives:
         for whole in wholes:
             if whole.is_dir():
-                _add_folder(found, whole, prefixes[whole], project.resolve())
+                _add_folder(found, whole, prefixes[whole])
             else:
                 _add_zip(found, archives.enter_context(_opened_zip(whole)), prefixes[whole])
         for path in loose:
@@ -101,12 +101,10 @@ def _prefixes(wholes: Sequence[Path], parents: Sequence[Path]) -> dict[Path, str
     return prefixes
 
 
-def _add_folder(found: Gathered, folder: Path, prefix: str, project: Path) -> None:
+def _add_folder(found: Gathered, folder: Path, prefix: str) -> None:
     real = folder.resolve()
-    own = f"{project}{os.sep}" if project != real and project.is_relative_to(real) else None
     for path in walk(real):
-        if not (own and str(path).startswith(own)):
-            found.add(prefix + path.relative_to(real).as_posix(), partial(_read_file, path))
+        found.add(prefix + path.relative_to(real).as_posix(), partial(_read_file, path))
 
 
 def _add_nearby(found: Gathered, folder: Path, prefix: str) -> None:

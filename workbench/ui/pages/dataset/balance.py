@@ -10,7 +10,7 @@ from workbench.domain.photo import Split
 from workbench.domain.snapshot import Snapshot
 from workbench.project import variety
 from workbench.ui.chart import Chart
-from workbench.ui.widgets import card, column, label
+from workbench.ui.widgets import card, column, empty_state, label, panel
 from workbench.ui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -33,9 +33,16 @@ class BalanceView(QWidget):
             "muted",
             wrap=True,
         )
-        self.setLayout(column(card(self.switch, about), (card(self.chart), 1)))
+        self._content = panel(column(card(self.switch, about), (card(self.chart), 1)))
+        self._empty = empty_state(
+            "Nothing to balance", "With one class, every photo is shown equally often."
+        )
+        self._empty.hide()
+        self.setLayout(column(self._content, self._empty))
 
     def fill(self, snapshot: Snapshot) -> None:
+        self._content.setVisible(len(snapshot.classes) > 1)
+        self._empty.setVisible(len(snapshot.classes) <= 1)
         self.switch.setChecked(variety.balances(self._project, snapshot))
         self.chart.plot(partial(_draw, snapshot))
 

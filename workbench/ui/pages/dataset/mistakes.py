@@ -15,7 +15,7 @@ from workbench.project.review import Doubt
 from workbench.ui.actions import Action, install
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.tiles import Tile, Tiles
-from workbench.ui.widgets import button, column, label, row
+from workbench.ui.widgets import button, column, empty_state, label, panel, row
 from workbench.ui.workspace import Workspace
 
 _LABEL, _MODEL = "#ffffff", "#f0a000"
@@ -30,7 +30,7 @@ class MistakesView(QWidget):
         super().__init__()
         self._workspace = workspace
         self.doubts: list[Doubt] = []
-        self.about = label(_ABOUT, "muted", wrap=True)
+        self.about = label(style="muted", wrap=True)
         self.bar, self._reading = TaskBar(precious=True), TaskBar()
         self.bar.ended.connect(self._read)
         self.tiles = Tiles("Likely mistakes", self._describe, CloseUp.picture, (200, 200))
@@ -44,8 +44,11 @@ class MistakesView(QWidget):
         install(self, acts)
         self._buttons = [button(act.title, act.run) for act in acts]
         self._buttons.append(button("Open in Label", lambda: self._open(self.tiles.selected()[0])))
-        top = row((self.about, 1), *self._buttons, self.look)
-        self.setLayout(column(top, self.bar, self._reading, (self.tiles, 1)))
+        top = row((self.about, 1), *self._buttons, button("Look again", self._consult))
+        self._queue = panel(column(top, (self.tiles, 1)))
+        self._queue.hide()
+        self._empty = empty_state("Let models check your labels", _ABOUT, self.look)
+        self.setLayout(column(self.bar, self._reading, (self._queue, 1), (self._empty, 1)))
         self._enable()
 
     def fill(self, snapshot: Snapshot) -> None:
@@ -64,17 +67,14 @@ class MistakesView(QWidget):
         self._enable()
 
     def _show(self, doubts: list[Doubt] | None) -> None:
-        if doubts is None:
-            self.about.setText(_ABOUT)
-        else:
-            self.about.setText(
-                f"{counted(len(doubts), 'likely mistake')}, the most suspect first. White is your "
-                "box, and orange the model's. The model is often wrong itself."
-            )
-        at = (
-            min([*self.tiles.selected()[:1], len(doubts or ()) - 1]) if self.tiles.selected() else 0
-        )
+        self._queue.setVisible(doubts is not None)
+        self._empty.setVisible(doubts is None)
         self.doubts = doubts or []
+        self.about.setText(
+            f"{counted(len(self.doubts), 'likely mistake')}, the most suspect first. White is "
+            "your box, and orange the model's. The model is often wrong itself."
+        )
+        at = min(next(iter(self.tiles.selected()), 0), len(self.doubts) - 1)
         self.tiles.show_items([])
         self.tiles.show_items(range(len(self.doubts)))
         self.tiles.setCurrentIndex(self.tiles.model().index(at, 0))

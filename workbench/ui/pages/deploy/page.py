@@ -92,6 +92,8 @@ class DeployPage(Page):
     def _use(self, model: Path) -> None:
         self._model = model
         self.refresh()
+        if self.isVisible():
+            self.take_keys()
 
     def _survey_folder(self) -> None:
         if folder := dialogs.folder(self, "Choose a folder of photos"):

@@ -35,7 +35,7 @@ class Options(QWidget):
                     switch.title, options=[(_AUTO, None), *values]
                 )
                 box.setToolTip(switch.title)
-                lines.addRow(label(switch.name.replace("_", " ")), box)
+                lines.addRow(label(switch.name.replace("_", " ").capitalize()), box)
             folded = panel(lines)
             folded.hide()
             self.detectors[name].toggled.connect(folded.setVisible)

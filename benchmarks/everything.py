@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from material import drawn_set, orchard
-from windowed import timed, until, window
+from windowed import pause, timed, until, window
 
 from workbench.domain.photo import Status
 from workbench.project import boxes, classes, photos, splitting
@@ -97,6 +97,7 @@ def pages(shown, project: Path) -> None:
         began = time.perf_counter()
         stall = max(timed(act), until(at_rest))
         print(f"| {name} | {time.perf_counter() - began:.2f} s ({1000 * stall:.0f} ms) |")
+        pause(3 if name == "Open" else 0)  # A look at the first photo.
     shown.close_project()
 
 

@@ -3,7 +3,9 @@
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from threading import Thread
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -40,6 +42,7 @@ class Workbench(QWidget):
         install(self, keys, anywhere=True)
         workspace.page_wanted.connect(self.show_page)
         workspace.import_wanted.connect(self.importer.add)
+        QTimer.singleShot(1500, self, Thread(target=_load_ahead).start)
 
     def page(self, name: str) -> Page:
         """Pages are loaded when first needed, which keeps the start quick."""
@@ -74,3 +77,9 @@ class Workbench(QWidget):
     def dropEvent(self, event: QDropEvent) -> None:
         urls = event.mimeData().urls()
         self.importer.add([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
+
+
+def _load_ahead() -> None:
+    """Once the first photo is up: what the later pages would otherwise stall to import."""
+    for name in ("health", "packing", "review", "rivals", "studies", "surveys"):
+        import_module(f"workbench.project.{name}")

@@ -25,7 +25,8 @@ from workbench.project.folder import Project
 from workbench.project.runs import Run
 from workbench.project.scoring import Trial
 
-_CALIBRATION, _TIMINGS = 24, 7
+_CALIBRATION, _VALIDATION, _TIMINGS = 24, 150, 7
+"""The most photos of each side that are used, and the repeats of a timing."""
 _TOLERATED, _BROKEN = 0.01, 0.15
 """Of mAP50 lost."""
 _FASTER = 0.9
@@ -87,8 +88,7 @@ def convert(
 
     card, positions = cards.card_of(project, run)
     then = snapshots.load(project, run.snapshot_id).snapshot
-    training = then.side(Split.TRAIN)
-    sample = random.Random(0).sample(training, min(len(training), _CALIBRATION))
+    sample = _some(then.side(Split.TRAIN), _CALIBRATION)
 
     def pictures() -> Iterator[Pixels]:
         for n, photo in enumerate(sample):
@@ -120,7 +120,8 @@ def convert(
     quantise(full, small, pictures())
     before, after = (ModelFile(each, side_by_side=True) for each in (full, small))
     own = range(len(card.classes))
-    val_before, val = (scored(model, then.side(Split.VAL), own) for model in (before, after))
+    validation = _some(then.side(Split.VAL), _VALIDATION)
+    val_before, val = (scored(model, validation, own) for model in (before, after))
     test = scored(after, trial.photos, positions)
     result = Weighing(
         figures(before, val_before, trial.entries[0].score), figures(after, val, test)
@@ -138,3 +139,7 @@ def convert(
     with replacing(target) as scratch:
         scratch.write_bytes(model.SerializeToString())
     return result
+
+
+def _some(photos: Sequence[Photo], most: int) -> list[Photo]:
+    return random.Random(0).sample(photos, min(len(photos), most))

@@ -120,8 +120,8 @@ class Project:
         return self.folder / "runs" / str(run)
 
     def tidy(self) -> None:
-        """Free the space of the weights, checkpoints and backups that a kill cut short."""
-        for folder in (self.backups, *self.folder.glob("runs/*")):
+        """Free the space of the files that a kill cut short."""
+        for folder in (self.backups, *self.folder.glob("runs/*"), *self.folder.glob("surveys/*")):
             sweep(folder)
 
     def reading(self) -> AbstractContextManager[Connection]:

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence, Sized
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
+from pathlib import Path
 
 import numpy as np
 from sqlalchemy import select
@@ -162,11 +163,7 @@ def _examples(now: Labelled) -> Iterator[Finding]:
 def _pictures(project: Project, every: dict[int, Details], progress: Progress) -> Iterator[Finding]:
     def judge(photo: Details) -> str | None:
         with suppress(UserError):
-            return (
-                health.flaw(thumbnail(project.cache, photo.path))
-                if photo.path.is_file()
-                else "missing"
-            )
+            return _flaw(project.cache, photo.path) if photo.path.is_file() else "missing"
         return "missing"
 
     flawed: dict[str | None, list[int]] = defaultdict(list)
@@ -183,6 +180,12 @@ def _pictures(project: Project, every: dict[int, Details], progress: Progress) -
             yield Finding(
                 kind, _about(ids, text), ids, "Remove them", partial(photos.remove, ids=ids)
             )
+
+
+@lru_cache(100_000)
+def _flaw(cache: Path, photo: Path) -> str | None:
+    """A photo's file never changes, and the window checks again after each remedy."""
+    return health.flaw(thumbnail(cache, photo))
 
 
 def _about(ids: Sized, text: str) -> str:

@@ -42,7 +42,7 @@ class Workbench(QWidget):
         install(self, keys, anywhere=True)
         workspace.page_wanted.connect(self.show_page)
         workspace.import_wanted.connect(self.importer.add)
-        QTimer.singleShot(1500, self, Thread(target=_load_ahead).start)
+        QTimer.singleShot(1500, self, lambda: Thread(target=_load_ahead).start())
 
     def page(self, name: str) -> Page:
         """Pages are loaded when first needed, which keeps the start quick."""

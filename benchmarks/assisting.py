@@ -1,10 +1,11 @@
-"""What help with labelling saves. These count actions and hits, so the hardware does not matter.
+"""What help with labelling saves. All but `first` count actions and hits, whatever the hardware.
 
-python benchmarks/assisting.py labeller|order|mistakes SET [--seed N]
+python benchmarks/assisting.py labeller|first|order|mistakes SET [--seed N]
 """
 
 import argparse
 import tempfile
+import time
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
@@ -13,6 +14,7 @@ import numpy as np
 
 from workbench.api.pretrained import DINOV2, RESNET18
 from workbench.assist.apprentice import Apprentice
+from workbench.assist.background import DRAFT_STEPS
 from workbench.assist.second_opinion import review
 from workbench.assist.usefulness import Likeness, most_useful
 from workbench.domain.boxes import Boxes, iou
@@ -20,7 +22,7 @@ from workbench.domain.photo import Split
 from workbench.domain.snapshot import Snapshot
 from workbench.evaluation.mistakes import Kind, mistakes
 from workbench.evaluation.score import score
-from workbench.evaluation.suggestions import best_threshold, undecided
+from workbench.evaluation.suggestions import FIRST_THRESHOLD, best_threshold, undecided
 from workbench.jobs.events import Detected
 from workbench.jobs.job import WEIGHTS, ReviewJob, TrainJob
 from workbench.project import lessons, pretrained
@@ -90,6 +92,23 @@ def labeller(snapshot: Snapshot, background: Background, seed: int) -> str:
     )
 
 
+def first(snapshot: Snapshot, background: Background, seed: int) -> str:
+    """The first lesson on ten photos: its first draft and its end, on the validation photos."""
+    done = np.random.default_rng(seed).permutation(snapshot.side(Split.TRAIN))[:10]
+    now, judges = Snapshot(snapshot.classes, tuple(done)), snapshot.side(Split.VAL)
+    lesson = lessons.next_lesson(DETECTOR, now, None, background.files, background.scratch)
+    lines, began = [], time.perf_counter()
+    for step, (share, network) in enumerate(background.apprentice.learn(lesson), 1):
+        if step == DRAFT_STEPS[0] or share >= 1:
+            seconds = time.perf_counter() - began
+            found = [background.apprentice.detect(network, lesson.recipe, p) for p in judges]
+            scored = score([p.boxes for p in judges], found, len(snapshot.classes))
+            right, reached = scored.at(FIRST_THRESHOLD)
+            lines.append(f"after {seconds:.0f} s, {right:.0%} right and {reached:.0%} found")
+            began = time.perf_counter() - seconds
+    return "; ".join(lines)
+
+
 def order(snapshot: Snapshot, background: Background, seed: int) -> str:
     """After ten random photos, 30 more are chosen each way. Scored on validation photos."""
     pool = list(np.random.default_rng(seed).permutation(snapshot.side(Split.TRAIN)))
@@ -98,9 +117,9 @@ def order(snapshot: Snapshot, background: Background, seed: int) -> str:
     likeness = Likeness(background.files[DINOV2.source], background.apprentice.hardware)
     looks = np.array([likeness.of(photo) for photo in waiting + done])
     best = most_useful(list(map(background.see, waiting)), looks, [p.boxes for p in done])
-    first, figures = background.last, []
+    start, figures = background.last, []
     for chosen in (range(30), best[:30]):
-        background.last = first
+        background.last = start
         background.teach(done + [waiting[n] for n in chosen])
         found = list(map(background.see, judges))
         figures.append(score([p.boxes for p in judges], found, len(snapshot.classes)).map50)
@@ -132,7 +151,7 @@ def wrong_classes(snapshot: Snapshot, background: Background, seed: int) -> str:
     )
 
 
-TRIALS = {"labeller": labeller, "order": order, "mistakes": wrong_classes}
+TRIALS = {"labeller": labeller, "first": first, "order": order, "mistakes": wrong_classes}
 
 
 def main() -> None:

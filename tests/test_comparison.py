@@ -31,6 +31,13 @@ def test_a_clearly_better_model_is_found_and_named():
     )
 
 
+def test_a_tie_has_no_leader():
+    rng = np.random.default_rng(0)
+    photos = scenes(rng, 20)
+    same = model(rng, photos, 1)
+    assert "from Run 2: both score" in compared(photos, same, same).verdict
+
+
 def test_many_photos_of_few_scenes_are_too_few_to_tell():
     rng = np.random.default_rng(0)
     photos = scenes(rng, 6, burst=20)

@@ -13,12 +13,14 @@ from making import details, orchard
 from PIL import Image
 
 from workbench.evaluation.survey import density, incidence, wilson
+from workbench.inference.batch import detect
 from workbench.inference.card import Record
 from workbench.inference.card import Tested as Trial
 from workbench.inference.places import place_of
 from workbench.project import photos, surveys
 from workbench.project.changes import History
 from workbench.project.folder import Project
+from workbench.reports import survey_report
 
 RED, GREEN, BLUE = CARD.classes
 
@@ -168,3 +170,12 @@ def test_a_video_that_breaks_off_is_named(model, tmp_path):
     video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
     (problem,) = orchard("detect", model, video, "--out", tmp_path / "o")["problems"]
     assert "breaks off" in problem
+
+
+def test_what_is_in_every_photo_is_charted_by_its_count_alone(model, field, tmp_path):
+    def charted(source):
+        titles = survey_report.charts(detect(model, source, tmp_path / "o"))
+        return [title.partition(":")[0] for title in titles if "block" in title]
+
+    assert charted([field]) == ["By block", "Counts by block"]
+    assert charted([field / "east" / "0.png", field / "east" / "1.png"]) == ["Counts by block"]

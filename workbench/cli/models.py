@@ -42,4 +42,6 @@ def detect(arguments: Namespace) -> Outcome:
     fields = {
         name: getattr(summary, name) for name in ("photos", "frames", "detections", "problems")
     }
-    return "\n".join([*summary.problems, str(summary)]), fields
+    return "\n".join(
+        [*summary.problems, str(summary), f"The results are in {summary.out}."]
+    ), fields

@@ -89,6 +89,11 @@ class Comparison:
             return f"{scored} (95% interval {own})."
         (first, second), lead = next(iter(self.leads.items()))
         best, rival = self.runs[first], self.runs[second]
+        if points(best.score.map50) == points(rival.score.map50):
+            return (
+                f"The test set is too small, or too easy, to tell {best.name} from {rival.name}: "
+                f"both score {points(best.score.map50)} mAP50."
+            )
         by = f"{points(self.resampled[first][0] - self.resampled[second][0])} points of mAP50"
         if lead is None:
             return (

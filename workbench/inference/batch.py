@@ -71,7 +71,7 @@ class Summary:
             counted(n, kind) for n, kind in ((self.photos, "photo"), (self.frames, "frame")) if n
         ]
         found = counted(self.detections, "detection")
-        text = f"Wrote {found} in {' and '.join(seen)} to {self.out}."
+        text = f"{found} in {' and '.join(seen)}."
         if copies := self.photos - len(self.examined):
             text += f" The survey leaves out exact copies: {counted(copies, 'photo')}."
         if self.frames:

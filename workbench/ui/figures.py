@@ -10,7 +10,7 @@ from workbench.domain.spreadsheet import write_csv
 from workbench.reports import table
 from workbench.ui import dialogs
 from workbench.ui.actions import Action, install
-from workbench.ui.widgets import Table
+from workbench.ui.table import Table
 
 
 class Figures(Table):

@@ -112,6 +112,7 @@ class DeployPage(Page):
             )
             self.bar.start("Looking", work, self._sum_up, self.results.add)
             self.refresh()
+            self.results.tiles.setFocus()
 
     def _look(self, model: Path, sources: list[Path], options: Options, task: Task) -> Kept:
         out = unused(self.project.folder / "surveys" / f"{date.today()} {title_of(sources)[:60]}")

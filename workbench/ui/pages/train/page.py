@@ -24,12 +24,12 @@ from workbench.ui.pages.train.options import Options
 from workbench.ui.pages.train.queue import Queue
 from workbench.ui.pictures import to_qt
 from workbench.ui.sheet import Sheet
+from workbench.ui.table import Table
 from workbench.ui.tasks import TaskBar
 from workbench.ui.widgets import (
     Minutes,
     Notice,
     Scroller,
-    Table,
     button,
     card,
     column,

@@ -1,0 +1,78 @@
+"""The one table widget, with plain names above its technical headings."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
+
+from workbench.ui.glossary import MEANINGS
+from workbench.ui.widgets import swatch
+
+
+class Table(QTableWidget):
+    """Text to read, with names in the first column and figures in the others."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.setShowGrid(False)
+        self.horizontalHeader().setResizeContentsPrecision(100)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(28)
+        self.horizontalHeader().setHighlightSections(False)
+
+    def fill(
+        self,
+        header: Sequence[str],
+        rows: Sequence[Sequence[str]],
+        colours: Sequence[str] = (),
+        words: int = 1,
+    ) -> None:
+        self.setColumnCount(len(header))
+        self.setRowCount(len(rows))
+        for x, title in enumerate(header):
+            self.setHorizontalHeaderItem(x, _heading(title, x >= words))
+        for y, cells in enumerate(rows):
+            for x, text in enumerate(cells):
+                cell = _cell(text, x >= words)
+                if x == 0 and y < len(colours):
+                    cell.setIcon(swatch(colours[y]))
+                self.setItem(y, x, cell)
+        self._spread()
+
+    def height_for(self, rows: int) -> int:
+        header = self.horizontalHeader().sizeHint().height()
+        return header + rows * self.verticalHeader().defaultSectionSize() + 2
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._spread()
+
+    def _spread(self) -> None:
+        """Spare width is shared out. Where there is none, long names give way."""
+        count, header = self.columnCount(), self.horizontalHeader()
+        widths = [max(self.sizeHintForColumn(x), header.sectionSizeHint(x)) for x in range(count)]
+        spare = self.viewport().width() - sum(widths)
+        for x, width in enumerate(widths):
+            narrowed = max(width + spare, min(width, 200)) if x == 0 else width
+            self.setColumnWidth(x, width + spare // count if spare > 0 else narrowed)
+
+
+def _cell(text: str, figure: bool) -> QTableWidgetItem:
+    cell = QTableWidgetItem(text)
+    side = Qt.AlignmentFlag.AlignRight if figure else Qt.AlignmentFlag.AlignLeft
+    cell.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+    return cell
+
+
+def _heading(title: str, figure: bool) -> QTableWidgetItem:
+    """A technical term stands below its plain name."""
+    meaning = MEANINGS.get(title)
+    cell = _cell(f"{meaning.name}\n{title}" if meaning else title, figure)
+    cell.setToolTip(meaning.sentence if meaning else "")
+    return cell

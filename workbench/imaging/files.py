@@ -8,7 +8,7 @@ from workbench.domain.files import DATABASE
 from workbench.imaging.decode import SUFFIXES
 
 _CLUTTER = frozenset({"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"})
-_MADE_BY_A_PROJECT = {"backups", "cache", "runs", "surveys"}
+_MADE_BY_A_PROJECT = ("backups", "cache", "runs", "surveys")
 
 
 def is_clutter(name: str) -> bool:
@@ -29,10 +29,8 @@ def walk(folder: Path) -> Iterator[Path]:
             folders.clear()
             continue
         entered.add(real)
-        copies: set[str] = set()
-        if DATABASE in files:
-            copies = (
-                _MADE_BY_A_PROJECT if Path(parent) == folder else _MADE_BY_A_PROJECT | {"photos"}
-            )
+        copies = set(_MADE_BY_A_PROJECT if DATABASE in files else ())
+        if copies and Path(parent) != folder:  # Whoever picks a project itself means its photos.
+            copies.add("photos")
         folders[:] = sorted(name for name in set(folders) - copies if not is_clutter(name))
         yield from (Path(parent, name) for name in sorted(files) if not is_clutter(name))

@@ -13,7 +13,9 @@ MEANINGS = {
     "mAP50": Meaning("Score", _SCORE),
     "Mean mAP50": Meaning("Score", _SCORE),
     "Validation mAP50": Meaning("Score while learning", f"{_SCORE} It picks the best weights."),
-    "Test mAP50": Meaning("Score on unseen photos", f"{_SCORE} Its photos chose nothing."),
+    "Test mAP50": Meaning(
+        "Score on unseen photos", f"{_SCORE} These photos had no part in the training."
+    ),
     "95% interval": Meaning("Could be", "Where the figure might lie with other photos like these."),
     "mAP50:95": Meaning("Strict score", "The score if boxes must also fit tightly."),
     "Mean mAP50:95": Meaning("Strict score", "The score if boxes must also fit tightly."),

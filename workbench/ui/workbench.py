@@ -25,7 +25,7 @@ class Workbench(QWidget):
         super().__init__()
         self.workspace = workspace
         self.importer = Importer(workspace)
-        self.importer.setFixedWidth(340)
+        self.importer.setFixedWidth(420)
         self.tabs = {name: button(name, partial(self.show_page, name), "tab") for name in PAGES}
         self._pages: dict[str, Page] = {}
         self._stack = QStackedWidget()

@@ -24,7 +24,9 @@ class Exporter(QWidget):
         self.runs = choice("Run")
         self.runs.setMaximumWidth(340)
         self.int8 = QCheckBox("Smaller (INT8)")
-        self.int8.setToolTip("A quarter of the size, and often faster. You are told what it loses.")
+        self.int8.setToolTip(
+            "A quarter to half the size, and often faster. You are told what it loses."
+        )
         self.button = button("Write a model file…", self._export)
         self.news, self.bar = label(style="muted", wrap=True), TaskBar(precious=True)
         self.bar.ended.connect(self.refresh)

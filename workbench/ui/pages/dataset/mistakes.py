@@ -44,7 +44,8 @@ class MistakesView(QWidget):
         install(self, acts)
         self._buttons = [button(act.title, act.run) for act in acts]
         self._buttons.append(button("Open in Label", lambda: self._open(self.tiles.selected()[0])))
-        top = row((self.about, 1), *self._buttons, button("Look again", self._consult))
+        self._again = button("Look again", self._consult)
+        top = row((self.about, 1), *self._buttons, self._again)
         self._queue = panel(column(top, (self.tiles, 1)))
         self._queue.hide()
         self._empty = empty_state("Let models check your labels", _ABOUT, self.look)
@@ -81,7 +82,8 @@ class MistakesView(QWidget):
         self._enable()
 
     def _enable(self) -> None:
-        self.look.setEnabled(not self.bar.busy)
+        for each in (self.look, self._again):
+            each.setEnabled(not self.bar.busy)
         for each in self._buttons:
             each.setEnabled(bool(self.tiles.selected()))
 

@@ -10,6 +10,7 @@ from workbench.imaging.orientation import to_upright
 from workbench.project import classes
 from workbench.project.boxes import Corners
 from workbench.project.importing.plan import Claim
+from workbench.project.importing.problems import Problem
 
 Named = tuple[str, bool, Corners]
 """A class's key, whether this is an ignore region, and its corners."""
@@ -21,7 +22,13 @@ class Fitted:
     whole: bool = True
     """Whether these are all of the photo's boxes, so that it may be done."""
     problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """Sentences that name no photo, so that the report can count the photos that share one."""
     extents: int = 0
+
+    @property
+    def faults(self) -> list[Problem]:
+        return [Problem("", each, each) for each in self.problems]
 
 
 def fit(claims: Sequence[Claim], width: int, height: int, orientation: int) -> Fitted:

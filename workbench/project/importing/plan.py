@@ -57,6 +57,7 @@ class Plan:
     classes: dict[str, str] = field(default_factory=dict)
     """Each class's name by its key, in the order of the source."""
     problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     def labels(self) -> Iterator[Labels]:
         return (arrival.claims[0].labels for arrival in self.arrivals if arrival.claims)

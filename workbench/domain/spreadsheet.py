@@ -1,4 +1,4 @@
-"""CSV files in which a name such as `=1+1` stays text when a spreadsheet opens them."""
+"""CSV files in which `Viña` keeps its accent and `=1+1` stays text when a spreadsheet opens them."""
 
 import csv
 import io
@@ -52,6 +52,7 @@ def csv_text(header: Sequence[str], rows: Iterable[Row]) -> str:
 
 
 def _begun(file: TextIO, header: Sequence[str]) -> Callable[[Row], object]:
+    file.write("\ufeff")  # Without a byte order mark, Excel reads UTF-8 in the local code page.
     writer = csv.writer(file)
     writer.writerow(map(as_text, header))
     return lambda row: writer.writerow(as_text(c) if isinstance(c, str) else c for c in row)

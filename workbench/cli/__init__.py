@@ -1,32 +1,70 @@
 """The `orchard` command. Each command imports what it needs, so that none pays for another."""
 
+import errno
+import io
 import json
+import os
 import sys
 import time
+from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
 
 from workbench.cli.arguments import parse
+from workbench.cli.terminal import open_closed_streams, say, write
 from workbench.domain.errors import Cancelled, UserError, explained
+
+_WINDOWS_LINK_LOOP = 1921  # ERROR_CANT_RESOLVE_FILENAME
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    open_closed_streams()
+    status, text = _run(list(sys.argv[1:] if argv is None else argv))
+    error = write(sys.stdout, f"{text}\n" if text else "")
+    # A reader that has left, as `head` does, wants no more. Windows reports that as EINVAL.
+    if error is not None and error.errno not in (errno.EPIPE, errno.EINVAL):
+        say(f"The output cannot be printed ({error.strerror}); send it somewhere else.")
+        status = status or 2
+    write(sys.stderr, "")  # What a library left unflushed would fail as Python exits.
+    return status
+
+
+def _run(given: list[str]) -> tuple[int, str]:
+    """The exit status, and the text for stdout."""
     started = time.time()
-    given = list(sys.argv[1:] if argv is None else argv)
     try:
-        arguments = parse(given)
+        try:
+            with redirect_stdout(io.StringIO()) as help_text:
+                arguments = parse(given)
+        except SystemExit:  # How argparse ends --help.
+            return 0, help_text.getvalue().rstrip()
+        _refuse_link_loops(arguments)
         arguments.started = started
         text, fields = arguments.command(arguments)
+        return 0, json.dumps(fields) if arguments.json else text
     except (UserError, OSError) as error:
-        print(explained(error), file=sys.stderr)
-        if "--json" in given:
-            print(json.dumps({"error": explained(error)}))
-        return 2
+        message = explained(error)
+    except MemoryError:
+        message = "There is not enough memory; close other programs and try again."
     except (Cancelled, KeyboardInterrupt):
-        print("Stopped.", file=sys.stderr)
-        return 130
-    if arguments.json:
-        print(json.dumps(fields))
-    elif text:
-        encoding = sys.stdout.encoding  # A pipe on Windows has no room for most file names.
-        print(text.encode(encoding, "backslashreplace").decode(encoding))
-    return 0
+        say("Stopped.")
+        return 130, ""
+    say(message)
+    return 2, json.dumps({"error": message}) if "--json" in given else ""
+
+
+def _refuse_link_loops(arguments: Namespace) -> None:
+    """Before Python 3.13, `Path.resolve` raises RuntimeError for these, wherever it is called."""
+    for value in vars(arguments).values():
+        for path in value if isinstance(value, list) else [value]:
+            if isinstance(path, Path) and _is_link_loop(path):
+                raise UserError(f"{path} is a link that leads back to itself; give the real path.")
+
+
+def _is_link_loop(path: Path) -> bool:
+    try:
+        Path(os.path.realpath(path)).stat()
+    except OSError as error:
+        return error.errno == errno.ELOOP or getattr(error, "winerror", 0) == _WINDOWS_LINK_LOOP
+    return False

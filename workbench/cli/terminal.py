@@ -1,11 +1,12 @@
-"""Progress on stderr, and Ctrl+C as a polite stop."""
+"""Printing that outlasts a closed or full stream, progress, and Ctrl+C as a polite stop."""
 
+import os
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TextIO
 
 from workbench.domain.progress import Progress
 
@@ -13,8 +14,35 @@ Outcome = tuple[str, dict[str, Any]]
 """What a command prints: for people, and with `--json`."""
 
 
+def open_closed_streams() -> None:
+    """Give each standard stream that Python started without the null device.
+
+    Otherwise the next file to be opened would get its descriptor, and what native code prints.
+    """
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)  # The lowest that is free.
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode, encoding="utf-8", closefd=False))
+
+
+def write(stream: TextIO, text: str) -> OSError | None:
+    """Write and flush. A stream that fails is led to the null device, and the error is returned."""
+    encoding = stream.encoding or "utf-8"  # A pipe on Windows has no room for most file names.
+    try:
+        if text:
+            stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        stream.flush()
+    except OSError as error:
+        null = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(null, stream.fileno())
+        os.close(null)
+        return error
+    return None
+
+
 def say(text: str) -> None:
-    print(f"\r\033[K{text}" if sys.stderr.isatty() else text, file=sys.stderr, flush=True)
+    write(sys.stderr, f"\r\033[K{text}\n" if sys.stderr.isatty() else f"{text}\n")
 
 
 @contextmanager
@@ -28,18 +56,13 @@ def progress_line() -> Iterator[Progress]:
         if time.monotonic() >= due:
             due = time.monotonic() + (0.1 if live else 5)
             line = f"{share:4.0%} {text}"
-            print(
-                f"\r\033[K{line}" if live else line,
-                end="" if live else "\n",
-                file=sys.stderr,
-                flush=True,
-            )
+            write(sys.stderr, f"\r\033[K{line}" if live else f"{line}\n")
 
     try:
         yield show
     finally:
         if live:
-            print("\r\033[K", end="", file=sys.stderr, flush=True)
+            write(sys.stderr, "\r\033[K")
 
 
 @contextmanager

@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 
 import numpy as np
 import pillow_heif
@@ -87,3 +89,41 @@ def test_real_phone_photos_all_import_but_the_one_cut_short(real_photos, tmp_pat
     assert (located.latitude, located.longitude) == pytest.approx((43.4674, 11.8851), abs=1e-4)
     assert f"{located.taken_at:%Y-%m-%d}" == "2008-10-22"
     assert found["iphone_13_pro_max.HEIC"].height > found["iphone_13_pro_max.HEIC"].width
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P", "CMYK", "I;16"])
+def test_strips_leave_no_seams(tmp_path, monkeypatch, mode):
+    image = picture(size=(403, 301))
+    if mode == "I;16":  # Darker towards the top, so that no strip may have a scale of its own.
+        levels = np.asarray(image.convert("L")) * np.linspace(1, 15, 301)[:, None]
+        image = Image.fromarray(levels.astype(np.uint16))
+        expected = Image.fromarray(np.rint(np.asarray(image) / 4095 * 255).astype(np.uint8))
+    else:
+        image.putalpha(picture(1, image.size).convert("L"))
+        image = image.convert(mode)
+        white = Image.new("RGBA", image.size, "white")
+        expected = Image.alpha_composite(white, image.convert("RGBA"))
+    path = tmp_path / ("a.tif" if mode == "CMYK" else "a.png")
+    image.save(path)
+    monkeypatch.setattr(decoding, "_STRIP_PIXELS", 403 * 16)
+    small = expected.convert("RGB").resize((60, 45), Image.Resampling.BILINEAR, reducing_gap=2)
+    assert differs(decode(path), expected.convert("RGB")) < 0.01
+    assert differs(decode(path, 60), small) < 0.01
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps the address space")
+def test_a_giant_needs_one_copy_of_its_pixels_and_is_named_where_even_that_is_too_much(tmp_path):
+    Image.new("RGBA", (7000, 7000), (200, 0, 0, 128)).save(tmp_path / "a.png", compress_level=1)
+    script = """
+import pathlib, resource, sys
+from workbench.imaging.decode import UnreadablePhoto, decode
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+for copies in (1.7, 0.5):
+    resource.setrlimit(resource.RLIMIT_AS, (used + int(copies * 4 * 7000**2),) * 2)
+    try:
+        print(decode(pathlib.Path(sys.argv[1]), 320)[0, 0].tolist())
+    except UnreadablePhoto as error:
+        print(error)
+"""
+    said = subprocess.check_output([sys.executable, "-c", script, tmp_path / "a.png"], text=True)
+    assert said.splitlines() == ["[227, 127, 127]", f"a.png {decoding.NO_MEMORY}."]

@@ -1,4 +1,4 @@
-"""CSV files in which `Viña` keeps its accent and `=1+1` stays text when a spreadsheet opens them."""
+"""CSV files in which `Viña` keeps its accent and `=1+1` stays text in a spreadsheet."""
 
 import csv
 import io

@@ -2,8 +2,9 @@
 
 import math
 import struct
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 from typing import BinaryIO
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
-from workbench.domain.errors import UserError
+from workbench.domain.errors import UserError, out_of_memory
 
 Pixels = NDArray[np.uint8]
 """Height × width × RGB."""
@@ -22,6 +23,7 @@ SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif"}
     | {".heic", ".heif", ".avif"}
 )
+NO_MEMORY = "cannot be opened, as there is not enough memory; save a smaller copy"
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -32,6 +34,11 @@ _UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+
+_FAILURES = (OSError, SyntaxError, ValueError, EOFError, RuntimeError, struct.error, MemoryError)
+_STRIP_PIXELS = 4_000_000
+_GIANT_PIXELS = 60_000_000
+_one_giant_at_a_time = threading.RLock()
 
 # Pillow's own limit is below a 200 MP phone photo; `opened` applies MAX_PIXELS in its place.
 Image.MAX_IMAGE_PIXELS = None
@@ -70,10 +77,14 @@ def opened(source: Path | BinaryIO, name: str = "") -> Iterator[Image.Image]:
             if image.width * image.height > MAX_PIXELS:
                 limit = MAX_PIXELS // 1_000_000
                 raise UnreadablePhoto(name, f"has over {limit} megapixels; save a smaller copy")
-            yield image
-    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, struct.error) as error:
+            # Only a JPEG shrinks as it is decoded. Any other takes up to four bytes a pixel.
+            giant = image.width * image.height > _GIANT_PIXELS
+            whole = image.format not in ("JPEG", "MPO") or image.info.get("progressive")
+            with _one_giant_at_a_time if giant and whole else nullcontext():
+                yield image
+    except _FAILURES as error:
         reason = "is damaged, cut short or not a photo; copy it from the camera again"
-        raise UnreadablePhoto(name, reason) from error
+        raise UnreadablePhoto(name, NO_MEMORY if out_of_memory(error) else reason) from error
 
 
 def orientation(image: Image.Image) -> int:
@@ -102,8 +113,11 @@ def upright(image: Image.Image, longest: int | None = None) -> Image.Image:
     else:
         size = fitted(image.size, longest)
         drafted = image.draft(None, size)
-        picture = _as_rgb(image).resize(
-            size, Image.Resampling.BILINEAR, box=drafted[1] if drafted else None, reducing_gap=2
+        width, height = drafted[1][2:] if drafted else image.size
+        # Whole factors first, down to twice the size, as Pillow's `reducing_gap=2` does.
+        across, down = max(int(width / size[0] / 2), 1), max(int(height / size[1] / 2), 1)
+        picture = _as_rgb(image, reduction=(across, down)).resize(
+            size, Image.Resampling.BILINEAR, box=(0, 0, width / across, height / down)
         )
     return picture if turn is None else picture.transpose(turn)
 
@@ -113,18 +127,36 @@ def decode(path: Path, longest: int | None = None) -> Pixels:
         return np.asarray(upright(image, longest))
 
 
-def _as_rgb(image: Image.Image) -> Image.Image:
+def _as_rgb(image: Image.Image, reduction: tuple[int, int] = (1, 1)) -> Image.Image:
+    """Converted and reduced strip by strip, so that no second copy of full size is made."""
     image.load()
-    if image.mode.startswith(("I", "F")):
-        image = Image.fromarray(_eight_bit(np.nan_to_num(np.asarray(image, np.float32))))
-    if image.has_transparency_data:
-        white = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(white, image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")
+    if image.mode == "RGB" and not image.has_transparency_data:
+        return image if reduction == (1, 1) else image.reduce(reduction)
+    across, down = reduction
+    rows = down * max(_STRIP_PIXELS // (image.width * down), 1)
+    strips = [
+        (0, top, image.width, min(top + rows, image.height)) for top in range(0, image.height, rows)
+    ]
+    deep = image.mode.startswith(("I", "F"))
+    brightest = max(float(_levels(image.crop(box)).max()) for box in strips) if deep else 255
+    picture = Image.new("RGB", (math.ceil(image.width / across), math.ceil(image.height / down)))
+    for box in strips:
+        strip = image.crop(box)
+        if deep:
+            strip = Image.fromarray(_eight_bit(_levels(strip), brightest))
+        if strip.has_transparency_data:
+            white = Image.new("RGBA", strip.size, "white")
+            strip = Image.alpha_composite(white, strip.convert("RGBA"))
+        picture.paste(strip.convert("RGB").reduce(reduction), (0, box[1] // down))
+    return picture
 
 
-def _eight_bit(grey: NDArray[np.float32]) -> Pixels:
+def _levels(grey: Image.Image) -> NDArray[np.float32]:
+    return np.nan_to_num(np.asarray(grey, np.float32))
+
+
+def _eight_bit(grey: NDArray[np.float32], brightest: float) -> Pixels:
     """Cameras keep 9 to 12 bits in 16-bit files; scaled as 16 bits, those would be black."""
-    top = max(float(grey.max()), 1.0)
+    top = max(brightest, 1.0)
     white = max(top, 65535) if top >= 4096 else 2 ** math.ceil(math.log2(top + 1)) - 1
     return np.asarray(np.rint(grey.clip(0) * (255 / white)), np.uint8)

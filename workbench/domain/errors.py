@@ -1,7 +1,10 @@
 """The two ways in which work ends early without a fault in the program."""
 
 import errno
+from itertools import takewhile
 from pathlib import Path
+
+from workbench.domain.files import is_scratch
 
 
 class UserError(Exception):
@@ -17,12 +20,23 @@ def explained(error: UserError | OSError) -> str:
         return str(error)
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return "The disk is full; free some space and try again."
-    place = Path(error.filename or "A file")
-    if place.name.startswith("."):  # A scratch file, which the user has never seen.
-        place = place.parent
+    place = _as_the_user_knows_it(error)
     if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
         return f"{place} is read-only, locked or in use; close it elsewhere, or use another folder."
     return f"{place} cannot be used ({error.strerror or error}); check that it is still there."
+
+
+def _as_the_user_knows_it(error: OSError) -> Path:
+    """Of a rename's two paths, the one that is no scratch file; else the folder that holds it."""
+    paths = [
+        Path(each) for each in (error.filename2, error.filename) if isinstance(each, str | Path)
+    ]
+    for path in paths:
+        if not any(map(is_scratch, path.parts)):
+            return path
+    if paths:
+        return Path(*takewhile(lambda part: not is_scratch(part), paths[0].parts))
+    return Path("A file")
 
 
 def out_of_memory(error: BaseException) -> bool:

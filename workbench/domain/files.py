@@ -4,14 +4,41 @@ import os
 import re
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, count
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TextIO
 
 DATABASE = "project.db"
 """What makes a folder a project."""
+STAGING = ".orchard-staging"
+"""The folder in which `staging.staged` writes."""
+
+_RETRY_SECONDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.0, 1.0, 1.5)
+_MAX_NAME_BYTES = 200
+"""File systems allow 255. The rest is room for a number or another suffix."""
+_DEVICE_NAME = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)", re.I)
+
+
+def rename(source: Path, target: Path) -> None:
+    """Move a file or folder, in place of a file at `target`."""
+    _retry(lambda: source.replace(target))
+
+
+def remove(path: Path) -> None:
+    """Delete a file, if it is there."""
+    _retry(lambda: path.unlink(missing_ok=True))
+
+
+def _retry(action: Callable[[], object]) -> None:
+    """On Windows, a virus scanner or OneDrive holds a new file for a moment."""
+    for seconds in _RETRY_SECONDS:
+        with suppress(PermissionError):
+            action()
+            return
+        time.sleep(seconds)
+    action()
 
 
 @contextmanager
@@ -24,11 +51,22 @@ def replacing(target: Path, *, durable: bool = True) -> Iterator[Path]:
     try:
         yield scratch
         if durable:
-            with scratch.open("r+b") as written:
-                os.fsync(written.fileno())
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
+            _retry(lambda: _sync_file(scratch))
+        rename(scratch, target)
+    except BaseException:
+        with suppress(OSError):  # The first error is the one to tell.
+            remove(scratch)
+        raise
+
+
+def _sync_file(path: Path) -> None:
+    with path.open("r+b") as written:
+        os.fsync(written.fileno())
+
+
+def is_scratch(name: str) -> bool:
+    """Whether this file or folder holds work that is not yet in its place."""
+    return name == STAGING or (name.startswith(".") and ".part" in name)
 
 
 def sweep(folder: Path) -> None:
@@ -59,8 +97,15 @@ def write_cached(target: Path, content: bytes) -> None:
 
 
 def file_name(text: str) -> str:
-    """A user's text without what some system forbids in a file's name."""
-    return re.sub(r'[\x00-\x1f<>:"|?*\\/]', "_", text).strip()
+    """A user's text as a name that every system allows for a file or folder."""
+    name = re.sub(r'[\x00-\x1f<>:"|?*\\/\ud800-\udfff]', "_", text).strip()
+    if _DEVICE_NAME.match(name):
+        name = f"_{name}"
+    if len(name.encode()) > _MAX_NAME_BYTES:
+        suffix = PurePath(name).suffix[:10]
+        room = _MAX_NAME_BYTES - len(suffix.encode())
+        name = name.encode()[:room].decode(errors="ignore") + suffix
+    return name.rstrip(". ") or "_"
 
 
 def unused(path: Path) -> Path:

@@ -16,14 +16,16 @@ image = np.full((1, -(-size[1] // 32) * 32, -(-size[0] // 32) * 32, 3), 114, np.
 image[0, : size[1], : size[0]] = photo.resize(size, Image.Resampling.BILINEAR)
 (boxes,), (scores,) = session.run(["boxes", "scores"], {"image": image})
 areas = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
+has_area = (boxes[:, 2:] - boxes[:, :2] > 0.1).all(axis=1)
 
 for name, own in zip(json.loads(card["classes"]), scores.T, strict=True):
     order = np.argsort(-own, kind="stable")
-    left = order[own[order] >= float(card["threshold"])]
+    left = order[(own[order] >= float(card["threshold"])) & has_area[order]]
     while len(left):  # Keep the best, and drop those that overlap it too much.
         best, left = left[0], left[1:]
         low = np.maximum(boxes[best, :2], boxes[left, :2])
         shared = (np.minimum(boxes[best, 2:], boxes[left, 2:]) - low).clip(0).prod(axis=1)
         left = left[shared <= float(card["nms_iou"]) * (areas[best] + areas[left] - shared)]
         corners = (boxes[best] * np.tile(np.divide(photo.size, size), 2)).clip(0, photo.size * 2)
-        print(name, f"{own[best]:.4f}", *corners.round(2), sep="\t")
+        if (corners[2:] - corners[:2] > 0.1).all():  # Else it lay in the padding.
+            print(name, f"{own[best]:.4f}", *corners.round(2), sep="\t")

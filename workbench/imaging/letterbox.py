@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from workbench.domain.boxes import Boxes
+from workbench.domain.detections import with_area
 from workbench.imaging.decode import Pixels, fitted, opened, upright, upright_size
 
 STRIDE = 32
@@ -25,8 +26,9 @@ class Shrunk:
         return boxes.scaled(self.pixels.shape[1] / self.width, self.pixels.shape[0] / self.height)
 
     def to_photo(self, boxes: Boxes) -> Boxes:
+        """Detections in the photo's pixels, without those that have no area inside it."""
         scale = self.width / self.pixels.shape[1], self.height / self.pixels.shape[0]
-        return boxes.scaled(*scale).clipped(self.width, self.height)
+        return with_area(boxes.scaled(*scale).clipped(self.width, self.height))
 
 
 def load(path: Path, size: int, name: str = "") -> Shrunk:

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from workbench.domain.boxes import Boxes, Floats
 from workbench.domain.boxes import iou as overlaps
+from workbench.domain.detections import has_area
 
 MAX_CANDIDATES = 30_000
 MAX_DETECTIONS = 1_500
@@ -15,8 +16,8 @@ _CHUNK = 256
 def nms(boxes: ArrayLike, scores: ArrayLike, *, confidence: float, iou: float) -> Boxes:
     """The detections among `boxes` (cells × 4) and `scores` (cells × classes), best first.
 
-    A cell is a candidate for every class in which it reaches `confidence`. A candidate is
-    dropped when it overlaps a better detection of its class by more than `iou`.
+    A cell whose box has area is a candidate for every class in which it reaches `confidence`.
+    A candidate is dropped when it overlaps a better detection of its class by more than `iou`.
     """
     candidates = _candidates(np.asarray(boxes), np.asarray(scores, np.float64), confidence)
     kept = np.empty(0, np.int64)
@@ -35,8 +36,9 @@ def nms(boxes: ArrayLike, scores: ArrayLike, *, confidence: float, iou: float) -
 
 def _candidates(boxes: Floats, scores: Floats, confidence: float) -> Boxes:
     # An overflow in half precision gives boxes that no overlap could be computed for.
-    usable = np.isfinite(boxes).all(axis=1, keepdims=True)
-    cells, classes = np.nonzero((scores >= confidence) & usable)
+    usable = np.isfinite(boxes).all(axis=1)
+    usable[usable] = has_area(boxes[usable])
+    cells, classes = np.nonzero((scores >= confidence) & usable[:, None])
     confidences = scores[cells, classes]
     order = np.argsort(-confidences, kind="stable")[:MAX_CANDIDATES]
     return Boxes.of(boxes[cells[order]], classes[order], scores=confidences[order])

@@ -19,6 +19,8 @@ class Hardware:
     device: torch.device
     dtype: torch.dtype = torch.float32
     """Of the forward pass in training. Weights, losses and predictions are always fp32."""
+    note: str = ""
+    """Why a GPU that is there goes unused, with the remedy; else empty."""
 
     @property
     def name(self) -> str:

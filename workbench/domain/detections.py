@@ -1,0 +1,19 @@
+"""What counts as a detection."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.domain.boxes import Boxes, Floats
+
+MIN_SIDE = 0.1
+"""Pixels. Corners are rounded to a tenth at the coarsest, and a longer side outlasts that."""
+
+
+def has_area(xyxy: Floats) -> NDArray[np.bool_]:
+    sides = xyxy[:, 2:] - xyxy[:, :2]
+    return (sides[:, 0] > MIN_SIDE) & (sides[:, 1] > MIN_SIDE)
+
+
+def with_area(found: Boxes) -> Boxes:
+    """A box without area is no detection. Clip to the photo first, as that can take the area."""
+    return found[has_area(found.xyxy)]

@@ -17,6 +17,7 @@ from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import Shrunk, letterbox, load
 from workbench.inference import tiling
 from workbench.inference.card import DAMAGED, INPUT, OUTPUTS, ModelCard
+from workbench.inference.model_checksum import is_damaged
 
 _PROVIDERS = ("CUDA", "MIGraphX", "Dml", "OpenVINO", "CPU")
 """The best first. They are named as onnxruntime also offers Azure's, and photos stay here."""
@@ -86,6 +87,11 @@ def _open_session(path: Path, side_by_side: bool) -> Any:
         raise UserError(
             f"{path} cannot be opened ({error.strerror}); choose an exported .onnx file."
         ) from error
+    if is_damaged(content):
+        raise UserError(
+            f"{path.name} is damaged, or was changed after it was written; "
+            "copy it again, or export it again."
+        )
     onnxruntime = runtime()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # Errors arrive as exceptions, and need not be printed too.

@@ -19,6 +19,7 @@ from workbench.evaluation.score import MIN_CONFIDENCE, Score, score
 from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import load
 from workbench.inference import tiling
+from workbench.inference.model_checksum import serialised
 from workbench.inference.model_file import ModelFile
 from workbench.project import cards, scoring, snapshots
 from workbench.project.folder import Project
@@ -49,12 +50,10 @@ class Weighing:
 
     @property
     def loss(self) -> float | None:
-        """The greater of that on validation photos and that on test photos."""
-        pairs = (
-            (self.fp32.val_map50, self.int8.val_map50),
-            (self.fp32.test_map50, self.int8.test_map50),
-        )
-        return max((a - b for a, b in pairs if a is not None and b is not None), default=None)
+        """Of mAP50 on validation photos. Test photos choose nothing, or their score flatters."""
+        if self.fp32.val_map50 is None or self.int8.val_map50 is None:
+            return None
+        return self.fp32.val_map50 - self.int8.val_map50
 
     @property
     def recommended(self) -> bool:
@@ -68,11 +67,11 @@ class Weighing:
             for title, each in (("Full precision", self.fp32), ("INT8", self.int8))
         ]
         if self.recommended:
-            advice = "INT8 is recommended: it is faster, and loses under one point."
+            advice = "INT8 is recommended: it is faster, and loses under one point in validation."
         elif self.loss is None:
-            advice = "Use full precision: there are no photos to check INT8 on."
+            advice = "Use full precision: there are no validation photos to check INT8 on."
         elif self.loss >= _TOLERATED:
-            advice = f"Use full precision: INT8 loses {points(self.loss)} points."
+            advice = f"Use full precision: INT8 loses {points(self.loss)} points in validation."
         else:
             advice = "Use full precision: INT8 is hardly faster on this computer."
         return "\n".join([*lines, advice])
@@ -118,6 +117,7 @@ def convert(
 
     small = full.with_name("int8.onnx")
     quantise(full, small, pictures())
+    small.write_bytes(serialised(onnx.load(small), card.to_metadata()))
     before, after = (ModelFile(each, side_by_side=True) for each in (full, small))
     own = range(len(card.classes))
     validation = _some(then.side(Split.VAL), _VALIDATION)
@@ -128,16 +128,14 @@ def convert(
     )
     if (result.loss or 0) > _BROKEN:
         raise UserError(
-            f"The INT8 file was not written, as it loses {points(result.loss)} points of mAP50; "
-            "write this run in full precision."
+            f"The INT8 file was not written, as it loses {points(result.loss)} points of mAP50 "
+            "on validation photos; write this run in full precision."
         )
     threshold = val.threshold if val.examples else card.threshold
     record = cards.tested(trial.side, test, threshold, positions)
     card = replace(card, precision="int8", threshold=threshold, tested=record)
-    model = onnx.load(small)
-    onnx.helper.set_model_props(model, card.to_metadata())
     with replacing(target) as scratch:
-        scratch.write_bytes(model.SerializeToString())
+        scratch.write_bytes(serialised(onnx.load(small), card.to_metadata()))
     return result
 
 

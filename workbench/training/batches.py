@@ -14,6 +14,7 @@ from workbench.dataset.augment import Picture, within
 from workbench.dataset.drawing import drawn, steps_per_epoch
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
+from workbench.domain.errors import out_of_memory
 from workbench.domain.photo import Photo
 from workbench.nn.network import Truths
 from workbench.training.hardware import Hardware
@@ -71,8 +72,21 @@ class Views:
     def add(self, view: _View) -> None:
         self._kept.append(view)
         self._room -= sum(each.nbytes for each in view.features)
-        while self._room < 0:
-            self._room += sum(each.nbytes for each in self._kept.popleft().features)
+        while self._room < 0 and len(self) > 1:
+            self._drop_oldest()
+
+    def clear(self) -> None:
+        while self._kept:
+            self._drop_oldest()
+
+    def halve(self) -> None:
+        """Give back half of the memory that is in use, for good."""
+        for _ in range(len(self) // 2):
+            self._drop_oldest()
+        self._room = 0
+
+    def _drop_oldest(self) -> None:
+        self._room += sum(each.nbytes for each in self._kept.popleft().features)
 
     def of(self, photos: Sequence[Photo]) -> list[_View]:
         """Those that were made with the boxes that these photos have now."""
@@ -93,15 +107,22 @@ def batches(
     store: Views | None = None,
 ) -> Generator[Batch]:
     """A `store` may come from an earlier training with this trunk and size, and without mixing."""
-    if trunk is not None:
-        yield from _replayed(
-            trunk, hardware, photos, cache, schedule, Views() if store is None else store
-        )
+    if trunk is None:
+        with closing(
+            drawn(photos, schedule.recipe, cache, schedule.share_at, first=schedule.step)
+        ) as stream:
+            yield from (collate(pictures, hardware) for pictures in stream)
         return
-    with closing(
-        drawn(photos, schedule.recipe, cache, schedule.share_at, first=schedule.step)
-    ) as stream:
-        yield from (collate(pictures, hardware) for pictures in stream)
+    store = Views() if store is None else store
+    while True:
+        try:
+            yield from _replayed(trunk, hardware, photos, cache, schedule, store)
+        except RuntimeError as error:  # Even one picture at a time is too much beside the store.
+            if len(store) <= schedule.recipe.batch or not out_of_memory(error):
+                raise
+            store.halve()
+        else:
+            store.clear()  # What a failed precision made may be no numbers.
 
 
 def _replayed(
@@ -112,7 +133,10 @@ def _replayed(
     schedule: Schedule,
     store: Views,
 ) -> Generator[Batch]:
-    """Features of new pictures join the store, and steps draw from all of it."""
+    """Features of new pictures join the store, and steps draw from all of it.
+
+    It ends when the trunk changes its precision.
+    """
     recipe, by_id = schedule.recipe, {photo.id: photo for photo in photos}
     together = 3 if hardware.device.type == "cpu" else 8
     wide = replace(recipe, batch=together, window=recipe.tile, seed=recipe.seed + schedule.step)
@@ -143,9 +167,9 @@ def _replayed(
                 add(pictures)
                 if done * len(pictures) > len(store) or schedule.spent - began >= _FIRST_ROUND:
                     break
-    owed = 0.0
+    owed, dtype = 0.0, trunk.dtype
     with closing(drawn(photos, wide, cache, schedule.share_at)) as stream:
-        while True:
+        while trunk.dtype == dtype:
             rng = np.random.default_rng([recipe.seed, schedule.step])
             chosen = [views[n] for n in rng.integers(len(views), size=recipe.batch).tolist()]
             batch, area = _cut(chosen, recipe.window, rng, hardware)

@@ -14,6 +14,7 @@ from workbench.domain.files import replacing
 from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import STRIDE, letterbox, load
 from workbench.inference.card import INPUT, OUTPUTS, ModelCard
+from workbench.inference.model_checksum import serialised
 from workbench.inference.model_file import ModelFile
 from workbench.inference.tiling import cut
 from workbench.jobs.events import Emit, Exported, Progressed
@@ -45,11 +46,10 @@ def export(job: ExportJob, emit: Emit, stop: Event) -> None:
     emit(Progressed(0.0, "Converting the network"))
     network = load_network(job.module, job.recipe, len(card.classes), job.weights)
     model = to_onnx(network, len(card.classes))
-    onnx.helper.set_model_props(model, job.card)
 
     job.target.parent.mkdir(parents=True, exist_ok=True)
     with replacing(job.target) as scratch:
-        scratch.write_bytes(model.SerializeToString())
+        scratch.write_bytes(serialised(model, job.card))
         written = ModelFile(scratch)
         # The photos may all be square, or there may be none; the file must take any shape.
         noise = np.random.default_rng(0).integers(0, 256, (5 * STRIDE, 4 * STRIDE, 3), np.uint8)

@@ -49,6 +49,8 @@ class Learner:
         """How many pictures go through the network at once."""
         self._frozen = False
         self.trunk = Trunk(network, hardware) if isinstance(network, FrozenTrunk) else None
+        self._taint = torch.zeros((), device=hardware.device)
+        """0, or NaN once a step since the last good state has met something that is no number."""
         self._good = self.state()
 
     def freeze_pretrained(self, frozen: bool) -> None:
@@ -58,14 +60,21 @@ class Learner:
                 one.requires_grad_(not frozen)
 
     def step(self, batch: Batch, rate: float, ema_decay: float) -> Tensor:
-        """Learn from one batch. The loss stays on the device, since reading it would wait."""
+        """Learn from one batch. The loss stays on the device, since reading it would wait.
+
+        Most losses go unread, so once one is no number, none is until `recover`. A GradScaler
+        skips such a step and the next loss looks well, but batch norm's statistics are spoilt.
+        """
         # Early statistics go stale within a few steps; they must not outlast the average's span.
         for norm, momentum in self._norms:
             norm.momentum = max(momentum, 1 - ema_decay)
         loss = self._gradients(batch)
         for optimiser in self._optimisers:
             self._scaler.unscale_(optimiser)
-        nn.utils.clip_grad_norm_(self._parameters, _LONGEST_GRADIENT)
+        length = nn.utils.clip_grad_norm_(self._parameters, _LONGEST_GRADIENT)
+        self._taint += 0 * loss
+        if not self._scaler.is_enabled():  # A scaler expects gradients to overflow now and then.
+            self._taint += 0 * length
         for optimiser in self._optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = rate * group["share"]
@@ -77,7 +86,7 @@ class Learner:
             torch._foreach_lerp_(
                 list(self._averaged.values()), list(self._current.values()), 1 - ema_decay
             )
-        return loss
+        return loss + self._taint
 
     def recover(self) -> None:
         """After a loss that was no number: back to the last good state, and on in fp32."""
@@ -110,6 +119,7 @@ class Learner:
 
     def restore(self, state: dict[str, Any]) -> None:
         self._good = state
+        self._taint.zero_()
         with torch.no_grad():
             for key, tensors in (("current", self._current), ("averaged", self._averaged)):
                 for name, tensor in tensors.items():
@@ -118,6 +128,8 @@ class Learner:
             optimiser.load_state_dict(_copied(stored))
         if state["full_precision"]:
             self.hardware = replace(self.hardware, dtype=torch.float32)
+            if self.trunk is not None:
+                self.trunk.use_full_precision()
         self._scaler = self._new_scaler()
         if state["scaler"]:
             self._scaler.load_state_dict(state["scaler"])

@@ -70,9 +70,17 @@ def optimisers(
     every = groups([one for one in parameters if one.ndim > 1], recipe.weight_decay)
     every += groups([one for one in parameters if one.ndim <= 1], 0.0)
     if recipe.optimizer == "sgd":
-        return [
-            torch.optim.SGD(
-                every, momentum=recipe.momentum, nesterov=recipe.momentum > 0, fused=True
-            )
-        ]
+        sgd = torch.optim.SGD(
+            every, momentum=recipe.momentum, nesterov=recipe.momentum > 0, fused=True
+        )
+        sgd.register_step_pre_hook(_start_momentum_at_zero)
+        return [sgd]
     return [torch.optim.AdamW(every, betas=(recipe.momentum, 0.999), fused=True)]
+
+
+def _start_momentum_at_zero(sgd: torch.optim.Optimizer, *_: object) -> None:
+    """Fused SGD leaves its first step to fill empty buffers, and a GradScaler may skip that."""
+    for group in sgd.param_groups:
+        for weight in group["params"]:
+            if weight.grad is not None and "momentum_buffer" not in sgd.state[weight]:
+                sgd.state[weight]["momentum_buffer"] = torch.zeros_like(weight)

@@ -9,23 +9,28 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 
+from workbench.domain.checksums import check_copy
 from workbench.domain.errors import UserError
 from workbench.jobs.job import TrainJob
 from workbench.nn.network import Network, build_network
+from workbench.training.weights import load_weights
 
 
 def started_network(job: TrainJob) -> Network[object]:
     torch.manual_seed(job.recipe.seed)
     network = build_network(job.module, len(job.snapshot.classes), job.recipe.switches)
     if job.earlier is not None:
-        _inherit(network, job, read_tensors(job.earlier))
+        check_copy(job.earlier)
+        _inherit(network, job, load_weights(job.earlier))
     for source, file in job.start.items():
         network.start_from(source, read_tensors(file))
     return network
 
 
 def read_tensors(file: Path) -> Mapping[str, Tensor]:
+    """Pretrained weights. They were checked when they were fetched; a pack's copy is here."""
     try:
+        check_copy(file)
         if file.suffix == ".pth":
             stored = torch.load(file, "cpu", weights_only=True)["model"]
         else:

@@ -27,6 +27,8 @@ class Weights:
     size: int
     """In bytes."""
     licence: str
+    revision: str = "main"
+    """At huggingface.co, the commit that has this file. A branch may come to hold another."""
 
 
 @dataclass(frozen=True)

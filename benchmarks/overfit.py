@@ -54,7 +54,7 @@ def overfit(detector: Detector, snapshot: Snapshot, size: int, epochs: int) -> f
     )
     started, best = time.time(), WeightsSaved(0, 0.0, None, None)
     with tempfile.TemporaryDirectory() as folder:
-        job = TrainJob(detector.module, recipe, snapshot, Path(folder), started)
+        job = TrainJob(detector.module, recipe, snapshot, Path(folder))
         with Worker(job, Path(folder, "job.json")) as worker:
             for event in worker.events():
                 if isinstance(event, WeightsSaved):

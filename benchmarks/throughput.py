@@ -62,7 +62,7 @@ def ours(paths: list[Path], folder: Path, epochs: int) -> tuple[float, float]:
     photos = tuple(Photo(n, path, 4000, 3000, boxes, Split.TRAIN) for n, path in enumerate(paths))
     detector = gfcd_yoloxs.DETECTOR
     recipe = replace(detector.published, epochs=epochs, mixing_ends=1.0, frozen=0.0)
-    job = TrainJob(detector.module, recipe, Snapshot(("a", "b"), photos), folder, time.time())
+    job = TrainJob(detector.module, recipe, Snapshot(("a", "b"), photos), folder)
     with Worker(job, folder / "job.json") as worker:
         ends = [event.seconds for event in worker.events() if isinstance(event, EpochEnded)]
     return ends[0], float(np.diff(ends).mean())

@@ -38,7 +38,7 @@ def test_the_whole_loop_on_the_sample(tmp_path):
         "detect", model, tmp_path / "field", "--out", tmp_path, "--confidence", 0, "--json"
     )
     assert "torch" not in {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    with (tmp_path / "detections.csv").open(encoding="utf-8") as file:
+    with (tmp_path / "detections.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     assert json.loads(done.stdout)["detections"] == len(rows) > 0
     assert {row["photo"] for row in rows} == {"east/a.jpg"}

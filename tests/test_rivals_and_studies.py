@@ -100,7 +100,7 @@ def test_a_report_stands_alone_and_keeps_names_as_text(project, tmp_path):
     assert "<b>" not in page
     assert page.count('src="') == page.count('src="data:') > 20
     assert str(tmp_path) not in page
-    with (tmp_path / "o" / "By class.csv").open(encoding="utf-8") as file:
+    with (tmp_path / "o" / "By class.csv").open(encoding="utf-8-sig") as file:
         assert [row["Class"] for row in csv.DictReader(file)][::2] == ["'=1+1", "<b>a/b"]
     assert {path.suffix for path in (tmp_path / "o").glob("By class.*")} == {
         ".csv",

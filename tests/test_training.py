@@ -192,13 +192,12 @@ class Clock:
     def time(self):
         return self.now
 
-    monotonic = time
-
 
 @pytest.mark.parametrize("steps_per_epoch", [3, 40, 490, 5000])
 def test_a_timed_schedule_ends_in_time_and_validates_sparingly(steps_per_epoch, monkeypatch):
     """On a pretended clock: 20 s of start-up, steps of 0.2 s and validations of 3 s."""
-    monkeypatch.setattr(scheduling, "time", clock := Clock())
+    clock = Clock()
+    monkeypatch.setattr(scheduling, "working_seconds", clock.time)
     clock.now = 20.0
     schedule = Schedule(Recipe("any", minutes=2), 0.0, steps_per_epoch, cost=15)
     rates, validations = [], 0
@@ -222,6 +221,7 @@ def test_a_timed_run_gives_up_a_thread_while_another_program_has_a_core(monkeypa
     threads, clock = [2], Clock()
     clock.used, clock.process_time = 0.0, lambda: clock.used
     monkeypatch.setattr(cores, "time", clock)
+    monkeypatch.setattr(cores, "working_seconds", clock.time)
     monkeypatch.setattr(cores.torch, "get_num_threads", lambda: threads[-1])
     monkeypatch.setattr(cores.torch, "set_num_threads", threads.append)
     watcher = cores.Cores(adapt=True)

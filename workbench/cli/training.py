@@ -1,7 +1,7 @@
 """Commands that make runs."""
 
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from workbench.cli.terminal import Outcome, progress_line, say, stopping_politely
@@ -18,13 +18,16 @@ if TYPE_CHECKING:
 
 
 def train(arguments: Namespace) -> Outcome:
+    from workbench.domain.clock import working_seconds
+
+    started = working_seconds()
     from workbench.project import training
 
     request = _request(arguments)
     return watched(
         arguments,
         lambda project, supervisor, listen, progress: training.train(
-            project, request, supervisor, listen, arguments.started, progress
+            project, request, supervisor, listen, started, progress
         ),
     )
 
@@ -116,10 +119,10 @@ def watched(
 
         def listen(run: int, event: events.Event) -> None:
             match event:
-                case events.Started(device, precision):
+                case events.Started(device, precision, note=note):
                     begun, waiting = runs.get(project, run), len(photos.boxed_but_not_done(project))
                     left_out = f"Boxed but not done, so left out: {counted(waiting, 'photo')}."
-                    advice = planning.Machine(device, precision).advice
+                    advice = planning.Machine(device, precision, note=note).advice
                     for line in filter(None, (begun.message, advice, left_out if waiting else "")):
                         say(line)
                     say(f"Run {run}: {begun.plan}")
@@ -148,24 +151,36 @@ def _request(arguments: Namespace) -> "Request":
         say(problem)
     if arguments.weights is not None:
         pretrained.adopt(arguments.weights)
-    switches: dict[str, bool | int | str] = {}
-    for written in arguments.switch or ():
-        name, equals, value = written.partition("=")
-        if not equals:
-            raise UserError(f"The switch “{written}” has no value; write NAME=VALUE.")
-        truth = {"true": True, "false": False}.get(value.lower(), value)
-        switches[name] = int(value) if value.isdigit() else truth
+    switches = _switches(arguments.switch or ())
     given = {name: getattr(arguments, name) for name in ("seed", "size", "epochs", "balance")}
     settings = {name: value for name, value in given.items() if value is not None}
-    detectors = tuple(arguments.detector or ())
     return Request(
-        detectors,
-        arguments.minutes,
-        arguments.as_published,
-        settings,
-        switches,
-        arguments.start_from,
+        detectors=tuple(arguments.detector or ()),
+        minutes=arguments.minutes,
+        as_published=arguments.as_published,
+        settings=settings,
+        switches=switches.pop("", {}),
+        own_switches=switches,
+        earlier=arguments.start_from,
     )
+
+
+def _switches(given: Iterable[str]) -> dict[str, dict[str, bool | int | str]]:
+    """Each `[DETECTOR:]NAME=VALUE`, by its detector. Those that name none are under ""."""
+    switches: dict[str, dict[str, bool | int | str]] = {}
+    for written in given:
+        key, equals, text = written.partition("=")
+        if not equals:
+            raise UserError(f"The switch “{written}” has no value; write NAME=VALUE.")
+        detector, _, name = key.rpartition(":")
+        truth = {"true": True, "false": False}.get(text.lower(), text)
+        value = int(text) if text.isdecimal() else truth
+        if switches.setdefault(detector, {}).setdefault(name, value) != value:
+            raise UserError(
+                f"The switch “{name}” has two values; give each to its own detector, "
+                f"as in --switch DETECTOR:{name}={text}."
+            )
+    return switches
 
 
 def _line(run: "Run") -> str:

@@ -18,6 +18,8 @@ class Started:
     parameters: int
     cores: int = 2
     """How many torch would use."""
+    note: str = ""
+    """Why a card goes unused."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class EpochEnded:
     epoch: int
     """Counted from 1."""
     seconds: float
-    """Since the user asked for the run."""
+    """Working seconds since the user asked for the run."""
     loss: float
     map50: float | None
     """None after an epoch that was not validated."""

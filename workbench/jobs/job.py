@@ -20,8 +20,8 @@ class TrainJob:
     recipe: Recipe
     snapshot: Snapshot
     folder: Path
-    started: float
-    """`time.time()` when the user asked. The recipe's minutes count from here."""
+    spent: float = 0.0
+    """Working seconds since the user asked, which count towards the recipe's minutes."""
     start: dict[str, Path] = field(default_factory=dict)
     """Files of pretrained weights, by their `Weights.source`."""
     earlier: Path | None = None
@@ -29,6 +29,8 @@ class TrainJob:
     earlier_classes: tuple[str, ...] = ()
     cache: Path | None = None
     """A folder in which decoded photos may be kept."""
+    earlier_sources: tuple[str, ...] = ()
+    """The pretrained weights that the earlier run began with, whose layers stay as protected."""
 
 
 @dataclass(frozen=True)

@@ -50,8 +50,10 @@ def decoded(text: str | bytes, folder: Path) -> Message:
             case {"kind": "Photo", "is": content}:
                 return Photo(**content | {"split": content["split"] and Split(content["split"])})
             case {"kind": kind, "is": content}:
+                # A job that another version wrote may have fields that this one has not.
+                known = {each.name for each in fields(_KINDS[kind])} & content.keys()
                 values = {k: tuple(v) if isinstance(v, list) else v for k, v in content.items()}
-                return _KINDS[kind](**values)
+                return _KINDS[kind](**{name: values[name] for name in known})
         return stored
 
     folder = folder.resolve()

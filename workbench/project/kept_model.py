@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
+from workbench.domain.checksums import check_weights
 from workbench.domain.files import replacing
 from workbench.jobs.job import WEIGHTS, TrainJob
 from workbench.jobs.wire import read_job, write_job
@@ -21,10 +22,11 @@ class KeptModel:
         self._archive = project.cache / "background model.zip"
         self.lesson: TrainJob | None = None
         """The one that made the latest weights."""
-        with suppress(OSError, ValueError, BadZipFile):
+        with suppress(Exception):  # Each damaged field of a zip has an error of its own.
             folder = self.new_folder()
             with ZipFile(self._archive) as archive:
                 archive.extractall(folder)
+            check_weights(folder / WEIGHTS)
             if isinstance(lesson := read_job(folder / "lesson.json"), TrainJob):
                 self.lesson = replace(lesson, folder=folder, earlier=None)
 

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import time
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -40,7 +39,7 @@ def pack(project: Project, request: Request, out: Path, progress: Progress = unw
     if not request.detectors and not request.earlier:
         request = replace(request, detectors=(QUICK,))
     abroad = Machine("a GPU", "mixed precision")
-    number, _ = next(training.planned(project, request, time.time(), progress, abroad))
+    number, _ = next(training.planned(project, request, 0, progress, abroad))
     try:
         _write(project, runs.get(project, number), out, progress)
     except BaseException:  # Half a pack is of no use, and would block the next try.
@@ -52,7 +51,7 @@ def pack(project: Project, request: Request, out: Path, progress: Progress = unw
 
 
 def _write(project: Project, run: Run, out: Path, progress: Progress) -> None:
-    job = training.job_of(project, run, 0, progress)
+    job = training.job_of(project, run, progress)
 
     def copied(file: Path, folder: str, prefix: str = "") -> Path:
         (out / folder).mkdir(parents=True, exist_ok=True)

@@ -2,28 +2,25 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from workbench.api import discovery
-from workbench.api.detector import SCRATCH, Detector, Facts, Start, Weights
+from workbench.api.detector import SCRATCH, Detector, Facts
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Split
-from workbench.domain.progress import Progress
 from workbench.domain.recipe import Recipe, Switches
 from workbench.domain.snapshot import Snapshot
 from workbench.domain.words import counted, duration
 from workbench.jobs.events import Started
 from workbench.jobs.job import ProbeJob
 from workbench.jobs.supervisor import Supervisor
-from workbench.project import pretrained
 
 DEFAULT_MINUTES = 10.0
 ALL_FROM_MINUTES = 30
@@ -44,10 +41,13 @@ class Request:
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Fields of the recipe, such as `seed`, `size` and `epochs`."""
     switches: Switches = field(default_factory=dict)
+    """For every detector that has them."""
     earlier: int | None = None
     """A run to start from."""
     snapshot: int | None = None
     """In place of today's labels."""
+    own_switches: Mapping[str, Switches] = field(default_factory=dict)
+    """For one detector each, by its name. They come before `switches`."""
 
     def __post_init__(self) -> None:
         Recipe("", minutes=self.minutes, **self.settings)  # Refuses what is impossible.
@@ -59,12 +59,32 @@ class Request:
         by_epochs = self.as_published or "epochs" in self.settings
         return self.minutes or (None if by_epochs else DEFAULT_MINUTES)
 
+    def switches_for(self, detector: Detector) -> Switches:
+        names = {switch.name for switch in detector.switches}
+        shared = {name: value for name, value in self.switches.items() if name in names}
+        return {**shared, **self.own_switches.get(detector.name, {})}
+
+    def check(self, wanted: Sequence[Detector]) -> None:
+        """Refuse what any of these detectors cannot do, and switches that none would get."""
+        for name in self.own_switches.keys() - {each.name for each in wanted}:
+            raise UserError(f"There is a switch for “{name}”, which is not trained; leave it out.")
+        known = {switch.name for each in wanted for switch in each.switches}
+        wanted[0].chosen({name: self.switches[name] for name in self.switches.keys() - known})
+        for each in wanted:
+            each.chosen(self.switches_for(each))
+            if self.as_published and each.published is None:
+                raise UserError(
+                    f"{each.title} has no published recipe; train it without that option."
+                )
+
 
 @dataclass(frozen=True)
 class Machine:
     device: str
     precision: str
     cores: int = 2
+    note: str = ""
+    """Why a card that torch sees goes unused."""
 
     @property
     def has_gpu(self) -> bool:
@@ -79,7 +99,7 @@ class Machine:
 
     @property
     def advice(self) -> str:
-        return (
+        return self.note or (
             CUDA_ADVICE
             if not self.has_gpu and sys.platform != "darwin" and shutil.which("nvidia-smi")
             else ""
@@ -91,7 +111,7 @@ def machine() -> Machine:
     """Only torch knows, and only a worker loads it."""
     with closing(Supervisor().events(ProbeJob())) as stream:
         started = next(event for event in stream if isinstance(event, Started))
-    return Machine(started.device, started.precision, started.cores)
+    return Machine(started.device, started.precision, started.cores, started.note)
 
 
 def detectors(request: Request, found: Machine) -> list[Detector]:
@@ -100,41 +120,6 @@ def detectors(request: Request, found: Machine) -> list[Detector]:
         plenty = found.has_gpu or (request.budget or 0) >= ALL_FROM_MINUTES
         names = PAPERS if request.as_published else (QUICK, *PAPERS * plenty)
     return [discovery.detectors().named(name) for name in dict.fromkeys(names)]
-
-
-class Starts:
-    """Finds each detector's best start. Weights that cannot be had are tried only once."""
-
-    def __init__(self, progress: Progress, note: Callable[[str], None]) -> None:
-        self._progress, self._note = progress, note
-        self._files: dict[Weights, Path | None] = {}
-
-    def best(self, detector: Detector, request: Request, known: Facts) -> Start | None:
-        paper = detector.published.switches if detector.published and request.as_published else {}
-        wanted = {**paper, **request.switches}
-        decided = {name for start in detector.starts for name in start.switches} & wanted.keys()
-        for start in filter(None, (detector.prefer(known), *detector.starts)):
-            given = detector.chosen(start.switches)
-            fits = start == SCRATCH or all(given[name] == wanted[name] for name in decided)
-            if fits and all(map(self._file, start.weights)):
-                return start
-        return None
-
-    def _file(self, weights: Weights) -> Path | None:
-        if weights not in self._files:
-            host = pretrained.address(weights).split("/")[2]
-            hopeless = any(
-                file is None and host in pretrained.address(other)
-                for other, file in self._files.items()
-            )
-            self._files[weights] = None
-            if hopeless and not pretrained.is_here(weights):
-                return None
-            try:
-                self._files[weights] = pretrained.fetch(weights, self._progress)
-            except pretrained.Unavailable as error:
-                self._note(str(error))
-        return self._files[weights]
 
 
 def facts(snapshot: Snapshot, work: float) -> Facts:
@@ -160,15 +145,14 @@ def facts(snapshot: Snapshot, work: float) -> Facts:
 
 def recipe(detector: Detector, switches: Switches, request: Request, known: Facts) -> Recipe:
     """`switches` are the start's. The request's settings are still to be laid over the result."""
-    own = {switch.name for switch in detector.switches}
-    asked = {name: value for name, value in request.switches.items() if name in own}
-    if not request.as_published:
-        base = replace(detector.recipe, switches=detector.chosen({**switches, **asked}))
-        base = detector.tune(base, replace(known, size=request.settings.get("size")))
-    elif detector.published is not None:
+    asked = request.switches_for(detector)
+    if request.as_published and detector.published is not None:
         base = detector.published
     else:
-        raise UserError(f"{detector.title} has no published recipe; train it without that option.")
+        base = replace(detector.recipe, switches=detector.chosen({**switches, **asked}))
+        base = detector.tune(base, replace(known, size=request.settings.get("size")))
+    if request.earlier is not None:  # Its network comes before the paper's, and before tuning.
+        base = replace(base, switches=switches)
     return replace(base, switches=detector.chosen({**base.switches, **asked}))
 
 

@@ -1,14 +1,14 @@
 """Many runs that answer one question: a paper's ablation, or some recipes over several seeds."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 
 from workbench.api import discovery
+from workbench.domain.clock import staying_awake, working_seconds
 from workbench.domain.errors import UserError
 from workbench.domain.progress import Progress, unwatched
 from workbench.jobs.supervisor import Supervisor
-from workbench.project import runs, scoring, training
+from workbench.project import planning, runs, scoring, starts, training
 from workbench.project.folder import Project
 from workbench.project.planning import Request
 from workbench.project.runs import Run, State
@@ -41,10 +41,17 @@ def ablations() -> dict[str, str]:
 def ablation(name: str, base: Request, seeds: int = SEEDS) -> Study:
     if name not in ablations():
         raise UserError(f"There is no ablation “{name}”; choose one of {', '.join(ablations())}.")
-    detector, _, part = name.partition("/")
+    detector_name, _, part = name.partition("/")
+    detector = discovery.detectors().named(detector_name)
+    base.check([detector])
     variants = {
-        title: replace(base, detectors=(detector,), switches={**base.switches, **switches})
-        for title, switches in discovery.detectors().named(detector).ablations[part].items()
+        title: replace(
+            base,
+            detectors=(detector.name,),
+            switches={**base.switches_for(detector), **switches},
+            own_switches={},
+        )
+        for title, switches in detector.ablations[part].items()
     }
     return Study(ablations()[name], variants, seeds)
 
@@ -66,6 +73,7 @@ def of_recipes(project: Project, ids: Sequence[int], seeds: int = SEEDS) -> Stud
     return Study(f"Seeds of run {', '.join(map(str, ids))}", variants, seeds)
 
 
+@staying_awake()
 def carry_out(
     project: Project,
     study: Study,
@@ -75,13 +83,16 @@ def carry_out(
 ) -> list[Run]:
     """All on one snapshot, and seed by seed, so that a study that is stopped is still fair."""
     number, made = max(listed(project), default=0) + 1, list[Run]()
+    for request in study.variants.values():  # One that cannot train is refused before any does.
+        labelled = training.labels_for(project, request, progress)
+        starts.choose(project, labelled.snapshot, request, planning.machine(), progress)
     for seed in range(study.seeds):
         for variant, request in study.variants.items():
             snapshot = made[0].snapshot_id if made else None
             request = replace(
                 request, settings={**request.settings, "seed": seed}, snapshot=snapshot
             )
-            for run, began in training.planned(project, request, time.time(), progress):
+            for run, began in training.planned(project, request, working_seconds(), progress):
                 mark = {"number": number, "title": study.title, "variant": variant}
                 title = runs.get(project, run).title
                 title += (f", {variant}" if title not in variant else "") + f", seed {seed}"

@@ -1,12 +1,13 @@
 """The one click: from the done photos to finished runs."""
 
-import time
+import math
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 
 from workbench.api import discovery
-from workbench.api.detector import SCRATCH, Detector, Start, Weights
+from workbench.api.detector import Weights
+from workbench.domain.clock import staying_awake, working_seconds
 from workbench.domain.errors import UserError, explained
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, unwatched
@@ -15,21 +16,16 @@ from workbench.domain.words import and_more, counted
 from workbench.jobs import events
 from workbench.jobs.job import TrainJob
 from workbench.jobs.supervisor import Supervisor
-from workbench.project import photos, planning, pretrained, runs, snapshots, variety
+from workbench.project import photos, planning, pretrained, runs, snapshots, starts, variety
 from workbench.project.folder import Project
 from workbench.project.planning import Machine, Request
 from workbench.project.runs import Run, State
 
+_WINDING_UP_SECONDS = 3
+"""The most that passes between a worker's last epoch and the next detector's turn."""
+
 Listener = Callable[[int, events.Event], None]
 """Takes a run's id and one of its events, which is already recorded."""
-
-
-@dataclass(frozen=True)
-class _Entry:
-    detector: Detector
-    start: Start
-    notes: str
-    earlier: Run | None = None
 
 
 def obstacle(project: Project, snapshot: Snapshot) -> str | None:
@@ -49,11 +45,17 @@ def obstacle(project: Project, snapshot: Snapshot) -> str | None:
             f"The boxes are on {counted(waiting, 'photo')} in progress, and only done photos "
             "train; mark them done."
         )
+    if any(len(photo.boxes.objects) for photo in snapshot.photos if photo.split is None):
+        return (
+            "All training photos with boxes overlap validation or test photos, so they are left "
+            "out. Choose Split differently on the Dataset page."
+        )
     if any(len(photo.boxes.objects) for photo in snapshot.photos):
         return "All boxes are on validation or test photos; label more, or split again on Dataset."
     return "No photo has boxes yet; draw some on the Label page, and mark those photos done."
 
 
+@staying_awake()
 def train(
     project: Project,
     request: Request,
@@ -62,7 +64,7 @@ def train(
     started: float,
     progress: Progress = unwatched,
 ) -> list[Run]:
-    """Train each detector in turn. The minutes count from `started`, but for downloads."""
+    """Train each detector in turn. The minutes count from `started`, in `working_seconds`."""
     made, failures = [], []
     for run, began in planned(project, request, started, progress):
         made.append(run)
@@ -77,36 +79,45 @@ def train(
     return [runs.get(project, run) for run in made]
 
 
-def planned(
-    project: Project,
-    request: Request,
-    started: float,
-    progress: Progress = unwatched,
-    machine: Machine | None = None,
-) -> Iterator[tuple[int, float]]:
-    """Makes each run when its turn comes, with its share of the time that is left by then."""
+def labels_for(project: Project, request: Request, progress: Progress) -> snapshots.Labelled:
+    """What the request would train on, unless there is an obstacle."""
     if request.snapshot is None:
         labelled = snapshots.current(project, progress)
     else:
         labelled = snapshots.load(project, request.snapshot)
     if reason := obstacle(project, labelled.snapshot):
         raise UserError(reason)
+    return labelled
+
+
+def planned(
+    project: Project,
+    request: Request,
+    started: float,
+    progress: Progress = unwatched,
+    machine: Machine | None = None,
+    state: State = State.INTERRUPTED,
+) -> Iterator[tuple[int, float]]:
+    """Makes each run when its turn comes, with its share of the time that is left by then.
+
+    Gives its id, and the `working_seconds` from which its minutes count. Downloads do not count.
+    """
+    labelled = labels_for(project, request, progress)
     machine = machine or planning.machine()
-    fetching = time.time()
-    entries = _entries(project, labelled.snapshot, request, machine, progress)
-    started += time.time() - fetching
+    fetching = working_seconds()
+    entries = starts.choose(project, labelled.snapshot, request, machine, progress)
+    began = started + working_seconds() - fetching
     snapshot = request.snapshot or snapshots.freeze(project, labelled)
 
+    spent = 0.0
     for position, entry in enumerate(entries):
-        began, minutes = time.time() if position else started, request.budget
+        minutes = request.budget
         if minutes is not None:
-            minutes = max(started + 60 * minutes - began, 1) / 60 / (len(entries) - position)
+            minutes = max(60 * minutes - spent, 1) / 60 / (len(entries) - position)
         known = planning.facts(
             labelled.snapshot, machine.speed * (minutes or planning.DEFAULT_MINUTES)
         )
         recipe = planning.recipe(entry.detector, entry.start.switches, request, known)
-        if entry.earlier is not None:
-            recipe = replace(recipe, switches=entry.earlier.recipe.switches)
         if not request.as_published:
             recipe = variety.applied(project, labelled.snapshot, recipe)
         recipe = replace(recipe, minutes=minutes, **request.settings)
@@ -121,65 +132,38 @@ def planned(
         }
         plan = planning.in_words(entry.detector.title, entry.start.title, recipe, machine)
         about = {"title": title, "start": start, "plan": plan, "message": entry.notes}
-        yield runs.create(project, recipe, snapshot_id=snapshot, **about), began
+        run = runs.create(project, recipe, snapshot_id=snapshot, state=state, **about)
+        yield run, began
+        # A worker that alone was suspended has worked for less than this process has.
+        reported = runs.get(project, run).seconds or math.inf
+        spent += min(working_seconds() - began, reported + _WINDING_UP_SECONDS)
+        began = working_seconds()
 
 
-def _entries(
-    project: Project, snapshot: Snapshot, request: Request, machine: Machine, progress: Progress
-) -> list[_Entry]:
-    if request.earlier is not None:
-        earlier = runs.get(project, request.earlier)
-        runs.weights(project, earlier)
-        if set(request.detectors) - {earlier.recipe.detector}:
-            raise UserError(f"Run {earlier.id} is of another detector; choose no detector with it.")
-        inherited = tuple(Weights(**each) for each in earlier.start["weights"])
-        start = Start(
-            f"run {earlier.id}", inherited, earlier.recipe.switches, earlier.start["suffix"]
-        )
-        return [_Entry(discovery.detectors().named(earlier.recipe.detector), start, "", earlier)]
-    wanted = planning.detectors(request, machine)
-    if unknown := request.switches.keys() - {s.name for each in wanted for s in each.switches}:
-        wanted[0].chosen({name: request.switches[name] for name in unknown})
-    minutes = (request.budget or planning.DEFAULT_MINUTES) / len(wanted)
-    known = planning.facts(snapshot, machine.speed * minutes)
-    notes: list[str] = []
-    starts = planning.Starts(progress, notes.append)
-    entries: list[_Entry] = []
-    for detector in wanted:
-        if found := starts.best(detector, request, known):
-            entries.append(_Entry(detector, found, " ".join(notes)))
-            notes.clear()
-    if not entries:  # It is nothing without its weights, and gives way to one that can do without.
-        spare = discovery.detectors().named(planning.PAPERS[0])
-        entries.append(
-            _Entry(spare, starts.best(spare, request, known) or SCRATCH, " ".join(notes))
-        )
-    return entries
-
-
-def job_of(project: Project, run: Run, began: float, progress: Progress = unwatched) -> TrainJob:
-    module = discovery.detectors().named(run.recipe.detector).module
-    snapshot = snapshots.load(project, run.snapshot_id).snapshot
+def job_of(project: Project, run: Run, progress: Progress = unwatched) -> TrainJob:
     job = TrainJob(
-        module,
-        run.recipe,
-        snapshot,
-        project.run_folder(run.id),
-        began,
+        module=discovery.detectors().named(run.recipe.detector).module,
+        recipe=run.recipe,
+        snapshot=snapshots.load(project, run.snapshot_id).snapshot,
+        folder=project.run_folder(run.id),
         cache=project.cache / "decoded",
     )
+    weights = [Weights(**each) for each in run.start["weights"]]
     if run.start["run"] is not None:
         earlier = runs.get(project, run.start["run"])
-        classes = snapshots.load(project, earlier.snapshot_id).snapshot.classes
-        return replace(job, earlier=runs.weights(project, earlier), earlier_classes=classes)
-    weights = [Weights(**each) for each in run.start["weights"]]
+        return replace(
+            job,
+            earlier=runs.weights(project, earlier),
+            earlier_classes=snapshots.load(project, earlier.snapshot_id).snapshot.classes,
+            earlier_sources=tuple(each.source for each in weights),
+        )
     return replace(job, start={each.source: pretrained.fetch(each, progress) for each in weights})
 
 
 def resume(project: Project, run: int, supervisor: Supervisor, listen: Listener) -> Run:
     if not runs.resumable(project, runs.get(project, run)):
         raise UserError(f"Run {run} has nothing to go on from; train a new run, starting from it.")
-    carry_on(project, run, supervisor, listen, time.time())
+    carry_on(project, run, supervisor, listen, working_seconds())
     return runs.get(project, run)
 
 
@@ -188,7 +172,8 @@ def carry_on(
 ) -> None:
     with runs.training(project, run):
         try:
-            job = job_of(project, runs.get(project, run), began)
+            job = job_of(project, runs.get(project, run))
+            job = replace(job, spent=working_seconds() - began)
             with closing(supervisor.events(job, job.folder / "train.json")) as stream:
                 for event in stream:
                     record(project, run, event)

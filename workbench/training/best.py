@@ -1,7 +1,6 @@
 """Validates a run's weights, and keeps the best of them on disk."""
 
 import math
-import time
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import closing
 from threading import Event
@@ -11,6 +10,7 @@ import numpy as np
 
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
+from workbench.domain.clock import working_seconds
 from workbench.domain.errors import Cancelled
 from workbench.domain.photo import Photo, Split
 from workbench.evaluation.score import DEFAULT_THRESHOLD, Score, score
@@ -66,14 +66,14 @@ class Best:
         """Score the averaged weights. The first call settles how many photos `seconds` allow."""
         if not self.photos:
             return None
-        began, making = time.monotonic(), self._features.seconds
-        deadline = math.inf if self._settled else time.monotonic() + seconds
+        began, making = working_seconds(), self._features.seconds
+        deadline = math.inf if self._settled else working_seconds() + seconds
         part = self._job.recipe.batch
         found: dict[int, Boxes] = {}
         for start in range(0, len(self.photos), part):
             found |= self._detect(self.photos[start : start + part])
             done = self.photos[: start + part]
-            if time.monotonic() > deadline and any(len(photo.boxes.objects) for photo in done):
+            if working_seconds() > deadline and any(len(photo.boxes.objects) for photo in done):
                 break
         if len(done) < len(self.photos):
             self._emit(
@@ -88,7 +88,7 @@ class Best:
         for photo in done[:_SHOWN]:
             boxes = found[photo.id]
             self._emit(Detected(photo.id, boxes[boxes.scores >= result.threshold].rows().tolist()))
-        self.seconds = time.monotonic() - began - (self._features.seconds - making)
+        self.seconds = working_seconds() - began - (self._features.seconds - making)
         return result
 
     def offer(self, epoch: int, result: Score | None) -> None:
@@ -100,9 +100,9 @@ class Best:
             # On few photos each of the two is noisy, and their sum is steadier.
             fitness = (result.map50 or 0.0) + (result.map or 0.0)
         if fitness >= self._fitness:
-            began = time.monotonic()
+            began = working_seconds()
             save_weights(self._learner.average, self._job.folder / WEIGHTS, fitness)
-            self.seconds = (self.seconds if result else 0) + time.monotonic() - began
+            self.seconds = (self.seconds if result else 0) + working_seconds() - began
             self._fitness = fitness
             self._emit(saved)
 

@@ -7,6 +7,8 @@ import time
 
 import torch
 
+from workbench.domain.clock import working_seconds
+
 _WATCHED_SECONDS = 2
 _KEPT_SECONDS = 20
 
@@ -22,11 +24,11 @@ class Cores:
 
     def restart(self) -> None:
         """Call this after anything that is not a step."""
-        self._began, self._used, self._steps = time.monotonic(), time.process_time(), 0
+        self._began, self._used, self._steps = working_seconds(), time.process_time(), 0
 
     def stepped(self) -> None:
         self._steps += 1
-        now = time.monotonic()
+        now = working_seconds()
         if not self._adapt or now - self._began < _WATCHED_SECONDS or self._steps < 2:
             return
         rate, cores = (

@@ -9,6 +9,7 @@ import torch
 
 from workbench.dataset.drawing import steps_per_epoch
 from workbench.dataset.photo_cache import PhotoCache
+from workbench.domain.clock import working_seconds
 from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.photo import Split
 from workbench.jobs.events import Emit, EpochEnded, Noted, Progressed, Started
@@ -47,13 +48,15 @@ def train(job: TrainJob, emit: Emit, stop: Event) -> None:
 class _Run:
     def __init__(self, job: TrainJob, emit: Emit, stop: Event) -> None:
         self.recipe, self.emit, self.stop = job.recipe, emit, stop
+        asked = working_seconds() - job.spent
         hardware = choose_hardware()
         self.learner = Learner(started_network(job), job.recipe, hardware, emit)
-        emit(Started(hardware.name, hardware.precision, count_parameters(self.learner.network)))
+        parameters = count_parameters(self.learner.network)
+        emit(Started(hardware.name, hardware.precision, parameters, note=hardware.note))
         self.cache = PhotoCache(job.recipe.size, folder=job.cache)
         self.best = Best(job, self.learner, self.cache, emit, stop)
         self.steps = steps_per_epoch(len(job.snapshot.side(Split.TRAIN)), job.recipe)
-        self.schedule = Schedule(job.recipe, job.started, self.steps, self.best.cost)
+        self.schedule = Schedule(job.recipe, asked, self.steps, self.best.cost)
         self.checkpoint = Checkpoint(job.folder / CHECKPOINT, emit)
         if stored := self.checkpoint.load():
             self.learner.restore(stored["learner"])

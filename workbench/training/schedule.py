@@ -1,9 +1,9 @@
 """How far a run has come, by its steps or by the clock, and what follows from that."""
 
 import math
-import time
 from collections.abc import Mapping
 
+from workbench.domain.clock import working_seconds
 from workbench.domain.recipe import Recipe
 
 VALIDATION_SHARE = 0.1
@@ -17,17 +17,15 @@ _WINDING_UP = 1.0
 class Schedule:
     """Without `recipe.minutes` nothing here depends on the clock, so such a run can be repeated."""
 
-    def __init__(self, recipe: Recipe, started: float, steps_per_epoch: int, cost: float) -> None:
-        """`cost` is a guess at one validation, in training steps."""
+    def __init__(self, recipe: Recipe, asked: float, steps_per_epoch: int, cost: float) -> None:
+        """The minutes count from `asked`. `cost` is a guess at one validation, in steps."""
         self.recipe = recipe
         self.step = 0
         self._steps = recipe.epochs * steps_per_epoch
         self._cost = cost
         self._epochs_apart = max(1, math.ceil(cost / steps_per_epoch / VALIDATION_SHARE))
         self._budget = math.inf if recipe.minutes is None else recipe.minutes * 60
-        # The wall clock may be set while a run goes on, so it is read only here.
-        self._began = time.monotonic()
-        self._asked = self._began - max(0.0, time.time() - started)
+        self._asked, self._began = asked, working_seconds()
         self._step_seconds = 0.0
         self._stepped_at = self._began
         self._validation_seconds: float | None = None
@@ -37,7 +35,7 @@ class Schedule:
 
     @property
     def seconds(self) -> float:
-        return time.monotonic() - self._asked
+        return working_seconds() - self._asked
 
     @property
     def share(self) -> float:
@@ -68,7 +66,7 @@ class Schedule:
 
     def stepped(self) -> None:
         self.step += 1
-        self._stepped_at = time.monotonic()
+        self._stepped_at = working_seconds()
         spent = self._stepped_at - self._began
         self._step_seconds = (spent - self._validating) / (self.step - self._first)
         available = self._asked + self._budget - self._began - self._reserve()
@@ -79,7 +77,7 @@ class Schedule:
     def validated(self, seconds: float) -> None:
         """`seconds` is what the next will take: the first also makes a frozen trunk's features."""
         self._validation_seconds = seconds
-        self._validating += time.monotonic() - self._stepped_at
+        self._validating += working_seconds() - self._stepped_at
 
     def validation_due(self, epoch: int) -> bool:
         """The first epoch is validated so that there are weights early, and the last one always."""
@@ -91,7 +89,7 @@ class Schedule:
             return epoch == 1 or epoch % self._epochs_apart == 0
         if self._validation_seconds is None:
             return True
-        spent = time.monotonic() - self._began
+        spent = working_seconds() - self._began
         return self._validating + self._validation_seconds <= VALIDATION_SHARE * spent
 
     def learning_rate(self) -> float:

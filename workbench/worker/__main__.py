@@ -11,8 +11,9 @@ import traceback
 from dataclasses import replace
 from pathlib import Path
 
+from workbench.domain.clock import staying_awake, working_seconds
 from workbench.domain.errors import Cancelled, UserError, explained, out_of_memory
-from workbench.jobs.events import EVENTS, Failed, Finished, Started
+from workbench.jobs.events import EVENTS, Failed, Finished, Started, from_line
 from workbench.worker.channel import Channel
 
 _TRIM_SECONDS = 30
@@ -25,9 +26,12 @@ def main(arguments: list[str]) -> int:
         return 2
     faulthandler.enable()
     job_file = Path(next(each for each in arguments if each != "--alone"))
+    if alone and _has_finished(job_file.with_name(EVENTS)):
+        print("This run has finished; bring the folder back to its project.", file=sys.stderr)
+        return 0
     channel = Channel(job_file.with_name(EVENTS) if alone else None)
     try:
-        _run(job_file, channel, alone=alone)
+        _run(job_file, channel)
     except Cancelled:
         channel.emit(Finished(stopped=True))
     except Exception as error:  # The user gets a sentence, and the log the rest.
@@ -39,7 +43,13 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _run(job_file: Path, channel: Channel, *, alone: bool) -> None:
+def _has_finished(record: Path) -> bool:
+    """Training it again would replace its weights with those of a first epoch."""
+    lines = record.read_bytes().splitlines() if record.exists() else []
+    return Finished(stopped=False) in map(from_line, lines)
+
+
+def _run(job_file: Path, channel: Channel) -> None:
     """Imports come late: after the channel has the pipes, and only those that the job needs."""
     from workbench.jobs import job as kinds
     from workbench.jobs.wire import decoded, read_job
@@ -53,16 +63,19 @@ def _run(job_file: Path, channel: Channel, *, alone: bool) -> None:
 
     match job := read_job(job_file):
         case kinds.TrainJob():
-            job = replace(job, started=time.time()) if alone else job
             from workbench.training.loop import train
 
             _keep_freed_memory()
-            train(job, channel.emit, channel.stop)
+            with staying_awake():
+                # The clock began with this process, so loading torch counts too.
+                train(replace(job, spent=job.spent + working_seconds()), channel.emit, channel.stop)
         case kinds.ProbeJob():
             from workbench.training.hardware import choose_hardware
 
             hardware = choose_hardware()
-            channel.emit(Started(hardware.name, hardware.precision, 0, hardware.cores))
+            channel.emit(
+                Started(hardware.name, hardware.precision, 0, hardware.cores, hardware.note)
+            )
         case kinds.PredictJob():
             from workbench.training.predict import predict
 
@@ -79,7 +92,8 @@ def _run(job_file: Path, channel: Channel, *, alone: bool) -> None:
             from workbench.assist.second_opinion import review
 
             _keep_freed_memory()
-            review(job, channel.emit, channel.stop)
+            with staying_awake():
+                review(job, channel.emit, channel.stop)
         case kinds.SuggestJob():
             _step_back()
             from workbench.assist.background import serve

@@ -71,26 +71,22 @@ class Options(QWidget):
         return self.published.isChecked() or bool(self.numbers["epochs"].value())
 
     def request(self, minutes: float) -> Request:
-        earlier = self.earlier.currentData()
-        ticked = (
-            ()
-            if earlier
-            else tuple(name for name, box in self.detectors.items() if box.isChecked())
-        )
+        ticked = tuple(name for name, box in self.detectors.items() if box.isChecked())
         settings = {name: number.value() for name, number in self.numbers.items()}
         settings |= {"size": self.side.currentData(), "seed": self.seed.value()}
         picks = {
-            name: box.currentData()
-            for each in ticked
-            for name, box in self._switches[each].items()
-            if box.currentIndex()
+            detector: {
+                name: box.currentData()
+                for name, box in self._switches[detector].items()
+                if box.currentIndex()
+            }
+            for detector in ticked
         }
-        chosen = {name: value for name, value in settings.items() if value}
         return Request(
-            ticked,
-            None if self.by_epochs else minutes,
-            self.published.isChecked(),
-            chosen,
-            picks,
-            earlier,
+            detectors=ticked,
+            minutes=None if self.by_epochs else minutes,
+            as_published=self.published.isChecked(),
+            settings={name: value for name, value in settings.items() if value},
+            own_switches=picks,
+            earlier=self.earlier.currentData(),
         )

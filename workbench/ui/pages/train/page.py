@@ -181,9 +181,9 @@ class TrainPage(Page):
                 self.sheet.show_pictures(list(self._seen.values()))
                 self._watching.show()
                 return
-            case events.Started(device, precision):
+            case events.Started(device, precision, note=note):
                 self._seen.clear()
-                self._hardware = planning.Machine(device, precision).advice
+                self._hardware = planning.Machine(device, precision, note=note).advice
                 self._colours = runs.class_colours(self.project, runs.get(self.project, run))
         self.outdate()
 

@@ -1,12 +1,12 @@
 """Trainings, one after the other, each followed by its test score."""
 
-import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Signal
 
+from workbench.domain.clock import working_seconds
 from workbench.jobs import events
 from workbench.project import runs, scoring, studies, training
 from workbench.project.planning import Request
@@ -35,7 +35,7 @@ class Queue(TaskBar):
     def add(self, request: Request) -> None:
         def work(task: Task, listen: Listener) -> list[Run]:
             return training.train(
-                self._project, request, task.supervisor, listen, time.time(), task.progress
+                self._project, request, task.supervisor, listen, working_seconds(), task.progress
             )
 
         self._append(work)

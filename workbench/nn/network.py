@@ -50,6 +50,9 @@ class Network(nn.Module, ABC, Generic[Output]):
         """Take in the pretrained weights that came from this `Weights.source`."""
         raise NotImplementedError
 
+    def mark_pretrained(self, source: str) -> None:
+        """Freeze or note the parts that came from this source, directly or by an earlier run."""
+
     def pretrained(self) -> Iterable[nn.Parameter]:
         """Those that a recipe's `frozen` and `pretrained_rate` apply to."""
         return ()

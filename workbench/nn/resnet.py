@@ -51,7 +51,7 @@ class Block(nn.Module):
 
 
 class ResNet(Backbone):
-    """Its first stage, which finds edges and colours, never learns: that would be slow."""
+    """Once pretrained, its first stage finds edges and colours. Learning on would be slow."""
 
     def __init__(self, kind: str, stages: int = 4) -> None:
         super().__init__()
@@ -69,6 +69,9 @@ class ResNet(Backbone):
 
     def load(self, tensors: Mapping[str, Tensor]) -> None:
         self.load_state_dict({name: tensors[name] for name in self.state_dict()})
+        self.freeze_first_stage()
+
+    def freeze_first_stage(self) -> None:
         for part in (self.conv1, self.bn1, self.stage(0)):
             part.requires_grad_(False)
 

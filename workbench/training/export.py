@@ -2,14 +2,16 @@
 
 import io
 import warnings
+from collections.abc import Iterator
 from threading import Event
 
 import numpy as np
 import onnx
 import torch
+from PIL import Image
 from torch import Tensor, nn
 
-from workbench.domain.errors import Cancelled, UserError
+from workbench.domain.errors import Cancelled, UserError, out_of_memory
 from workbench.domain.files import replacing
 from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import STRIDE, letterbox, load
@@ -20,14 +22,14 @@ from workbench.inference.tiling import cut
 from workbench.jobs.events import Emit, Exported, Progressed
 from workbench.jobs.job import ExportJob
 from workbench.nn.network import Network, as_images
+from workbench.training.agreement import Difference, difference
 from workbench.training.hardware import Hardware
 from workbench.training.predict import raw_outputs
 from workbench.training.weights import load_network
 
-BOX_TOLERANCE = 0.1
-"""Pixels of the input."""
-SCORE_TOLERANCE = 0.001
 _OPSET = 18
+_OTHER_SHAPE = (4 * STRIDE, 5 * STRIDE)
+"""A width and a height that the trace has not seen."""
 
 
 class _Deployed(nn.Module):
@@ -50,21 +52,20 @@ def export(job: ExportJob, emit: Emit, stop: Event) -> None:
     job.target.parent.mkdir(parents=True, exist_ok=True)
     with replacing(job.target) as scratch:
         scratch.write_bytes(serialised(model, job.card))
-        written = ModelFile(scratch)
-        # The photos may all be square, or there may be none; the file must take any shape.
-        noise = np.random.default_rng(0).integers(0, 256, (5 * STRIDE, 4 * STRIDE, 3), np.uint8)
-        differences = [_differences(network, written, noise)]
-        for done, photo in enumerate(job.photos):
+        written, differences = ModelFile(scratch), list[Difference]()
+        for pixels in _pictures(job, card):
             if stop.is_set():
                 raise Cancelled
-            emit(Progressed(0.5 + done / len(job.photos) / 2, "Checking the model file"))
-            first, *_ = cut(load(photo.path, card.size, photo.name).pixels, card.tile)
-            differences.append(_differences(network, written, first.pixels))
-        boxes, scores = np.max(differences, axis=0).tolist()
-        if not (boxes <= BOX_TOLERANCE and scores <= SCORE_TOLERANCE):
+            share = len(differences) / (len(job.photos) + 1)
+            emit(Progressed(0.5 + share / 2, "Checking the model file"))
+            differences.append(_compared(network, written, pixels))
+        boxes, scores = np.max([(each.pixels, each.score) for each in differences], axis=0).tolist()
+        if any(each.matters for each in differences):
             raise UserError(
-                f"The model file was not written, as it differs from the run by {boxes:.2g} pixels "
-                f"and {scores:.2g} in confidence; update onnxruntime and the detector's plugin."
+                f"The model file was not written, as its detections differ from the run's, by up "
+                f"to {boxes:.3g} pixels and {scores:.2g} in confidence. The fault lies in how "
+                f"{card.detector} is converted; report it to that detector's maker, and export a "
+                "run of another detector."
             )
     emit(Exported(len(job.photos), boxes, scores))
 
@@ -93,14 +94,33 @@ def to_onnx(network: Network[object], classes: int) -> onnx.ModelProto:
     return model
 
 
-def _differences(network: Network[object], file: ModelFile, pixels: Pixels) -> tuple[float, float]:
-    """Compared before NMS, where the last digit can decide which of two boxes survives."""
-    cpu = Hardware(torch.device("cpu"))
-    boxes, scores = (batch[0] for batch in raw_outputs(network, cpu, letterbox(pixels)[None]))
-    file_boxes, file_scores = file.raw(pixels)
-    if boxes.shape != file_boxes.shape:
-        return np.inf, np.inf
-    # Detections are clipped to the photo, and far outside it a float has no fractions left.
-    side = max(pixels.shape)
-    moved = np.abs(boxes.clip(0, side) - file_boxes.clip(0, side))
-    return float(moved.max()), float(np.abs(scores - file_scores).max())
+def _pictures(job: ExportJob, card: ModelCard) -> Iterator[Pixels]:
+    """The photos, and the last again in another shape: they may all be square.
+
+    Noise serves only where there is no photo. It drives a network far beyond anything that it has
+    seen, and rounding errors with it.
+    """
+    pixels = np.random.default_rng(0).integers(0, 256, (*_OTHER_SHAPE[::-1], 3), np.uint8)
+    for photo in job.photos:
+        pixels = cut(load(photo.path, card.size, photo.name).pixels, card.tile)[0].pixels
+        yield pixels
+    yield np.asarray(Image.fromarray(pixels).resize(_OTHER_SHAPE, Image.Resampling.BILINEAR))
+
+
+def _compared(network: Network[object], file: ModelFile, pixels: Pixels) -> Difference:
+    fixed_shape = UserError(
+        "The model file was not written, as it would not work on photos of every shape. The fault "
+        f"lies in how {file.card.detector} is converted; report it to that detector's maker, and "
+        "export a run of another detector."
+    )
+    boxes, scores = raw_outputs(network, Hardware(torch.device("cpu")), letterbox(pixels)[None])
+    try:
+        found = file.raw(pixels)
+    except UserError as error:
+        if error.__cause__ and out_of_memory(error.__cause__):
+            raise MemoryError from error
+        raise fixed_shape from error
+    if (found[0].shape, found[1].shape) != (boxes[0].shape, scores[0].shape):
+        raise fixed_shape
+    height, width = pixels.shape[:2]
+    return difference((boxes[0], scores[0]), found, width=width, height=height)

@@ -24,6 +24,8 @@ def started_network(job: TrainJob) -> Network[object]:
         _inherit(network, job, load_weights(job.earlier))
     for source, file in job.start.items():
         network.start_from(source, read_tensors(file))
+    for source in (*job.earlier_sources, *job.start):
+        network.mark_pretrained(source)
     return network
 
 

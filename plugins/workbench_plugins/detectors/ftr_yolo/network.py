@@ -31,6 +31,10 @@ class FtrYolo(Network[Output]):
         assert isinstance(self.backbone, ResNet)
         self.backbone.load(tensors)
 
+    def mark_pretrained(self, source: str) -> None:
+        if isinstance(self.backbone, ResNet):
+            self.backbone.freeze_first_stage()
+
     def pretrained(self) -> Iterable[nn.Parameter]:
         return self.backbone.parameters() if isinstance(self.backbone, ResNet) else ()
 

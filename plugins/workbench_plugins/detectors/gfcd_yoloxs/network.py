@@ -26,9 +26,14 @@ class GfcdYoloxs(Network[Output]):
     def start_from(self, source: str, tensors: Mapping[str, Tensor]) -> None:
         if isinstance(self.backbone, LinkedResNet):
             self.backbone.body.load(tensors)
-            self._warm = ("backbone.body.",)
         else:
             megvii.load(self, tensors)
+
+    def mark_pretrained(self, source: str) -> None:
+        if isinstance(self.backbone, LinkedResNet):
+            self.backbone.body.freeze_first_stage()
+            self._warm = ("backbone.body.",)
+        else:
             self._warm = ("backbone.stem.", "backbone.stages.", "neck.")
 
     def pretrained(self) -> Iterable[nn.Parameter]:

@@ -45,6 +45,10 @@ class Quick(Network[Output]):
         if trunk is not None:
             trunk.load(tensors)
 
+    def mark_pretrained(self, source: str) -> None:
+        if self.resnet and source != DINOV2.source:
+            self.resnet.freeze_first_stage()
+
     def pretrained(self) -> Iterable[nn.Parameter]:
         return self.resnet.parameters() if self.resnet else ()
 

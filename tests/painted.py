@@ -1,20 +1,20 @@
 """Photos that a network can learn in seconds, and jobs on them. Nothing here needs Qt."""
 
-import time
 from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
+from workbench.api.pretrained import DINOV2, RESNET18
 from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Photo, Split
 from workbench.domain.recipe import Augmentation
 from workbench.domain.snapshot import Snapshot
 from workbench.jobs.job import TrainJob
 from workbench.jobs.process import Worker
-from workbench_plugins.detectors import ftr_yolo, gfcd_yoloxs
+from workbench_plugins.detectors import ftr_yolo, gfcd_yoloxs, quick
 
-FTR, GFCD = ftr_yolo.DETECTOR, gfcd_yoloxs.DETECTOR
+FTR, GFCD, QUICK = ftr_yolo.DETECTOR, gfcd_yoloxs.DETECTOR, quick.DETECTOR
 CLASSES = ("rust", "mildew")
 COLOURS = ((200, 60, 30), (235, 235, 220))
 
@@ -42,9 +42,16 @@ def to_overfit(folder):
 
 
 def train_job(detector, photos, folder, **settings):
-    quick = {"size": 64, "epochs": 2, "minutes": None, "batch": 4, "augmentation": Augmentation()}
-    recipe = replace(detector.recipe, **quick | settings)
-    return TrainJob(detector.module, recipe, Snapshot(CLASSES, tuple(photos)), folder, time.time())
+    brief = {"size": 64, "epochs": 2, "minutes": None, "batch": 4, "augmentation": Augmentation()}
+    recipe = replace(detector.recipe, **brief | settings)
+    return TrainJob(detector.module, recipe, Snapshot(CLASSES, tuple(photos)), folder)
+
+
+def quick_job(trunk, start_weights, photos, folder, **settings):
+    switches = {"trunk": trunk, "reach": 64}
+    job = train_job(QUICK, photos, folder, switches=switches, **settings)
+    unused = {"dino": RESNET18.source, "resnet": DINOV2.source}.get(trunk)
+    return replace(job, start={key: file for key, file in start_weights.items() if key != unused})
 
 
 def run(job, folder):

@@ -1,7 +1,6 @@
 """Short trainings and single detections that share their decoded photos and features."""
 
 import math
-import time
 from collections.abc import Generator, Hashable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -11,6 +10,7 @@ import torch
 from workbench.dataset.drawing import steps_per_epoch
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
+from workbench.domain.clock import working_seconds
 from workbench.domain.photo import Photo
 from workbench.domain.recipe import Recipe
 from workbench.imaging.decode import Pixels, UnreadablePhoto
@@ -40,7 +40,8 @@ class Apprentice:
         self._adjust(job.recipe)
         photos = job.snapshot.photos
         learner = Learner(started_network(job), job.recipe, self.hardware, lambda _: None)
-        schedule = Schedule(job.recipe, time.time(), steps_per_epoch(len(photos), job.recipe), 0)
+        steps = steps_per_epoch(len(photos), job.recipe)
+        schedule = Schedule(job.recipe, working_seconds(), steps, 0)
         stream = batches(learner.trunk, self.hardware, photos, self._cache, schedule, self._views)
         with closing(stream):
             while schedule.share < 1:

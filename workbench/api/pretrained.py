@@ -8,6 +8,7 @@ DINOV2 = Weights(
     "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
     88_249_960,
     "Apache-2.0",
+    revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
 )
 RESNET18 = Weights(
     "ImageNet ResNet-18",
@@ -15,6 +16,7 @@ RESNET18 = Weights(
     "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
     46_807_446,
     "Apache-2.0",
+    revision="491b427b45c94c7fb0e78b5474cc919aff584bbf",
 )
 RESNET50 = Weights(
     "ImageNet ResNet-50",
@@ -22,6 +24,7 @@ RESNET50 = Weights(
     "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
     102_469_840,
     "Apache-2.0",
+    revision="767268603ca0cb0bfe326fa87277f19c419566ef",
 )
 SAM = Weights(
     "SAM 2.1 (tiny)",
@@ -29,6 +32,7 @@ SAM = Weights(
     "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
     155_908_064,
     "Apache-2.0",
+    revision="de431c4043854a71d8101e17995dfe596bf101a5",
 )
 
 BACKBONE = Switch(

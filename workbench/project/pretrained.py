@@ -2,19 +2,22 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from workbench.api import discovery
 from workbench.api.detector import Weights
 from workbench.api.pretrained import SAM
-from workbench.domain.errors import Cancelled, UserError
-from workbench.domain.files import replacing
+from workbench.domain.errors import UserError
+from workbench.domain.files import remove, rename, replacing
 from workbench.domain.progress import Progress, unwatched
 from workbench.imaging.files import walk
+from workbench.project.download import DownloadFailed, download
 
 _HUB_FILE = "model.safetensors"
-_CONNECT_SECONDS = 4
 
 
 class Unavailable(UserError):
@@ -28,7 +31,9 @@ class Unavailable(UserError):
 def address(weights: Weights) -> str:
     from huggingface_hub import hf_hub_url
 
-    return weights.source if "://" in weights.source else hf_hub_url(weights.source, _HUB_FILE)
+    if "://" in weights.source:
+        return weights.source
+    return hf_hub_url(weights.source, _HUB_FILE, revision=weights.revision)
 
 
 def _place(weights: Weights) -> Path:
@@ -48,7 +53,9 @@ def _is_whole(file: Path, weights: Weights) -> bool:
 def _candidates(weights: Weights) -> list[Path]:
     from huggingface_hub import try_to_load_from_cache
 
-    shared = None if "://" in weights.source else try_to_load_from_cache(weights.source, _HUB_FILE)
+    if "://" in weights.source:
+        return [_place(weights)]
+    shared = try_to_load_from_cache(weights.source, _HUB_FILE, revision=weights.revision)
     return [_place(weights), *([Path(shared)] if isinstance(shared, str) else [])]
 
 
@@ -86,30 +93,33 @@ def adopt(folder: Path) -> list[Weights]:
 
 
 def _download(weights: Weights, progress: Progress) -> Path:
-    from huggingface_hub import constants, get_session
-
+    """What has arrived stays in a file of its own, so a later try goes on from there."""
     text = f"Downloading {weights.title} ({weights.size / 1e6:.0f} MB)"
-    progress(0, text)
-    target, waits = _place(weights), (_CONNECT_SECONDS, constants.HF_HUB_DOWNLOAD_TIMEOUT, 10, 10)
+    target = _place(weights)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    incomplete, lock = target.with_suffix(".incomplete"), FileLock(target.with_suffix(".lock"))
+
+    def report(arrived: int) -> None:
+        progress(min(arrived / weights.size, 1), text)
+
+    while not lock.is_locked:  # Another job may be downloading the same file.
+        report(0)
+        with suppress(Timeout):
+            lock.acquire(timeout=0.2)
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(target) as scratch:
-            with (
-                get_session().stream(
-                    "GET", address(weights), timeout=waits, follow_redirects=True
-                ) as reply,
-                scratch.open("wb") as file,
-            ):
-                reply.raise_for_status()
-                for chunk in reply.iter_bytes(2**18):
-                    file.write(chunk)
-                    progress(min(file.tell() / weights.size, 1), text)
-                    if file.tell() > weights.size:
-                        break
-            if not _is_whole(scratch, weights):
-                raise Unavailable(weights, "arrived damaged, or are not the expected file")
-    except (UserError, Cancelled):
-        raise
-    except Exception as error:  # The hub's HTTP library changes between versions.
-        raise Unavailable(weights, "could not be downloaded") from error
+        if not _is_whole(target, weights):
+            _complete(incomplete, weights, report)
+            rename(incomplete, target)
+    finally:
+        lock.release()
     return target
+
+
+def _complete(file: Path, weights: Weights, report: Callable[[int], None]) -> None:
+    try:
+        download(address(weights), file, size=weights.size, report=report)
+    except DownloadFailed as error:
+        raise Unavailable(weights, "could not be downloaded") from error
+    if not _is_whole(file, weights):
+        remove(file)
+        raise Unavailable(weights, "arrived damaged, or are not the expected file")

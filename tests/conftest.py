@@ -63,6 +63,8 @@ def downloaded(*wanted):
         try:
             return {each.source: fetch(each) for each in wanted}
         except Unavailable as error:
+            if os.environ.get("CI"):
+                raise
             pytest.skip(str(error))
 
 

@@ -39,9 +39,16 @@ def parse(given: list[str]) -> argparse.Namespace:
     add("paths", type=Path, nargs="+", metavar="PATH", help="files, folders or zips")
     add("--replace-labels", action="store_true", help="overwrite labels that photos already have")
     add(
-        "--listed-unlabelled",
+        "--listed-healthy",
         action="store_true",
-        help="photos that a COCO or CVAT file lists without boxes are unlabelled, not healthy",
+        help="photos that a COCO or CVAT file lists without boxes are healthy",
+    )
+    add(
+        "--listed-unlabelled",
+        action="store_false",
+        dest="listed_healthy",
+        default=False,
+        help="those photos are unlabelled (the default)",
     )
     add(
         "--look-again",
@@ -55,7 +62,14 @@ def parse(given: list[str]) -> argparse.Namespace:
 
     command("check", labels.check, "report on the health of the photos and labels")
 
-    command("restore", labels.restore, "replace a damaged database with its newest backup")
+    add = command("restore", labels.restore, "go back to a backup of the labels")
+    add(
+        "backup",
+        nargs="?",
+        metavar="BACKUP",
+        help="its name (default: the newest, and only if the database is damaged)",
+    )
+    add("--list", action="store_true", help="list the backups, and change nothing")
 
     add = command("suggest", assisting.suggest, "say which photos to label next, with suggestions")
     add("--run", type=int, metavar="RUN", help="a finished run (default: the background model)")

@@ -2,8 +2,12 @@
 
 from argparse import Namespace
 from dataclasses import asdict
+from pathlib import Path
 
 from workbench.cli.terminal import Outcome, progress_line
+from workbench.domain.errors import UserError
+from workbench.domain.files import DATABASE
+from workbench.domain.words import counted
 
 
 def sample(arguments: Namespace) -> Outcome:
@@ -16,10 +20,43 @@ def sample(arguments: Namespace) -> Outcome:
 
 
 def restore(arguments: Namespace) -> Outcome:
+    from workbench.project import backups, restoring
+    from workbench.project.folder import in_plain_words
+    from workbench_db import schema
+
+    folder = arguments.project
+    with in_plain_words(folder):
+        if arguments.list:
+            return _list_backups(folder)
+        if arguments.backup is None and schema.is_sound(folder / DATABASE):
+            raise UserError(
+                f"The database of {folder} is sound, so it stays; to go back all the same, name "
+                f"a backup after the project.\n{_list_backups(folder)[0]}"
+            )
+    done = restoring.restore(folder, arguments.backup)
+    text = f"Went back to the backup of {backups.made_at(done.backup)}."
+    if done.previous is not None:
+        text += f" To take that back, run: {_restore_command(folder, done.previous.name)}"
+    return text, {"backup": str(done.backup), "previous": done.previous and str(done.previous)}
+
+
+def _list_backups(folder: Path) -> Outcome:
     from workbench.project import backups
 
-    backup = backups.restore(arguments.project)
-    return f"Went back to the backup of {backups.made_at(backup)}.", {"backup": str(backup)}
+    if not folder.is_dir():
+        raise UserError(f"{folder} is not a project; choose the folder that holds {DATABASE}.")
+    found = backups.listed(folder)
+    width = max((len(each.name) for each in found), default=0)
+    lines = [
+        f"{each.name:{width}}  {counted(each.photos, 'photo')}, {each.done:,} done, "
+        f"{counted(each.boxes, 'box')}"
+        for each in found
+    ]
+    return "\n".join(lines) or "It has no sound backup.", {"backups": list(map(asdict, found))}
+
+
+def _restore_command(folder: Path, backup: str) -> str:
+    return f'orchard restore "{folder}" {backup}'
 
 
 def import_(arguments: Namespace) -> Outcome:
@@ -29,7 +66,7 @@ def import_(arguments: Namespace) -> Outcome:
     from workbench.project.importing.sources import gathered
 
     choices = store.Choices(
-        listed_are_healthy=not arguments.listed_unlabelled,
+        listed_are_healthy=arguments.listed_healthy,
         replace=arguments.replace_labels,
         look_again=arguments.look_again,
     )
@@ -40,6 +77,16 @@ def import_(arguments: Namespace) -> Outcome:
     ):
         report = store.store(project, plan.make(project, source, progress), choices, progress)
         backups.keep(project)
+    if report.only_listed:
+        report.notes.append(
+            f"Listed without any box, and so left unlabelled: {counted(report.only_listed, 'photo')}. "
+            "If they were looked at and are healthy, import again with --listed-healthy."
+        )
+    if report.backup:
+        report.notes.append(
+            "A backup holds the labels from before this import. To go back to it, run: "
+            + _restore_command(arguments.project, report.backup)
+        )
     return "\n".join([*report.problems, *report.notes, report.summary]), asdict(report)
 
 

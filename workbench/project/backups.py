@@ -1,23 +1,44 @@
-"""Dated copies of a project's database, and the way back from a damaged one."""
+"""Dated copies of a project's database: making them, and listing them."""
 
 import sqlite3
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from workbench.domain.errors import UserError
-from workbench.domain.files import DATABASE, replacing
-from workbench.project.folder import (
-    BACKUPS,
-    DamagedProject,
-    NotSaved,
-    Project,
-    in_plain_words,
-)
+from workbench.domain.files import remove
+from workbench.domain.photo import Status
+from workbench.project.folder import BACKUP_TIME, BACKUPS, DamagedProject, NotSaved, Project
 from workbench_db import schema
 
 DAYS_KEPT = 5
+MOST_KEPT = 10
+"""Of those from before an import, and again of those from before a restore."""
+BEFORE_IMPORT = "before-import"
+BEFORE_RESTORE = "before-restore"
 _ROUTINE = "routine"
+_REASONS = {
+    _ROUTINE: "Routine",
+    BEFORE_IMPORT: "Before an import",
+    BEFORE_RESTORE: "Before a restore",
+    "before-upgrade": "Before an upgrade",
+}
+_DATED = "[0-9]" * 4 + "-??-??-" + "[0-9]" * 6
+
+
+@dataclass(frozen=True)
+class Backup:
+    name: str
+    made_at: str
+    reason: str
+    photos: int
+    done: int
+    boxes: int
+
+    @property
+    def why(self) -> str:
+        known = (words for reason, words in _REASONS.items() if self.reason.startswith(reason))
+        return next(known, self.reason)
 
 
 def keep(project: Project) -> None:
@@ -27,7 +48,7 @@ def keep(project: Project) -> None:
     read-only disk goes without; the next edit reports that.
     """
     with suppress(OSError, NotSaved, sqlite3.OperationalError):
-        copies = sorted(project.backups.glob(f"*-{_ROUTINE}.db"))
+        copies = files(project.folder, _ROUTINE)[::-1]
         if copies and copies[-1].stat().st_mtime > project.database.stat().st_mtime:
             return
         if not schema.is_sound(project.database):
@@ -35,38 +56,44 @@ def keep(project: Project) -> None:
         copies.append(project.back_up(_ROUTINE))
         last_of_day = {copy.name[:10]: copy for copy in copies}
         for copy in set(copies) - set(list(last_of_day.values())[-DAYS_KEPT:]):
-            copy.unlink()
+            remove(copy)
+
+
+def prune(project: Project, reason: str) -> None:
+    with suppress(OSError):
+        for copy in files(project.folder, reason)[MOST_KEPT:]:
+            remove(copy)
+
+
+def files(folder: Path, reason: str = "*") -> list[Path]:
+    """The newest first."""
+    return sorted((folder / BACKUPS).glob(f"{_DATED}-{reason}.db"), reverse=True)
 
 
 def newest(folder: Path) -> Path | None:
     """The newest sound one."""
-    copies = sorted((folder / BACKUPS).glob("[0-9]*.db"), reverse=True)
-    return next(filter(schema.is_sound, copies), None)
+    return next(filter(schema.is_sound, files(folder)), None)
 
 
 def made_at(backup: Path) -> str:
-    return f"{datetime.strptime(backup.name[:17], '%Y-%m-%d-%H%M%S'):%Y-%m-%d %H:%M}"
+    return f"{datetime.strptime(backup.name[:17], BACKUP_TIME):%Y-%m-%d %H:%M:%S}"
 
 
-def restore(folder: Path) -> Path:
-    """Put the newest backup in the place of a damaged database, which is kept. Gives the backup."""
-    database, backup = folder / DATABASE, newest(folder)
-    if schema.is_sound(database):
-        raise UserError(
-            f"The database of {folder} is sound, so it stays; open the project as it is."
-        )
-    if backup is None:
-        raise UserError(
-            f"{folder} has no sound backup; put back a copy of {DATABASE} if you have one."
-        )
-    with in_plain_words(folder), replacing(database) as scratch:
-        schema.copy(backup, scratch)
-        # The folders of later runs are still there, and a new run must not take one over.
-        taken = [int(each.name) for each in folder.glob("runs/*") if each.name.isdigit()]
-        with closing(sqlite3.connect(scratch)) as db, db:
-            db.execute("DELETE FROM sqlite_sequence WHERE name = 'runs'")
-            db.execute("INSERT INTO sqlite_sequence VALUES ('runs', ?)", [max(taken, default=0)])
-        journal = folder / f"{DATABASE}-journal"  # It fits no other file.
-        for part in filter(Path.exists, (database, journal)):
-            part.rename(folder / BACKUPS / f"damaged {datetime.now():%Y-%m-%d-%H%M%S} {part.name}")
-    return backup
+def listed(folder: Path) -> list[Backup]:
+    """The sound ones, the newest first."""
+    return [
+        Backup(file.name, made_at(file), file.stem[18:], *counts(file))
+        for file in filter(schema.is_sound, files(folder))
+    ]
+
+
+def counts(database: Path) -> tuple[int, int, int]:
+    """Its photos, done photos and boxes. Every version of the tables has these columns."""
+    query = """
+        SELECT count(*), count(*) FILTER (WHERE status = ?),
+            coalesce(sum((SELECT count(*) FROM boxes WHERE photo_id = photos.id)), 0)
+        FROM photos WHERE NOT removed
+    """
+    with closing(sqlite3.connect(database)) as db:
+        photos, done, boxes = db.execute(query, [str(Status.DONE)]).fetchone()
+    return photos, done, boxes

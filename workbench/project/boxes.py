@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, exists, select
 
 from workbench.domain.boxes import Boxes
-from workbench.domain.errors import UserError
 from workbench.domain.photo import Status
 from workbench.project.changes import Editor, History, among
 from workbench.project.folder import Project
-from workbench_db.tables import boxes, classes, photos
+from workbench_db.tables import boxes, photos
 
 Corners = tuple[float, float, float, float]
 
@@ -67,9 +66,6 @@ def corner_columns(corners: Corners) -> dict[str, float]:
 
 def add(history: History, photo: int, new: Sequence[Box]) -> list[int]:
     with history.editing("add a box" if len(new) == 1 else "add boxes", photo) as editor:
-        gone = classes.c.removed & among(classes.c.id, [box.class_id for box in new])
-        if editor.db.scalar(select(exists().where(gone))):
-            raise UserError("That class has been deleted; choose another.")
         rows = [
             corner_columns(box.corners)
             | {"photo_id": photo, "class_id": box.class_id, "ignore": box.ignore}

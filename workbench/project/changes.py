@@ -10,7 +10,9 @@ from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, select
 from sqlalchemy.exc import IntegrityError
 
 from workbench.domain.errors import UserError
+from workbench.project import merges
 from workbench.project.folder import Project
+from workbench_db.tables import boxes
 
 Rows = Mapping[int, Mapping[str, Any]]
 """Column values by row id."""
@@ -19,6 +21,11 @@ Rows = Mapping[int, Mapping[str, Any]]
 class Overtaken(UserError):
     def __init__(self) -> None:
         super().__init__("That was changed again by an import or in another window, so it stays.")
+
+
+class DeletedClass(UserError):
+    def __init__(self) -> None:
+        super().__init__("That class has been deleted; choose another.")
 
 
 def among(column: ColumnElement[int], ids: Sequence[int]) -> ColumnElement[bool]:
@@ -94,6 +101,33 @@ class Editor:
     def delete(self, table: Table, where: ColumnElement[bool]) -> None:
         self._do(Change(table, self._whole(table, where), {}))
 
+    @contextmanager
+    def watching(
+        self, table: Table, where: ColumnElement[bool], columns: Sequence[str] = ()
+    ) -> Iterator[None]:
+        """Note what the block's own statements do to these rows, as three changes at most."""
+        columns = columns or [c.name for c in table.c if c.name != "id"]
+        before = _read(self.db, table, where, columns)
+        yield
+        after = _read(self.db, table, where, columns)
+        updated = [key for key, row in before.items() if after.get(key, row) != row]
+        for old, new in (
+            (before.keys() - after.keys(), ()),
+            (updated, updated),
+            ((), after.keys() - before.keys()),
+        ):
+            if old or new:
+                self.edit.changes.append(
+                    Change(table, {k: before[k] for k in old}, {k: after[k] for k in new})
+                )
+
+    def follow_merges(self) -> None:
+        """Another window may have merged or deleted a class that this edit gave to a box."""
+        for class_id in merges.stale(self.db):
+            if (successor := merges.successors(self.db)[class_id]) is None:
+                raise DeletedClass
+            self.update(boxes, boxes.c.class_id == class_id, class_id=successor)
+
     def _whole(self, table: Table, where: ColumnElement[bool]) -> Rows:
         return _read(self.db, table, where, [c.name for c in table.c if c.name != "id"])
 
@@ -128,10 +162,17 @@ class History:
             self._open = Editor(db, edit)
             try:
                 yield self._open
+                self._open.follow_merges()
             finally:
                 self._open = None
         if edit.changes:
             self.done.append(edit)
+            self.undone.clear()
+
+    def insert(self, position: int, edit: Edit) -> None:
+        """Take in an edit that was saved elsewhere, and that began after `position` others."""
+        if edit.changes:
+            self.done.insert(position, edit)
             self.undone.clear()
 
     def undo(self) -> Edit | None:
@@ -151,7 +192,8 @@ class History:
                     if not change.still_fits(db):
                         raise Overtaken
                     change.apply(db)
-            except (Overtaken, IntegrityError):
+                Editor(db, inverse).follow_merges()
+            except (Overtaken, DeletedClass, IntegrityError):
                 source.pop()  # It can never be reversed now, and would block the steps before it.
                 raise Overtaken from None
         source.pop()

@@ -11,8 +11,10 @@ from workbench.domain.errors import UserError
 from workbench.domain.palette import CLASS_COLOURS
 from workbench.domain.photo import Status
 from workbench.project.boxes import touch
-from workbench.project.changes import Editor, History, among
+from workbench.project.changes import DeletedClass, Editor, History, among
 from workbench.project.folder import Project
+from workbench.project.merges import successors as successors
+from workbench.project.photos import reopen_where
 from workbench_db.tables import boxes, classes, photos
 
 PRESETS = {
@@ -56,17 +58,6 @@ def read(db: Connection) -> list[Class]:
     return [Class(*row) for row in found]
 
 
-def successors(db: Connection) -> dict[int, int | None]:
-    """What each class that ever was is today, through any merges. None if it was deleted."""
-    rows = {row.id: row for row in db.execute(select(classes))}
-
-    def today(class_id: int) -> int | None:
-        row = rows[class_id]
-        return today(row.merged_into) if row.merged_into else None if row.removed else class_id
-
-    return {class_id: today(class_id) for class_id in rows}
-
-
 def positions(db: Connection, then: Sequence[int], now: Sequence[int]) -> list[int]:
     """Where each class of `then` is among those of `now`; -1 for one that was deleted."""
     today = successors(db)
@@ -88,8 +79,12 @@ def ensure(editor: Editor, names: Sequence[str]) -> list[int]:
                 "name": tidy(name),
                 "colour": colours[-1],
                 "healthy": "healthy" in key(name).split(),
+                "removed": True,
             }
-            (ids[key(name)],) = editor.insert(classes, [row])
+            # Undo leaves the row as a deleted class, since a run may have trained with it.
+            new = editor.db.execute(classes.insert().returning(classes.c.id), row).scalar_one()
+            editor.update(classes, classes.c.id == new, removed=False)
+            ids[key(name)] = new
     return [ids[key(name)] for name in names]
 
 
@@ -98,9 +93,7 @@ def add(history: History, names: Sequence[str], *, look_again: bool) -> list[int
     with history.editing("add a class") as editor:
         ids = ensure(editor, names)
         if look_again and editor.edit.changes:
-            editor.update(
-                photos, photos.c.status == Status.DONE, status=Status.IN_PROGRESS, edited=True
-            )
+            reopen_where(editor, photos.c.status == Status.DONE)
     return ids
 
 
@@ -122,8 +115,15 @@ def change(history: History, changed: Class) -> None:
 
 def merge(history: History, source: int, target: int) -> None:
     with history.editing("merge classes") as editor:
-        editor.update(boxes, boxes.c.class_id == source, class_id=target)
-        editor.update(classes, classes.c.id == source, removed=True, merged_into=target)
+        today = successors(editor.db)
+        if today[source] is None or (successor := today[target]) is None:
+            raise DeletedClass
+        if today[source] == successor:
+            return
+        if today[source] != source:
+            raise UserError("That class was merged into another meanwhile; look again and retry.")
+        editor.update(boxes, boxes.c.class_id == source, class_id=successor)
+        editor.update(classes, classes.c.id == source, removed=True, merged_into=successor)
 
 
 def delete(history: History, class_id: int, *, emptied_are_healthy: bool = False) -> None:

@@ -2,8 +2,8 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from datetime import datetime
+from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,10 +14,13 @@ from sqlalchemy.exc import DatabaseError, IntegrityError
 from workbench.domain.errors import UserError
 from workbench.domain.files import DATABASE, replacing, sweep
 from workbench.imaging.files import is_clutter
+from workbench.project import merges
 from workbench_db import schema, tables
 from workbench_db.engine import connect
 
 BACKUPS = "backups"
+BACKUP_TIME = "%Y-%m-%d-%H%M%S"
+"""How a backup's name begins. Its reason follows."""
 
 _TROUBLES = {
     "SQLITE_FULL": "The disk is full, so this was not saved; free some space and try again.",
@@ -84,6 +87,7 @@ class Project:
         self._engine = connect(self.database)
         try:
             self._bring_up_to_date()
+            self.mend_classes()
         except BaseException:
             self.close()
             raise
@@ -148,10 +152,24 @@ class Project:
 
     def back_up(self, reason: str) -> Path:
         self.backups.mkdir(exist_ok=True)
-        target = self.backups / f"{datetime.now():%Y-%m-%d-%H%M%S}-{reason}.db"
+        # Each has a second of its own, so that names differ and sort in the order of making.
+        now = datetime.now()
+        stamps = [(now + timedelta(seconds=n)).strftime(BACKUP_TIME) for n in range(60)]
+        taken = {each.name[:17] for each in self.backups.iterdir()}
+        free = max((n + 1 for n, stamp in enumerate(stamps) if stamp in taken), default=0)
+        made_at = now + timedelta(seconds=free)
+        target = self.backups / f"{made_at.strftime(BACKUP_TIME)}-{reason}.db"
         with in_plain_words(self.folder), replacing(target) as scratch:
             schema.copy(self.database, scratch)
         return target
+
+    def mend_classes(self) -> None:
+        """A stored project may hold boxes of a merged or deleted class."""
+        with self.reading() as db:
+            stale = merges.stale(db)
+        if stale:
+            with suppress(NotSaved), self.writing() as db:
+                merges.mend_boxes(db)
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:

@@ -1,6 +1,7 @@
 """Finding the project's photos, and edits to whole photos."""
 
 import re
+import uuid
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,18 +9,31 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, exists, func, select
+from sqlalchemy import ColumnElement, exists, func, select, true
 
 from workbench.domain.photo import Split, Status
-from workbench.project.changes import History, among
+from workbench.project.changes import Editor, History, among
 from workbench.project.folder import Project
-from workbench_db.tables import boxes, photos
+from workbench_db.tables import boxes, photos, settings
 
 Place = Literal["site", "block", "stage"]
 ORDERS = ("name", "date", "status", "class", "split", "block", "import order")
 
 _DAY = func.date(photos.c.taken_at)
 _HAS_BOXES = exists().where(boxes.c.photo_id == photos.c.id)
+
+_DOUBTS = "photos in doubt"
+"""How the keys begin of the settings that each list some photos' ids."""
+_doubted = func.json_each(settings.c.value).table_valued("value")
+_IN_DOUBT = (photos.c.status == Status.IN_PROGRESS) & (
+    photos.c.disputed
+    | ~photos.c.edited  # An import left it so.
+    | photos.c.id.in_(
+        select(_doubted.c.value)
+        .select_from(settings.join(_doubted, true()))
+        .where(settings.c.key.startswith(_DOUBTS))
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -143,7 +157,17 @@ def values(project: Project, kind: Place | Literal["day"]) -> list[str]:
 
 
 def boxed_but_not_done(project: Project) -> list[int]:
-    return not_done(project, _HAS_BOXES)
+    """Those that may be marked done unseen: a person boxed them, and none is in doubt."""
+    return not_done(project, _HAS_BOXES, ~_IN_DOUBT)
+
+
+def boxed_but_in_doubt(project: Project) -> list[int]:
+    return not_done(project, _HAS_BOXES, _IN_DOUBT)
+
+
+def in_doubt(project: Project) -> list[int]:
+    """Their labels are disputed, were partly read, or were reopened for another look."""
+    return not_done(project, _IN_DOUBT)
 
 
 def unboxed_and_not_done(project: Project) -> list[int]:
@@ -164,6 +188,24 @@ def mark(history: History, ids: Sequence[int], status: Status) -> None:
     ) as editor:
         others = photos.c.status != Status.DONE if done else photos.c.status == Status.DONE
         editor.update(photos, among(photos.c.id, ids) & others, status=status, edited=True)
+
+
+def reopen_in_doubt(history: History, ids: Sequence[int]) -> None:
+    with history.editing("reopen", ids[0] if len(ids) == 1 else None) as editor:
+        reopen_where(editor, among(photos.c.id, ids))
+
+
+def reopen_where(editor: Editor, condition: ColumnElement[bool]) -> None:
+    """Reopen the done photos among these, as their labels need another look."""
+    done = condition & (photos.c.status == Status.DONE)
+    record_doubt(editor, editor.db.scalars(select(photos.c.id).where(done)).all())
+    editor.update(photos, done, status=Status.IN_PROGRESS, edited=True)
+
+
+def record_doubt(editor: Editor, ids: Sequence[int]) -> None:
+    """Whenever these photos are in progress, they are in doubt."""
+    if ids:
+        editor.insert(settings, [{"key": f"{_DOUBTS} {uuid.uuid4().hex}", "value": list(ids)}])
 
 
 def remove(history: History, ids: Sequence[int]) -> int:

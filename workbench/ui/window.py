@@ -95,6 +95,8 @@ class Window(QMainWindow):
         self.welcome.bar.abandon()
 
     def _offer_backup(self, folder: Path) -> None:
+        from workbench.project.restoring import restore
+
         if (backup := backups.newest(folder)) is None:
             dialogs.warn(self, f"The database of {folder} is damaged, and has no sound backup.")
             return
@@ -105,7 +107,7 @@ class Window(QMainWindow):
         )
         if dialogs.ask(self, question, "Use the backup") is not None and self.close_project():
             try:
-                backups.restore(folder)
+                restore(folder)
             except (UserError, OSError) as error:
                 dialogs.warn(self, explained(error))
             else:

@@ -79,7 +79,7 @@ def import_(arguments: Namespace) -> Outcome:
         backups.keep(project)
     if report.only_listed:
         report.notes.append(
-            f"Listed without any box, and so left unlabelled: {counted(report.only_listed, 'photo')}. "
+            f"Listed without any box, and so unlabelled: {counted(report.only_listed, 'photo')}. "
             "If they were looked at and are healthy, import again with --listed-healthy."
         )
     if report.backup:

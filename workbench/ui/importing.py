@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 
+from workbench.project.changes import Edit
 from workbench.ui import dialogs
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.workspace import Workspace
@@ -24,6 +25,8 @@ class Importer(TaskBar):
         self._waiting: list[list[Path]] = []
         self._archives = ExitStack()
         self._asking = False
+        self._undo_step: tuple[int, Edit] | None = None
+        """How many steps of undo came before the import under way, and its own."""
         self._catch_up = QTimer(self, singleShot=True)
         self._catch_up.timeout.connect(workspace.take_in_arrivals)
         self.ended.connect(self._next)
@@ -41,6 +44,7 @@ class Importer(TaskBar):
     def _next(self) -> None:
         if self.busy or self._asking:
             return
+        self._add_undo_step()
         self._archives.close()
         self._catch_up.start(0)
         if self._waiting:
@@ -68,18 +72,30 @@ class Importer(TaskBar):
         if choices is None:
             return
 
+        edit = Edit("the import's changes to photos that were here")
+        # Edits that are made while it runs may build on it, and so are undone first.
+        self._undo_step = len(self._workspace.history.done), edit
+
         def work(task: Task) -> "Report":
             project = self._workspace.project
-            return store(project, plan, choices, task.progress, lambda: task.told.emit(None))
+            return store(
+                project, plan, choices, task.progress, lambda: task.told.emit(None), edit=edit
+            )
 
         self.start("Importing", work, self._report, self._arrived)
+
+    def _add_undo_step(self) -> None:
+        step, self._undo_step = self._undo_step, None
+        if step is not None:
+            self._workspace.add_to_history(*step)
 
     def _arrived(self, _: None) -> None:
         if not self._catch_up.isActive():
             self._catch_up.start(1000 if self._workspace.shown else 0)
 
     def _report(self, report: "Report") -> None:
-        self._workspace.said.emit(report.summary)
+        undo = " Ctrl+Z takes those changes back." if report.changed else ""
+        self._workspace.said.emit(report.summary + undo)
         if report.problems or report.notes:
             lines = [*report.problems, *report.notes]
             dialogs.show_lines(self.window(), "Import report", report.summary, lines)

@@ -7,14 +7,15 @@ from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QEventLoop, Qt, QThread, QTimer, Signal
-from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
+from PySide6.QtCore import QEventLoop, QThread, QTimer, Signal
+from PySide6.QtWidgets import QProgressBar, QWidget
 
+from workbench.domain.clock import working_seconds
 from workbench.domain.errors import Cancelled, UserError, explained
 from workbench.domain.words import duration
 from workbench.jobs.supervisor import Supervisor
 from workbench.ui import dialogs
-from workbench.ui.widgets import button, column, label, row
+from workbench.ui.widgets import button, card, column, label, row
 
 Result = TypeVar("Result")
 _PACE_SECONDS = 4
@@ -130,7 +131,7 @@ class TaskBar(QWidget):
 
     def _time_left(self, share: float) -> str:
         """A share that falls belongs to the next stage of the work, which has a pace of its own."""
-        now = time.monotonic()
+        now = working_seconds()
         if share < self._share or not share:
             self._stage = now, share
         self._share = share
@@ -168,19 +169,24 @@ class TaskBar(QWidget):
 
 
 def awaited(parent: QWidget, future: Future[Result], text: str) -> Result:
-    """The result of work that is nearly always instant. If it is not, the window keeps painting."""
+    """The result of work that is nearly always instant. If it is not, the window keeps painting.
+
+    Keys and clicks wait meanwhile, and then arrive in order. The sign is no window of its own,
+    since that would take the focus, and the keys with it.
+    """
     if not wait([future], timeout=0.3).done:
-        dialog = QDialog(parent, Qt.WindowType.SplashScreen)
-        bar = QProgressBar()
+        bar = QProgressBar(textVisible=False)
         bar.setRange(0, 0)
-        dialog.setLayout(column(label(text), bar, margin=24))
-        dialog.setModal(True)
-        dialog.show()
+        sign, window = card(label(text), bar, width=240), parent.window()
+        sign.setParent(window)
+        sign.adjustSize()
+        sign.move(window.rect().center() - sign.rect().center())
+        sign.show()
         loop, timer = QEventLoop(), QTimer()
         timer.timeout.connect(lambda: loop.quit() if future.done() else None)
         timer.start(20)
         loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
         timer.stop()
-        dialog.hide()
-        dialog.deleteLater()
+        sign.hide()
+        sign.deleteLater()
     return future.result()

@@ -29,6 +29,7 @@ class Window(QMainWindow):
             "&Project": [
                 Action("&New…", ("Ctrl+N",), lambda: self.welcome.new_project()),
                 Action("&Open…", ("Ctrl+O",), lambda: self.welcome.open_project()),
+                Action("&Restore a backup…", (), self._restore_backup),
                 Action("&Close", ("Ctrl+W",), self.close_project),
                 Action("&Quit", ("Ctrl+Q",), self.close),
             ],
@@ -112,6 +113,16 @@ class Window(QMainWindow):
                 dialogs.warn(self, explained(error))
             else:
                 self.open_project(folder)
+
+    def _restore_backup(self) -> None:
+        from workbench.ui.restoring import choose_backup
+
+        if self.bench is None:
+            dialogs.warn(self, "A backup belongs to a project; open the project first.")
+        elif self.bench.importer.busy:
+            dialogs.warn(self, "An import is going on; wait for it, or cancel it.")
+        elif (backup := choose_backup(self.bench.workspace)) is not None:
+            self.bench.workspace.restore(backup)
 
     def _new_welcome(self) -> welcome.Welcome:
         view = welcome.Welcome()

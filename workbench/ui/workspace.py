@@ -15,6 +15,7 @@ from workbench.domain.errors import Cancelled, UserError, explained
 from workbench.project import backups, classes, photos
 from workbench.project.changes import Edit, History
 from workbench.project.folder import DamagedProject, Project
+from workbench.project.merges import successors
 from workbench.project.photos import Filter
 from workbench.ui import dialogs
 from workbench.ui.tasks import awaited
@@ -43,7 +44,7 @@ class Workspace(QObject):
         self.project = project
         self.window = window
         self.history = History(project)
-        self.classes = classes.listed(project)
+        self._read_classes()
         self.filter = Filter()
         self.shown = photos.matching(project)
         """The photos that pass the filter, in order. Labelling one does not drop it from here."""
@@ -105,7 +106,10 @@ class Workspace(QObject):
         """Like `reload`, but the photo in hand stays there even if it no longer passes."""
         photo, shown = self.photo, photos.matching(self.project, self.filter)
         if photo is not None and photo not in shown:
-            shown.insert(min(self.position, len(shown)), photo)
+            if photos.matching(self.project, Filter(ids=(photo,))):
+                shown.insert(min(self.position, len(shown)), photo)
+            else:  # It was removed elsewhere, or a backup without it was restored.
+                photo = None
         self.shown, self.position = shown, 0 if photo is None else shown.index(photo)
         self._announce()
 
@@ -141,6 +145,24 @@ class Workspace(QObject):
     def redo(self) -> None:
         self._show_reversed("redo", self.edit(History.redo))
 
+    def add_to_history(self, position: int, edit: Edit) -> None:
+        """Make an edit that a task has saved a step of undo."""
+        self._editing.submit(self.history.insert, position, edit)
+
+    def restore(self, backup: str) -> None:
+        from workbench.project.restoring import restore
+
+        def go_back(history: History) -> bool:
+            restore(self.project.folder, backup)
+            history.done.clear()
+            history.undone.clear()
+            return True
+
+        if self.edit(go_back):
+            self.set_filter(Filter(order=self.filter.order))
+            self.runs_changed.emit()
+            self.said.emit("Went back to the backup. The state before it is now a backup too.")
+
     def close(self) -> None:
         self._closing = True
         self._pause.stop()
@@ -153,8 +175,13 @@ class Workspace(QObject):
         self.project.close()
 
     def _announce(self) -> None:
-        self.classes = classes.listed(self.project)
+        self._read_classes()
         self.changed.emit()
+
+    def _read_classes(self) -> None:
+        with self.project.reading() as db:
+            self.classes = classes.read(db)
+            self.successors = successors(db)
 
     def _show_reversed(self, verb: str, edit: Edit | None) -> None:
         if edit is None:

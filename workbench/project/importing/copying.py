@@ -8,7 +8,14 @@ from typing import Any
 
 from workbench.domain.files import replacing
 from workbench.imaging import exif, fingerprints, thumbnails
-from workbench.imaging.decode import UnreadablePhoto, opened, orientation, upright, upright_size
+from workbench.imaging.decode import (
+    NO_MEMORY,
+    UnreadablePhoto,
+    opened,
+    orientation,
+    upright,
+    upright_size,
+)
 from workbench.project.folder import Project
 from workbench.project.photos import sort_key
 
@@ -21,6 +28,8 @@ def copy_in(
         content = read()
     except OSError as error:
         raise UnreadablePhoto(str(name), f"cannot be read ({error.strerror})") from error
+    except MemoryError as error:
+        raise UnreadablePhoto(str(name), NO_MEMORY) from error
     digest = hashlib.sha256(content).hexdigest()
     place = project.photos / files.get(digest, digest[:32] + name.suffix.lower())
     if digest in files and place.is_file() and place.stat().st_size == len(content):

@@ -10,12 +10,12 @@ from workbench.evaluation.survey import UNKNOWN
 from workbench.inference.places import place_of
 from workbench.project import classes
 
-_PARTS = re.compile(r"in[ _-]progress|unlabell?ed|none|trainval|default", re.I)
+_PARTS = re.compile(r"in[ _-]progress|left-out|unlabell?ed|none|trainval|default", re.I)
 """Beside the sides, what our export and CVAT's call the parts of a set."""
 _LAYOUT = re.compile(
     r"(jpeg|png|raw|all)?[ _-]?(images?|imgs?|photos?|pictures?|frames?)[ _-]?\d*|jpe?gs?|pngs?"
-    r"|labels?|labell?ed|annotations?|annotated|data|data[ _-]?sets?|obj|obj_\w+_data|media|uploads?"
-    r"|voc(devkit|\d{4})?|coco|yolo|labelme|exports?|downloads|desktop|documents",
+    r"|labels?|labell?ed|annotations?|annotated|data|data[ _-]?sets?|obj|obj_\w+_data"
+    r"|media|uploads?|voc(devkit|\d{4})?|coco|yolo|labelme|exports?|downloads|desktop|documents",
     re.I,
 )
 _CONDITIONS = ("healthy", "diseased", "infected", "sick", "background", "negative", "positive")

@@ -27,7 +27,7 @@ _BATCH_SECONDS = 0.3
 def store(
     project: Project,
     plan: Plan,
-    choices: Choices = Choices(),
+    choices: Choices | None = None,
     progress: Progress = unwatched,
     arrived: Callable[[], None] = lambda: None,
     *,
@@ -42,7 +42,7 @@ def store(
         files = dict(db.execute(select(photos.c.hash, photos.c.file)).all())
     brings_labels = plan.classes or any(arrival.claims for arrival in plan.arrivals)
     backup = project.back_up(backups.BEFORE_IMPORT) if files and brings_labels else None
-    writer = Writer(project, plan, choices, had=files.keys(), edit=edit)
+    writer = Writer(project, plan, choices or Choices(), had=files.keys(), edit=edit)
     try:
         writer.add_classes()
         _copy_and_write(project, plan, writer, files, progress, arrived)

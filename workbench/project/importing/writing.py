@@ -1,6 +1,7 @@
 """Writes an import's classes, photos and boxes, and notes what it changes on known photos."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,7 +18,8 @@ from workbench.project.folder import Project
 from workbench.project.importing.fitting import Fitted, Named, alike, fit
 from workbench.project.importing.placing import Placer
 from workbench.project.importing.plan import Arrival, Plan
-from workbench.project.importing.report import Report, labels_disputed, labels_kept
+from workbench.project.importing.problems import Problem, messages
+from workbench.project.importing.report import Report
 from workbench.project.photos import record_doubt, reopen_where
 from workbench.project.splitting import DONE
 from workbench_db.tables import boxes, photos
@@ -56,8 +58,8 @@ class Writer:
         self._labelled_now: set[int] = set()
         self._partly_read: list[int] = []
         self._only_listed: set[str] = set()
-        self._kept: list[tuple[str, str]] = []
-        self._twins: list[tuple[str, str]] = []
+        self._problems: list[Problem] = []
+        self._notes: Counter[str] = Counter()
         self._extents = self._regions = 0
         known = [each.name for each in classes.listed(project)]
         self._placer = Placer("", [*known, *plan.classes, *choices.names.values()])
@@ -86,7 +88,9 @@ class Writer:
             known = db.scalars(select(photos.c.id).where(photos.c.hash.in_(hashes))).all()
             with (
                 editor.watching(boxes, among(boxes.c.photo_id, known)),
-                editor.watching(photos, among(photos.c.id, known), ("status", "edited", "disputed")),
+                editor.watching(
+                    photos, among(photos.c.id, known), ("status", "edited", "disputed")
+                ),
             ):
                 for arrival, row in batch:
                     self._write(db, arrival, row)
@@ -107,10 +111,9 @@ class Writer:
     def finish(self) -> Report:
         report = self.report
         report.changed, report.only_listed = len(self.changed), len(self._only_listed)
-        if self._kept:
-            report.problems.append(labels_kept(self._kept))
-        if self._twins:
-            report.problems.append(labels_disputed(self._twins))
+        report.problems += messages(self._problems)
+        report.notes += self.plan.notes
+        report.notes += [f"{note} Photos: {count:,}." for note, count in self._notes.items()]
         for count, note in (
             (self._extents, "Polygons and other shapes that gave their extent as a box"),
             (self._regions, "Crowds and unsure boxes that became ignore regions"),
@@ -169,7 +172,8 @@ class Writer:
             return None
         fitted = fit(arrival.claims, row["width"], row["height"], row["orientation"])
         fitted.whole &= not arrival.unfinished
-        self.report.problems += fitted.problems
+        self._problems += fitted.faults
+        self._notes.update(dict.fromkeys(fitted.notes, 1))
         if fitted.boxes:
             return fitted
         if not fitted.whole:
@@ -206,9 +210,17 @@ class Writer:
             return
         elif twin:
             db.execute(this.values(status=Status.IN_PROGRESS, disputed=True))
-            self._twins.append((str(arrival.name), known.name))
+            message = (
+                f"{arrival.name} is the same photo as {known.name} but has other labels; "
+                "the first were taken, and the photo is left in progress."
+            )
+            self._problems.append(Problem(str(arrival.name), message, cause="disputed"))
         else:
-            self._kept.append((known.name, str(arrival.claims[0].file)))
+            message = (
+                f"{known.name} already has other labels, which were kept; to take those of "
+                f"{arrival.claims[0].file}, import again and choose to replace labels."
+            )
+            self._problems.append(Problem(known.name, message, cause="labels kept"))
 
     def _add_boxes(self, db: Connection, photo: int, fitted: Fitted) -> None:
         rows = [

@@ -46,6 +46,8 @@ class Canvas(PhotoView):
         """The next drag, or the next two clicks, draw a box whatever lies under them."""
         self.pointing = False
         """A click asks for a box, and does not select one."""
+        self.aiming = False
+        """The pointer has moved here since the selection was made, or the photo was shown."""
         self.ink = "#ffffff"
         self._drag: Drag | None = None
         self._pointer: Point | None = None
@@ -54,7 +56,9 @@ class Canvas(PhotoView):
         return [box for box in self.boxes if box.id in self.selection]
 
     def select(self, ids: Iterable[int]) -> None:
-        self.selection = set(ids) & {box.id for box in self.boxes}
+        before, self.selection = self.selection, set(ids) & {box.id for box in self.boxes}
+        if self.selection - before:
+            self.aiming = False
         self._notify()
 
     def set_boxes(self, boxes: Sequence[Box], classes: Sequence[Class]) -> None:
@@ -73,7 +77,7 @@ class Canvas(PhotoView):
 
     def release(self) -> None:
         self._end_drag()
-        self.armed = False
+        self.armed = self.aiming = False
         self.select(())
 
     def zoom(self, factor: float) -> None:
@@ -95,7 +99,7 @@ class Canvas(PhotoView):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
-        self._pointer = point_of(event.position())
+        self._pointer, self.aiming = point_of(event.position()), True
         if self._drag is not None:
             self._follow(self._drag, self._pointer)
         else:
@@ -130,6 +134,7 @@ class Canvas(PhotoView):
 
     def leaveEvent(self, event: QEvent) -> None:
         self._pointer = self.hovered = None
+        self.aiming = False
         self._notify()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -59,12 +59,22 @@ class BoxActions:
         return [] if self._canvas.boxes_hidden else [b for b in self._canvas.boxes if b.suggested]
 
     def decide(self, decision: Callable[[History, Sequence[Box]], object]) -> None:
-        """On the selected suggestions, or the one under the pointer. Else it selects the next."""
-        hovered = [box for box in self.suggested() if box == self._canvas.hovered]
+        """On the suggestion under the pointer or the selected ones, whichever was chosen last.
+
+        For those who work by keyboard, the surest one that is left is then selected.
+        """
+        canvas = self._canvas
+        hovered = [box for box in self.suggested() if box == canvas.hovered]
         selected = [box for box in self._selection() if box.suggested]
-        if selected or hovered:
-            self._workspace.edit(decision, selected or hovered)
-        if selected or not hovered:
+        if hovered and hovered[0] not in selected and (canvas.aiming or not selected):
+            canvas.select(canvas.selection - {box.id for box in selected})
+            self._workspace.edit(decision, hovered)
+        elif selected:
+            self._workspace.edit(decision, selected)
+            self._select(self.suggested()[:1])
+        elif canvas.aiming:
+            self._workspace.said.emit("No suggestion is under the pointer.")
+        else:
             self._select(self.suggested()[:1])
 
     def decide_all(self, decision: Callable[[History, Sequence[Box]], object]) -> None:

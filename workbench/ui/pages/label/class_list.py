@@ -63,7 +63,8 @@ class ClassList(QWidget):
     @property
     def current(self) -> Class | None:
         listed = self._workspace.classes
-        return next((c for c in listed if c.id == self._current), listed[0] if listed else None)
+        picked = self._workspace.successors.get(self._current)
+        return next((c for c in listed if c.id == picked), listed[0] if listed else None)
 
     def refresh(self, boxes: Sequence[Box]) -> None:
         if self._shown != self._workspace.classes:

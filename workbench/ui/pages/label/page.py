@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QAbstractButton, QCheckBox, QComboBox, QFormLayout, QSlider
 
 from workbench.domain.photo import Status
@@ -102,6 +103,9 @@ class LabelPage(Page):
             return
         near = [shown[at + n * self._way] for n in _AROUND if 0 <= at + n * self._way < len(shown)]
         found = photos.details(self.project, [shown[at], *near])
+        if len(found) <= len(near):  # A restored backup lacks some.
+            self.workspace.reload()
+            return
         previous, self.photo = self.photo, found[shown[at]]
         same = previous is not None and previous.id == self.photo.id
         if not same:
@@ -122,6 +126,10 @@ class LabelPage(Page):
             f"{at + 1:,} of {len(shown):,}{' that pass the filter' if filtered else ''}  ·  {state}"
             + (f"  ·  {counted(self.photo.boxes, 'box')}" if self.photo.boxes else "")
         )
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():
+            self.pointing.let_go()
 
     def _show_boxes(self) -> None:
         if self.photo is None:
@@ -193,6 +201,9 @@ class LabelPage(Page):
             self.workspace.said.emit(f"This is the {'last' if by > 0 else 'first'} photo.")
 
     def _done(self) -> None:
+        if self.pointing.waiting:  # Without that box, the photo would teach that nothing is there.
+            self.pointing.when_answered(self._done)
+            return
         if not self.canvas.shows_photo or not self._settle_suggestions():
             return
         if (photo := self.photo) is None:
@@ -200,6 +211,7 @@ class LabelPage(Page):
         self.workspace.edit(photos.mark, [photo.id], Status.DONE)
         if self.photo is None or self.photo.status != Status.DONE:
             return
+        self.pointing.let_go()
         if not photo.boxes and photo.status != Status.DONE:
             self.workspace.said.emit(
                 f"{photo.file_name} is now a healthy example. Ctrl+Z takes that back."

@@ -1,6 +1,6 @@
 """Click to box: a click on an object gives its box, and further clicks and a key correct it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 
 from workbench.api.pretrained import SAM
 from workbench.domain.boxes import Boxes, Floats, iou
+from workbench.domain.photo import Status
 from workbench.evaluation.suggestions import likeliest_first
 from workbench.jobs import events
 from workbench.jobs.job import Click, Prepare, Region
@@ -50,6 +51,7 @@ class Pointing(Service):
         self._suggesting = suggesting
         self._coming: Sequence[Details] = ()
         self._asked: dict[int, _Object] = {}
+        self._after_answers: Callable[[], None] | None = None
         self._number = 0
         self._object: _Object | None = None
         self._ready: set[tuple[str, tuple[int, ...]]] = set()
@@ -65,7 +67,14 @@ class Pointing(Service):
         return region is not None and (region.path.name, region.corners) in self._ready
 
     @property
+    def waiting(self) -> bool:
+        """Whether a click is still to be answered."""
+        return bool(self._asked)
+
+    @property
     def advice(self) -> str:
+        if self._after_answers is not None:
+            return "The photo will be done as soon as your last click has its box…"
         if self._asked and not self.ready:
             return "Looking at the photo…"
         if self._object is None:
@@ -74,9 +83,22 @@ class Pointing(Service):
 
     def follow(self, coming: Sequence[Details]) -> None:
         if not self._coming or self._coming[0].id != coming[0].id:
-            self._object, self._asked = None, {}
+            self.let_go()
             self._at_rest.start()
+        elif self._coming[0].status != coming[0].status == Status.DONE:
+            self.let_go()
         self._coming = coming
+
+    def when_answered(self, then: Callable[[], None]) -> None:
+        """Call `then` once the clicks have their boxes, unless the user has moved on by then."""
+        self._after_answers = then
+        self.changed.emit()
+
+    def let_go(self) -> None:
+        """The photo is left or finished: no late answer, Q or Shift+click may change it."""
+        if self._asked:
+            self.workspace.said.emit("Your last click got no box, as its answer was not yet there.")
+        self._object, self._asked, self._after_answers = None, {}, None
 
     def cycle(self) -> None:
         if self._object is not None and len(self._object.outlines):
@@ -104,10 +126,15 @@ class Pointing(Service):
                 )
                 thing.shown = 0
                 self._place(thing)
+                if not self._asked:
+                    then, self._after_answers = self._after_answers, None
+                    if then is not None and len(thing.outlines):
+                        then()
         self.changed.emit()
 
     def forget(self) -> None:
-        self._canvas.pointing, self._object, self._asked, self._ready = False, None, {}, set()
+        self.let_go()
+        self._canvas.pointing, self._ready = False, set()
 
     def _click(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
         inside = all(
@@ -122,6 +149,7 @@ class Pointing(Service):
             return
         else:
             self._object = _Object(self._region(), [(*point, True)])
+        self._after_answers = None  # She is not finished after all.
         thing, sizes = self._object, self._sizes()
         usual = np.median(sizes, axis=0).tolist() if len(sizes) and len(thing.points) == 1 else ()
         self._number += 1
@@ -132,6 +160,8 @@ class Pointing(Service):
         self.changed.emit()
 
     def _place(self, thing: _Object) -> None:
+        if self.workspace.photo != self._coming[0].id:
+            return
         if not len(thing.outlines):
             self.workspace.said.emit("Nothing stands out there; drag to draw the box.")
             return

@@ -66,7 +66,12 @@ class Suggesting(Service):
         if self._in_view is None or self._coming[0].status == Status.DONE:
             return []
         sure = replace(self._in_view, found=self._sure())
-        return suggestions.still_open(self.workspace.project, sure, own)
+        today = self.workspace.successors
+        return [
+            replace(box, class_id=successor)
+            for box in suggestions.still_open(self.workspace.project, sure, own)
+            if (successor := today.get(box.class_id))
+        ]
 
     @property
     def seen(self) -> Boxes:

@@ -135,6 +135,16 @@ class PhotosPage(Page):
 
     def _mark_done(self) -> None:
         ids = self.tiles.selected()
+        if doubted := set(photos.in_doubt(self.project)).intersection(ids):
+            question = (
+                f"Disputed, partly read or reopened for another look: "
+                f"{counted(len(doubted), 'photo')}. Marked done, any missing box teaches the "
+                "model to overlook such objects. Are their labels complete?"
+            )
+            answer = dialogs.ask(self, question, "Leave those as they are", "Yes, mark them done")
+            if answer is None:
+                return
+            ids = ids if answer else [photo for photo in ids if photo not in doubted]
         bare = set(photos.unboxed_and_not_done(self.project)).intersection(ids)
         if bare:
             question = (

@@ -1,18 +1,22 @@
 import io
+import re
 from pathlib import Path
 
 import matplotlib
 import pytest
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findSystemFonts, fontManager
+from PIL import Image
 from simulated import compared
 
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Photo
-from workbench.reports import exhibits
+from workbench.imaging.marking import mark
+from workbench.reports import exhibits, look
 from workbench.reports.charts import Curve, draw_learning
-from workbench.reports.look import LIGHT, Look, save
+from workbench.reports.look import LIGHT, Look, printed, save
 
 pytestmark = pytest.mark.filterwarnings("error")
 NAME = r"_run $\oops$"
@@ -84,3 +88,33 @@ def test_a_chart_is_saved_in_the_format_that_its_name_says(comparison, tmp_path)
         assert (tmp_path / name).read_bytes().startswith(start)
     with pytest.raises(UserError, match="end it in"):
         save(draw, tmp_path / "a.doc")
+
+
+needs_chinese = pytest.mark.skipif(
+    not any(map(re.compile("CJK|msyh|PingFang|Hiragino|wqy").search, findSystemFonts())),
+    reason="no Chinese font is installed",
+)
+
+
+@needs_chinese
+def test_charts_use_a_font_that_was_installed_after_matplotlib(monkeypatch):
+    """matplotlib warns of each letter that it lacks, and warnings are errors here."""
+    own = [font for font in fontManager.ttflist if font.name == "DejaVu Sans"]
+    monkeypatch.setattr(fontManager, "ttflist", own)
+    look._registered.cache_clear()
+    truth = Boxes.of([(0, 0, 10, 10)], [0])
+    photos = [Photo(1, Path(), 100, 100, truth)]
+    comparison = compared(photos, [truth], classes=("黑腐病 Viña", "霜霉病"), name="模型")
+    for exhibit in (exhibits.by_class(comparison), exhibits.confusion(comparison, 0, 0.5)):
+        assert b"LastResort" not in printed(exhibit.draw, "svg") + printed(exhibit.draw, "pdf")
+    monkeypatch.undo()
+    look._registered.cache_clear()
+
+
+@needs_chinese
+def test_captions_show_each_script_and_not_squares():
+    def drawn(caption):
+        box = Boxes.of([(10, 40, 90, 90)], [0])
+        return mark(Image.new("RGB", (320, 100)), box, ["#ffffff"], [caption]).tobytes()
+
+    assert len({drawn(f"Viña {name} 90%") for name in ("黑腐病", "霜霉病", "白粉病")}) == 3

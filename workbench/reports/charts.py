@@ -138,7 +138,7 @@ def draw_confusion(
             text = f"{counts[row, column]:,}"
             axes.text(column, row, text, ha="center", va="center", color=look.text, size=SMALL)
     inches = (figure.get_figwidth() - 1.8) / len(names)
-    style: dict[str, Any] = {"color": look.text, "fontfamily": fonts()}
+    style: dict[str, Any] = {"color": look.text, "fontfamily": fonts(names)}
     axes.set_yticks(range(len(names)), [literal(name, 22) for name in names], **style)
     across = [
         literal(name, round(13 * inches), 2) if inches >= 0.7 else literal(name, 15)
@@ -196,7 +196,7 @@ def _name_clusters(axes: Axes, clusters: Sequence[Cluster], inches: float, look:
         if all(value is None for value in cluster.values):
             style = {"color": look.muted, "size": SMALL, "rotation": 90 * slanted}
             axes.text(position, 0.04, _NO_EXAMPLES, style, ha="center", va="bottom")
-    axes.set_xticks(range(len(clusters)), labels, color=look.text, fontfamily=fonts())
+    axes.set_xticks(range(len(clusters)), labels, color=look.text, fontfamily=fonts(labels))
     _slant(axes, slanted)
 
 

@@ -39,7 +39,7 @@ def draw_counts(
             rows,
             [literal(name, 22) * (not position) for name in names],
             color=look.text,
-            fontfamily=fonts(),
+            fontfamily=fonts(names),
         )
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.grid(axis="y", visible=False)

@@ -2,7 +2,8 @@
 
 import io
 import textwrap
-from collections.abc import Callable, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,22 +12,17 @@ from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import FontEntry, FontPath, fontManager, get_font
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.ticker import PercentFormatter
 
 from workbench.domain.errors import UserError
 from workbench.domain.files import replacing
+from workbench.imaging.fonts import Font, default_font, fonts_for
 
 SMALL = 8
 NORMAL = 9
-_WIDER_FONTS = (
-    "Noto Sans CJK SC",
-    "Microsoft YaHei",
-    "Malgun Gothic",
-    "Nirmala UI",
-    "Arial Unicode MS",
-)
 
 
 @dataclass(frozen=True)
@@ -48,9 +44,16 @@ def printed(draw: Draw, format: str, inches: tuple[float, float] = (7.0, 3.8)) -
     """On white, as wide as a journal's page."""
     figure, file = Figure(inches), io.BytesIO()
     draw(figure, LIGHT)
-    with rc_context({"pdf.fonttype": 42}):  # Journals refuse the default, Type 3.
+    # Journals refuse the default, Type 3, but only TrueType outlines can be embedded as Type 42.
+    used = fonts_for("".join(text.get_text() for text in figure.findobj(Text)))
+    with rc_context({"pdf.fonttype": 42 if all(map(_is_truetype, used)) else 3}):
         figure.savefig(file, format=format, dpi=300)
     return file.getvalue()
+
+
+def _is_truetype(font: Font) -> bool:
+    profile = get_font(FontPath(font.path, font.index)).get_sfnt_table("maxp")
+    return profile is not None and profile["version"] == (1, 0)
 
 
 def save(draw: Draw, target: Path) -> None:
@@ -60,15 +63,28 @@ def save(draw: Draw, target: Path) -> None:
         scratch.write_bytes(printed(draw, format))
 
 
+def fonts(texts: Iterable[str]) -> list[str]:
+    """The families that show these texts: matplotlib's own, then any for letters that it lacks."""
+    return [_registered(font) for font in fonts_for("".join(texts))]
+
+
 @cache
-def fonts() -> list[str]:
-    """matplotlib's own font, then installed ones for the scripts that it lacks."""
-    installed = set(fontManager.get_font_names())
-    return ["DejaVu Sans", *(name for name in _WIDER_FONTS if name in installed)]
+def _registered(font: Font) -> str:
+    """The name by which matplotlib finds this very face, which its stored list may lack."""
+    if font == default_font():
+        return font.family
+    name = f"{font.family} for names"
+    fontManager.ttflist.append(FontEntry(font.path, index=font.index, name=name, size="scalable"))
+    return name
 
 
 def literal(text: str, width: int, lines: int = 1) -> str:
     """A user's text, cut to fit and escaped so that matplotlib sees no formula in it."""
+    text = text.encode(
+        errors="replace"
+    ).decode()  # A name on Linux may hold bytes that are no text.
+    if wide := sum(unicodedata.east_asian_width(letter) in "WF" for letter in text):
+        width = max(round(width * len(text) / (len(text) + 0.8 * wide)), 2)
     parts = textwrap.wrap(text, width) if lines > 1 else [" ".join(text.split())]
     if len(parts) > lines:
         parts[lines - 1 :] = [" ".join(parts[lines - 1 :])]
@@ -130,5 +146,5 @@ def legend(
         handlelength=1,
         borderpad=0,
         labelcolor=look.text,
-        prop={"family": fonts(), "size": SMALL},
+        prop={"family": fonts(name for name, _ in entries), "size": SMALL},
     )

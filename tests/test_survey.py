@@ -1,9 +1,11 @@
 import csv
 import hashlib
 import json
+import os
+import sys
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import cv2
 import numpy as np
@@ -12,11 +14,15 @@ from coloured import CARD, tags, write_model, write_photo
 from making import details, orchard
 from PIL import Image
 
-from workbench.evaluation.survey import density, incidence, wilson
+from workbench.domain.errors import UserError
+from workbench.evaluation.survey import UNKNOWN, density, incidence, wilson
 from workbench.inference.batch import detect
 from workbench.inference.card import Record
 from workbench.inference.card import Tested as Trial
+from workbench.inference.model_file import ModelFile
 from workbench.inference.places import place_of
+from workbench.inference.sources import own_name
+from workbench.inference.video import Recorder, Video
 from workbench.project import photos, surveys
 from workbench.project.changes import History
 from workbench.project.folder import Project
@@ -49,10 +55,10 @@ def rows(path):
         return list(csv.DictReader(file))
 
 
-def film(path, colours):
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 10, (128, 64))
+def film(path, colours, rate=10, size=(128, 64)):
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), rate, size)
     for colour in colours:
-        writer.write(np.full((64, 128, 3), colour[::-1], np.uint8))
+        writer.write(np.full((*size[::-1], 3), colour[::-1], np.uint8))
     writer.release()
     return path
 
@@ -179,3 +185,100 @@ def test_what_is_in_every_photo_is_charted_by_its_count_alone(model, field, tmp_
 
     assert charted([field]) == ["By block", "Counts by block"]
     assert charted([field / "east" / "0.png", field / "east" / "1.png"]) == ["Counts by block"]
+
+
+def test_every_table_tells_excel_that_it_is_utf_8(model, field, tmp_path):
+    orchard("detect", model, field, "--out", tmp_path / "o")
+    starts = [path.read_bytes()[:3] for path in (tmp_path / "o").glob("*.csv")]
+    assert starts == [b"\xef\xbb\xbf"] * 3
+
+
+@pytest.mark.parametrize(
+    ("root", "title"),
+    [
+        (PureWindowsPath("e:/"), "Drive E"),
+        (PureWindowsPath("//farm/vines/"), "vines"),
+        (PurePosixPath("/"), "Root folder"),
+    ],
+)
+def test_a_drives_root_has_a_title_and_is_no_block(root, title):
+    assert own_name(root) == title
+    assert place_of("DCIM/a.jpg", root / "DCIM/a.jpg", None) == (UNKNOWN, UNKNOWN)
+    assert place_of("east/a.jpg", root / "east/a.jpg", None) == ("east", UNKNOWN)
+
+
+@pytest.mark.parametrize(
+    ("rate", "size", "written"),
+    [
+        (119.937, (127, 63), 119.94),
+        (29.97003, (1, 1), 29.97),
+        (959.04, (9000, 16), 959),
+        (0.5, (64, 64), 0.5),
+        *((rate, (64, 64), 25) for rate in (0, -1, 90000, float("nan"), float("inf"))),
+    ],
+)
+def test_a_video_of_any_rate_and_size_can_be_marked(tmp_path, rate, size, written):
+    recorder = Recorder(tmp_path / "a.mp4", rate)
+    for _ in range(3):
+        recorder.add(Image.new("RGB", size, "red"))
+    recorder.close()
+    video = Video(tmp_path / "a.mp4", "a.mp4")
+    assert video.rate == pytest.approx(written)
+    assert [frame.getpixel((0, 0))[0] > 230 for frame in video.frames()] == [True] * 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse these names")
+def test_odd_names_rates_and_dates_are_all_surveyed_and_marked(model, tmp_path):
+    folder, no_text = tmp_path / "odd", os.fsdecode(b"vi\xf1a")
+    names = ["x" * 250 + "1.png", "x" * 250 + "2.png", "a.png", "a.png.jpg", "CON/row. /a.png"]
+    for n, name in enumerate([*names, f"{no_text}/a.png"]):
+        write_photo(folder / name, (255, n, 0), exif=tags(("0001:01:01", "2026:06:01")[n % 2]))
+    for name in (no_text, "y" * 251):
+        film(folder / "a.avi", [(255, 0, 0)] * 2, rate=119.937).rename(folder / f"{name}.avi")
+    orchard("import", tmp_path / "p", folder / "a.png")
+    options = "--marked", "--report", "--project", tmp_path / "p"
+    result = orchard("detect", model, folder, "--out", tmp_path / "o", *options)
+    assert (result["photos"], result["frames"], result["problems"]) == (6, 4, [])
+    assert sum(path.is_file() for path in (tmp_path / "o" / "marked").rglob("*")) == 8
+    assert (tmp_path / "o" / "marked" / "_CON" / "row" / "a.png.jpg").exists()
+
+
+@pytest.mark.parametrize("error", [MemoryError(), KeyError(7), UserError("It could not be run.")])
+def test_any_trouble_with_one_photo_is_named_and_the_rest_go_on(
+    model, field, tmp_path, monkeypatch, error
+):
+    raw = ModelFile.raw
+
+    def failing_on_blue(self, pixels):
+        if pixels[0, 0, 2] > 200:
+            raise error
+        return raw(self, pixels)
+
+    monkeypatch.setattr(ModelFile, "raw", failing_on_blue)
+    film(field / "blue.avi", [(0, 0, 255)])
+    result = orchard("detect", model, field, "--out", tmp_path / "o", "--marked")
+    assert result["photos"] == 4
+    named = [problem.split()[0] for problem in result["problems"]]
+    assert named == ["2026-07-15/<west>/DCIM/0.png", "blue.avi"]
+
+
+def test_what_every_photo_would_meet_ends_the_survey(model, field, tmp_path):
+    failed = orchard("detect", model, field, "--out", tmp_path / "o", "--confidence", 50, status=2)
+    assert failed["error"].startswith("A confidence of 50")
+    assert not (tmp_path / "o").exists()
+
+
+def test_a_folder_that_cannot_be_listed_is_named(model, field, tmp_path, monkeypatch):
+    scandir = os.scandir
+
+    def refusing(path):
+        if str(path).endswith("east"):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    result = orchard("detect", model, field, "--out", tmp_path / "o")
+    assert (result["photos"], len(result["problems"])) == (1, 1)
+    assert "east" in result["problems"][0]
+    failed = orchard("detect", model, field / "east", "--out", tmp_path / "o", status=2)
+    assert "Permission denied" in failed["error"]

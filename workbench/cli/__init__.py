@@ -12,7 +12,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from workbench.cli.arguments import parse
-from workbench.cli.terminal import open_closed_streams, say, write
+from workbench.cli.terminal import ending_tidily, open_closed_streams, say, write
 from workbench.domain.errors import Cancelled, UserError, explained
 
 _WINDOWS_LINK_LOOP = 1921  # ERROR_CANT_RESOLVE_FILENAME
@@ -41,7 +41,8 @@ def _run(given: list[str]) -> tuple[int, str]:
             return 0, help_text.getvalue().rstrip()
         _refuse_link_loops(arguments)
         arguments.started = started
-        text, fields = arguments.command(arguments)
+        with ending_tidily():
+            text, fields = arguments.command(arguments)
         return 0, json.dumps(fields) if arguments.json else text
     except (UserError, OSError) as error:
         message = explained(error)

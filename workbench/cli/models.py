@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import asdict
+from functools import partial
 
 from workbench.cli.terminal import Outcome, progress_line
 
@@ -23,8 +24,14 @@ def export(arguments: Namespace) -> Outcome:
 
 def detect(arguments: Namespace) -> Outcome:
     from workbench.inference import batch
+    from workbench.inference.sources import title_of
 
-    options = batch.Options(arguments.confidence, arguments.marked)
+    report = None
+    if arguments.report:
+        from workbench.reports.survey_report import write_report
+
+        report = partial(write_report, title=title_of(arguments.paths), model=arguments.file.name)
+    options = batch.Options(confidence=arguments.confidence, marked=arguments.marked, report=report)
     given = arguments.file, arguments.paths, arguments.out, options
     with progress_line() as progress:
         if arguments.project is None:
@@ -35,10 +42,6 @@ def detect(arguments: Namespace) -> Outcome:
 
             with Project(arguments.project) as project:
                 _, summary = surveys.make(project, *given, progress)
-    if arguments.report:
-        from workbench.reports.survey_report import write_report
-
-        write_report(summary, batch.title_of(arguments.paths), arguments.file.name)
     fields = {
         name: getattr(summary, name) for name in ("photos", "frames", "detections", "problems")
     }

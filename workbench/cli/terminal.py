@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -63,6 +64,19 @@ def progress_line() -> Iterator[Progress]:
     finally:
         if live:
             write(sys.stderr, "\r\033[K")
+
+
+@contextmanager
+def ending_tidily() -> Iterator[None]:
+    """A plain `kill` interrupts as Ctrl+C does, so that unfinished files are cleared away."""
+    if threading.current_thread() is not threading.main_thread():  # It alone may handle signals.
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 @contextmanager

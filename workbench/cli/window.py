@@ -1,6 +1,7 @@
 """Opens the window, or says why that cannot be done here."""
 
 import os
+import signal
 import sys
 from argparse import Namespace
 
@@ -29,5 +30,6 @@ def open_window(arguments: Namespace) -> Outcome:
         raise UserError(
             f"The window cannot open ({error}); install the system libraries that the README lists."
         ) from error
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Qt's event loop runs no handler in Python.
     run(arguments.project)
     return "", {}

@@ -51,6 +51,20 @@ def csv_text(header: Sequence[str], rows: Iterable[Row]) -> str:
     return text.getvalue()
 
 
+def unedited_rows(path: Path) -> list[list[str]] | None:
+    """A file's rows, if it is a full table that is laid out to the byte as we write one."""
+    try:
+        text = path.read_bytes().decode("utf-8-sig")
+        rows = list(csv.reader(io.StringIO(text, newline="")))
+    except (OSError, ValueError, csv.Error):
+        return None
+    again = io.StringIO()
+    csv.writer(again).writerows(rows)
+    if again.getvalue() != text or len(set(map(len, rows))) != 1:
+        return None
+    return [[from_text(cell) for cell in row] for row in rows]
+
+
 def _begun(file: TextIO, header: Sequence[str]) -> Callable[[Row], object]:
     file.write("\ufeff")  # Without a byte order mark, Excel reads UTF-8 in the local code page.
     writer = csv.writer(file)

@@ -10,9 +10,10 @@ def taken_at(image: Image.Image) -> datetime | None:
     """The camera's local time."""
     written = image.getexif().get_ifd(IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
     try:
-        return datetime.strptime(str(written)[:19].replace("-", ":"), "%Y:%m:%d %H:%M:%S")
+        time = datetime.strptime(str(written)[:19].replace("-", ":"), "%Y:%m:%d %H:%M:%S")
     except ValueError:
         return None
+    return time if 1900 < time.year < 2200 else None
 
 
 def position(image: Image.Image) -> tuple[float, float] | None:

@@ -1,21 +1,31 @@
-"""The files that a detection writes. Each replaces an earlier one only once it is whole."""
+"""The files that a detection writes."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from itertools import chain, count
+from pathlib import Path, PurePosixPath
 
 from PIL import Image
 
 from workbench.domain.boxes import Boxes
-from workbench.domain.files import replacing, text_file
+from workbench.domain.files import file_name, replacing, text_file
 from workbench.domain.palette import class_colour
-from workbench.domain.spreadsheet import csv_rows, write_csv
+from workbench.domain.spreadsheet import csv_rows, unedited_rows, write_csv
 from workbench.evaluation.survey import UNITS, Survey
 from workbench.imaging.marking import mark
 
 COLUMNS = ("photo", "class", "confidence", "x1", "y1", "x2", "y2")
-DETECTIONS, MARKED = "detections.csv", "marked"
+PHOTO_COLUMNS = ("photo", "block", "date", "latitude", "longitude", "trained_on", "class", "boxes")
+SURVEY_COLUMNS = (
+    *("block", "date", "class", "photos", "photos_trained_on"),
+    *("measure", "unit", "value", "low95", "high95"),
+)
+DETECTIONS, COCO = "detections.csv", "detections.json"
+SURVEY, PHOTOS, GEOJSON = "survey.csv", "photos.csv", "survey.geojson"
+TABLES = (DETECTIONS, COCO, SURVEY, PHOTOS, GEOJSON)
+REPORT, MARKED = "report.html", "marked"
+MARKED_SIDE, MARKED_QUALITY = 1600, 88
 _MOST_CAPTIONS = 30
 
 
@@ -26,7 +36,7 @@ def detection_files(out: Path, classes: Sequence[str]) -> Iterator[Callable[[str
     Those name their photo and class, and so need no label file to explain their numbers.
     """
     with ExitStack() as files:
-        results = files.enter_context(text_file(out / "detections.json"))
+        results = files.enter_context(text_file(out / COCO))
         add_row = files.enter_context(csv_rows(out / DETECTIONS, COLUMNS))
         number, comma = 0, ""
 
@@ -53,7 +63,6 @@ def detection_files(out: Path, classes: Sequence[str]) -> Iterator[Callable[[str
 
 
 def write_survey(out: Path, survey: Survey) -> None:
-    header = "block", "date", "class", "photos", "photos_trained_on", "measure", "unit"
     rows = (
         [
             *(cell.block, cell.day, cell.kind, len(cell.photos), cell.trained, name, UNITS[name]),
@@ -62,23 +71,8 @@ def write_survey(out: Path, survey: Survey) -> None:
         for cell in survey.cells()
         for name, each in cell.estimates.items()
     )
-    write_csv(out / "survey.csv", (*header, "value", "low95", "high95"), rows)
-    write_csv(
-        out / "photos.csv",
-        ("photo", "block", "date", "latitude", "longitude", "trained_on", "class", "boxes"),
-        (
-            [
-                each.name,
-                each.block,
-                each.day,
-                *(each.position or ("", "")),
-                int(each.trained),
-                *pair,
-            ]
-            for each in survey.photos
-            for pair in zip(survey.classes, each.counts, strict=True)
-        ),
-    )
+    write_csv(out / SURVEY, SURVEY_COLUMNS, rows)
+    write_csv(out / PHOTOS, PHOTO_COLUMNS, _photo_rows(survey))
     features = [
         {
             "type": "Feature",
@@ -90,8 +84,21 @@ def write_survey(out: Path, survey: Survey) -> None:
         for each in survey.photos
         if each.position
     ]
-    with text_file(out / "survey.geojson") as file:
+    with text_file(out / GEOJSON) as file:
         json.dump({"type": "FeatureCollection", "features": features}, file)
+
+
+def holds_survey(out: Path, survey: Survey) -> bool:
+    """Whether the results in `out` are still those of this survey."""
+    rows = [[str(cell) for cell in row] for row in _photo_rows(survey)]
+    return unedited_rows(out / PHOTOS) == [list(PHOTO_COLUMNS), *rows]
+
+
+def _photo_rows(survey: Survey) -> Iterator[list[str | float]]:
+    for each in survey.photos:
+        place = each.block, each.day, *(each.position or ("", ""))
+        for kind, boxes in zip(survey.classes, each.counts, strict=True):
+            yield [each.name, *place, int(each.trained), kind, boxes]
 
 
 def marked(
@@ -114,12 +121,24 @@ def marked(
     )
 
 
-def marked_path(out: Path, name: str, suffix: str) -> Path:
+def with_suffix(name: str, suffix: str) -> str:
     """Another suffix stays in the name, or `a.png` and `a.jpg` would share a file."""
-    return out / MARKED / (name if name.lower().endswith(suffix) else name + suffix)
+    return name if name.lower().endswith(suffix) else name + suffix
+
+
+def marked_names(suffixes: Mapping[str, str]) -> dict[str, str]:
+    """For each photo or video, a path of its own below the results that any disk allows."""
+    names, taken = {}, set[str]()
+    for name, suffix in suffixes.items():
+        path = PurePosixPath(MARKED, *map(file_name, with_suffix(name, suffix).split("/")))
+        numbered = (path.with_stem(f"{path.stem} {number}") for number in count(2))
+        free = (each for each in map(str, chain([path], numbered)) if each.casefold() not in taken)
+        names[name] = next(free)
+        taken.add(names[name].casefold())
+    return names
 
 
 def save_marked(picture: Image.Image, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with replacing(target, durable=False) as scratch:
-        picture.save(scratch, "JPEG", quality=88)
+        picture.save(scratch, "JPEG", quality=MARKED_QUALITY)

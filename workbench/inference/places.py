@@ -19,7 +19,7 @@ def place_of(name: str, path: Path, taken_at: datetime | None) -> tuple[str, str
     A date among them is no part of the block, and stands in where the photo has none.
     """
     below = PurePosixPath(name).parent.parts
-    given = path.parts[: -len(below) - 1][-1:]
+    given = path.parts[bool(path.anchor) : -len(below) - 1][-1:]  # A drive's root is no block.
     day = taken_at.date() if taken_at else None
     for folder in reversed((*given, *below)):
         if found := _DATE.search(folder):

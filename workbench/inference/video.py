@@ -1,16 +1,16 @@
 """Reads a video's frames, and writes them again with their boxes."""
 
+import math
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from workbench.domain.errors import UserError
-from workbench.domain.files import replacing
-from workbench.imaging.decode import UnreadablePhoto
+from workbench.domain.files import remove
+from workbench.imaging.decode import UnreadablePhoto, fitted
 
 # OpenCV reads these as it loads. A playlist that poses as a video must not reach the network.
 os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = "protocol_whitelist;file"
@@ -19,14 +19,17 @@ os.environ["OPENCV_LOG_LEVEL"] = "SILENT"
 
 import cv2
 
+_MAX_SIDE, _MAX_TIME_BASE = 8190, 65535  # The limits of MPEG-4.
+
 
 class Video:
     def __init__(self, path: Path, name: str) -> None:
         self._name = name
-        self._capture = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG)
+        self._capture = cv2.VideoCapture(_for_opencv(path), cv2.CAP_FFMPEG)
         self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-        self.rate = self._capture.get(cv2.CAP_PROP_FPS) or 25
-        self.length = max(int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)), 1)
+        self.rate = self._capture.get(cv2.CAP_PROP_FPS)
+        length = self._capture.get(cv2.CAP_PROP_FRAME_COUNT)
+        self.length = int(length) if 1 <= length < math.inf else 1
         self.read = 0
 
     @property
@@ -46,23 +49,42 @@ class Video:
             raise UnreadablePhoto(self._name, "is damaged or is not a video; copy it again")
 
 
-@contextmanager
-def filming(target: Path, rate: float) -> Iterator[Callable[[Image.Image], None]]:
-    """Gives a function that adds a frame to an MP4."""
-    writer, added = cv2.VideoWriter(), 0
+class Recorder:
+    """Writes frames to an MP4."""
 
-    def add(picture: Image.Image) -> None:
-        nonlocal added
-        if not added:
-            writer.open(str(scratch), cv2.CAP_FFMPEG, writer.fourcc(*"mp4v"), rate, picture.size)
-        writer.write(cv2.cvtColor(np.asarray(picture), cv2.COLOR_RGB2BGR))
-        added += 1
+    def __init__(self, target: Path, rate: float) -> None:
+        self._target, self._rate = target, writable_rate(rate)
+        self._writer = cv2.VideoWriter()
+        self._size, self._added = (0, 0), 0
+        self.failed = False
 
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(target) as scratch:
-        try:
-            yield add
-        finally:
-            writer.release()
-        if Video(scratch, target.name).length < added:  # OpenCV reports no failure to write.
-            raise UserError(f"{target} could not be written; check that the disk has room.")
+    def add(self, picture: Image.Image) -> None:
+        if not self._added:
+            width, height = fitted(picture.size, min(max(picture.size), _MAX_SIDE))
+            self._size = width + width % 2, height + height % 2  # Colour is kept for pairs.
+            self._target.parent.mkdir(parents=True, exist_ok=True)
+            path, codec = _for_opencv(self._target), self._writer.fourcc(*"mp4v")
+            self._writer.open(path, cv2.CAP_FFMPEG, codec, self._rate, self._size)
+        self._writer.write(cv2.cvtColor(np.asarray(picture.resize(self._size)), cv2.COLOR_RGB2BGR))
+        self._added += 1
+
+    def close(self) -> None:
+        """OpenCV reports no failure to write, so the file is read back, and removed if short."""
+        self._writer.release()
+        self.failed = bool(self._added) and not (
+            self._target.is_file() and Video(self._target, "").length >= self._added
+        )
+        if self.failed:
+            remove(self._target)
+
+
+def writable_rate(rate: float) -> float:
+    """The nearest that MPEG-4 can hold, as OpenCV writes it: a count over a power of ten."""
+    if not 0.01 <= rate <= 10_000:  # Also what is not a number.
+        return 25
+    return round(rate, min(int(math.log10(_MAX_TIME_BASE / rate)), 3))
+
+
+def _for_opencv(path: Path) -> Any:
+    """As bytes, since OpenCV crashes on a name that is no text."""
+    return os.fsencode(path)

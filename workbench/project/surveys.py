@@ -1,18 +1,24 @@
 """Surveys that are made in a project, and kept in its database."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 
 import numpy as np
 from sqlalchemy import func, select
 
+from workbench.domain.errors import UserError
+from workbench.domain.files import file_name, unused
 from workbench.domain.progress import Progress, unwatched
+from workbench.domain.staging import recover
 from workbench.evaluation.survey import UNKNOWN, Examined
-from workbench.inference import batch
-from workbench.inference.batch import Found, Options, Summary
+from workbench.inference import batch, outputs
+from workbench.inference.batch import Options, ReportWriter, Summary
 from workbench.inference.card import ModelCard
+from workbench.inference.examining import Found
+from workbench.inference.sources import title_of
 from workbench.project.folder import Project
 from workbench.project.importing import plan
 from workbench.project.importing.sources import Gathered
@@ -23,11 +29,22 @@ from workbench_db.tables import photos, survey_photos, surveys
 
 @dataclass(frozen=True)
 class Kept:
+    number: int
     title: str
     model: str
     """The model file's name."""
     summary: Summary
     found: Sequence[Found]
+
+
+def prepare_folder(project: Project, sources: Sequence[Path]) -> Path:
+    """A free place for a survey's files in the project. Clears away those of killed surveys."""
+    parent = project.folder / "surveys"
+    for folder in parent.glob("*/"):
+        with suppress(UserError, OSError):  # Another window is at work in it, or it holds results.
+            recover(folder)
+            folder.rmdir()
+    return unused(parent / file_name(f"{date.today()} {title_of(sources)[:60]}"))
 
 
 def make(
@@ -61,7 +78,7 @@ def make(
     inside = out.resolve().is_relative_to(project.folder)
     row = {
         "created_at": datetime.now(),
-        "title": _storable(batch.title_of(sources)),
+        "title": _storable(title_of(sources)),
         "model": _storable(model.name),
         "card": replace(summary.card, trained_on=()).to_metadata(),
         "confidence": summary.confidence,
@@ -108,7 +125,15 @@ def load(project: Project, number: int) -> Kept:
     summary = Summary(
         card, head.confidence, project.folder / head.folder, examined_all, **head.totals
     )
-    return Kept(head.title, head.model, summary, found)
+    return Kept(number, head.title, head.model, summary, found)
+
+
+def add_report(project: Project, kept: Kept, write: ReportWriter) -> Path:
+    """Beside the survey's tables, or in the project if those have gone or been replaced."""
+    out = kept.summary.out
+    if not outputs.holds_survey(out, kept.summary.survey):
+        out = project.folder / "surveys" / f"Report {kept.number}"
+    return batch.add_report(kept.summary, out, write)
 
 
 def take_in(

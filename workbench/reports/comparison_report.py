@@ -1,13 +1,15 @@
 """A comparison to hand to a colleague, or to take into a paper."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from workbench.domain.boxes import Boxes
 from workbench.domain.files import file_name
-from workbench.domain.spreadsheet import write_csv
+from workbench.domain.manifest import replacing_results
+from workbench.domain.spreadsheet import unedited_rows, write_csv
 from workbench.evaluation.comparison import MARK_COLOURS, MARK_KEY, Comparison
 from workbench.imaging.decode import UnreadablePhoto, opened, upright
 from workbench.imaging.marking import mark
@@ -40,19 +42,41 @@ def write_report(comparison: Comparison, project: str, target: Path) -> None:
 
 
 def write_files(comparison: Comparison, folder: Path) -> None:
-    """Every table as CSV, and every chart in each format."""
-    folder.mkdir(parents=True, exist_ok=True)
+    """Every table as CSV, and every chart in each format, in place of an earlier comparison's."""
     thresholds = [run.threshold for run in comparison.runs]
     summaries = [
         Exhibit("Overview", "", comparison_tables.overview(comparison, thresholds), None),
         Exhibit("Leads", "", comparison_tables.leads(comparison), None),
     ]
-    for each in (*summaries, *_exhibits(comparison, thresholds)):
-        name = file_name(each.title)
-        write_csv(folder / f"{name}.csv", each.table.header, each.table.rows)
-        for format in FORMATS:
-            if each.draw is not None:
-                save(each.draw, folder / f"{name}.{format}")
+    named = {
+        file_name(each.title): each for each in (*summaries, *_exhibits(comparison, thresholds))
+    }
+    names = [file for name, each in named.items() for file in _file_names(name, each)]
+    recognise = partial(_recognised, folder, named)
+    with replacing_results(folder, names, command="compare", recognise=recognise) as new:
+        for name, each in named.items():
+            table, *charts = _file_names(name, each)
+            write_csv(new / table, each.table.header, each.table.rows)
+            for chart in charts:
+                assert each.draw is not None
+                save(each.draw, new / chart)
+
+
+def _file_names(name: str, exhibit: Exhibit) -> list[str]:
+    return [f"{name}.{suffix}" for suffix in ("csv", *(FORMATS if exhibit.draw else ()))]
+
+
+def _recognised(folder: Path, named: Mapping[str, Exhibit]) -> list[str]:
+    """Without a manifest: each table that is laid out as ours, with matplotlib's three charts."""
+    own = []
+    for name, each in named.items():
+        table, *charts = _file_names(name, each)
+        rows = unedited_rows(folder / table)
+        with suppress(OSError):
+            drawn = all(b"Matplotlib" in (folder / chart).read_bytes() for chart in charts)
+            if rows and rows[0][0] == each.table.header[0] and drawn:
+                own += [table, *charts]
+    return own if any(not name.endswith(".csv") for name in own) else []
 
 
 def _exhibits(comparison: Comparison, thresholds: Sequence[float]) -> list[Exhibit]:

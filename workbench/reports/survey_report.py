@@ -120,8 +120,8 @@ def charts(summary: Summary) -> Makers:
     return {title: partial(make, title) for title in drawn}
 
 
-def write_report(summary: Summary, title: str, model: str) -> Path:
-    survey, target = summary.survey, summary.out / "report.html"
+def write_report(summary: Summary, target: Path, *, title: str, model: str) -> None:
+    survey = summary.survey
     write_page(
         target,
         "survey.html",
@@ -138,7 +138,6 @@ def write_report(summary: Summary, title: str, model: str) -> Path:
         reliability=reliability(summary.card),
         reliability_in_words=reliability_in_words(summary),
     )
-    return target
 
 
 def _headlines(survey: Survey) -> Sequence[str]:

@@ -1,13 +1,11 @@
 """Writes a model file, runs it on photos and videos, and shows the survey."""
 
-from datetime import date
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox
 
-from workbench.domain.files import unused
-from workbench.inference.batch import Options, title_of
+from workbench.inference.batch import Options
 from workbench.project import exporting, surveys
 from workbench.project.surveys import Kept
 from workbench.ui import dialogs
@@ -33,7 +31,7 @@ from workbench.ui.workspace import Workspace
 
 class DeployPage(Page):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, workspace.runs_changed)
+        super().__init__(workspace, workspace.runs_changed, workspace.changed)
         self._model = exporting.newest(self.project)
         self.exporter = Exporter(workspace)
         self.exporter.written.connect(self._use)
@@ -115,7 +113,7 @@ class DeployPage(Page):
             self.results.tiles.setFocus()
 
     def _look(self, model: Path, sources: list[Path], options: Options, task: Task) -> Kept:
-        out = unused(self.project.folder / "surveys" / f"{date.today()} {title_of(sources)[:60]}")
+        out = surveys.prepare_folder(self.project, sources)
         number, _ = surveys.make(
             self.project, model, sources, out, options, task.progress, task.told.emit
         )
@@ -133,7 +131,7 @@ class DeployPage(Page):
         self.which.setCurrentIndex(0)
         if kept.summary.problems:
             dialogs.show_lines(
-                self.window(), "Files that were skipped", str(kept.summary), kept.summary.problems
+                self.window(), "Problems with some files", str(kept.summary), kept.summary.problems
             )
 
     def _load(self) -> None:
@@ -142,4 +140,7 @@ class DeployPage(Page):
 
     def _show(self, kept: Kept) -> None:
         self.results.present(kept)
-        self.news.setText(str(kept.summary))
+        warning = "Some files had problems, which the report lists."
+        self.news.setText(
+            f"{kept.summary} {warning}" if kept.summary.problems else str(kept.summary)
+        )

@@ -11,7 +11,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
 from workbench.imaging.decode import opened, upright
-from workbench.inference.batch import Found
+from workbench.inference.examining import Found
 from workbench.inference.outputs import marked
 from workbench.project import surveys
 from workbench.project.surveys import Kept
@@ -144,7 +144,8 @@ class Results(QWidget):
         def write(kept: Kept) -> Path:
             from workbench.reports.survey_report import write_report
 
-            return write_report(kept.summary, kept.title, kept.model)
+            writer = partial(write_report, title=kept.title, model=kept.model)
+            return surveys.add_report(self._workspace.project, kept, writer)
 
         if kept := self.kept:
             self.bar.start(

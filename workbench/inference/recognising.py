@@ -1,0 +1,109 @@
+"""Tells `detect`'s files by their contents, in a folder that has no manifest."""
+
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from workbench.domain.spreadsheet import unedited_rows
+from workbench.imaging.decode import UnreadablePhoto, opened
+from workbench.inference import outputs
+from workbench.inference.outputs import COCO, DETECTIONS, GEOJSON, PHOTOS, REPORT, SURVEY
+
+_REPORT = re.compile(
+    rb"<!doctype html>\n.*<title>Survey: .*Made with Orchard Workbench on [\d-]+\.</p>\n"
+    rb"</body>\n</html>",
+    re.DOTALL,
+)
+_MISSHAPEN = (OSError, ValueError, KeyError, TypeError)
+
+
+def recognised(out: Path, planned: Collection[str]) -> set[str]:
+    """Those that are laid out to the byte as `detect` does it, and agree with each other.
+
+    A marked picture must also be named in the tables, or be among the `planned` files.
+    """
+    try:
+        text = (out / COCO).read_bytes().decode()
+        results = json.loads(text)
+        found = [(each["file_name"], each["category_name"], each["score"]) for each in results]
+    except _MISSHAPEN:
+        return set()
+    lines = ",".join(f"\n{json.dumps(each)}" for each in results)
+    detections = _table(out / DETECTIONS, outputs.COLUMNS)
+    if text != f"[{lines}\n]\n" or (detections is None and not results):
+        return set()
+    own = {COCO}
+    with suppress(*_MISSHAPEN):
+        rows = [(row[0], row[1], float(row[2])) for row in detections or ()]
+        corners = [[float(cell) for cell in row[3:]] for row in detections or ()]
+        boxes = [[x1, y1, round(x2 - x1, 2), round(y2 - y1, 2)] for x1, y1, x2, y2 in corners]
+        if detections is not None and rows == found and boxes == [r["bbox"] for r in results]:
+            own.add(DETECTIONS)
+
+    counts = Counter((name, kind) for name, kind, _ in found)
+    photos = _table(out / PHOTOS, outputs.PHOTO_COLUMNS)
+    cells = _table(out / SURVEY, outputs.SURVEY_COLUMNS)
+    if photos is not None and all(row[7] == str(counts[row[0], row[6]]) for row in photos):
+        own.add(PHOTOS)
+    if cells is not None:
+        own.add(SURVEY)
+    if photos is not None and cells is not None:
+        examined = Counter(place for _, place in {(row[0], (row[1], row[2])) for row in photos})
+        summed = {((row[0], row[1]), row[3]) for row in cells}
+        if summed != {(place, str(count)) for place, count in examined.items()}:
+            own -= {PHOTOS, SURVEY}
+    with suppress(*_MISSHAPEN):
+        text = (out / GEOJSON).read_bytes().decode()
+        if _is_our_geojson(json.loads(text), text):
+            own.add(GEOJSON)
+    with suppress(OSError):
+        if _REPORT.fullmatch((out / REPORT).read_bytes()):
+            own.add(REPORT)
+
+    sources = {re.sub(r"#\d+$", "", name) for name, _ in counts} | {row[0] for row in photos or ()}
+    pictures = {
+        f"{outputs.MARKED}/{outputs.with_suffix(name, suffix)}"
+        for name in sources
+        for suffix in (".jpg", ".mp4")
+    }
+    return own | {name for name in {*pictures, *planned} if _is_marked(out / name)}
+
+
+def _table(path: Path, header: tuple[str, ...]) -> list[list[str]] | None:
+    rows = unedited_rows(path)
+    return rows[1:] if rows and tuple(rows[0]) == header else None
+
+
+def _is_our_geojson(content: Any, text: str) -> bool:
+    return (
+        json.dumps(content) == text
+        and list(content) == ["type", "features"]
+        and all(
+            list(each["properties"])[:4] == ["photo", "block", "date", "trained_on"]
+            for each in content["features"]
+        )
+    )
+
+
+def _is_marked(path: Path) -> bool:
+    """By its encoder's settings. A camera or a picture editor leaves others, and adds EXIF."""
+    with suppress(OSError, UnreadablePhoto):
+        if path.suffix.lower() == ".mp4":
+            with path.open("rb") as file:
+                brands = file.read(28)
+                file.seek(max(path.stat().st_size - 64, 0))
+                return brands.endswith(b"isomiso2mp41") and b"Lavf" in file.read()
+        with opened(path) as image:
+            sample = io.BytesIO()
+            Image.new("RGB", (8, 8)).save(sample, "JPEG", quality=outputs.MARKED_QUALITY)
+            with opened(sample) as ours:
+                tables = getattr(image, "quantization", None) == getattr(ours, "quantization", ())
+            return tables and "exif" not in image.info and max(image.size) <= outputs.MARKED_SIDE
+    return False

@@ -4,6 +4,7 @@ import onnx
 from PIL import ExifTags, Image
 
 from workbench.inference.card import ModelCard
+from workbench.inference.model_checksum import serialised
 
 CARD = ModelCard(("=1+1", "green", "mildiú"), "ftr-yolo", size=64, threshold=0.5, nms_iou=0.7)
 # One cell with a fixed box, whose three scores are the first pixel's red, green and blue.
@@ -22,10 +23,9 @@ colour (uint8[1,H,W,3] image) => (float[1,1,4] boxes, float[1,1,3] scores) {
 """
 
 
-def write_model(path, metadata):
-    network = onnx.parser.parse_model(NETWORK)
-    onnx.helper.set_model_props(network, metadata)
-    onnx.save(network, path)
+def write_model(path, metadata, box="4, 8, 16, 60"):
+    network = onnx.parser.parse_model(NETWORK.replace("4, 8, 16, 60", box))
+    path.write_bytes(serialised(network, metadata))
     return path
 
 

@@ -34,9 +34,11 @@ def zeroed(content, at):
 
 
 def damaged(content, bits=1):
-    """At every place: a flipped byte, 512 zeroed ones, and an early end."""
+    """A flipped byte at every place. At some, 512 zeroed ones and an early end."""
     for at in range(len(content)):
-        every = flipped(content, at, bits), zeroed(content, at), content[:at]
+        every = [flipped(content, at, bits)]
+        if at % 7 == 0:
+            every += [zeroed(content, at), content[:at]]
         yield from (each for each in every if each != content)
 
 

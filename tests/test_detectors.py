@@ -1,12 +1,15 @@
 import subprocess
 import sys
+from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-from painted import FTR, GFCD
+from painted import FTR, GFCD, QUICK, paint, train_job
 
 from workbench.dataset.augment import Picture
+from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.errors import UserError
 from workbench.nn import assign as assigning
@@ -14,8 +17,10 @@ from workbench.nn.assign import assign, sim_ota, task_aligned
 from workbench.nn.cells import cells_of
 from workbench.nn.losses import complete_iou, distribution_focal
 from workbench.nn.network import build_network, count_parameters
-from workbench.training.batches import collate
+from workbench.training.batches import batches, collate
 from workbench.training.hardware import Hardware
+from workbench.training.schedule import Schedule
+from workbench.training.trunk import Trunk
 
 YOLOX = {"focus": False, "attention": "none", "residual_edges": 0}
 both_rules = pytest.mark.parametrize("rule", [task_aligned, sim_ota])
@@ -112,6 +117,32 @@ def test_an_ignore_region_is_neither_object_nor_background(detector):
     within = output.cells.centres[:, 0] < 30
     assert not gradient[0, within].any()
     assert (gradient[0, ~within] > 0).all()
+
+
+@pytest.mark.parametrize("trunk", ["dino", "resnet"])
+def test_quick_learns_nothing_in_an_ignore_region(trunk):
+    network = build_network(QUICK.module, 2, {"trunk": trunk, "reach": 64})
+    output = network(torch.rand(1, 3, 64, 128))
+    labels = Boxes.of([(0, 0, 32, 64), (70, 10, 120, 60)], [0, 1], ignore=[True, False])
+    (gradient,) = torch.autograd.grad(network.loss(output, truths_of(labels)), output.cells_map)
+    gradient, x = gradient[0].flatten(1), output.cells.centres[:, 0]
+    assert not gradient[:, x < 32].any()
+    assert (gradient[0, (x > 32) & (x < 70)] > 0).all()
+    assert (gradient[0, x > 70] < 0).any()
+
+
+def test_ignore_regions_stay_so_in_parts_of_stored_features(tmp_path):
+    labels = Boxes.of([(0, 0, 128, 64), (10, 70, 120, 125)], [0, 1], ignore=[True, False])
+    photo = replace(paint(tmp_path, 0, (128, 128)), boxes=labels)
+    recipe = train_job(QUICK, [photo], tmp_path, size=128, window=96).recipe
+    cpu = Hardware(torch.device("cpu"))
+    trunk = Trunk(build_network(QUICK.module, 2, {"trunk": "dino"}), cpu)
+    with closing(batches(trunk, cpu, [photo], PhotoCache(128), Schedule(recipe, 0, 1, 0))) as made:
+        truths = next(made).truths
+    assert (truths.classes[truths.real] == 1).all()
+    assert truths.ignored[:, 0].tolist() == [
+        [0, 0, 96, 64 if bottom == 64 else 32] for bottom in truths.ignored[:, 0, 3]
+    ]
 
 
 def scene(counts, seed=0):

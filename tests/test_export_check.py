@@ -95,6 +95,6 @@ def test_the_box_of_a_cell_that_sees_nothing_is_not_judged(exported):
         def decode(self, output):
             boxes, scores = super().decode(output)
             low = (cells_of([output], [32]).centres[None, :, 1:] > 290).float()
-            return boxes - 5 * low * torch.jit.is_tracing(), scores * (1 - 0.9999 * low)
+            return boxes - low * self._step("shift", 0.0), scores * (1 - 0.9999 * low)
 
-    assert exported(Blind(0.0, {})).box_difference < 0.01
+    assert exported(Blind(0.0, {"shift": lambda _: 5.0})).box_difference < 0.01

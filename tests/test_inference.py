@@ -1,6 +1,8 @@
 import csv
+import runpy
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,13 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
-from workbench.domain.boxes import iou
+from workbench.dataset.photo_cache import PhotoCache
+from workbench.domain.boxes import Boxes, iou
 from workbench.domain.errors import Cancelled, UserError
+from workbench.domain.photo import Photo, Split
+from workbench.domain.recipe import Recipe
 from workbench.domain.spreadsheet import as_text, from_text
 from workbench.inference.batch import detect
 from workbench.inference.model_file import ModelFile
 from workbench.inference.nms import MAX_DETECTIONS, nms
 from workbench.inference.sources import named_files
+from workbench.training.predict import detections
 
 
 @pytest.fixture
@@ -69,6 +75,35 @@ def test_detections_are_in_pixels_of_the_upright_photo(model, tmp_path):
     assert (turned.xyxy.tolist(), turned.classes.tolist()) == ([[8, 16, 32, 120]], [2])
 
 
+@pytest.mark.parametrize(
+    ("box", "count"),
+    [
+        ("4, 8, 4.5, 20", 1),
+        ("4, 8, 4, 20", 0),
+        ("16, 20, 4, 8", 0),
+        ("4, 8, 4.001, 20", 0),
+        ("4, 21, 16, 30", 0),
+        ("4, 19.999, 16, 30", 0),
+        ("-9, 8, -1, 20", 0),
+    ],
+)
+def test_a_box_without_area_in_the_photo_is_no_detection(tmp_path, monkeypatch, capsys, box, count):
+    """The photo fills 64 × 20 pixels of the input, and padding the 12 below."""
+    file, photo = write_model(tmp_path / "m.onnx", CARD.to_metadata(), box), tmp_path / "a.png"
+    Image.new("RGB", (128, 40), "red").save(photo)
+    assert detect(file, [photo], tmp_path / "out").detections == count
+
+    def look(pixels, _):
+        return tuple(each[None] for each in ModelFile(file).raw(pixels[0]))
+
+    recipe, one = Recipe("any", {}, size=64), Photo(1, photo, 128, 40, Boxes.of(), Split.VAL)
+    assert [len(found) for _, found in detections(look, recipe, [one], PhotoCache(64))] == [count]
+
+    monkeypatch.setattr(sys, "argv", ["script", str(file), str(photo)])
+    runpy.run_path(str(Path(__file__).parents[1] / "docs" / "use_model_file.py"))
+    assert len(capsys.readouterr().out.splitlines()) == count
+
+
 def test_a_confidence_replaces_the_threshold(model, tmp_path):
     photo = write_photo(tmp_path / "a.png", (200, 100, 0))
     assert [len(model.detect(photo, level)) for level in (None, 0.9, 0.3, 0)] == [1, 0, 2, 3]
@@ -115,7 +150,9 @@ def test_a_folder_becomes_a_csv_and_a_damaged_photo_is_skipped(model, tmp_path):
     assert [problem.split()[0] for problem in summary.problems] == ["north/a.jpg"]
     assert [len(one.boxes) for one in seen] == [1, 0, 0, 0, 0, 0, 0, 1]
     assert (seen[0].examined.name, seen[0].width) == ("=a.png", 128)
-    assert list(csv.reader((summary.out / "detections.csv").read_text("utf-8").splitlines())) == [
+    assert list(
+        csv.reader((summary.out / "detections.csv").read_text("utf-8-sig").splitlines())
+    ) == [
         ["photo", "class", "confidence", "x1", "y1", "x2", "y2"],
         ["'=a.png", "'=1+1", "1.0", "8.0", "16.0", "32.0", "64.0"],
         ["north/b.png", "mildiú", "1.0", "8.0", "16.0", "32.0", "64.0"],

@@ -78,6 +78,13 @@ def test_int8_is_smaller_keeps_its_scores_and_is_tested_as_itself(trained):
     assert model.card.tested.map50 > 0.9
     assert len(model.detect(trained / "in" / "vine 3.png"))
     assert "QuantizeLinear" in {node.op_type for node in onnx.load(trained / "8.onnx").graph.node}
+    out = trained / "never"
+    for name in ("m.onnx", "8.onnx"):
+        content = bytearray((trained / name).read_bytes())
+        content[len(content) // 2] ^= 1
+        (trained / "bad.onnx").write_bytes(content)
+        refused = orchard("detect", trained / "bad.onnx", trained / "in", "--out", out, status=2)
+        assert "bad.onnx is damaged" in refused["error"]
 
 
 @pytest.mark.parametrize(
@@ -85,12 +92,14 @@ def test_int8_is_smaller_keeps_its_scores_and_is_tested_as_itself(trained):
     [
         (0.795, 0.8, 20, True),
         (0.78, 0.8, 20, False),
-        (0.8, 0.78, 20, False),
+        (0.8, 0.5, 20, True),
+        (0.78, 0.9, 20, False),
+        (None, 0.8, 20, False),
         (0.8, 0.8, 49, False),
         (None, None, 20, False),
     ],
 )
-def test_int8_is_recommended_only_where_it_is_faster_and_as_good(
+def test_int8_is_recommended_only_where_it_is_faster_and_as_good_in_validation(
     val, test, milliseconds, recommended
 ):
     weighing = Weighing(Figures(0.8, 0.8, 0.5, 50, 40), Figures(val, test, 0.5, milliseconds, 10))

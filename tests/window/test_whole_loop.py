@@ -1,8 +1,10 @@
 import csv
 
+import numpy as np
 import psutil
 from making import contents, orchard, spotted, yolo_set
 
+from workbench.domain.boxes import iou
 from workbench.project import runs
 
 
@@ -35,7 +37,7 @@ def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path,
     user.wait(lambda: not train.bar.busy, 180)
     (run,) = runs.listed(user.workspace.project)
     assert run.state == "finished"
-    assert run.test_map50 is not None
+    assert run.test_map50 > 0.9
 
     user.go("Compare")
     user.wait(lambda: "2 test photos" in user.reads())
@@ -49,8 +51,13 @@ def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path,
     user.wait(lambda: not deploy.bar.busy, 60)
     assert len(deploy.results.tiles.items) == 12
     (table,) = (tmp_path / "Vines").rglob("detections.csv")
-    with table.open(encoding="utf-8") as file:
-        assert {row["class"] for row in csv.DictReader(file)} == {"black rot"}
+    with table.open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    assert {row["class"] for row in rows} == {"black rot"}
+    assert sorted(row["photo"] for row in rows) == sorted(f"vine {n}.png" for n in range(12))
+    found = {row["photo"]: [float(row[key]) for key in ("x1", "y1", "x2", "y2")] for row in rows}
+    in_order = np.array([found[f"vine {n}.png"] for n in range(12)])
+    assert iou(in_order, np.array(spots, float)).diagonal().min() > 0.7
 
 
 def test_a_killed_worker_gives_a_message_and_loses_no_label(user, tmp_path):

@@ -86,8 +86,9 @@ class Quick(Network[Output]):
         spread = distribution_focal(
             sides[at].log_softmax(3), (distances / output.reach).sqrt() * (BINS - 1)
         )
+        # On the CPU, grid_sample's backward pass crashes the process at a place that is NaN.
         classes = functional.cross_entropy(
-            output.classes_of(boxes[at]).transpose(1, 2),
+            output.classes_of(boxes[at].nan_to_num()).transpose(1, 2),
             truths.classes.gather(1, wanted.owner[at]),
             reduction="none",
             label_smoothing=0.05,

@@ -113,7 +113,7 @@ def test_pycocotools_loads_our_coco(tmp_path):
 def test_a_class_that_looks_like_a_formula_stays_text(tmp_path):
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 1, ["=1+1"]))
     orchard("export-labels", tmp_path / "p", tmp_path / "out", "--format", "csv")
-    with (tmp_path / "out" / "boxes.csv").open(encoding="utf-8") as file:
+    with (tmp_path / "out" / "boxes.csv").open(encoding="utf-8-sig") as file:
         assert list(csv.reader(file)) == [
             ["photo", "class", "x1", "y1", "x2", "y2", "split"],
             ["IMG_0.jpg", "'=1+1", "50.0", "25.0", "150.0", "75.0", "train"],

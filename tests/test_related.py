@@ -8,6 +8,7 @@ from making import details, orchard, write, yolo_set
 from PIL import Image, ImageOps
 
 from workbench.dataset import copies, related
+from workbench.dataset.neighbours import Link
 from workbench.dataset.sample import draw_leaf
 from workbench.imaging.fingerprints import fingerprint
 from workbench.project import photos, snapshots, splitting
@@ -37,10 +38,9 @@ def test_a_shared_watermark_or_a_blank_photo_joins_nothing():
     assert grouped([*leaves, Image.new("RGB", (1, 1)), Image.new("RGB", (900, 2))]) == [*range(8)]
 
 
-def test_a_walk_along_a_row_does_not_chain():
-    row = Image.fromarray(np.hstack([leaf(seed) for seed in range(6)]))
-    leaders = grouped([row.crop((x, 0, x + 320, 240)) for x in range(0, 1600, 50)])
-    assert 1 < np.bincount(leaders).max() <= 3
+def test_a_slow_walk_is_not_one_set_of_copies():
+    steps = [Link(n, n + 1, 0.97) for n in range(59)]
+    assert np.bincount(list(related.copy_sets(steps).values())).max() == 4
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,13 @@ is then laid over the other photo and compared.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench.dataset.neighbours import LEAST_OVERLAP, Link
 from workbench.domain.parallel import ahead
 from workbench.domain.progress import Progress, unwatched
 from workbench.imaging.fingerprints import Fingerprint
@@ -23,17 +23,9 @@ _FEWEST_VOTES = 2
 _SUSPECTS = 4
 """For each photo. More copies than that are still joined, through each other."""
 _FEWEST_POINTS = 6
-_LEAST_OVERLAP = 0.6
 
 Integers = NDArray[np.int64]
-
-
-@dataclass(frozen=True)
-class Link:
-    first: int
-    second: int
-    overlap: float
-    """The share of the narrower view that the other also shows."""
+Matrix = NDArray[np.float64]
 
 
 def links(
@@ -45,7 +37,7 @@ def links(
     def examine(start: int) -> list[Link]:
         pairs = suspects[start : start + 100]
         laid = ((a, b, overlap(prints[a], prints[b], mirrored=bool(m))) for a, b, m in pairs)
-        return [Link(*each) for each in laid if each[2] >= _LEAST_OVERLAP]
+        return [Link(*each) for each in laid if each[2] >= LEAST_OVERLAP]
 
     found: dict[tuple[int, int], Link] = {}
     for done, part in enumerate(ahead(examine, range(0, len(suspects), 100))):
@@ -107,27 +99,43 @@ def _alike(codes: NDArray[np.uint64], seed: int) -> Integers:
 
 def overlap(first: Fingerprint, second: Fingerprint, *, mirrored: bool) -> float:
     """0 unless the two show the same picture where they meet."""
+    matrix = alignment(first, second, mirrored=mirrored)
+    return 0 if matrix is None else _shared(*_narrow_first(first, second, matrix))
+
+
+def alignment(first: Fingerprint, second: Fingerprint, *, mirrored: bool) -> Matrix | None:
+    """The affine map from the first sketch to the second, if they show the same picture."""
+    if min(len(first.codes), len(second.codes)) < _FEWEST_POINTS:
+        return None
     apart = np.bitwise_count(first.codes[:, None, int(mirrored)] ^ second.codes[None, :, 0])
     distance = apart[..., 0] + apart[..., 1]
     partner = distance.argmin(axis=1)
     own = np.arange(len(partner))
     mutual = (distance.argmin(axis=0)[partner] == own) & (distance[own, partner] <= _ALIKE_BITS + 8)
     if mutual.sum() < _FEWEST_POINTS:
-        return 0
+        return None
     matrix, agreeing = cv2.estimateAffine2D(
         first.places[mutual], second.places[partner[mutual]], ransacReprojThreshold=1, maxIters=200
     )
     if matrix is None or agreeing.sum() < _FEWEST_POINTS:
-        return 0
+        return None
     longer, shorter = np.linalg.svd(matrix[:, :2], compute_uv=False)
     if not 0.25 < shorter <= longer < min(4, 2 * shorter):
-        return 0
-    if longer * shorter > 1:  # Compare in the wider view, which has the coarser detail.
-        first, second, matrix = second, first, cv2.invertAffineTransform(matrix)
-    return _shared(first, second, matrix) if _agree(first, second, matrix) else 0
+        return None
+    found = np.asarray(matrix, np.float64)
+    return found if _agree(*_narrow_first(first, second, found)) else None
 
 
-def _shared(narrow: Fingerprint, wide: Fingerprint, matrix: NDArray[np.float64]) -> float:
+def _narrow_first(
+    first: Fingerprint, second: Fingerprint, matrix: Matrix
+) -> tuple[Fingerprint, Fingerprint, Matrix]:
+    """Photos are compared in the wider view, which has the coarser detail."""
+    if abs(np.linalg.det(matrix[:, :2])) > 1:
+        return second, first, np.asarray(cv2.invertAffineTransform(matrix), np.float64)
+    return first, second, matrix
+
+
+def _shared(narrow: Fingerprint, wide: Fingerprint, matrix: Matrix) -> float:
     """A turn is left out of it, since a turned copy loses its corners and is a copy still."""
     size, frame = np.array(narrow.sketch.shape[::-1]), np.array(wide.sketch.shape[::-1])
     middle = matrix @ (*(size - 1) / 2, 1) + 0.5
@@ -138,7 +146,7 @@ def _shared(narrow: Fingerprint, wide: Fingerprint, matrix: NDArray[np.float64])
     return float(inside.clip(0).prod() / min(extent.prod(), frame.prod()))
 
 
-def _agree(narrow: Fingerprint, wide: Fingerprint, matrix: NDArray[np.float64]) -> bool:
+def _agree(narrow: Fingerprint, wide: Fingerprint, matrix: Matrix) -> bool:
     """Whether nearly every textured patch matches. A shared watermark or backdrop is not enough."""
     frame = wide.sketch.shape[::-1]
     laid = cv2.warpAffine(narrow.sketch.astype(np.float32), matrix, frame, borderValue=(np.nan,))

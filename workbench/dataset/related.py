@@ -9,16 +9,21 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from workbench.api.format import side_named
-from workbench.dataset.copies import Link
+from workbench.dataset.neighbours import (
+    BURST_GAP,
+    BURST_SPAN,
+    MOST_OF_A_KIND,
+    Link,
+    distances,
+    graph_of,
+)
 
 COPY_OVERLAP = 0.95
 """From here on, one photo is a copy or a crop of the other. Below, the camera has moved."""
-_MOST_NEIGHBOURS = 3
-"""Overlapping views join in groups of this many at most, or a walk along a row would be one."""
-_BURST_GAP = 2
-_BURST_SPAN = 8
-_MOST_OF_A_KIND = 120
-"""More photos than this with one time or one name mean a stuck clock or a naming habit."""
+_COPY_DRIFT = 0.1
+"""The share of a view by which a copy of a copy may have moved, or a slow walk would be one set."""
+_MOST_VIEWS = 3
+_EXPORT_FOLDERS = ("left-out", "in-progress", "unlabelled")
 
 _ROBOFLOW = re.compile(r"(_(jpe?g|png|bmp|webp|tiff?|heic))?\.rf\.[0-9a-z]{16,}$")
 _CHANGE = (
@@ -58,11 +63,13 @@ class _Sets:
 
 def copy_sets(links: Iterable[Link]) -> dict[int, int]:
     """For each photo that has a copy, the lowest photo among its copies."""
-    sets = _Sets()
-    for link in links:
-        if link.overlap >= COPY_OVERLAP:
-            sets.join((link.first, link.second))
-    return {photo: sets.leader(photo) for photo in sorted(sets.above)}
+    graph = graph_of(link for link in links if link.overlap >= COPY_OVERLAP)
+    leaders: dict[int, int] = {}
+    for photo in sorted(graph):
+        if photo not in leaders:
+            for copy in distances(graph, [photo], _COPY_DRIFT):
+                leaders.setdefault(copy, photo)
+    return dict(sorted(leaders.items()))
 
 
 def groups(
@@ -72,12 +79,21 @@ def groups(
     sets = _Sets()
     for members in (*copy_sets(links).items(), *_families(names), *_bursts(taken)):
         sets.join(members)
+    return [sets.leader(photo) for photo in range(len(names))]
+
+
+def clusters(groups: Sequence[int], links: Sequence[Link]) -> list[int]:
+    """Each photo's group, joined with its closest views: what the bootstrap resamples as one.
+
+    Only a few join, or a walk along a row would be a single sample.
+    """
+    sets = _Sets()
     views: dict[int, int] = defaultdict(lambda: 1)
     for link in sorted(links, key=lambda link: -link.overlap):
-        a, b = sets.leader(link.first), sets.leader(link.second)
-        if a != b and (together := views[a] + views[b]) <= _MOST_NEIGHBOURS:
+        a, b = sets.leader(groups[link.first]), sets.leader(groups[link.second])
+        if a != b and (together := views[a] + views[b]) <= _MOST_VIEWS:
             views[sets.join((a, b))] = together
-    return [sets.leader(photo) for photo in range(len(names))]
+    return [sets.leader(group) for group in groups]
 
 
 def _families(names: Sequence[PurePosixPath]) -> Iterator[list[int]]:
@@ -86,7 +102,9 @@ def _families(names: Sequence[PurePosixPath]) -> Iterator[list[int]]:
     for position, name in enumerate(names):
         # Cameras reuse their numbers, so a name counts within its folder, whatever the side.
         place = tuple(
-            part for part in name.parts[:-1] if not side_named(part) and not re.match(_CHANGE, part)
+            part
+            for part in name.parts[:-1]
+            if not (side_named(part) or part in _EXPORT_FOLDERS or re.match(_CHANGE, part))
         )
         own = name.stem.casefold()
         stem = _ROBOFLOW.sub("", own)
@@ -101,21 +119,21 @@ def _families(names: Sequence[PurePosixPath]) -> Iterator[list[int]]:
         original = originals[place, stem]
         # `leaf_crop_7` and `aug_12` are numbered photos; `leaf7_crop_2` is a part of one.
         particular = original or (re.search(r"\d", stem) and not stem.isdigit())
-        if particular and len(members) <= _MOST_OF_A_KIND:
+        if particular and len(members) <= MOST_OF_A_KIND:
             yield members + original
 
 
 def _bursts(taken: Sequence[datetime | None]) -> Iterator[list[int]]:
     timed = sorted((moment, position) for position, moment in enumerate(taken) if moment)
     seconds = np.array([(moment - timed[0][0]).total_seconds() for moment, _ in timed])
-    runs = np.split(np.arange(len(timed)), np.flatnonzero(np.diff(seconds) > _BURST_GAP) + 1)
+    runs = np.split(np.arange(len(timed)), np.flatnonzero(np.diff(seconds) > BURST_GAP) + 1)
     while runs:
         run = runs.pop()
         if len(run) < 2:
             continue
-        if seconds[run[-1]] - seconds[run[0]] > _BURST_SPAN:  # A walk: cut it at its longest pause.
+        if seconds[run[-1]] - seconds[run[0]] > BURST_SPAN:  # A walk: cut it at its longest pause.
             pauses = np.diff(seconds[run])
             longest = np.flatnonzero(pauses == pauses.max())
             runs += np.split(run, [longest[len(longest) // 2] + 1])
-        elif len(run) <= _MOST_OF_A_KIND:
+        elif len(run) <= MOST_OF_A_KIND:
             yield [timed[index][1] for index in run.tolist()]

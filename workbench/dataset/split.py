@@ -1,10 +1,12 @@
 """Deals groups of photos to the sides, so that each class is shared out alike."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench.dataset.neighbours import Neighbours
 from workbench.domain.photo import Split
 
 Shares = tuple[float, float, float]
@@ -20,6 +22,32 @@ FEWEST_PHOTOS = 10
 """With fewer done photos than this, none can be spared and all of them train."""
 
 
+@dataclass(frozen=True)
+class Pool:
+    """All of a project's photos, by position."""
+
+    shown: NDArray[np.bool_]
+    """Photos × classes."""
+    present: NDArray[np.bool_]
+    """Not removed. These may be done one day."""
+    done: NDArray[np.bool_]
+    sides: Sequence[Split | None]
+    neighbours: Neighbours
+
+    def on(self, side: Split | None) -> NDArray[np.bool_]:
+        return self.present & np.array([each == side for each in self.sides], bool)
+
+    @property
+    def kinds(self) -> NDArray[np.float64]:
+        """As `kinds_of` gives them, and all 0 for a photo that is not done."""
+        return kinds_of(self.shown) * self.done[:, None]
+
+
+def kinds_of(shown: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Two more columns are balanced like classes: the healthy photos, and all photos."""
+    return np.column_stack([shown, ~shown.any(axis=1), np.ones(len(shown), bool)]).astype(float)
+
+
 def deal(
     shown: NDArray[np.bool_],
     groups: NDArray[np.int64],
@@ -32,8 +60,7 @@ def deal(
     A photo that has a side keeps it, and counts towards that side's share. The others are dealt
     a group at a time, rarest class first, since a rare class has the fewest ways to come out even.
     """
-    # Two more columns are balanced like classes: the healthy photos, and all photos.
-    kinds = np.column_stack([shown, ~shown.any(axis=1), np.ones(len(shown), bool)]).astype(float)
+    kinds = kinds_of(shown)
     place = np.array([-1 if side is None else list(Split).index(side) for side in sides], np.int64)
     totals = np.maximum(kinds.sum(axis=0), 1)
     lacking = np.outer(shares, totals) - [kinds[place == side].sum(axis=0) for side in range(3)]

@@ -1,30 +1,40 @@
-"""What is amiss with the photos and labels, each finding with its photos and its remedy."""
+"""What is amiss with the photos and labels, each finding with its photos and its remedy.
+
+No remedy changes the boxes of a validation or test photo, or takes one out. A score must count the
+hard cases too, as the field has them.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence, Sized
 from contextlib import closing, suppress
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache, partial
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 from sqlalchemy import select
 
-from workbench.dataset import balance, health, related
-from workbench.dataset.copies import Link
+from workbench.dataset import balance, conflicts, health, related
+from workbench.dataset.neighbours import Link
 from workbench.domain.errors import UserError
 from workbench.domain.parallel import ahead
 from workbench.domain.photo import Photo, Split, Status
 from workbench.domain.progress import Progress, unwatched
 from workbench.domain.words import counted
 from workbench.evaluation.matching import Flags
+from workbench.imaging import fingerprints
 from workbench.imaging.thumbnails import thumbnail
 from workbench.project import boxes, classes, photos, planning, snapshots
-from workbench.project.changes import History
+from workbench.project.changes import History, among
 from workbench.project.folder import Project
 from workbench.project.photos import Details
 from workbench.project.snapshots import Labelled
 from workbench_db import tables
+
+KEEP = "Keep them"
+"""In place of a remedy, where every photo that it would change is a validation or test photo."""
+_SCORED = (Split.VAL, Split.TEST)
 
 
 @dataclass(frozen=True)
@@ -34,23 +44,55 @@ class Finding:
     photos: Sequence[int] = ()
     remedy: str = "Label more photos"
     mend: Callable[[History], object] | None = None
-    """An edit that can be undone. Without one, the remedy is to go on labelling."""
+    """An edit that can be undone. Without one, the remedy is to go on labelling, or `KEEP`."""
+
+
+Change = Callable[[History, list[int]], object]
+"""An edit of these photos."""
 
 
 def check(project: Project, progress: Progress = unwatched) -> list[Finding]:
     now = snapshots.current(project, progress)
     every = photos.details(project, photos.matching(project))
+    done = [photo for photo in now.snapshot.photos if photo.id in every]
     return [
-        *_duplicates(project, every, now.snapshot.photos),
+        *_duplicates(project, every, done, progress),
         *_names(now),
-        *_boxes(project, now.snapshot.photos, planning.usual(now.snapshot).size),
+        *_boxes(project, every, done, planning.usual(now.snapshot).size),
         *_examples(now),
         *_pictures(project, every, progress),
     ]
 
 
+def _sparing_scored(
+    every: dict[int, Details], finding: Finding, change: Change, ids: Sequence[int] | None = None
+) -> Finding:
+    """The remedy is `change`, of the unscored ones among `ids`, or else the finding's photos."""
+    wanted = finding.photos if ids is None else ids
+
+    def mend(history: History) -> None:
+        with history.editing("") as editor:  # A photo's side may have changed since the check.
+            table = tables.photos
+            spared = select(table.c.id).where(among(table.c.id, wanted), table.c.split.in_(_SCORED))
+            if chosen := sorted(set(wanted) - set(editor.db.scalars(spared))):
+                change(history, chosen)
+
+    scored = {photo for photo in finding.photos if every[photo].split in _SCORED}
+    if scored:
+        note = (
+            "The remedy spares validation and test photos, so that scores stay fair: "
+            f"{len(scored):,} here."
+        )
+        finding = replace(finding, text=f"{finding.text} {note}")
+    return replace(finding, mend=mend) if set(wanted) - scored else replace(finding, remedy=KEEP)
+
+
+def _reopen(history: History, ids: list[int]) -> None:
+    photos.mark(history, ids, Status.IN_PROGRESS)
+
+
 def _duplicates(
-    project: Project, every: dict[int, Details], done: Sequence[Photo]
+    project: Project, every: dict[int, Details], done: Sequence[Photo], progress: Progress
 ) -> Iterator[Finding]:
     with project.reading() as db:
         pairs = db.execute(select(tables.links)).all()
@@ -59,36 +101,42 @@ def _duplicates(
     for photo, leader in related.copy_sets([Link(*pair) for pair in pairs]).items():
         if photo in every:
             sets[leader].append(photo)
-    labels = {
-        photo.id: frozenset(Counter(photo.boxes.objects.classes.tolist()).items()) for photo in done
-    }
-    conflicting = [photo for photo in disputed if photo in every and photo not in labels]
+    labelled = {photo.id: photo for photo in done}
+    conflicting = [photo for photo in disputed if photo in every and photo not in labelled]
     agreeing: list[int] = []
     extra: list[int] = []
+
+    def worth(photo: int) -> tuple[int, ...]:
+        about = every[photo]
+        return about.split in _SCORED, photo in labelled, about.boxes, about.width * about.height
+
     for members in filter(lambda members: len(members) > 1, sets.values()):
-        if len({labels[photo] for photo in members if photo in labels}) > 1:
+        progress(0, "Comparing the labels of copies")
+        if _in_conflict(project, [labelled[photo] for photo in members if photo in labelled]):
             conflicting += members
         elif all(every[photo].status != Status.IN_PROGRESS for photo in members):
             agreeing += members
-            worth = {
-                p: (p in labels, every[p].boxes, every[p].width * every[p].height) for p in members
-            }
-            extra += sorted(members, key=worth.__getitem__, reverse=True)[1:]
+            extra += sorted(members, key=worth, reverse=True)[1:]
     if conflicting:
         text = "have a copy with other labels, so at least one set of labels is wrong"
-        reopen = partial(photos.mark, ids=conflicting, status=Status.IN_PROGRESS)
-        yield Finding(
-            "conflicting-duplicates", _about(conflicting, text), conflicting, "Reopen them", reopen
+        finding = Finding(
+            "conflicting-duplicates", _about(conflicting, text), conflicting, "Reopen them"
         )
+        yield _sparing_scored(every, finding, _reopen)
     if agreeing:
-        text = "are copies or crops of one another. They stay on one side, but add little"
-        yield Finding(
-            "duplicates",
-            _about(agreeing, text),
-            agreeing,
-            "Keep one of each",
-            partial(photos.remove, ids=extra),
-        )
+        text = "are copies or crops of one another, and add little"
+        finding = Finding("duplicates", _about(agreeing, text), agreeing, "Keep one of each")
+        yield _sparing_scored(every, finding, photos.remove, extra)
+
+
+def _in_conflict(project: Project, copies: Sequence[Photo]) -> bool:
+    counts = {photo.id: Counter(photo.boxes.objects.classes.tolist()) for photo in copies}
+    print_of = cache(partial(fingerprints.cached, project.cache))
+    return any(
+        conflicts.disagree(first, print_of(first.path), second, print_of(second.path))
+        for first, second in combinations(copies, 2)
+        if counts[first.id] != counts[second.id]
+    )
 
 
 def _names(now: Labelled) -> Iterator[Finding]:
@@ -102,7 +150,9 @@ def _names(now: Labelled) -> Iterator[Finding]:
         yield Finding("similar-class-names", text, showing, "Merge them", merge)
 
 
-def _boxes(project: Project, done: Sequence[Photo], size: int) -> Iterator[Finding]:
+def _boxes(
+    project: Project, every: dict[int, Details], done: Sequence[Photo], size: int
+) -> Iterator[Finding]:
     def picked(chosen: dict[int, Flags]) -> dict[int, list[int]]:
         """The flagged boxes' ids. A snapshot has a photo's boxes in the order of their ids."""
         return {
@@ -117,25 +167,31 @@ def _boxes(project: Project, done: Sequence[Photo], size: int) -> Iterator[Findi
 
     pairs = {photo.id: health.doubled(photo.boxes) for photo in done if len(photo.boxes) > 1}
     if same := picked({photo: flags for photo, (flags, _) in pairs.items()}):
-        delete = partial(boxes.delete, ids=[box for ids in same.values() for box in ids])
+
+        def delete(history: History, ids: list[int]) -> None:
+            boxes.delete(history, [box for photo in ids for box in same[photo]])
+
         text = "have one object boxed twice, which teaches the model to count it twice"
-        yield Finding("doubled-boxes", _about(same, text), list(same), "Delete the doubles", delete)
+        finding = Finding("doubled-boxes", _about(same, text), list(same), "Delete the doubles")
+        yield _sparing_scored(every, finding, delete)
     if mixed := [photo for photo, (_, flags) in pairs.items() if flags.any()]:
-        reopen = partial(photos.mark, ids=mixed, status=Status.IN_PROGRESS)
         text = "have one object boxed as two classes"
-        yield Finding("doubled-boxes", _about(mixed, text), mixed, "Reopen them", reopen)
+        finding = Finding("doubled-boxes", _about(mixed, text), mixed, "Reopen them")
+        yield _sparing_scored(every, finding, _reopen)
     scales = {photo.id: size / max(photo.width, photo.height) for photo in done}
     if small := picked(
         {photo.id: health.too_small(photo.boxes, scales[photo.id]) for photo in done}
     ):
-        unsure = partial(
-            boxes.mark_unsure, ids=[box for ids in small.values() for box in ids], unsure=True
-        )
+
+        def mark_unsure(history: History, ids: list[int]) -> None:
+            boxes.mark_unsure(history, [box for photo in ids for box in small[photo]], unsure=True)
+
         text = (
             f"have boxes under {health.SMALLEST_SIDE} pixels at the training size, too small "
             "to learn"
         )
-        yield Finding("small-boxes", _about(small, text), list(small), "Mark those unsure", unsure)
+        finding = Finding("small-boxes", _about(small, text), list(small), "Mark those unsure")
+        yield _sparing_scored(every, finding, mark_unsure)
 
 
 def _examples(now: Labelled) -> Iterator[Finding]:
@@ -171,21 +227,22 @@ def _pictures(project: Project, every: dict[int, Details], progress: Progress) -
         for done, (photo, flaw) in enumerate(zip(every, flaws, strict=True)):
             progress(done / len(every), "Looking at the photos")
             flawed[flaw].append(photo)
+    if ids := flawed["missing"]:  # These cannot be scored, whatever their side.
+        text = _about(ids, "have no file. Importing it again mends that, and keeps the labels")
+        yield Finding("missing", text, ids, "Remove them", partial(photos.remove, ids=ids))
     for kind, text in (
-        ("missing", "have no file. Importing it again mends that, and keeps the labels"),
         ("blurred", "look blurred"),
         ("badly-exposed", "are very dark or very bright"),
     ):
         if ids := flawed[kind]:
-            yield Finding(
-                kind, _about(ids, text), ids, "Remove them", partial(photos.remove, ids=ids)
-            )
+            finding = Finding(kind, _about(ids, text), ids, "Remove them")
+            yield _sparing_scored(every, finding, photos.remove)
 
 
 @lru_cache(100_000)
-def _flaw(cache: Path, photo: Path) -> str | None:
+def _flaw(folder: Path, photo: Path) -> str | None:
     """A photo's file never changes, and the window checks again after each remedy."""
-    return health.flaw(thumbnail(cache, photo))
+    return health.flaw(thumbnail(folder, photo))
 
 
 def _about(ids: Sized, text: str) -> str:

@@ -1,6 +1,6 @@
 """Writes the project's photos and labels in another tool's format. It overwrites nothing."""
 
-import tempfile
+import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -17,13 +17,14 @@ from workbench.domain.files import file_name
 from workbench.domain.parallel import ahead
 from workbench.domain.photo import Split, Status
 from workbench.domain.progress import Progress, unwatched
+from workbench.domain.staging import recover, staged
 from workbench.domain.words import counted
 from workbench.imaging.portable import portable, portable_name
-from workbench.project import classes
+from workbench.project import classes, relations
 from workbench.project.folder import Project
 from workbench.project.importing.sides import UNFINISHED
 from workbench.project.snapshots import boxes_by_photo
-from workbench.project.splitting import DONE, LEFT_OUT, settle
+from workbench.project.splitting import settle
 from workbench_db.tables import photos
 
 
@@ -33,11 +34,19 @@ class Report:
     boxes: int
     folder: str
     problems: Sequence[str] = ()
+    left_out: int = 0
+    """Done photos that are on no side, being related to validation or test photos."""
 
     @property
     def summary(self) -> str:
         written = f"{counted(self.photos, 'photo')} and {counted(self.boxes, 'box')}"
-        return f"Wrote {written} to {self.folder}."
+        text = f"Wrote {written} to {self.folder}."
+        if self.left_out:
+            text += (
+                " Kept out of the training part, being related to validation or test photos: "
+                f"{counted(self.left_out, 'photo')}."
+            )
+        return text
 
 
 def formats() -> Plugins[Format]:
@@ -48,18 +57,13 @@ def formats() -> Plugins[Format]:
 
 def export(project: Project, out: Path, format: str, progress: Progress = unwatched) -> Report:
     formats().named(format)
-    settle(project)
+    settle(project, progress)
     with project.reading() as db:
         listed = classes.read(db)
         rows = db.execute(select(photos).where(~photos.c.removed).order_by(photos.c.sort_key)).all()
         drawn = boxes_by_photo(db, [row.id for row in rows], [each.id for each in listed])
-        leaking = db.scalars(select(photos.c.name).where(DONE, LEFT_OUT)).all()
-    outgoing, files = [], {}
-    problems = [
-        f"{name} is related to a validation or test photo. It is left out of training here, but "
-        "exported on its side; remove it before training elsewhere."
-        for name in leaking
-    ]
+        left_out = relations.left_out(*relations.read(db))
+    outgoing, files, problems = [], {}, []
     unique = unique_names([PurePosixPath(row.name) for row in rows])
     for row, boxes, (name, path) in zip(rows, drawn, unique, strict=True):
         files[name] = project.photos / row.file
@@ -70,9 +74,8 @@ def export(project: Project, out: Path, format: str, progress: Progress = unwatc
         if status == Status.IN_PROGRESS and not len(boxes):
             status = Status.UNLABELLED  # An empty label file would call it healthy.
         side = row.split or (Split.TRAIN if status == Status.DONE else None)
-        outgoing.append(
-            Outgoing(name, path, row.width, row.height, boxes, status, side and Split(side))
-        )
+        split = None if side is None or row.id in left_out else Split(side)
+        outgoing.append(Outgoing(name, path, row.width, row.height, boxes, status, split))
     if not outgoing:
         raise UserError("The project has no photos to export; import some first.")
 
@@ -80,7 +83,8 @@ def export(project: Project, out: Path, format: str, progress: Progress = unwatc
         return portable(files[photo.name], photo.name)
 
     report = write(out, format, outgoing, [each.name for each in listed], content, progress)
-    return replace(report, problems=problems)
+    sideless = sum(photo.status == Status.DONE and photo.split is None for photo in outgoing)
+    return replace(report, problems=problems, left_out=sideless)
 
 
 def write(
@@ -103,24 +107,26 @@ def write(
     ]
     if unfinished:
         files[UNFINISHED] = "".join(f"{path}\n" for path in unfinished)
-    if taken := next((path for path in files if (out / path).exists()), None):
-        raise UserError(f"{out / taken} is already there; export to a new folder.")
+
+    def refuse_to_overwrite() -> None:
+        for path in files:
+            if os.path.lexists(out / path):
+                raise UserError(f"{out / path} is already there; export to a new folder.")
+        for folder in {out / each for path in files for each in PurePosixPath(path).parents}:
+            if os.path.lexists(folder) and not folder.is_dir():
+                raise UserError(f"{folder} is already there; export to a new folder.")
 
     def encoded(each: str | Outgoing) -> bytes:
         return each.encode() if isinstance(each, str) else content(each)
 
-    out.mkdir(parents=True, exist_ok=True)
-    with (
-        tempfile.TemporaryDirectory(prefix=".", dir=out) as hidden,
-        closing(ahead(encoded, files.values())) as contents,
-    ):
-        for done, data in enumerate(contents):
+    recover(out)
+    refuse_to_overwrite()
+    with staged(out) as staging, closing(ahead(encoded, files.values())) as contents:
+        for done, (path, data) in enumerate(zip(files, contents, strict=True)):
             progress(done / len(files), "Writing photos and labels")
-            Path(hidden, str(done)).write_bytes(data)
-        for folder in {(out / path).parent for path in files}:
-            folder.mkdir(parents=True, exist_ok=True)
-        for done, path in enumerate(files):
-            Path(hidden, str(done)).rename(out / path)
+            (staging / path).parent.mkdir(parents=True, exist_ok=True)
+            (staging / path).write_bytes(data)
+        refuse_to_overwrite()  # Writing may have taken minutes.
     return Report(len(outgoing), sum(len(photo.boxes.objects) for photo in outgoing), str(out))
 
 

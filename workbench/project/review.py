@@ -1,24 +1,37 @@
-"""The queue of likely label mistakes: getting second opinions, and acting on them."""
+"""The queue of likely label mistakes: getting second opinions, and acting on them.
+
+Test photos take no part: labels that a model has mended would favour models like it.
+"""
 
 import json
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from workbench.api import discovery
+from workbench.dataset.stretches import fold_units
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.files import replacing
-from workbench.domain.photo import Photo
+from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress
 from workbench.evaluation.mistakes import Kind, mistakes
 from workbench.jobs import events
 from workbench.jobs.job import ReviewJob, TrainJob
 from workbench.jobs.supervisor import Supervisor
-from workbench.project import boxes, classes, lessons, planning, pretrained, snapshots, suggestions
+from workbench.project import (
+    boxes,
+    classes,
+    lessons,
+    planning,
+    pretrained,
+    relations,
+    snapshots,
+    suggestions,
+)
 from workbench.project.boxes import Box
 from workbench.project.changes import History, among
 from workbench.project.folder import Project
@@ -45,11 +58,18 @@ class Doubt:
 def consult(project: Project, supervisor: Supervisor, progress: Progress) -> None:
     """Train three models, each without a third of the photos, and keep what they see in those."""
     now = snapshots.by_class_id(snapshots.current(project, progress))
-    if len({photo.group for photo in now.photos if len(photo.boxes.objects)}) < FEWEST_PHOTOS:
+    with project.reading() as db:
+        barred = _barred(db)
+        rows, neighbours = relations.read(db)
+    usable = [photo for photo in now.photos if photo.id not in barred]
+    if len({photo.group for photo in usable if len(photo.boxes.objects)}) < FEWEST_PHOTOS:
         raise UserError(
-            f"Looking for mistakes takes {FEWEST_PHOTOS} different done photos with boxes; "
-            "label more."
+            f"Looking for mistakes takes {FEWEST_PHOTOS} different done photos with boxes "
+            "besides the test photos; label more."
         )
+    place = {row.id: position for position, row in enumerate(rows)}
+    units = fold_units(neighbours, {place[photo.id] for photo in usable})
+    now = replace(now, photos=tuple(replace(p, group=units[place[p.id]]) for p in usable))
     quick = discovery.detectors().named(planning.QUICK)
     start, recipe = lessons.for_review(quick, now)
     files = {each.source: pretrained.fetch(each, progress) for each in start.weights}
@@ -68,6 +88,13 @@ def consult(project: Project, supervisor: Supervisor, progress: Progress) -> Non
         scratch.write_text(json.dumps({"classes": now.classes, "photos": seen}), encoding="utf-8")
 
 
+def _barred(db: Connection) -> set[int]:
+    """The test photos, and those that show some of the same scene."""
+    photos = tables.photos
+    test = db.scalars(select(photos.c.id).where(photos.c.split == Split.TEST, ~photos.c.removed))
+    return relations.related_to(db, test.all())
+
+
 def queue(project: Project) -> list[Doubt] | None:
     """Today's labels against the kept opinions. None if there are no opinions."""
     stored = None
@@ -76,10 +103,13 @@ def queue(project: Project) -> list[Doubt] | None:
     if stored is None:
         return None
     now = snapshots.current(project)
-    judged = [photo for photo in now.snapshot.photos if str(photo.id) in stored["photos"]]
     with project.reading() as db:
+        barred = _barred(db)
         today = classes.positions(db, list(map(int, stored["classes"])), now.class_ids)
         confirmed = set(db.scalars(select(tables.boxes.c.id).where(tables.boxes.c.confirmed)))
+    judged = [
+        p for p in now.snapshot.photos if str(p.id) in stored["photos"] and p.id not in barred
+    ]
     found = [Boxes.from_rows(stored["photos"][str(photo.id)]).renumbered(today) for photo in judged]
     names, doubts = now.snapshot.classes, []
     decided = cache(partial(suggestions.decided, project))
@@ -105,7 +135,14 @@ def queue(project: Project) -> list[Doubt] | None:
 
 
 def mend(history: History, doubts: list[Doubt]) -> None:
-    with history.editing("mend labels"):
+    with history.editing("mend labels") as editor:
+        photos, ids = tables.photos, [doubt.photo.id for doubt in doubts]
+        tested = select(photos.c.name).where(among(photos.c.id, ids), photos.c.split == Split.TEST)
+        if name := editor.db.scalar(tested):
+            raise UserError(
+                f"{name} has become a test photo, and no model may change its labels; "
+                "judge it yourself on Label."
+            )
         for doubt in doubts:
             if doubt.box is None:
                 suggestions.accept(history, [doubt.better])

@@ -10,14 +10,15 @@ from itertools import chain
 import numpy as np
 from sqlalchemy import Connection, select
 
+from workbench.dataset.related import clusters
 from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress, unwatched
 from workbench.domain.snapshot import Snapshot
-from workbench.project import classes
+from workbench.project import classes, relations
 from workbench.project.changes import among
 from workbench.project.folder import Project
-from workbench.project.splitting import DONE, LEFT_OUT, settle
+from workbench.project.splitting import DONE, settle
 from workbench_db.tables import boxes, photos, snapshot_photos, snapshots
 
 BOX_BYTES = 7 * 8
@@ -50,7 +51,11 @@ def boxes_by_photo(db: Connection, ids: Sequence[int], class_ids: Sequence[int])
     columns = boxes.c["photo_id", "x1", "y1", "x2", "y2", "class_id", "ignore"]
     drawn = db.execute(select(*columns).order_by(boxes.c.photo_id, boxes.c.id))
     table = np.fromiter(chain.from_iterable(drawn), float).reshape(-1, 7)
-    every = Boxes.of(table[:, 1:5], np.searchsorted(class_ids, table[:, 5]), ignore=table[:, 6])
+    # In a read-only project, a box may still have a class that was merged or deleted.
+    stored, of_box = np.unique(table[:, 5].astype(int), return_inverse=True)
+    positions = np.array(classes.positions(db, stored.tolist(), class_ids), int)[of_box]
+    table, positions = table[positions >= 0], positions[positions >= 0]
+    every = Boxes.of(table[:, 1:5], positions, ignore=table[:, 6])
     starts, ends = np.searchsorted(table[:, 0], np.add.outer((0, 1), ids)).tolist()
     return [every[start:end] for start, end in zip(starts, ends, strict=True)]
 
@@ -64,8 +69,11 @@ def current(project: Project, progress: Progress = unwatched) -> Labelled:
         done = db.execute(
             select(photos).where(DONE, photos.c.group_id.is_not(None)).order_by(photos.c.id)
         ).all()
-        left_out = set(db.scalars(select(photos.c.id).where(LEFT_OUT)))
+        compared, neighbours = relations.read(db)
         drawn = boxes_by_photo(db, [row.id for row in done], class_ids)
+    left_out = relations.left_out(compared, neighbours)
+    joined = clusters(neighbours.groups, neighbours.links)
+    cluster = {row.id: each for row, each in zip(compared, joined, strict=True)}
     members = tuple(
         Photo(
             row.id,
@@ -74,7 +82,7 @@ def current(project: Project, progress: Progress = unwatched) -> Labelled:
             row.height,
             own,
             None if row.id in left_out else Split(row.split or Split.TRAIN),
-            row.group_id,
+            cluster[row.id],
             row.name,
         )
         for row, own in zip(done, drawn, strict=True)

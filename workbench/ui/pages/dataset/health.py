@@ -39,6 +39,7 @@ class HealthView(QWidget):
             show.setEnabled(bool(finding.photos))
             remedy = button(finding.remedy, partial(self._mend, finding))
             remedy.setMinimumWidth(160)
+            remedy.setEnabled(finding.remedy != health.KEEP)
             cards.append(card(row((label(finding.text, wrap=True), 1), show, remedy)))
         fine = (
             "No copies, doubled or tiny boxes, poor photos, thin classes or misspelt names "

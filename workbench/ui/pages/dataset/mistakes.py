@@ -21,6 +21,7 @@ from workbench.ui.workspace import Workspace
 _LABEL, _MODEL = "#ffffff", "#f0a000"
 _ABOUT = (
     "Three models each learn from two thirds of your photos and check the other third. "
+    "Test photos take no part, so that their score stays fair. "
     "It takes some minutes, while you can go on, and changes nothing."
 )
 

@@ -1,9 +1,12 @@
 import shutil
 
+import pytest
 from making import contents, details, orchard, photo, write, yolo_set
 
+from workbench.domain.errors import Cancelled
+from workbench.domain.photo import Status
 from workbench.project import boxes, classes, photos
-from workbench.project.changes import History
+from workbench.project.changes import Edit, History
 from workbench.project.folder import Project
 from workbench.project.importing import plan, sources, store
 
@@ -83,3 +86,94 @@ def test_a_class_that_is_merged_during_an_import_takes_its_later_boxes_along(tmp
         "esca",
         "rot",
     ] * 2
+
+
+def test_blocks_come_from_the_folders_that_name_a_place(tmp_path):
+    blocks = {
+        "north/row 3/a.jpg": "north/row 3",
+        "south 2024-06-01/DCIM/100CANON/a.jpg": "south",
+        "east/JPEGImages/a.jpg": "east",
+        "west/Black_Spots/a.jpg": "west",
+        "west/healthy/a.jpg": "west",
+        "images/train/a.jpg": "",
+        "obj_train_data/a.jpg": "",
+        "images/in-progress/a.jpg": "",
+    }
+    for seed, name in enumerate(blocks):
+        photo(tmp_path / "in" / name, seed)
+    photo(tmp_path / "in" / "west" / "Scorch" / "b.jpg", 20)
+    with Project.create(tmp_path / "p") as project:
+        classes.add(History(project), ["scorch"], look_again=False)
+        orchard("import", tmp_path / "p", tmp_path / "in")
+        found = details(tmp_path / "p")
+        assert {name: found[name].block for name in blocks} == blocks
+        assert found["west/Scorch/b.jpg"].block == "west"
+        photos.describe(History(project), [found["north/row 3/a.jpg"].id], {"block": "mine"})
+    orchard("import", tmp_path / "p", tmp_path / "in")
+    assert details(tmp_path / "p")["north/row 3/a.jpg"].block == "mine"
+
+
+def test_photos_that_are_only_listed_are_healthy_only_if_the_user_says_so(tmp_path):
+    photo(tmp_path / "in" / "a.jpg")
+    listing = {"images": [{"id": 1, "file_name": "a.jpg"}], "annotations": []}
+    write(tmp_path / "in" / "coco.json", listing)
+    for options in ((), ("--listed-unlabelled",)):
+        report = orchard("import", tmp_path / "p", tmp_path / "in", *options)
+        assert contents(tmp_path / "p") == {"a.jpg": ("unlabelled", [])}
+        assert report["only_listed"] == 1
+        assert "--listed-healthy" in report["notes"][0]
+    orchard("import", tmp_path / "p", tmp_path / "in", "--listed-healthy")
+    assert orchard("import", tmp_path / "p", tmp_path / "in")["only_listed"] == 0
+    assert contents(tmp_path / "p") == {"a.jpg": ("done", [])}
+
+
+def test_photos_in_doubt_are_not_among_those_to_mark_done_unseen(tmp_path):
+    source = yolo_set(tmp_path / "in", 3)
+    write(source / "IMG_0.txt", "0 0.5 0.5 0.5 0.5\n0 0.5 oops 0.1 0.1")
+    shutil.copy(source / "IMG_1.jpg", source / "twin.jpg")
+    write(source / "twin.txt", "0 0.2 0.2 0.1 0.1")
+    photo(source / "IMG_3.jpg", 3)
+    orchard("import", tmp_path / "p", source)
+    with Project(tmp_path / "p") as project:
+        history = History(project)
+        boxes.move(history, 1, {1: (1, 1, 9, 9)})
+        boxes.add(history, 4, [boxes.Box((1, 1, 9, 9), 1)])
+        classes.add(history, ["esca"], look_again=True)
+        assert photos.boxed_but_not_done(project) == [4]
+        assert photos.boxed_but_in_doubt(project) == [1, 2, 3]
+        history.undo()
+        photos.mark(history, [3], Status.IN_PROGRESS)
+        assert photos.boxed_but_not_done(project) == [3, 4]
+
+
+def test_labels_that_were_kept_on_many_photos_are_one_problem(tmp_path):
+    orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 4))
+    write(tmp_path / "in" / "classes.txt", "mildew\nrot")
+    assert len(orchard("import", tmp_path / "p", tmp_path / "in")["problems"]) == 1
+
+
+def test_a_cancelled_import_has_its_step_of_undo_and_its_backup(tmp_path):
+    def cancel(*_):
+        raise Cancelled
+
+    orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 4))
+    before, edit = contents(tmp_path / "p"), Edit("import")
+    write(tmp_path / "in" / "classes.txt", "esca\nscorch")
+    with Project(tmp_path / "p") as project, sources.gathered([tmp_path / "in"]) as found:
+        choices = store.Choices(replace=True, look_again=True)
+        with pytest.raises(Cancelled):
+            store.store(project, plan.make(project, found), choices, cancel, edit=edit)
+        assert contents(tmp_path / "p")["IMG_0.jpg"][1][0][0] == "esca"
+        history = History(project)
+        history.insert(0, edit)
+        history.undo()
+        assert [each.name for each in classes.listed(project)] == ["rot", "mildew"]
+        assert len(list(project.backups.glob("*before-import.db"))) == 1
+    assert contents(tmp_path / "p") == before
+
+
+def test_new_photos_cost_undo_nothing(tmp_path):
+    source, edit = yolo_set(tmp_path / "in", 3), Edit("import")
+    with Project.create(tmp_path / "p") as project, sources.gathered([source]) as found:
+        assert store.store(project, plan.make(project, found), edit=edit).backup is None
+    assert edit.changes == []

@@ -1,7 +1,7 @@
 import shutil
 import sqlite3
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -56,6 +56,9 @@ def test_a_backup_precedes_a_migration_and_a_rebuilt_table_keeps_its_children(
     with closing(sqlite3.connect(backup)) as db:
         assert db.execute("SELECT version_num FROM alembic_version").fetchall() == [(last,)]
         assert db.execute("SELECT count(*) FROM boxes").fetchall() == [(4,)]
+    boxes.delete(History(project), [1])
+    orchard("restore", project.folder, backup.name)
+    assert contents(project.folder) == before
 
 
 @pytest.mark.parametrize("content", [b"", b"not a database" * 100])
@@ -109,6 +112,63 @@ def test_undo_never_overwrites_what_another_window_did_since(project):
     with pytest.raises(Overtaken):
         mine.undo()
     assert contents(project.folder)["IMG_0.jpg"][1] == [("rot", 2, 2, 8, 8)]
+
+
+def stored_classes(project):
+    with project.reading() as db:
+        return db.exec_driver_sql("SELECT class_id FROM boxes ORDER BY id").scalars().all()
+
+
+def test_an_edit_follows_a_merge_that_another_window_made(project):
+    mine, hers = History(project), History(project)
+    (third,) = classes.add(hers, ["esca"], look_again=False)
+    boxes.delete(mine, [1])
+    classes.merge(hers, 1, 2)
+    mine.undo()
+    boxes.reclassify(mine, [2], 1)
+    boxes.add(mine, 1, [Box((1, 1, 9, 9), 1)])
+    boxes.add(mine, 1, [Box((2, 2, 9, 9), third)])
+    classes.merge(mine, third, 1)
+    classes.merge(mine, 2, 1)
+    assert stored_classes(project) == [2] * 6
+    assert [each.id for each in classes.listed(project)] == [2]
+
+
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(*(st.integers(0, most) for most in (1, 6, 2, 2))), max_size=12))
+def test_no_box_holds_a_class_that_is_gone_whatever_two_windows_do(project, steps):
+    windows = History(project), History(project)
+    names = [f"class {len(stored_classes(project))} {n}" for n in range(3)]
+    known = classes.add(windows[0], names, look_again=False)
+    ids = boxes.add(windows[0], 1, [Box((1, 1, 9, 9), each) for each in known])
+    for window, kind, a, b in steps:
+        change, *arguments = [
+            (boxes.add, 1, [Box((1, 1, 9, 9), known[a])]),
+            (boxes.reclassify, [ids[a]], known[b]),
+            (boxes.delete, [ids[a]]),
+            (classes.merge, known[a], known[b]),
+            (classes.delete, known[a]),
+            (History.undo,),
+            (History.redo,),
+        ][kind]
+        with suppress(UserError):
+            change(windows[window], *arguments)
+        assert set(stored_classes(project)) <= {each.id for each in classes.listed(project)}
+
+
+@pytest.mark.parametrize(
+    ("removed", "expected"),
+    [({1: 2}, [2, 2, 2, 2]), ({1: None}, [1, 2, 1, 2]), ({1: 2, 2: 1}, [1, 1, 1, 1])],
+)
+def test_stored_boxes_of_a_class_that_is_gone_are_mended_on_opening(project, removed, expected):
+    with closing(sqlite3.connect(project.database)) as db, db:
+        for class_id, into in removed.items():
+            db.execute(
+                "UPDATE classes SET removed = 1, merged_into = ? WHERE id = ?", (into, class_id)
+            )
+    Project(project.folder).close()
+    assert stored_classes(project) == expected
+    assert {each.id for each in classes.listed(project)} == set(expected)
 
 
 def test_a_snapshot_outlives_any_edit(project):

@@ -64,6 +64,18 @@ def test_keys_accept_and_reject_and_the_slider_shows_more(user, offered, tmp_pat
     assert len(dashed(user)) == 2
 
 
+def test_x_rejects_what_is_under_the_pointer_and_nothing_over_bare_ground(user, offered):
+    QTest.mouseMove(user.canvas, user.at(60, 80))
+    user.press("X", "X")
+    assert (len(dashed(user)), user.canvas.selected()) == (3, [])
+    user.press("E")
+    QTest.mouseMove(user.canvas, user.at(75, 20))
+    user.press("X")
+    assert [box.corners[0] for box in dashed(user)] == [5, 35]
+    user.press("Esc", "X", "X")
+    assert [box.corners[0] for box in dashed(user)] == [35]
+
+
 def test_moving_a_suggestion_accepts_it_and_drawing_over_one_removes_it(user, offered, tmp_path):
     user.drag(15, 20, 15, 70)
     assert [box.model for box in user.canvas.selected()] == ["Some model"]
@@ -73,7 +85,11 @@ def test_moving_a_suggestion_accepts_it_and_drawing_over_one_removes_it(user, of
 
 
 def test_done_asks_about_the_suggestions_in_view(user, offered, tmp_path):
-    with user.answering(lambda dialog: user.press("Space")):
+    def space_again(dialog):
+        assert QTest.qWaitForWindowActive(dialog)
+        user.press("Space")
+
+    with user.answering(space_again):
         user.press("Space")
     assert (len(dashed(user)), saved(tmp_path)) == (3, ("unlabelled", []))
     with user.answering("Accept"):
@@ -152,6 +168,28 @@ def test_a_click_gives_a_box_and_more_clicks_and_a_key_change_that_one(user, tmp
     second = user.canvas.boxes
     user.press("Q")
     assert user.canvas.boxes != second
+
+    def saved_now():
+        status, drawn = contents(tmp_path / "p")["vine 5.png"]
+        return status, len(drawn)
+
+    user.press("Ctrl+A", "Del")
+    heard = []
+    page.pointing.changed.connect(lambda: heard.append(True))
+    user.click_photo(x + 22, y + 20)
+    user.press("Ctrl+1")
+    heard.clear()
+    user.wait(lambda: heard, 60)
+    user.press("Ctrl+2")
+    assert saved_now() == ("in progress", 0)
+
+    user.click_photo(x + 22, y + 20)
+    user.press("Space")
+    assert saved_now() == ("in progress", 0)
+    user.wait(lambda: saved_now() == ("done", 1), 60)
+    done = user.canvas.boxes
+    user.press("Q")
+    assert user.canvas.boxes == done
     user.press("S")
     assert psutil.Process().children() == []
 

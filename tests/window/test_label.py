@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 from driving import SHIFT
@@ -7,6 +9,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QCheckBox, QDialog
 
 from workbench.project import classes
+from workbench.project.changes import History
 
 LEAF = ("rot", 50, 25, 150, 75)
 
@@ -173,6 +176,25 @@ def test_a_class_past_the_tenth_is_found_by_typing(user, saved):
     user.press("0", "D")
     assert saved()[1] == [("downy mildew", *LEAF[1:])]
     assert "IMG_1.jpg" in user.reads()
+
+
+def test_a_slow_save_leaves_the_keys_with_the_photo(user, saved):
+    user.click_photo(100, 50)
+    focus_changes = []
+    user.window.windowHandle().activeChanged.connect(lambda: focus_changes.append(True))
+    user.workspace.edit(lambda _: time.sleep(0.5))
+    user.press("2")
+    assert saved()[1] == [("mildew", *LEAF[1:])]
+    assert focus_changes == []
+
+
+def test_the_picked_class_follows_a_merge_in_another_window(user, saved):
+    (esca,) = user.workspace.edit(classes.add, ["esca"], look_again=False)
+    user.press("3")
+    classes.merge(History(user.workspace.project), esca, 2)
+    user.drag(10, 5, 40, 20)
+    user.drag(160, 80, 190, 95)
+    assert [name for name, *_ in saved()[1]] == ["rot", "mildew", "mildew"]
 
 
 @pytest.mark.parametrize(("answer", "status"), [("Yes", "in progress"), ("No", "done")])

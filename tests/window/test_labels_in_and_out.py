@@ -1,6 +1,6 @@
 import pytest
 from making import contents, orchard, photo, write, yolo_set
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QApplication, QComboBox, QTableWidget
 
 from workbench.project.folder import Project
 
@@ -48,6 +48,55 @@ def test_the_window_asks_about_photos_that_are_only_listed(user, tmp_path, answe
         user.drop(tmp_path / "in")
     user.finish_import()
     assert contents(tmp_path / "p") == {"a.jpg": (status, [])}
+
+
+def test_an_import_that_replaces_labels_is_one_step_of_undo(user, project, tmp_path):
+    user.drag(10, 5, 40, 20)
+    drawn = contents(project)
+    with user.answering("Replace the labels", "Import"):
+        user.drop(yolo_set(tmp_path / "again", 2, ["esca"]))
+    user.finish_import()
+    replaced = contents(project)
+    assert [boxes[0][0] for _, boxes in replaced.values()] == ["esca", "esca"]
+    user.press("Ctrl+Z")
+    assert contents(project) == drawn
+    assert [each.name for each in user.workspace.classes] == ["rot", "mildew"]
+    user.press("Ctrl+Y")
+    assert contents(project) == replaced
+    user.press("Ctrl+Z", "Ctrl+Z")
+    assert len(contents(project)["IMG_0.jpg"][1]) == 1
+
+
+def test_the_menu_restores_a_backup_and_then_the_state_before_that(user, project):
+    def restore(why):
+        def answer(dialog):
+            table = dialog.findChild(QTableWidget)
+            reasons = [table.item(row, 1).text() for row in range(table.rowCount())]
+            user.click_row(table, reasons.index(why))
+            user.click("Restore", dialog)
+
+        with user.answering(answer):
+            user.press("Alt+P")
+            user.qtbot.keyClick(QApplication.activePopupWidget(), "r")
+        return len(user.canvas.boxes), len(contents(project)["IMG_0.jpg"][1])
+
+    user.workspace.project.back_up("before-import")
+    user.drag(10, 5, 40, 20)
+    assert restore("Before an import") == (1, 1)
+    assert restore("Before a restore") == (2, 2)
+
+
+def test_marking_many_photos_done_asks_about_those_in_doubt(user, project, tmp_path):
+    source = yolo_set(tmp_path / "more", 1, first=7)
+    write(source / "IMG_7.txt", "0 0.5 0.5 0.5 0.5\n0 0.5 oops 0.1 0.1")
+    orchard("import", project, source)
+    user.go("Photos")
+    for answer, status in (("Leave", "in progress"), ("Yes", "done")):
+        user.window.bench.page("Photos").tiles.setFocus()
+        user.press("Ctrl+A")
+        with user.answering(answer):
+            user.click("Mark done")
+        assert contents(project)["IMG_7.jpg"][0] == status
 
 
 def test_labels_are_exported_into_a_new_folder(user, project, tmp_path):

@@ -20,6 +20,8 @@ from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Photo
 from workbench.inference.batch import Options, detect
+from workbench.project import surveys
+from workbench.project.folder import Project
 from workbench.reports import comparison_report, survey_report
 
 TABLES = {"detections.csv", "detections.json", "photos.csv", "survey.csv", "survey.geojson"}
@@ -163,6 +165,31 @@ sys.exit(main())
     assert left == before
     survey("june")
     assert set(held(out)) == {*TABLES, MANIFEST}
+
+
+def test_a_kept_surveys_report_never_joins_another_surveys_tables(survey, out, tmp_path):
+    orchard("import", tmp_path / "p", tmp_path / "june")
+    for month in ("may", "june"):
+        survey(month, "--project", tmp_path / "p")
+    with Project(tmp_path / "p") as project:
+        may, june = (
+            surveys.add_report(project, surveys.load(project, n), lambda _, path: write(path, "x"))
+            for n in (1, 2)
+        )
+    assert (may.is_relative_to(tmp_path / "p"), june) == (True, out / "report.html")
+    assert set(held(out)) == {*TABLES, MANIFEST, "report.html"}
+    survey("may")
+    assert not june.exists()
+
+
+def test_a_killed_surveys_folder_is_cleared_from_the_project(survey, tmp_path):
+    orchard("import", tmp_path / "p", tmp_path / "june")
+    with Project(tmp_path / "p") as project:
+        first = surveys.prepare_folder(project, [Path("/")])
+        write(first / files.STAGING / "new" / "photos.csv", "half")
+        assert surveys.prepare_folder(project, [Path("/")]) == first
+    assert not first.exists()
+    assert not first.name.endswith(" ")
 
 
 @pytest.mark.parametrize("released", [False, True])

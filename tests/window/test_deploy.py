@@ -1,9 +1,10 @@
 import pytest
 from coloured import CARD, tags, write_model, write_photo
-from making import contents, orchard, photo
+from making import contents, orchard, photo, write
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QPlainTextEdit
 
 
 @pytest.fixture
@@ -49,3 +50,19 @@ def test_the_survey_is_there_next_time_with_its_charts_and_report(
     user.wait(lambda: opened, 60)
     (report,) = (tmp_path / "moved").rglob("report.html")
     assert opened == [QUrl.fromLocalFile(str(report))]
+
+
+def test_open_the_report_keeps_a_report_that_the_user_has_edited(user, page):
+    mine = write(page.results.kept.summary.out / "report.html", "with my notes")
+    user.click("Open the report")
+    assert "report.html is your own" in user.warning()
+    assert mine.read_text() == "with my notes"
+
+
+def test_a_folder_out_of_reach_is_named(user, page, tmp_path):
+    (tmp_path / "field" / "north").symlink_to(tmp_path / "a card that was pulled")
+    with user.answering(tmp_path / "field"):
+        user.click(page.detect_button)
+    user.wait(lambda: user.window.findChild(QPlainTextEdit))
+    assert "north cannot be opened" in user.window.findChild(QPlainTextEdit).toPlainText()
+    assert "Some files had problems" in page.news.text()

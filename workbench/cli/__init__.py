@@ -5,7 +5,6 @@ import io
 import json
 import os
 import sys
-import time
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -32,7 +31,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(given: list[str]) -> tuple[int, str]:
     """The exit status, and the text for stdout."""
-    started = time.time()
     try:
         try:
             with redirect_stdout(io.StringIO()) as help_text:
@@ -40,7 +38,6 @@ def _run(given: list[str]) -> tuple[int, str]:
         except SystemExit:  # How argparse ends --help.
             return 0, help_text.getvalue().rstrip()
         _refuse_link_loops(arguments)
-        arguments.started = started
         with ending_tidily():
             text, fields = arguments.command(arguments)
         return 0, json.dumps(fields) if arguments.json else text

@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import func, select
 
 from workbench.domain.errors import UserError
-from workbench.domain.files import file_name, unused
+from workbench.domain.files import STAGING, file_name, unused
 from workbench.domain.progress import Progress, unwatched
 from workbench.domain.staging import recover
 from workbench.evaluation.survey import UNKNOWN, Examined
@@ -40,10 +40,10 @@ class Kept:
 def prepare_folder(project: Project, sources: Sequence[Path]) -> Path:
     """A free place for a survey's files in the project. Clears away those of killed surveys."""
     parent = project.folder / "surveys"
-    for folder in parent.glob("*/"):
+    for staging in list(parent.glob(f"*/{STAGING}")):
         with suppress(UserError, OSError):  # Another window is at work in it, or it holds results.
-            recover(folder)
-            folder.rmdir()
+            recover(staging.parent)
+            staging.parent.rmdir()
     return unused(parent / file_name(f"{date.today()} {title_of(sources)[:60]}"))
 
 

@@ -69,7 +69,7 @@ def test_charts_tables_and_the_report_are_saved(user, page, tmp_path):
         user.click(page.report_button)
     user.wait(lambda: not page.errand.busy, 60)
     assert (tmp_path / "chart.pdf").read_bytes().startswith(b"%PDF")
-    assert "rot,Run 1: Good,6,100.0" in (tmp_path / "table.csv").read_text()
+    assert "rot,Run 1: Good,6,100.0" in (tmp_path / "table.csv").read_text(encoding="utf-8-sig")
     assert "Good is better" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 

@@ -83,11 +83,11 @@ def pack(arguments: Namespace) -> Outcome:
 
 
 def unpack(arguments: Namespace) -> Outcome:
-    from workbench.project import packing
+    from workbench.project import unpacking
     from workbench.project.folder import Project
 
     with Project(arguments.project) as project:
-        run = packing.unpack(project, arguments.folder)
+        run = unpacking.unpack(project, arguments.folder)
     return _line(run), _fields(run)
 
 
@@ -107,7 +107,7 @@ def watched(
 ) -> Outcome:
     from workbench.jobs import events
     from workbench.jobs.supervisor import Supervisor
-    from workbench.project import backups, photos, planning, runs
+    from workbench.project import backups, photos, planning, ranking, runs, training
     from workbench.project.folder import Project
 
     supervisor = Supervisor()
@@ -123,7 +123,8 @@ def watched(
                     begun, waiting = runs.get(project, run), len(photos.boxed_but_not_done(project))
                     left_out = f"Boxed but not done, so left out: {counted(waiting, 'photo')}."
                     advice = planning.Machine(device, precision, note=note).advice
-                    for line in filter(None, (begun.message, advice, left_out if waiting else "")):
+                    omitted = left_out if waiting else "", training.in_doubt_note(project)
+                    for line in filter(None, (begun.message, advice, *omitted)):
                         say(line)
                     say(f"Run {run}: {begun.plan}")
                 case events.Progressed(share, text):
@@ -135,10 +136,16 @@ def watched(
 
         made = work(project, supervisor, listen, progress)
         backups.keep(project)
-    best = runs.recommended(made)
-    if best is None:
+        ranked = ranking.presumed(project, made)
+        if len(ranked) > 1:
+            ranked = list(ranking.rank(project, made).runs)
+    if not ranked:
         raise Cancelled
-    lines = [*map(_line, made), f"Run {best.id} is the one to use."]
+    best = ranked[0]
+    verdict = (
+        f"Of these, run {best.id} is the one to use." if made[1:] else f"Run {best.id} is ready."
+    )
+    lines = [*map(_line, made), verdict]
     return "\n".join(lines), _fields(best) | {"runs": list(map(_fields, made))}
 
 

@@ -1,6 +1,7 @@
 """What a worker reports, one JSON object to a line."""
 
 import json
+import math
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import get_args
@@ -55,6 +56,20 @@ class WeightsSaved:
     threshold: float
     map50: float | None
     map: float | None
+
+    @property
+    def fitness(self) -> float:
+        """On few photos each of the two scores is noisy, and their sum is steadier."""
+        return -math.inf if self.map50 is None else self.map50 + (self.map or 0.0)
+
+
+@dataclass(frozen=True)
+class Validated:
+    """As a training ends: all that its best weights found on one validation photo."""
+
+    photo: int
+    boxes: str
+    """`Boxes.rows()` as little-endian doubles in Base64, which is far quicker than JSON's."""
 
 
 @dataclass(frozen=True)
@@ -136,6 +151,7 @@ Event = (
     | Noted
     | EpochEnded
     | WeightsSaved
+    | Validated
     | Detected
     | Suggested
     | Learned

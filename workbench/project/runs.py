@@ -3,18 +3,19 @@
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from workbench.domain.errors import UserError
 from workbench.domain.recipe import Recipe
 from workbench.evaluation.score import DEFAULT_THRESHOLD
+from workbench.jobs import events
 from workbench.jobs.events import EpochEnded
 from workbench.jobs.job import CHECKPOINT, WEIGHTS
 from workbench.project.folder import Project
@@ -25,6 +26,8 @@ class State(StrEnum):
     TRAINING = "training"
     FINISHED = "finished"
     STOPPED = "stopped"
+    PACKING = "packing"
+    """Its pack is not whole yet, so it is not listed."""
     PACKED = "packed"
     FAILED = "failed"
     INTERRUPTED = "interrupted"
@@ -75,16 +78,24 @@ class Run:
         return self.usable or self.state == State.RIVAL
 
 
-def listed(project: Project) -> list[Run]:
+def records(project: Project) -> list[Run]:
+    """As they are stored: also those of unfinished packs, and an interrupted one as training."""
     with project.reading() as db:
         rows = db.execute(select(tables.runs).order_by(tables.runs.c.id)).mappings().all()
-    found = []
-    for row in rows:
-        state = State(row["state"])
-        if state == State.TRAINING and not _is_held(project, row["id"]):
-            state = State.INTERRUPTED
-        found.append(Run(**{**row, "recipe": Recipe.from_dict(row["recipe"]), "state": state}))
-    return found
+    return [
+        Run(**{**row, "recipe": Recipe.from_dict(row["recipe"]), "state": State(row["state"])})
+        for row in rows
+    ]
+
+
+def listed(project: Project) -> list[Run]:
+    return [
+        replace(run, state=State.INTERRUPTED)
+        if run.state == State.TRAINING and not is_locked(project, run.id)
+        else run
+        for run in records(project)
+        if run.state != State.PACKING
+    ]
 
 
 def get(project: Project, run: int) -> Run:
@@ -133,15 +144,6 @@ def resumable(project: Project, run: Run) -> bool:
     return halted and (project.run_folder(run.id) / CHECKPOINT).is_file()
 
 
-def recommended(runs: Sequence[Run]) -> Run | None:
-    """The best on validation photos among those of the latest labels; else simply the newest."""
-    usable = sorted((run for run in runs if run.usable), key=lambda run: run.id)
-    usable = [run for run in usable if run.snapshot_id == usable[-1].snapshot_id]
-    return max(
-        usable, key=lambda run: ((run.val_map50 or 0) + (run.val_map or 0), run.id), default=None
-    )
-
-
 def class_colours(project: Project, run: Run) -> list[str]:
     """Today's colours of the run's classes, deleted ones too."""
     with project.reading() as db:
@@ -165,19 +167,39 @@ def curve(project: Project, run: int) -> list[tuple[int, float, float | None]]:
     return [(each.epoch, each.loss, each.map50) for each in epochs(project, run)]
 
 
-def add_epoch(project: Project, run: int, epoch: EpochEnded) -> None:
-    with project.writing() as db:
-        db.execute(
-            tables.epochs.insert().prefix_with("OR REPLACE").values(run_id=run, **asdict(epoch))
-        )
-        db.execute(
-            tables.runs.update().where(tables.runs.c.id == run).values(seconds=epoch.seconds)
-        )
+def record(db: Connection, run: int, event: events.Event) -> None:
+    """Write what an event of its training says about the run."""
+    match event:
+        case events.Started(device, precision, parameters):
+            _set(db, run, device=f"{device}, {precision}", parameters=parameters)
+        case events.Noted(text):
+            _add_note(db, run, text)
+        case events.Failed(text):
+            _add_note(db, run, text)
+            _set(db, run, state=State.FAILED)
+        case EpochEnded():
+            row = {"run_id": run, **asdict(event)}
+            db.execute(tables.epochs.insert().prefix_with("OR REPLACE").values(row))
+            _set(db, run, seconds=event.seconds)
+        case events.WeightsSaved(epoch, threshold, map50, map_):
+            _set(db, run, best_epoch=epoch, threshold=threshold, val_map50=map50, val_map=map_)
+        case events.Finished(stopped):
+            _set(db, run, state=State.STOPPED if stopped else State.FINISHED)
+
+
+def replay(db: Connection, run: int, history: Sequence[events.Event]) -> None:
+    """Write a training that took place elsewhere, in place of what was known of the run."""
+    _forget_scores(db, run)
+    db.execute(tables.epochs.delete().where(tables.epochs.c.run_id == run))
+    for event in history:
+        record(db, run, event)
+    if not isinstance(history[-1], events.Finished | events.Failed):
+        _set(db, run, state=State.INTERRUPTED)
 
 
 def update(project: Project, run: int, **values: Any) -> None:
     with project.writing() as db:
-        db.execute(tables.runs.update().where(tables.runs.c.id == run).values(**values))
+        _set(db, run, **values)
 
 
 def create(project: Project, recipe: Recipe, **columns: Any) -> int:
@@ -198,24 +220,47 @@ def forget(project: Project, run: int) -> None:
 
 
 @contextmanager
-def training(project: Project, run: int) -> Iterator[None]:
-    """The run counts as training until the block ends or this process dies."""
+def locked(project: Project, run: int) -> Iterator[None]:
+    """Nothing else changes the run's files until the block ends or this process dies."""
     try:
         held = _lock(project, run).acquire(timeout=1)
     except Timeout:
         raise UserError(f"Run {run} is training in another window; wait for it.") from None
     with held:
-        with project.writing() as db:  # Its weights are about to change.
-            db.execute(tables.detections.delete().where(tables.detections.c.run_id == run))
-        update(project, run, state=State.TRAINING, test_map50=None, test_map=None)
         yield
+
+
+@contextmanager
+def training(project: Project, run: int) -> Iterator[None]:
+    """The run counts as training for as long as it is locked."""
+    with locked(project, run):
+        with project.writing() as db:
+            _forget_scores(db, run)
+            _set(db, run, state=State.TRAINING)
+        yield
+
+
+def _forget_scores(db: Connection, run: int) -> None:
+    """Its weights are about to change."""
+    db.execute(tables.detections.delete().where(tables.detections.c.run_id == run))
+    _set(db, run, test_map50=None, test_map=None)
+
+
+def _set(db: Connection, run: int, **values: Any) -> None:
+    db.execute(tables.runs.update().where(tables.runs.c.id == run).values(**values))
+
+
+def _add_note(db: Connection, run: int, text: str) -> None:
+    before = db.execute(select(tables.runs.c.message).where(tables.runs.c.id == run)).scalar_one()
+    if text not in before:
+        _set(db, run, message=f"{before} {text}".strip())
 
 
 def _lock(project: Project, run: int) -> FileLock:
     return FileLock(project.run_folder(run) / "training.lock")
 
 
-def _is_held(project: Project, run: int) -> bool:
+def is_locked(project: Project, run: int) -> bool:
     try:
         with _lock(project, run).acquire(blocking=False):
             return False

@@ -1,12 +1,14 @@
 """The one click: from the done photos to finished runs."""
 
 import math
+from base64 import b64decode
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import asdict, replace
 
 from workbench.api import discovery
 from workbench.api.detector import Weights
+from workbench.domain.boxes import Boxes
 from workbench.domain.clock import staying_awake, working_seconds
 from workbench.domain.errors import UserError, explained
 from workbench.domain.photo import Split
@@ -16,7 +18,16 @@ from workbench.domain.words import and_more, counted
 from workbench.jobs import events
 from workbench.jobs.job import TrainJob
 from workbench.jobs.supervisor import Supervisor
-from workbench.project import photos, planning, pretrained, runs, snapshots, starts, variety
+from workbench.project import (
+    photos,
+    planning,
+    pretrained,
+    runs,
+    scoring,
+    snapshots,
+    starts,
+    variety,
+)
 from workbench.project.folder import Project
 from workbench.project.planning import Machine, Request
 from workbench.project.runs import Run, State
@@ -45,6 +56,11 @@ def obstacle(project: Project, snapshot: Snapshot) -> str | None:
             f"The boxes are on {counted(waiting, 'photo')} in progress, and only done photos "
             "train; mark them done."
         )
+    if in_doubt := len(photos.boxed_but_in_doubt(project)):
+        return (
+            f"The boxes are on {counted(in_doubt, 'photo')} whose labels are disputed, partly read "
+            "or reopened; look at each on the Label page, and mark it done."
+        )
     if any(len(photo.boxes.objects) for photo in snapshot.photos if photo.split is None):
         return (
             "All training photos with boxes overlap validation or test photos, so they are left "
@@ -53,6 +69,17 @@ def obstacle(project: Project, snapshot: Snapshot) -> str | None:
     if any(len(photo.boxes.objects) for photo in snapshot.photos):
         return "All boxes are on validation or test photos; label more, or split again on Dataset."
     return "No photo has boxes yet; draw some on the Label page, and mark those photos done."
+
+
+def in_doubt_note(project: Project) -> str:
+    """Empty unless there are such photos."""
+    count = len(photos.boxed_but_in_doubt(project))
+    return (
+        "Left out until you have looked at them, as their labels are disputed, partly read or "
+        f"reopened: {counted(count, 'photo')}."
+        if count
+        else ""
+    )
 
 
 @staying_awake()
@@ -170,40 +197,28 @@ def resume(project: Project, run: int, supervisor: Supervisor, listen: Listener)
 def carry_on(
     project: Project, run: int, supervisor: Supervisor, listen: Listener, began: float
 ) -> None:
+    validated: dict[int, Boxes] = {}
     with runs.training(project, run):
         try:
             job = job_of(project, runs.get(project, run))
             job = replace(job, spent=working_seconds() - began)
             with closing(supervisor.events(job, job.folder / "train.json")) as stream:
                 for event in stream:
-                    record(project, run, event)
+                    if isinstance(event, events.Validated):
+                        validated[event.photo] = snapshots.unpacked(b64decode(event.boxes))
+                        continue
+                    _record(project, run, event)
                     listen(run, event)
         except (UserError, OSError) as error:
             if not supervisor.stopping:
-                _note(project, run, explained(error), state=State.FAILED)
+                _record(project, run, events.Failed(explained(error)))
                 raise
             runs.update(project, run, state=State.STOPPED)  # The window was closed on it.
+        digest = scoring.weights_digest(project, run)
+    scoring.store_if_current(project, run, validated, digest)
 
 
-def record(project: Project, run: int, event: events.Event) -> None:
-    match event:
-        case events.Started(device, precision, parameters):
-            runs.update(project, run, device=f"{device}, {precision}", parameters=parameters)
-        case events.Noted(text):
-            _note(project, run, text)
-        case events.Failed(text):
-            _note(project, run, text, state=State.FAILED)
-        case events.EpochEnded():
-            runs.add_epoch(project, run, event)
-        case events.WeightsSaved(epoch, threshold, map50, map_):
-            scores = {"val_map50": map50, "val_map": map_}
-            runs.update(project, run, best_epoch=epoch, threshold=threshold, **scores)
-        case events.Finished(stopped):
-            runs.update(project, run, state=State.STOPPED if stopped else State.FINISHED)
-
-
-def _note(project: Project, run: int, text: str, **values: object) -> None:
-    before = runs.get(project, run).message
-    runs.update(
-        project, run, message=before if text in before else f"{before} {text}".strip(), **values
-    )
+def _record(project: Project, run: int, event: events.Event) -> None:
+    if not isinstance(event, events.Progressed | events.Detected):
+        with project.writing() as db:
+            runs.record(db, run, event)

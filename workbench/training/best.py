@@ -1,6 +1,7 @@
 """Validates a run's weights, and keeps the best of them on disk."""
 
 import math
+from base64 import b64encode
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import closing
 from threading import Event
@@ -15,7 +16,7 @@ from workbench.domain.errors import Cancelled
 from workbench.domain.photo import Photo, Split
 from workbench.evaluation.score import DEFAULT_THRESHOLD, Score, score
 from workbench.imaging.decode import Pixels
-from workbench.jobs.events import Detected, Emit, Noted, WeightsSaved
+from workbench.jobs.events import Detected, Emit, Noted, Validated, WeightsSaved
 from workbench.jobs.job import WEIGHTS, TrainJob
 from workbench.nn.network import FrozenTrunk
 from workbench.training.learner import Learner
@@ -44,6 +45,8 @@ class Best:
         self._settled = False
         self._fitness = -math.inf
         self._features = KeptFeatures()
+        self._latest: dict[int, Boxes] = {}
+        self._of_best: dict[int, Boxes] = {}
         self.seconds = 0.0
         """How long the next validation should take."""
 
@@ -82,7 +85,7 @@ class Best:
                     f"{len(self.photos)} validation photos."
                 )
             )
-        self.photos, self._settled = done, True
+        self.photos, self._settled, self._latest = done, True, found
         truths = [photo.boxes for photo in done]
         result = score(truths, [found[photo.id] for photo in done], len(self._job.snapshot.classes))
         for photo in done[:_SHOWN]:
@@ -94,17 +97,20 @@ class Best:
     def offer(self, epoch: int, result: Score | None) -> None:
         """Save the averaged weights, unless better ones are saved. A tie goes to the later."""
         if result is None:
-            saved, fitness = WeightsSaved(epoch, DEFAULT_THRESHOLD, None, None), -math.inf
+            saved = WeightsSaved(epoch, DEFAULT_THRESHOLD, None, None)
         else:
             saved = WeightsSaved(epoch, result.threshold, result.map50, result.map)
-            # On few photos each of the two is noisy, and their sum is steadier.
-            fitness = (result.map50 or 0.0) + (result.map or 0.0)
-        if fitness >= self._fitness:
+        if saved.fitness >= self._fitness:
             began = working_seconds()
-            save_weights(self._learner.average, self._job.folder / WEIGHTS, fitness)
+            save_weights(self._learner.average, self._job.folder / WEIGHTS, saved.fitness)
             self.seconds = (self.seconds if result else 0) + working_seconds() - began
-            self._fitness = fitness
+            self._fitness, self._of_best = saved.fitness, self._latest if result else {}
             self._emit(saved)
+
+    def report_detections(self) -> None:
+        """With them, the project can rank this run without running it again."""
+        for photo, boxes in self._of_best.items():
+            self._emit(Validated(photo, b64encode(boxes.rows().astype("<f8").tobytes()).decode()))
 
     def _detect(self, photos: list[Photo]) -> dict[int, Boxes]:
         found = {}

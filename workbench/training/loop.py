@@ -40,7 +40,9 @@ def train(job: TrainJob, emit: Emit, stop: Event) -> None:
     except Cancelled:
         run.best.offer(run.epoch, None)
         run.keep_checkpoint()
+        run.best.report_detections()
         raise
+    run.best.report_detections()
     run.checkpoint.discard()
     emit(Progressed(1.0, "Trained"))
 

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from queue import SimpleQueue
 
-from workbench.jobs.events import STOP, Detected, Event, Progressed, to_line
+from workbench.jobs.events import STOP, Detected, Event, Progressed, Validated, to_line
 
 _GRACE_SECONDS = 5
 
@@ -35,6 +35,8 @@ class Channel:
         threading.Thread(target=self._listen, daemon=True).start()
 
     def emit(self, event: Event) -> None:
+        if self._record is not None and isinstance(event, Validated):
+            return  # There is no project here to store it.
         if self._record is not None and not isinstance(event, Progressed | Detected):
             with self._record.open("a", encoding="utf-8") as file:
                 file.write(to_line(event))

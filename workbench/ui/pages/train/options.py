@@ -17,7 +17,7 @@ class Options(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.detectors: dict[str, QCheckBox] = {}
-        self._switches: dict[str, dict[str, QComboBox]] = {}
+        self.switches: dict[str, dict[str, QComboBox]] = {}
         parts: list[Part] = [
             label("Detectors", "strong"),
             label("With none ticked, they are chosen for you.", "muted"),
@@ -25,13 +25,13 @@ class Options(QWidget):
         for name, detector in discovery.detectors().loaded.items():
             self.detectors[name], lines = QCheckBox(detector.title), QFormLayout()
             lines.setContentsMargins(22, 0, 0, 0)
-            self._switches[name] = {}
+            self.switches[name] = {}
             for switch in detector.switches:
                 values = [
                     ({True: "On", False: "Off"}[v] if isinstance(v, bool) else str(v), v)
                     for v in switch.choices
                 ]
-                box = self._switches[name][switch.name] = choice(
+                box = self.switches[name][switch.name] = choice(
                     switch.title, options=[(_AUTO, None), *values]
                 )
                 box.setToolTip(switch.title)
@@ -77,7 +77,7 @@ class Options(QWidget):
         picks = {
             detector: {
                 name: box.currentData()
-                for name, box in self._switches[detector].items()
+                for name, box in self.switches[detector].items()
                 if box.currentIndex()
             }
             for detector in ticked

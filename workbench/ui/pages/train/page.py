@@ -8,24 +8,23 @@ from PySide6.QtGui import QImage
 
 from workbench.api import discovery
 from workbench.domain.boxes import Boxes
-from workbench.domain.files import unused
 from workbench.domain.palette import run_colour
 from workbench.domain.photo import Status
-from workbench.domain.words import counted, duration, points
+from workbench.domain.words import counted
 from workbench.imaging.marking import mark
 from workbench.imaging.thumbnails import thumbnail
 from workbench.jobs import events
-from workbench.project import packing, photos, planning, pretrained, runs
+from workbench.project import packing, photos, planning, pretrained, runs, training, unpacking
 from workbench.project.runs import Run, State
 from workbench.ui import dialogs
 from workbench.ui.chart import Chart
 from workbench.ui.pages.page import Page
 from workbench.ui.pages.train.options import Options
 from workbench.ui.pages.train.queue import Queue
+from workbench.ui.pages.train.run_list import RunList
 from workbench.ui.pictures import to_qt
 from workbench.ui.sheet import Sheet
-from workbench.ui.table import Table
-from workbench.ui.tasks import TaskBar
+from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.widgets import (
     Minutes,
     Notice,
@@ -68,6 +67,7 @@ class TrainPage(Page):
         )
         self.plan = label(_INTRODUCTION, "muted", wrap=True)
         self.waiting = Notice(button("Mark them done", self._include_waiting))
+        self.in_doubt = Notice(button("Look at them", self._show_in_doubt))
         self.remarks = Notice()
         self.bar, self.errand = Queue(workspace), TaskBar(precious=True)
         self.bar.heard.connect(self._hear)
@@ -75,7 +75,8 @@ class TrainPage(Page):
         self.errand.ended.connect(workspace.runs_changed)
         self.chart = Chart("Learning curves", 180)
         self.sheet = Sheet("Validation photos")
-        self.table = Table()
+        self.run_list = RunList(workspace)
+        self.table = self.run_list.table
         self.table.itemSelectionChanged.connect(self._describe)
         self.resume_button = button("Resume", lambda: self.bar.resume(self._chosen()[0].id))
         self.options = Options()
@@ -105,7 +106,7 @@ class TrainPage(Page):
         self._watching = card(label("What it finds on validation photos", "muted"), (self.sheet, 1))
         self._watching.hide()
         self._learning = panel(
-            column((row((card(self.chart), 2), (self._watching, 1)), 5), (card(self.table), 3))
+            column((row((card(self.chart), 2), (self._watching, 1)), 5), (card(self.run_list), 3))
         )
         self._empty = empty_state(
             "Nothing is trained yet",
@@ -114,6 +115,7 @@ class TrainPage(Page):
         main = column(
             card(controls, self.plan, self.bar, self.errand),
             self.waiting,
+            self.in_doubt,
             self.remarks,
             (self._learning, 1),
             (self._empty, 1),
@@ -125,6 +127,7 @@ class TrainPage(Page):
         self.waiting.say(
             f"Left out, having boxes but not being done: {counted(waiting, 'photo')}.", when=waiting
         )
+        self.in_doubt.say(training.in_doubt_note(self.project))
         self.train_button.setText("Queue another" if self.bar.busy else "Train")
         known, self._runs = len(self._runs), runs.listed(self.project)[::-1]
         self._learning.setVisible(bool(self._runs))
@@ -132,21 +135,7 @@ class TrainPage(Page):
         usable = [run for run in self._runs if run.usable]
         self.options.offer_runs(usable)
         self.compare_button.setVisible(bool(usable))
-        self.table.fill(
-            ["Run", "Started from", "State", "Time", "Validation mAP50", "Test mAP50"],
-            [
-                [
-                    r.name,
-                    r.start["title"],
-                    r.state,
-                    duration(r.seconds or 0),
-                    points(r.val_map50),
-                    "" if r.test_map50 is None else points(r.test_map50),
-                ]
-                for r in self._runs
-            ],
-            [run_colour(run.id) for run in self._runs],
-        )
+        self.run_list.show_runs(self._runs)
         if len(self._runs) != known:
             self.table.selectRow(0)
         self._describe()
@@ -188,15 +177,21 @@ class TrainPage(Page):
         self.outdate()
 
     def _announce(self, made: list[Run]) -> None:
-        if (best := runs.recommended(made)) and best.state == State.FINISHED:
-            among = ", the best of these on validation photos," if len(made) > 1 else ""
-            self.workspace.said.emit(f"{best.name}{among} is ready.")
+        if made and (best := made[0]).state == State.FINISHED:
+            self.workspace.said.emit(
+                f"{best.name}, the best of these on validation photos, is ready."
+                if len(made) > 1
+                else f"{best.name} is ready."
+            )
             self._runs = runs.listed(self.project)[::-1]
             self.outdate()
             self.table.selectRow([run.id for run in self._runs].index(best.id))
 
     def _include_waiting(self) -> None:
         self.workspace.edit(photos.mark, photos.boxed_but_not_done(self.project), Status.DONE)
+
+    def _show_in_doubt(self) -> None:
+        self.workspace.show_photos(photos.boxed_but_in_doubt(self.project), "Label")
 
     def _train(self) -> None:
         self.bar.add(self.options.request(self.minutes.value()))
@@ -214,17 +209,18 @@ class TrainPage(Page):
     def _pack(self) -> None:
         request = self.options.request(self.minutes.value())
         if parent := dialogs.folder(self, "Where to put the new folder"):
-            out = unused(parent / f"{self.project.folder.name} training")
-            self.errand.start(
-                "Packing",
-                lambda task: packing.pack(self.project, request, out, task.progress),
-                lambda _: self.workspace.said.emit(
-                    f"Packed {out}. Its README.txt says how to train it."
-                ),
-            )
+
+            def work(task: Task) -> str:
+                out = packing.new_folder(self.project, parent)
+                packing.pack(self.project, request, out, task.progress)
+                return f"Packed {out}. Its README.txt says how to train it."
+
+            self.errand.start("Packing", work, self.workspace.said.emit)
 
     def _unpack(self) -> None:
         if folder := dialogs.folder(self, "Choose the packed run's folder"):
             self.errand.start(
-                "Bringing it back", lambda _: [packing.unpack(self.project, folder)], self._announce
+                "Bringing it back",
+                lambda _: [unpacking.unpack(self.project, folder)],
+                self._announce,
             )

@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 
 from workbench.domain.clock import working_seconds
 from workbench.jobs import events
-from workbench.project import runs, scoring, studies, training
+from workbench.project import ranking, scoring, studies, training
 from workbench.project.planning import Request
 from workbench.project.runs import Run
 from workbench.project.studies import Study
@@ -23,7 +23,7 @@ class Queue(TaskBar):
     heard = Signal(int, object)
     """A run's id, and one of its events."""
     trained = Signal(object)
-    """The runs that one request made."""
+    """The usable runs that one request made, the recommended one first."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Stop", precious=True)
@@ -75,7 +75,7 @@ class Queue(TaskBar):
         for run in made:
             if run.usable and not task.supervisor.stopping:
                 scoring.evaluate(self._project, run.id, task.supervisor, task.progress)
-        return [runs.get(self._project, run.id) for run in made]
+        return list(ranking.rank(self._project, made).runs) if made[1:] else made
 
     def _relay(self, news: tuple[int, events.Event]) -> None:
         run, event = news

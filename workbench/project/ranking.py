@@ -77,7 +77,7 @@ def rank(
     order = presumed(project, among)
     if not order:
         return Ranking(order)
-    now = snapshots.current(project)
+    now = snapshots.current(project, progress)
     found: dict[int, dict[int, Boxes]] = {}
     broken = {run.id for run in order if not runs.weights_file(project, run).is_file()}
     for run in (run for run in order if run.id not in broken):
@@ -101,12 +101,12 @@ def rank(
     return Ranking(sorted(order, key=lambda run: run.id in broken), scores)
 
 
-def test_scores(project: Project) -> Scores:
+def test_scores(project: Project, progress: Progress = unwatched) -> Scores:
     """Of the runs whose detections on all of their test photos are stored."""
     comparable = [run for run in runs.listed(project) if run.comparable]
     if not comparable:
         return Scores()
-    now = snapshots.current(project)
+    now = snapshots.current(project, progress)
     found = {}
     for run in comparable:
         photos = scoring.unseen(project, [run], now.snapshot.photos, Split.TEST)

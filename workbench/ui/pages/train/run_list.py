@@ -59,7 +59,8 @@ class RunList(QWidget):
             self._take_scores((Scores(), Scores()))
 
     def _score(self, task: Task) -> tuple[Scores, Scores]:
-        return ranking.rank(self._project).validation, ranking.test_scores(self._project)
+        validation = ranking.rank(self._project, progress=task.progress).validation
+        return validation, ranking.test_scores(self._project, task.progress)
 
     def _take_scores(self, scores: tuple[Scores, Scores]) -> None:
         self._validation, self._test = scores

@@ -1,5 +1,7 @@
 import csv
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -9,9 +11,10 @@ from making import contents, details, orchard, photo, write, yolo_set
 from PIL import Image, ImageOps
 from pycocotools.coco import COCO
 
+from workbench.domain.errors import Cancelled
 from workbench.domain.photo import Status
 from workbench.imaging.decode import decode
-from workbench.project import boxes, classes, photos
+from workbench.project import boxes, classes, label_export, photos
 from workbench.project.boxes import Box
 from workbench.project.changes import History
 from workbench.project.folder import Project
@@ -129,3 +132,42 @@ def test_an_export_overwrites_nothing_and_leaves_no_half(tmp_path):
     assert "damaged" in orchard(*export, "voc", status=2)["error"]
     assert [path for path in mine.parent.rglob("*") if path.is_file()] == [mine]
     assert mine.read_text() == "my own"
+
+
+STALLING = """
+import sys
+from pathlib import Path
+from workbench.project import label_export
+from workbench.project.folder import Project
+
+def stall(share, text):
+    if share > 0.5:
+        print("half written", flush=True)
+        sys.stdin.read()
+
+label_export.export(Project(Path(sys.argv[1])), Path(sys.argv[2]), "yolo", stall)
+"""
+
+
+def test_a_killed_or_stopped_export_can_be_repeated_and_leaves_no_parts(tmp_path):
+    def files(folder):
+        return sorted(path.relative_to(folder) for path in folder.rglob("*"))
+
+    def stop(share, text):
+        if share > 0.5:
+            raise Cancelled
+
+    project, out = tmp_path / "p", tmp_path / "out"
+    orchard("import", project, yolo_set(tmp_path / "in", 6))
+    with Project(project) as opened, pytest.raises(Cancelled):
+        label_export.export(opened, out, "yolo", stop)
+    assert not out.exists()
+
+    command = [sys.executable, "-c", STALLING, project, out]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline().strip() == b"half written"
+        process.kill()
+    assert [path for path in out.iterdir() if not path.name.startswith(".")] == []
+    for folder in (out, tmp_path / "clean"):
+        orchard("export-labels", project, folder, "--format", "yolo")
+    assert files(out) == files(tmp_path / "clean")

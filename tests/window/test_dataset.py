@@ -110,3 +110,23 @@ def test_snapshots_are_listed_with_what_changed_since(user, page):
     user.qtbot.wait(20)
     user.click("Removed or reopened: 1 photo")
     assert user.workspace.shown == [2]
+
+
+def test_the_page_says_which_blocks_are_held_out_and_they_can_be_given_up(user, tmp_path):
+    def by_lot(dialog):
+        user.pick(dialog.findChildren(QComboBox)[1], "Drawn by lot")
+        user.click("Split", dialog)
+
+    for n in range(4):
+        yolo_set(tmp_path / "in" / f"row {n}", 6, first=6 * n)
+    orchard("import", tmp_path / "p", tmp_path / "in")
+    (held,) = {each.block for each in details(tmp_path / "p").values() if each.split == "test"}
+    user.open(tmp_path / "p")
+    user.go("Dataset")
+    user.wait(lambda: f"never trained on, are these blocks: {held}." in user.reads())
+    with user.answering(by_lot):
+        user.click("Split differently")
+    user.wait(lambda: "not chosen by block or date" in user.reads())
+    with user.answering("Split"):
+        user.click("Split differently")
+    user.wait(lambda: "are these blocks" in user.reads())

@@ -38,18 +38,23 @@ def _counts_in_view(
     other_frame = np.array([0, 0, *other.sketch.shape[::-1]], float)
     margin = np.array([-_SLACK, -_SLACK, _SLACK, _SLACK])
 
-    def share_inside(corners: NDArray[np.float64], frame: NDArray[np.float64]) -> float:
+    def mapped(corners: NDArray[np.float64]) -> NDArray[np.float32]:
         # The map is between pixel centres, and boxes run along pixel edges.
-        outline = ((_outline(corners) - 0.5) @ matrix[:, :2].T + matrix[:, 2] + 0.5).astype("f4")
-        common, _ = cv2.intersectConvexConvex(outline, _outline(frame).astype("f4"))
-        return common / max(cv2.contourArea(outline), 1e-9)
+        return np.asarray((_outline(corners) - 0.5) @ matrix[:, :2].T + matrix[:, 2] + 0.5, "f4")
 
-    all_shown = share_inside(np.array([0, 0, width, height], float), other_frame + margin) > 0.999
+    def share_inside(corners: NDArray[np.float64], frame: NDArray[np.float64]) -> float:
+        common, _ = cv2.intersectConvexConvex(mapped(corners), _outline(frame).astype("f4"))
+        return common / max(cv2.contourArea(mapped(corners)), 1e-9)
+
+    # Only an edge of the other photo that cuts this one can have taken a box out of view.
+    whole = mapped(np.array([0, 0, width, height], float))
+    beyond = (np.hstack([whole.min(axis=0), whole.max(axis=0)]) - other_frame) * np.sign(margin)
+    sure_frame = other_frame + np.where(beyond > _SLACK, -margin, margin)
     drawn = photo.boxes.objects.scaled(width / photo.width, height / photo.height)
     surely: Counter[int] = Counter()
     maybe: Counter[int] = Counter()
     for corners, kind in zip(drawn.xyxy, drawn.classes.tolist(), strict=True):
-        surely[kind] += all_shown or share_inside(corners, other_frame - margin) >= _PLAINLY_IN_VIEW
+        surely[kind] += share_inside(corners, sure_frame) >= _PLAINLY_IN_VIEW
         maybe[kind] += share_inside(corners, other_frame + margin) > 0
     return surely, maybe
 

@@ -44,7 +44,7 @@ class Blocks:
         self._real = (labels != "") & (self._sizes > 0) & (shared <= _MOST_SHARED * self._sizes)
 
     def first_choice(self, seed: int) -> dict[Split, Chosen]:
-        """The blocks for test, and for validation if there are enough. None, if that is unsound."""
+        """The blocks for test, and for validation if there are enough. Empty if that is unsound."""
         if self._real.sum() < _FEWEST_FOR_TEST:
             return {}
         rng = np.random.default_rng(seed)
@@ -100,8 +100,8 @@ class Blocks:
 
     @staticmethod
     def _trains_enough(training: NDArray[np.float64], held: NDArray[np.float64]) -> bool:
-        """Each class keeps at least a third of its photos in training."""
-        return bool((2 * training[:-2] >= held[:-2]).all() and training[-1] > 0)
+        """Each class, and the healthy photos, keep at least a third of their number in training."""
+        return bool((2 * training[:-1] >= held[:-1]).all())
 
     def _best(self, side: Split, taken: Chosen, rng: np.random.Generator) -> Chosen | None:
         """Of some sound choices by lot, one with the most classes and about the right share."""
@@ -122,6 +122,7 @@ class Blocks:
             untested = totals[:-2][(missing & (totals >= _COMMON))[:-2]].sum()
             sound = (
                 has >= share / 2
+                and self._kinds[chosen, :-2].any()
                 and max(done[out].sum(), expected[out].sum()) <= most
                 and self._trains_enough(self._kinds[~out].sum(axis=0), self._kinds[out].sum(axis=0))
                 and untested <= _MOST_UNTESTED * totals[-1]

@@ -87,10 +87,6 @@ def _sparing_scored(
     return replace(finding, mend=mend) if set(wanted) - scored else replace(finding, remedy=KEEP)
 
 
-def _reopen(history: History, ids: list[int]) -> None:
-    photos.mark(history, ids, Status.IN_PROGRESS)
-
-
 def _duplicates(
     project: Project, every: dict[int, Details], done: Sequence[Photo], progress: Progress
 ) -> Iterator[Finding]:
@@ -122,7 +118,7 @@ def _duplicates(
         finding = Finding(
             "conflicting-duplicates", _about(conflicting, text), conflicting, "Reopen them"
         )
-        yield _sparing_scored(every, finding, _reopen)
+        yield _sparing_scored(every, finding, photos.reopen_in_doubt)
     if agreeing:
         text = "are copies or crops of one another, and add little"
         finding = Finding("duplicates", _about(agreeing, text), agreeing, "Keep one of each")
@@ -177,7 +173,7 @@ def _boxes(
     if mixed := [photo for photo, (_, flags) in pairs.items() if flags.any()]:
         text = "have one object boxed as two classes"
         finding = Finding("doubled-boxes", _about(mixed, text), mixed, "Reopen them")
-        yield _sparing_scored(every, finding, _reopen)
+        yield _sparing_scored(every, finding, photos.reopen_in_doubt)
     scales = {photo.id: size / max(photo.width, photo.height) for photo in done}
     if small := picked(
         {photo.id: health.too_small(photo.boxes, scales[photo.id]) for photo in done}

@@ -1,5 +1,6 @@
 """The three sides, what is on each, and ways to split differently."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,21 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from workbench.reports.look import Look
+
+
+_LISTED = 6
+_HELD_OUT = {
+    ("block", Split.TEST): "Held out for the test, and never trained on, are these blocks: {}.",
+    ("day", Split.TEST): "Held out for the test, and never trained on, are these dates: {}.",
+    ("block", Split.VAL): "These blocks choose the best weights: {}.",
+    ("day", Split.VAL): "These dates choose the best weights: {}.",
+}
+_AWAITED = {
+    "block": "There are no test photos yet. They will be a whole block that the model has never "
+    "seen, so label some photos of another block.",
+    "day": "There are no test photos yet. They will be those of a date that the model has never "
+    "seen, so label some photos of another date.",
+}
 
 
 class SplitView(QWidget):
@@ -58,13 +74,11 @@ class SplitView(QWidget):
             f"{test:,} test the result"
         )
         with self._workspace.project.reading() as db:
-            held = splitting.scheme(db).hold_out
+            scheme, held = splitting.scheme(db), splitting.held_out(db)
         related = len(snapshot.photos) - len({photo.group for photo in snapshot.photos})
-        self.method.setText(
-            (f"The test photos are all of {held[0]} {held[1]}. " if held else "")
-            + "A photo keeps its side as the project grows, and an imported split is kept. "
-            f"Copies, bursts and tiles stay together: {related:,} found."
-        )
+        kept = "A photo keeps its side as the project grows, and an imported split is kept."
+        together = f"Copies, bursts, tiles and overlapping views stay together: {related:,} found."
+        self.method.setText(" ".join([*_held_out(scheme, held, bool(test)), kept, together]))
         too_few = len(snapshot.photos) < FEWEST_PHOTOS and not val + test
         self.few.say(
             f"With under {FEWEST_PHOTOS} done photos none can be spared: all train, and the "
@@ -72,17 +86,22 @@ class SplitView(QWidget):
             when=too_few,
         )
         self._left_out = [photo.id for photo in snapshot.photos if photo.split is None]
-        self.left_out.say(
-            "Left out of training, being related to validation or test photos: "
-            f"{counted(len(self._left_out), 'photo')}.",
-            when=self._left_out,
-        )
+        sentences = [
+            "Left out of training, as they show some of the same scene as validation or test "
+            f"photos: {counted(len(self._left_out), 'photo')}."
+        ]
+        if len(self._left_out) > train:
+            sentences.append("Split differently, and more of them may train.")
+        self.left_out.say(" ".join(sentences), when=self._left_out)
         self.lacking[Split.VAL].say(
             "Without validation photos, a run keeps its last weights and a default threshold.",
             when=not val and not too_few,
         )
         self.lacking[Split.TEST].say(
-            "Without test photos, there is no fair score.", when=not test and not too_few
+            _AWAITED[scheme.whole]
+            if scheme.whole
+            else "Without test photos, there is no fair score.",
+            when=not test and not too_few,
         )
         self.counts.plot(partial(_draw_counts, snapshot))
         self.shapes.plot(partial(_draw_shapes, snapshot))
@@ -101,7 +120,8 @@ class SplitView(QWidget):
         test = choice(
             "Test photos",
             options=[
-                ("Drawn by lot", None),
+                ("Whole blocks or dates, if there are enough", "whole"),
+                ("Drawn by lot", "lot"),
                 *((f"All of {k} {v}", n) for n, (k, v) in enumerate(wholes)),
             ],
         )
@@ -120,10 +140,26 @@ class SplitView(QWidget):
             wrap=True,
         )
         if dialogs.form(self.window(), "Split differently", "Split", lines, warning, width=500):
-            held = None if test.currentData() is None else wholes[test.currentData()]
-            self._workspace.edit(
-                splitting.split_again, Scheme(PRESETS[shares.currentData()], seed.value(), held)
+            picked = test.currentData()
+            wanted = Scheme(
+                PRESETS[shares.currentData()],
+                seed.value(),
+                hold_out=wholes[picked] if isinstance(picked, int) else None,
+                by_lot=picked == "lot",
             )
+            self._workspace.edit(splitting.split_again, wanted)
+
+
+def _held_out(scheme: Scheme, held: dict[Split, list[str]], tested: bool) -> Iterator[str]:
+    """Sentences that say where the scored photos come from."""
+    if scheme.hold_out:
+        yield "The test photos are all of {} {}.".format(*scheme.hold_out)
+    elif tested and not held.get(Split.TEST):
+        yield "The test photos were not chosen by block or date."
+    for side, names in held.items():
+        if names and scheme.whole:
+            listed = ", ".join(names[:_LISTED] + ["…"] * (len(names) > _LISTED))
+            yield _HELD_OUT[scheme.whole, side].format(listed)
 
 
 def _draw_counts(snapshot: Snapshot, figure: "Figure", look: "Look") -> None:

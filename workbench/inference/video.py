@@ -2,9 +2,11 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import Image
@@ -25,7 +27,8 @@ _MAX_SIDE, _MAX_TIME_BASE = 8190, 65535  # The limits of MPEG-4.
 class Video:
     def __init__(self, path: Path, name: str) -> None:
         self._name = name
-        self._capture = cv2.VideoCapture(_for_opencv(path), cv2.CAP_FFMPEG)
+        with _as_text(path) as text:
+            self._capture = cv2.VideoCapture(text, cv2.CAP_FFMPEG)
         self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         self.rate = self._capture.get(cv2.CAP_PROP_FPS)
         length = self._capture.get(cv2.CAP_PROP_FRAME_COUNT)
@@ -63,8 +66,9 @@ class Recorder:
             width, height = fitted(picture.size, min(max(picture.size), _MAX_SIDE))
             self._size = width + width % 2, height + height % 2  # Colour is kept for pairs.
             self._target.parent.mkdir(parents=True, exist_ok=True)
-            path, codec = _for_opencv(self._target), self._writer.fourcc(*"mp4v")
-            self._writer.open(path, cv2.CAP_FFMPEG, codec, self._rate, self._size)
+            with _as_text(self._target) as text:
+                codec = self._writer.fourcc(*"mp4v")
+                self._writer.open(text, cv2.CAP_FFMPEG, codec, self._rate, self._size)
         self._writer.write(cv2.cvtColor(np.asarray(picture.resize(self._size)), cv2.COLOR_RGB2BGR))
         self._added += 1
 
@@ -85,6 +89,17 @@ def writable_rate(rate: float) -> float:
     return round(rate, min(int(math.log10(_MAX_TIME_BASE / rate)), 3))
 
 
-def _for_opencv(path: Path) -> Any:
-    """As bytes, since OpenCV crashes on a name that is no text."""
-    return os.fsencode(path)
+@contextmanager
+def _as_text(path: Path) -> Iterator[str]:
+    """A name on Linux may hold bytes that are no text. OpenCV crashes on those, so it gets a link.
+
+    The path is absolute, or FFmpeg would take `10:30/a.mp4` for a protocol and an address.
+    """
+    path = path.absolute()
+    if not re.search(r"[\ud800-\udfff]", str(path)):
+        yield str(path)
+        return
+    with TemporaryDirectory() as folder:
+        link = Path(folder, f"video{path.suffix}")
+        link.symlink_to(path)
+        yield str(link)

@@ -5,7 +5,7 @@ from making import contents, details, orchard, photo, write, yolo_set
 
 from workbench.domain.errors import Cancelled
 from workbench.domain.photo import Status
-from workbench.project import boxes, classes, photos
+from workbench.project import boxes, classes, photos, snapshots
 from workbench.project.changes import Edit, History
 from workbench.project.folder import Project
 from workbench.project.importing import plan, sources, store
@@ -111,6 +111,16 @@ def test_blocks_come_from_the_folders_that_name_a_place(tmp_path):
         photos.describe(History(project), [found["north/row 3/a.jpg"].id], {"block": "mine"})
     orchard("import", tmp_path / "p", tmp_path / "in")
     assert details(tmp_path / "p")["north/row 3/a.jpg"].block == "mine"
+
+
+def test_a_folders_date_stands_in_for_exif_and_makes_no_burst(tmp_path):
+    source = yolo_set(tmp_path / "in" / "2024-06-01", 3)
+    photo(source / "own.jpg", 9, taken="2023:05:02 10:00:00")
+    orchard("import", tmp_path / "p", tmp_path / "in")
+    days = [f"{each.taken_at:%Y-%m-%d}" for each in details(tmp_path / "p").values()]
+    assert days == ["2024-06-01"] * 3 + ["2023-05-02"]
+    with Project(tmp_path / "p") as project:
+        assert len({each.group for each in snapshots.current(project).snapshot.photos}) == 3
 
 
 def test_photos_that_are_only_listed_are_healthy_only_if_the_user_says_so(tmp_path):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from datetime import datetime
 from itertools import chain
 from pathlib import Path, PurePosixPath
 
@@ -28,14 +29,17 @@ class Placer:
         self._given = given
         self._classes = set(map(_words, chain(class_names, _CONDITIONS, *classes.PRESETS.values())))
 
-    def place(self, name: PurePosixPath) -> tuple[str, str]:
-        """The block and the day, each empty where the folders do not tell."""
+    def place(self, name: PurePosixPath) -> tuple[str, datetime | None]:
+        """The block, and the day as its midnight, which the search for bursts passes over."""
         folders = name.parent.parts
         below = PurePosixPath(*filter(self._may_be_place, folders), name.name)
         # What holds `train` and `val` is named after the set, and not after a place.
         named = self._may_be_place(self._given) and not any(map(_is_part, folders))
         block, day = place_of(str(below), Path(self._given if named else "", below), None)
-        return "" if block == UNKNOWN else block, "" if day == UNKNOWN else day
+        return (
+            "" if block == UNKNOWN else block,
+            None if day == UNKNOWN else datetime.fromisoformat(day),
+        )
 
     def _may_be_place(self, folder: str) -> bool:
         return not (

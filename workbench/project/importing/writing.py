@@ -160,7 +160,8 @@ class Writer:
         fitted = self._fitted(arrival, row)
         block, day = self._placer.place(arrival.name)
         side = {"split": arrival.split, "split_imported": arrival.split is not None}
-        values = row | side | {"status": _status(fitted), "block": block}
+        place = {"block": block, "taken_at": row["taken_at"] or day}
+        values = row | side | place | {"status": _status(fitted)}
         photo = db.execute(photos.insert().returning(photos.c.id), values).scalar_one()
         self.report.photos += 1
         if fitted is not None:

@@ -119,14 +119,12 @@ class Suggesting(Service):
         return self.seen[self.seen.scores >= self.threshold.value() / 100]
 
     def _list_sources(self) -> None:
-        from workbench.project import runs
+        from workbench.project import ranking
 
         if self.switch.isChecked():
             first = not self.source.count()
-            usable = [
-                (run.name, run.id) for run in runs.listed(self.workspace.project) if run.usable
-            ]
-            offer(self.source, [("Learn as I label", None), *usable[::-1]])
+            usable = [(run.name, run.id) for run in ranking.presumed(self.workspace.project)]
+            offer(self.source, [("Learn as I label", None), *usable])
             if first:
                 chosen = self.workspace.project.setting("suggesting run", 0)
                 self.source.setCurrentIndex(max(self.source.findData(chosen), 0))

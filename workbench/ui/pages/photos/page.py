@@ -181,7 +181,7 @@ def _note(photo: Details) -> str:
 def _facts(photo: Details) -> str:
     facts = [
         f"{photo.width}×{photo.height}",
-        f"{photo.taken_at:%Y-%m-%d %H:%M}" if photo.taken_at else "",
+        f"{photo.taken_at:%Y-%m-%d %H:%M}".removesuffix(" 00:00") if photo.taken_at else "",
         f"{photo.latitude:.5f}, {photo.longitude:.5f}" if photo.latitude is not None else "",
         photo.site and f"site {photo.site}",
         photo.block and f"block {photo.block}",

@@ -5,6 +5,7 @@ from driving import SHIFT
 from making import contents, orchard, spotted, write
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.photo import Split
@@ -86,7 +87,7 @@ def test_moving_a_suggestion_accepts_it_and_drawing_over_one_removes_it(user, of
 
 def test_done_asks_about_the_suggestions_in_view(user, offered, tmp_path):
     def space_again(dialog):
-        assert QTest.qWaitForWindowActive(dialog)
+        user.wait(lambda: dialog.isAncestorOf(QApplication.focusWidget()))
         user.press("Space")
 
     with user.answering(space_again):

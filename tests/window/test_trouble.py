@@ -90,7 +90,8 @@ def test_a_project_that_is_moved_while_open_says_so_and_loses_nothing(user, fold
 
 
 def test_without_a_network_a_helper_says_what_is_missing_and_stays_off(user, folder, monkeypatch):
-    monkeypatch.setattr("workbench.project.pretrained._candidates", lambda _: [])
+    for cache in ("HF_HUB_CACHE", "HF_ASSETS_CACHE"):
+        monkeypatch.setattr(f"huggingface_hub.constants.{cache}", str(folder.parent / "no weights"))
     user.open(folder)
     user.wait(lambda: "download 156 MB" in user.window.bench.page("Label").pointing.switch.text())
     user.click("Click to box")

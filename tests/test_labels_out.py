@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import subprocess
 import sys
 
@@ -168,6 +169,8 @@ def test_a_killed_or_stopped_export_can_be_repeated_and_leaves_no_parts(tmp_path
         assert process.stdout.readline().strip() == b"half written"
         process.kill()
     assert [path for path in out.iterdir() if not path.name.startswith(".")] == []
+    again = shutil.copytree(out, tmp_path / "by window")
+    assert label_export.make_room(again) == again
     for folder in (out, tmp_path / "clean"):
         orchard("export-labels", project, folder, "--format", "yolo")
     assert files(out) == files(tmp_path / "clean")

@@ -118,7 +118,7 @@ def test_a_date_without_a_time_makes_no_burst(tmp_path):
         assert relations.related_to(db, [1]) == {1}
 
 
-@settings(max_examples=25)
+@settings(max_examples=25, derandomize=True)
 @given(
     seed=st.integers(0, 999),
     lengths=st.lists(st.integers(60, 160), min_size=1, max_size=3),

@@ -123,10 +123,10 @@ def test_the_page_says_which_blocks_are_held_out_and_they_can_be_given_up(user, 
     (held,) = {each.block for each in details(tmp_path / "p").values() if each.split == "test"}
     user.open(tmp_path / "p")
     user.go("Dataset")
-    user.wait(lambda: f"never trained on, are these blocks: {held}." in user.reads())
+    user.wait(lambda: f"Whole blocks are held out for the test: {held}." in user.reads())
     with user.answering(by_lot):
         user.click("Split differently")
     user.wait(lambda: "not chosen by block or date" in user.reads())
     with user.answering("Split"):
         user.click("Split differently")
-    user.wait(lambda: "are these blocks" in user.reads())
+    user.wait(lambda: "Whole blocks are held out" in user.reads())

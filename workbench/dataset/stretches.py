@@ -15,8 +15,8 @@ _PHOTOS_A_PART = 150
 _MOST_PARTS = 4
 """Very long walks are scored on a stretch of each of their parts, as a row varies along its way."""
 _TRIES = 40
-_LEAST_TRAINING = 0.3
-"""No stretch is cut out that would leave less than this share of the done photos to train."""
+_LEAST_TRAINING = 1 / 3
+"""Of the done photos, now and as the others are labelled in their order."""
 _COST_OF_A_LOST_PHOTO = 2
 
 
@@ -129,7 +129,7 @@ def _best_stretch(
     undealt = pool.on(None)
     training = undealt | pool.on(Split.TRAIN)
     training[list(barred | neighbours.related(np.flatnonzero(pool.on(side)).tolist()))] = False
-    trained = kinds[training].sum(axis=0)
+    taught = kinds[training, :-2].any(axis=0)
 
     # A stretch at either end of a walk, or beside photos that do not train, loses the fewest.
     last = max(len(part) - length, 0)
@@ -144,16 +144,26 @@ def _best_stretch(
         stretch = {n for n in members if undealt[n]}
         if not stretch or stretch & barred or any(pool.sides[n] == Split.TRAIN for n in members):
             continue
-        taken = [n for n in neighbours.related(stretch) if training[n]]
-        left = trained - kinds[taken].sum(axis=0)
-        if left[-1] < _LEAST_TRAINING * pool.done.sum() or (trained[:-2] > 0)[left[:-2] == 0].any():
+        still = training.copy()
+        still[list(neighbours.related(stretch))] = False
+        if (
+            _least_share(pool, still) < _LEAST_TRAINING
+            or (taught != kinds[still, :-2].any(0)).any()
+        ):
             continue
         chi_squared = (kinds[list(stretch)].sum(axis=0) - wanted) ** 2 / np.maximum(wanted, 1)
-        lost = len(set(taken) - stretch)
+        lost = training.sum() - still.sum() - training[list(stretch)].sum()
         cost = chi_squared[-1] + chi_squared[:-1].mean() + _COST_OF_A_LOST_PHOTO * lost
         if cost < least:
             best, least = stretch, cost
     return best
+
+
+def _least_share(pool: Pool, training: NDArray[np.bool_]) -> float:
+    """The lowest that the training photos' share of the done ones will be, from now on."""
+    in_turn = np.concatenate([training[pool.done], training[pool.present & ~pool.done]])
+    shares = in_turn.cumsum() / np.arange(1, len(in_turn) + 1)
+    return float(shares[pool.done.sum() - 1 :].min())
 
 
 def fold_units(neighbours: Neighbours, photos: Collection[int]) -> dict[int, int]:

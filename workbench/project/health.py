@@ -80,8 +80,8 @@ def _sparing_scored(
     scored = {photo for photo in finding.photos if every[photo].split in _SCORED}
     if scored:
         note = (
-            "The remedy spares validation and test photos, so that scores stay fair: "
-            f"{len(scored):,} here."
+            "To keep scores fair, the remedy leaves alone the "
+            f"{counted(len(scored), 'validation or test photo')} among them."
         )
         finding = replace(finding, text=f"{finding.text} {note}")
     return replace(finding, mend=mend) if set(wanted) - scored else replace(finding, remedy=KEEP)

@@ -1,9 +1,10 @@
 """Writes the project's photos and labels in another tool's format. It overwrites nothing."""
 
+import glob
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
@@ -13,7 +14,7 @@ from workbench.api import discovery
 from workbench.api.discovery import Plugins
 from workbench.api.format import Format, Outgoing
 from workbench.domain.errors import UserError
-from workbench.domain.files import file_name
+from workbench.domain.files import STAGING, file_name, unused
 from workbench.domain.parallel import ahead
 from workbench.domain.photo import Split, Status
 from workbench.domain.progress import Progress, unwatched
@@ -53,6 +54,15 @@ def formats() -> Plugins[Format]:
     """Those that can write."""
     found = discovery.formats()
     return replace(found, loaded={name: each for name, each in found.loaded.items() if each.write})
+
+
+def make_room(wanted: Path) -> Path:
+    """`wanted`, or a numbered name like it. What a killed export left under one is cleared."""
+    for earlier in wanted.parent.glob(f"{glob.escape(wanted.name)}*/{STAGING}"):
+        with suppress(OSError, UserError):  # It holds other files, or a job is writing to it.
+            recover(earlier.parent)
+            earlier.parent.rmdir()
+    return unused(wanted)
 
 
 def export(project: Project, out: Path, format: str, progress: Progress = unwatched) -> Report:

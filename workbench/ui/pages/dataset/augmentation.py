@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
 from workbench.dataset.drawing import drawn
 from workbench.dataset.photo_cache import PhotoCache
-from workbench.domain.files import unused
 from workbench.domain.photo import Split
 from workbench.domain.recipe import Augmentation, Recipe
 from workbench.domain.snapshot import Snapshot
@@ -161,7 +160,7 @@ class AugmentationView(QWidget):
             return
         format, times = formats.currentData(), rounds.value()
         if parent := dialogs.folder(self, "Where to put the new folder"):
-            out = unused(parent / f"{project.folder.name} augmented")
+            out = label_export.make_room(parent / f"{project.folder.name} augmented")
             self.bar.start(
                 "Augmenting",
                 lambda task: variety.write_out(project, out, format, times, task.progress).summary,

@@ -26,10 +26,10 @@ if TYPE_CHECKING:
 
 _LISTED = 6
 _HELD_OUT = {
-    ("block", Split.TEST): "Held out for the test, and never trained on, are these blocks: {}.",
-    ("day", Split.TEST): "Held out for the test, and never trained on, are these dates: {}.",
-    ("block", Split.VAL): "These blocks choose the best weights: {}.",
-    ("day", Split.VAL): "These dates choose the best weights: {}.",
+    ("block", Split.TEST): "Whole blocks are held out for the test: {}.",
+    ("day", Split.TEST): "Whole dates are held out for the test: {}.",
+    ("block", Split.VAL): "Whole blocks choose the best weights: {}.",
+    ("day", Split.VAL): "Whole dates choose the best weights: {}.",
 }
 _AWAITED = {
     "block": "There are no test photos yet. They will be a whole block that the model has never "
@@ -45,6 +45,7 @@ class SplitView(QWidget):
         self._workspace = workspace
         self._left_out: list[int] = []
         self.summary = label(style="heading", wrap=True)
+        self.held_out = label(wrap=True)
         self.method = label(style="muted", wrap=True)
         self.few = Notice()
         self.left_out = Notice(button("Show them", lambda: workspace.show_photos(self._left_out)))
@@ -60,7 +61,7 @@ class SplitView(QWidget):
         self.counts, self.shapes = Chart("Boxes and photos by class"), Chart("Box sizes and places")
         top = card(
             row(
-                (column(self.summary, self.method, spacing=2), 1),
+                (column(self.summary, self.held_out, self.method, spacing=2), 1),
                 button("Split differently…", self._ask),
             )
         )
@@ -78,7 +79,9 @@ class SplitView(QWidget):
         related = len(snapshot.photos) - len({photo.group for photo in snapshot.photos})
         kept = "A photo keeps its side as the project grows, and an imported split is kept."
         together = f"Copies, bursts, tiles and overlapping views stay together: {related:,} found."
-        self.method.setText(" ".join([*_held_out(scheme, held, bool(test)), kept, together]))
+        self.method.setText(f"{kept} {together}")
+        self.held_out.setText(" ".join(_held_out(scheme, held, bool(test))))
+        self.held_out.setVisible(bool(self.held_out.text()))
         too_few = len(snapshot.photos) < FEWEST_PHOTOS and not val + test
         self.few.say(
             f"With under {FEWEST_PHOTOS} done photos none can be spared: all train, and the "

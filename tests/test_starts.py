@@ -59,7 +59,8 @@ def served(tmp_path, new_computer, monkeypatch):
         server.shutdown()
 
 
-def test_weights_download_once_with_progress_and_only_if_whole(served):
+def test_weights_download_once_with_progress_and_only_if_whole(served, monkeypatch):
+    monkeypatch.setattr("workbench.project.download._PATIENCE_SECONDS", 0)
     weights, _, file = served
     shares = []
     with pytest.raises(pretrained.Unavailable, match="damaged"):
@@ -68,7 +69,7 @@ def test_weights_download_once_with_progress_and_only_if_whole(served):
     assert shares == sorted(shares) and shares[-1] == 1
     file.unlink()
     assert pretrained.fetch(weights) == here
-    assert list(here.parent.iterdir()) == [here]
+    assert [each for each in here.parent.iterdir() if each.suffix != ".lock"] == [here]
     write(here, b"rotted")
     with pytest.raises(pretrained.Unavailable, match="could not be downloaded"):
         pretrained.fetch(weights)
@@ -122,6 +123,7 @@ def test_without_a_network_the_one_click_says_what_is_missing_and_goes_on(tmp_pa
         "finished",
     )
     assert "dinov2-small" in made["message"] and "--weights" in made["message"]
+    assert "GFCD-YOLOXS trains in its place" in made["message"]
 
 
 def test_weights_come_from_a_folder_under_any_name(tmp_path, start_weights, new_computer):

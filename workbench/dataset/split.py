@@ -35,7 +35,7 @@ class Pool:
     neighbours: Neighbours
 
     def on(self, side: Split | None) -> NDArray[np.bool_]:
-        return self.present & np.array([each == side for each in self.sides], bool)
+        return np.asarray(self.present & np.array([each == side for each in self.sides], bool))
 
     @property
     def kinds(self) -> NDArray[np.float64]:

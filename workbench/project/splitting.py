@@ -57,7 +57,10 @@ class Scheme:
 
 def scheme(db: Connection) -> Scheme:
     stored = setting(db, "split", {})
-    return Scheme(**{k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()})
+    fields: dict[str, Any] = {
+        key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()
+    }
+    return Scheme(**fields)
 
 
 def held_out(db: Connection) -> dict[Split, list[str]]:

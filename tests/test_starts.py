@@ -60,7 +60,6 @@ def served(tmp_path, new_computer, monkeypatch):
 
 
 def test_weights_download_once_with_progress_and_only_if_whole(served, monkeypatch):
-    monkeypatch.setattr("workbench.project.download._PATIENCE_SECONDS", 0)
     weights, _, file = served
     shares = []
     with pytest.raises(pretrained.Unavailable, match="damaged"):
@@ -71,6 +70,7 @@ def test_weights_download_once_with_progress_and_only_if_whole(served, monkeypat
     assert pretrained.fetch(weights) == here
     assert [each for each in here.parent.iterdir() if each.suffix != ".lock"] == [here]
     write(here, b"rotted")
+    monkeypatch.setattr("workbench.project.download._PATIENCE_SECONDS", 0)
     with pytest.raises(pretrained.Unavailable, match="could not be downloaded"):
         pretrained.fetch(weights)
 

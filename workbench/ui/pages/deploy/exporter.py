@@ -24,7 +24,7 @@ class Exporter(QWidget):
         super().__init__()
         self._project = workspace.project
         self.runs = choice("Run")
-        self.runs.setMaximumWidth(340)
+        self.runs.setMaximumWidth(380)
         self.int8 = QCheckBox("Smaller (INT8)")
         self.int8.setToolTip(
             "A quarter to half the size, and often faster. You are told what it loses."
@@ -38,7 +38,7 @@ class Exporter(QWidget):
         self._ranking: Ranking | None = None
         for signal in (workspace.changed, workspace.runs_changed):
             signal.connect(self._outdate)
-        controls = row((self.runs, 1), self.int8, self.button, None)
+        controls = row((self.runs, 100), self.int8, self.button, None)
         self.setLayout(
             column(
                 label("1. Make the model file", "heading"),

@@ -58,7 +58,7 @@ class Exporter(QWidget):
         ranked, scores = self._ranking.runs, self._ranking.validation
         options = [
             (
-                f"{run.name}, validation score {points(scores.by_run[run.id].map50)}"
+                f"{run.name}, score {points(scores.by_run[run.id].map50)}"
                 if run.id in scores.by_run
                 else run.name,
                 run.id,

@@ -4,58 +4,30 @@ A format only says what its files say. Finding the photo, turning, clipping and 
 done for it.
 """
 
-import math
-import operator
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from workbench.api.label_files import BadLabels, LabelFile
+from workbench.api.label_files import BadLabels, Fault, LabelFile
+from workbench.api.layout import side_named as side_named
+from workbench.api.shapes import Member, objects_of
+from workbench.api.shapes import Shape as Shape
+from workbench.api.shapes import number as number
 from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Split, Status
 
 TAGGED = "is tagged as a whole, and has no boxes"
 """A fault, since the tag may well name a disease."""
+KEYPOINTS = "Keypoints were left out, as only boxes are kept."
+"""A note."""
+IGNORED = "__ignore__"
+"""labelme's name for an ignore region, which its converters carry into other formats."""
+BACKGROUND = ("_background_", "__background__")
+"""Names that stand for no object."""
+LEFT_OUT = "left-out"
 MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 """What reading a document raises when it lacks a part or has one of the wrong kind."""
-
-
-@dataclass(frozen=True)
-class Shape:
-    class_name: str
-    corners: tuple[float, float, float, float]
-    """x1, y1, x2, y2, in any order along each axis."""
-    ignore: bool = False
-    is_extent: bool = False
-    """The file held a polygon or another shape, and this is the box around it."""
-    confidence: float | None = None
-
-    @classmethod
-    def around(
-        cls,
-        class_name: str,
-        points: Sequence[Sequence[object]],
-        *,
-        ignore: bool = False,
-        is_extent: bool = True,
-    ) -> "Shape":
-        xs, ys = zip(*((number(x), number(y)) for x, y in points), strict=True)
-        return cls(class_name, (min(xs), min(ys), max(xs), max(ys)), ignore, is_extent)
-
-    def turned(self, degrees: float, *, ellipse: bool = False) -> "Shape":
-        """The extent of this rectangle, or of the ellipse in it, turned about its middle."""
-        if not (degrees % 180 or ellipse):
-            return self
-        x1, y1, x2, y2 = self.corners
-        cos, sin = abs(math.cos(math.radians(degrees))), abs(math.sin(math.radians(degrees)))
-        a, b, x, y = abs(x2 - x1) / 2, abs(y2 - y1) / 2, (x1 + x2) / 2, (y1 + y2) / 2
-        reach: Callable[[float, float], float] = math.hypot if ellipse else operator.add
-        across, down = reach(a * cos, b * sin), reach(a * sin, b * cos)
-        return Shape(
-            self.class_name, (x - across, y - down, x + across, y + down), self.ignore, True
-        )
 
 
 @dataclass
@@ -78,6 +50,12 @@ class Labels:
     shapes: list[Shape] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     """Parts that could not be read. Any fault keeps the photo from being done."""
+    notes: list[str] = field(default_factory=list)
+    """Whole sentences on what was left out and does not keep the photo from being done."""
+    unfinished: bool = False
+    """The photo is not done, for a reason that the reading gives once for all its photos."""
+    embedded: Callable[[], bytes] | None = None
+    """Reads the photo from inside the label file. It is called only if no other is found."""
 
     @contextmanager
     def part(self, where: str) -> Iterator[None]:
@@ -85,9 +63,22 @@ class Labels:
         try:
             yield
         except BadLabels as error:
-            self.faults.append(f"{where} {error}")
+            self.faults.append(Fault(f"{where} {error}", cause=error.fault.cause))
         except MISSHAPEN:
-            self.faults.append(f"{where} is incomplete")
+            self.faults.append(Fault(f"{where} is incomplete", cause="incomplete"))
+
+    def add_groups(self, members: Sequence[Member]) -> None:
+        self.shapes += objects_of(members)
+        keypoints = {each.group for each in members if each.is_keypoint} - {None}
+        if any(each.group in keypoints and not each.is_keypoint for each in members):
+            self.notes.append(KEYPOINTS)
+
+    def add_tag(self) -> None:
+        """The photo is tagged as a whole. Call this after its shapes are in."""
+        if self.shapes or self.faults:
+            self.notes.append("Tags on a whole photo were left out, as only boxes are kept.")
+        else:
+            self.faults.append(TAGGED)
 
 
 @dataclass(frozen=True)
@@ -100,6 +91,8 @@ class Reading:
     splits: Sequence[tuple[str, Split]] = ()
     """Folders or lists of photos, as the file writes their paths, each with its side."""
     problems: Sequence[str] = ()
+    depends_on: Sequence[tuple[PurePosixPath, str]] = ()
+    """Faulty files that this one needs, each with its fault. The report has each once."""
 
 
 @dataclass(frozen=True)
@@ -115,11 +108,14 @@ class Outgoing:
     boxes: Boxes
     status: Status
     split: Split | None
+    """None for a done photo that must not train, being related to a validation or test photo."""
 
     @property
     def part(self) -> str:
         """A folder name that keeps unfinished photos away from other tools' training."""
-        return str(self.split if self.status == Status.DONE else self.status).replace(" ", "-")
+        if self.status == Status.DONE:
+            return str(self.split or LEFT_OUT)
+        return str(self.status).replace(" ", "-")
 
     def shapes(self, classes: Sequence[str]) -> Iterator[Shape]:
         for x1, y1, x2, y2, kind, _, ignore in self.boxes.rows().round(2).tolist():
@@ -150,17 +146,6 @@ def numbered(position: int) -> str:
     return f"class {position}"
 
 
-def number(value: object) -> float:
-    """A coordinate as tools write it, with a decimal point or a decimal comma."""
-    try:
-        result = float(str(value).replace(",", "."))
-    except ValueError:
-        result = math.nan
-    if not math.isfinite(result):
-        raise BadLabels(f"has “{str(value)[:40]}” where a number belongs")
-    return result
-
-
 def size(width: object, height: object) -> tuple[float, float] | None:
     """A photo's size as a file gives it. Tools that do not know it write 0, or nothing."""
     with suppress(BadLabels):
@@ -174,19 +159,3 @@ def text(value: object) -> str:
     if not isinstance(value, str | int):
         raise BadLabels("has no name where one belongs")
     return str(value).encode(errors="replace").decode()
-
-
-_SIDES = {
-    **dict.fromkeys(("train", "training"), Split.TRAIN),
-    **dict.fromkeys(("val", "valid", "validation"), Split.VAL),
-    **dict.fromkeys(("test", "testing"), Split.TEST),
-}
-_SIDE_NAME = re.compile(
-    r"(?:(?:instances|annotations|images|labels|obj)[_-])?([a-z]+)(?:_?20\d\d|[_-]?(?:set|data|images))?"
-)
-
-
-def side_named(name: str) -> Split | None:
-    """The side that a folder or file name stands for: `valid` or `train2017`, not `test plot`."""
-    match = _SIDE_NAME.fullmatch(name.strip().lower())
-    return _SIDES.get(match[1]) if match else None

@@ -11,8 +11,30 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 
+class Fault(str):
+    """What is wrong with a file or a part of it. The report counts the faults of one `cause`."""
+
+    cause: str
+
+    def __new__(cls, text: str, *, cause: str = "") -> "Fault":
+        fault = super().__new__(cls, text)
+        fault.cause = cause or cause_of(text)
+        return fault
+
+
+def cause_of(fault: str) -> str:
+    return fault.cause if isinstance(fault, Fault) else fault
+
+
 class BadLabels(Exception):
-    """A label file or a part of it cannot be read. The text goes after the file's name."""
+    """A label file or a part of it cannot be read. The text goes after the file's name.
+
+    A text that quotes a value needs a `cause`, so that the report can count its like.
+    """
+
+    def __init__(self, text: str, *, cause: str = "") -> None:
+        super().__init__(text)
+        self.fault = Fault(text, cause=cause)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +52,7 @@ class LabelFile:
     folder: Folder
     name: PurePosixPath
 
-    @cached_property
+    @property
     def content(self) -> bytes:
         try:
             return self.folder.contents[self.name]()
@@ -39,25 +61,24 @@ class LabelFile:
 
     @cached_property
     def text(self) -> str:
+        content = self.content
         try:
-            return self.content.decode("utf-8-sig")
+            return content.decode(json.detect_encoding(content))  # UTF-8, UTF-16 or UTF-32.
         except UnicodeDecodeError as error:
-            raise BadLabels("is not UTF-8 text; save it again as UTF-8") from error
+            raise BadLabels("is not UTF-8 text; save it again with the encoding UTF-8") from error
 
     @cached_property
     def json(self) -> Any:
         try:
-            return json.loads(self.content)
-        except UnicodeDecodeError as error:
-            raise BadLabels("is not UTF-8 text; save it again as UTF-8") from error
+            return json.loads(self.text)
         except (ValueError, RecursionError) as error:
-            raise BadLabels(f"is damaged or cut short ({error})") from error
+            raise BadLabels(f"is damaged or cut short ({error})", cause="damaged") from error
 
     @cached_property
     def xml(self) -> Element:
         try:
-            return ElementTree.fromstring(self.content.lstrip())
+            return ElementTree.fromstring(self.text.lstrip())
         except DefusedXmlException as error:
             raise BadLabels("uses XML entity expansion, which is refused") from error
-        except (ParseError, ValueError, LookupError) as error:
-            raise BadLabels(f"is damaged, cut short or not UTF-8 ({error})") from error
+        except (ParseError, ValueError) as error:
+            raise BadLabels(f"is damaged or cut short ({error})", cause="damaged") from error

@@ -10,6 +10,7 @@ from workbench.api import discovery
 from workbench.api.format import MISSHAPEN, Labels, numbered
 from workbench.api.label_files import BadLabels, Folder
 from workbench.domain.boxes import Boxes
+from workbench.domain.detections import with_area
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, unwatched
@@ -17,7 +18,7 @@ from workbench.domain.recipe import Recipe
 from workbench.evaluation.score import MIN_CONFIDENCE, score
 from workbench.project import classes, photos, runs, scoring, snapshots
 from workbench.project.folder import Project
-from workbench.project.importing.pairing import Index
+from workbench.project.importing.pairing import Index, find
 from workbench.project.importing.sources import gathered
 from workbench.project.label_export import unique_names
 from workbench.project.photos import Details
@@ -88,6 +89,8 @@ def _read(
                 f"{file.name} lacks parts that its format needs; make it again."
             ) from error
         if reading is not None:
+            for other, fault in reading.depends_on:
+                raise UserError(f"{other} {fault}.")
             for fault in (*reading.problems, *(f for each in reading.labels for f in each.faults)):
                 raise UserError(f"{file.name}: {fault}; mend it and try again.")
             yield from ((file.name, labels) for labels in reading.labels)
@@ -105,8 +108,8 @@ def _detections(
     files: dict[int, PurePosixPath] = {}
     for file, labels in read:
         try:
-            match = next(filter(None, (index.find(labels, file) for index in indexes)), None)
-            if match is None:
+            _, match = find(indexes, labels, file) or (None, None)
+            if match is None or match.other_copy:
                 raise BadLabels(f"is about {labels.photo or file.stem}, which the project lacks")
             photo = about[match.photo]
             found[photo.id].append(_boxes(labels, photo, known))
@@ -132,4 +135,4 @@ def _boxes(labels: Labels, photo: Details, known: dict[str, int]) -> Boxes:
         rows.append([*corners, known[classes.key(shape.class_name)], shape.confidence, 0])
     found = Boxes.from_rows(rows)
     found = found.scaled(photo.width, photo.height) if labels.relative else found
-    return found[found.scores >= MIN_CONFIDENCE].clipped(photo.width, photo.height)
+    return with_area(found[found.scores >= MIN_CONFIDENCE].clipped(photo.width, photo.height))

@@ -5,15 +5,22 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from workbench.api.label_files import Fault, cause_of
 from workbench.domain.boxes import Floats
 from workbench.imaging.orientation import to_upright
 from workbench.project import classes
 from workbench.project.boxes import Corners
-from workbench.project.importing.plan import Claim
+from workbench.project.importing.claims import Claim
 from workbench.project.importing.problems import Problem
 
 Named = tuple[str, bool, Corners]
 """A class's key, whether this is an ignore region, and its corners."""
+
+_TURNED = (
+    "Some photos are stored turned, and their label files do not say which way up they were "
+    "labelled. Their boxes were laid on the upright photo; look at a few, as older tools label "
+    "the photo as it is stored."
+)
 
 
 @dataclass
@@ -21,14 +28,14 @@ class Fitted:
     boxes: list[Named] = field(default_factory=list)
     whole: bool = True
     """Whether these are all of the photo's boxes, so that it may be done."""
-    problems: list[str] = field(default_factory=list)
+    faults: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """Sentences that name no photo, so that the report can count the photos that share one."""
     extents: int = 0
 
     @property
-    def faults(self) -> list[Problem]:
-        return [Problem("", each, each) for each in self.problems]
+    def problems(self) -> list[str]:
+        return [each.message for each in self.faults]
 
 
 def fit(claims: Sequence[Claim], width: int, height: int, orientation: int) -> Fitted:
@@ -40,18 +47,18 @@ def fit(claims: Sequence[Claim], width: int, height: int, orientation: int) -> F
         other = _fit(claim, width, height, orientation)
         if claim.labels.adds:
             fitted.boxes += other.boxes
-            fitted.problems += other.problems
+            fitted.faults += other.faults
             fitted.whole &= other.whole
-        elif not other.whole or not alike(fitted.boxes, other.boxes, pixels=2):
+        elif not other.whole:
             fitted.whole = False
-            fitted.problems += (
-                other.problems
-                if not other.whole
-                else [
-                    f"{claim.file} and {claims[0].file} label one photo differently; the second "
-                    "was taken, and the photo is left in progress."
-                ]
+            fitted.faults += other.faults
+        elif not alike(fitted.boxes, other.boxes, pixels=2):
+            fitted.whole = False
+            message = (
+                f"{claim.file} and {claims[0].file} label one photo differently; the second "
+                "was taken, and the photo is left in progress."
             )
+            fitted.faults.append(Problem(_subject(claim), message, cause="files disagree"))
     fitted.whole &= not claims[0].labels.adds
     return fitted
 
@@ -67,6 +74,10 @@ def alike(first: Sequence[Named], second: Sequence[Named], *, pixels: float = 1)
     )
 
 
+def _subject(claim: Claim) -> str:
+    return str(claim.file) if claim.labels.beside else claim.labels.photo
+
+
 def _fit(claim: Claim, width: int, height: int, orientation: int) -> Fitted:
     labels = claim.labels
     where = str(claim.file) if labels.beside else f"{claim.file}, for {labels.photo},"
@@ -77,10 +88,8 @@ def _fit(claim: Claim, width: int, height: int, orientation: int) -> Fitted:
     frame, turned = _frame(stated, None if labels.relative else corners, width, height, orientation)
     if frame is None:
         if labels.shapes and stated:
-            faults.append(
-                f"was made for a photo of {stated[0]:g}×{stated[1]:g}, "
-                f"but this one is {width}×{height}"
-            )
+            sizes = f"{stated[0]:g}×{stated[1]:g}, but this one is {width}×{height}"
+            faults.append(Fault(f"was made for a photo of {sizes}", cause="another size"))
         frame = (width, height)
     shares = corners if labels.relative else corners / (*frame, *frame)
     loose = (to_upright(shares, orientation) if turned else shares) * ((width, height) * 2)
@@ -89,21 +98,26 @@ def _fit(claim: Claim, width: int, height: int, orientation: int) -> Fitted:
         faults.append("has corners from 0 to 1 where pixels belong")
         clipped[:] = 0
 
-    fitted = Fitted()
+    fitted = Fitted(notes=list(dict.fromkeys(labels.notes)))
+    size_tells = stated is not None and orientation >= 5 and width != height
+    if labels.shapes and orientation > 1 and not (turned or size_tells):
+        fitted.notes.append(_TURNED)
     for number, (shape, box) in enumerate(zip(labels.shapes, clipped.tolist(), strict=True), 1):
         if not classes.key(shape.class_name):
-            faults.append(f"shape {number} has no class name")
-        elif box[2] > box[0] and box[3] > box[1]:
+            faults.append(Fault(f"shape {number} has no class name", cause="no class name"))
+        elif shape.has_area and box[2] > box[0] and box[3] > box[1]:
             fitted.boxes.append((classes.key(shape.class_name), shape.ignore, tuple(box)))
             fitted.extents += shape.is_extent
         elif not faults:
-            fitted.problems.append(
-                f"{where} shape {number} has no area in the photo and was dropped."
-            )
+            message = f"{where} shape {number} has no area in the photo and was dropped."
+            fitted.faults.append(Problem(_subject(claim), message, cause="no area"))
     if labels.shapes and not fitted.boxes and not faults:
         faults.append("has no box left, and the photo is not taken as healthy")
-    fitted.problems += [f"{where} {fault}; the photo is not marked done." for fault in faults]
-    fitted.whole = not faults
+    fitted.faults += [
+        Problem(_subject(claim), f"{where} {fault}; the photo is not marked done.", cause_of(fault))
+        for fault in faults
+    ]
+    fitted.whole = not (faults or labels.unfinished)
     return fitted
 
 

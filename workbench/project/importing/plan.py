@@ -1,6 +1,6 @@
 """Reads the label files and works out what an import would do, without changing the project."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
@@ -8,35 +8,24 @@ from pathlib import PurePosixPath
 from sqlalchemy import select
 
 from workbench.api import discovery
-from workbench.api.format import MISSHAPEN, Format, Labels, Reading, side_named
-from workbench.api.label_files import BadLabels, LabelFile
+from workbench.api.format import BACKGROUND, IGNORED, Labels, side_named
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, unwatched
-from workbench.domain.words import and_more, counted
 from workbench.imaging.files import is_photo
 from workbench.project import classes
 from workbench.project.folder import Project
-from workbench.project.importing import sides
+from workbench.project.importing import problems, sides, unopened
+from workbench.project.importing.claims import Claim, Reader
 from workbench.project.importing.pairing import Index
 from workbench.project.importing.sources import Gathered
 from workbench.project.photos import sort_key
 from workbench_db.tables import photos
 
-_NOT_READ = (
-    (".zip .7z .rar .tar .gz", "an archive inside an import is not opened; unpack it first"),
-    (".dng .cr2 .cr3 .nef .arw .orf .raf .rw2", "raw photos are not read; save them as JPEG"),
-    (".mp4 .mov .avi .mkv", "videos are not imported; save frames from them as JPEG"),
+_NO_BOXES = (
+    "Not one photo has a box, as every label file is empty. If the photos are not all healthy, "
+    "export the labels again as COCO: CVAT's YOLO and Pascal VOC exports leave out polygons."
 )
-
-
-@dataclass(frozen=True)
-class Claim:
-    """One file's labels for one photo."""
-
-    file: PurePosixPath
-    labels: Labels
-    closeness: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -67,135 +56,90 @@ class Plan:
 
     def only_listed(self) -> int:
         """Photos that are either healthy or were never labelled."""
-        return sum(each.only_listed and not (each.shapes or each.faults) for each in self.labels())
+        return sum(each.only_listed and _is_empty(each) for each in self.labels())
 
 
 def make(project: Project, source: Gathered, progress: Progress = unwatched) -> Plan:
     formats = discovery.formats()
     masks = {name for format in formats.loaded.values() for name in format.not_photos}
     names = [n for n in source.contents if is_photo(n) and not masks.intersection(n.parts)]
-    names.sort(key=lambda name: sort_key(str(name)))
     with project.reading() as db:
         known = db.execute(select(photos.c.name, photos.c.hash).where(~photos.c.removed)).all()
-    plan = Plan(source, problems=[*formats.broken, *source.problems])
-    reader = _Reader(plan, names, [PurePosixPath(name) for name, _ in known])
-
+        project_classes = [each.name for each in classes.read(db)]
+    reader = Reader(source, names, [PurePosixPath(name) for name, _ in known])
     folder = source.folder
-    plan.problems += _passed_over(source)
     suffixes = {suffix for format in formats.loaded.values() for suffix in format.suffixes}
     for done, file in enumerate(folder.files(*suffixes)):
         progress(done / (len(source.contents) - len(names)), "Reading labels")
         reader.read(file, list(formats.loaded.values()))
+    reader.settle()
+    source.contents.update(reader.embedded)
+    names = sorted({*names, *reader.embedded}, key=lambda name: (sort_key(str(name)), name))
 
-    splits = sides.of_photos(folder, names, reader.new, reader.declared)
-    unfinished = sides.unfinished(folder, reader.new)
+    plan = Plan(source, formats=reader.formats)
+    index, found = Index(names), list(reader.problems)
+    splits = sides.of_photos(folder, names, index, reader.declared, found)
+    unfinished = sides.unfinished(folder, index, found)
     for position, name in enumerate(names):
-        arrival = reader.arrival(position, name, splits[position])
-        plan.arrivals.append(replace(arrival, unfinished=position in unfinished))
-    for position, (name, digest) in enumerate(known, len(names)):
-        if position in reader.claims:
-            arrival = reader.arrival(position, PurePosixPath(name), None)
-            plan.arrivals.append(replace(arrival, known_hash=digest))
+        claims = reader.new.get(name, [])
+        split = _split(claims, splits[position])
+        plan.arrivals.append(Arrival(name, claims, split, unfinished=position in unfinished))
+    for position, claims in sorted(reader.known.items()):
+        path, digest = known[position]
+        split = _split(claims, None)
+        plan.arrivals.append(Arrival(PurePosixPath(path), claims, split, known_hash=digest))
+    labelled = bool(reader.new or reader.known)
+    plan.problems += [*formats.broken, *source.problems, *problems.messages(found)]
+    plan.problems += unopened.messages(source, names, suffixes, labelled=labelled)
     if not plan.arrivals and not plan.problems:
         raise UserError(
             "There are no photos or labels there; choose JPEG, PNG, HEIC, WebP or TIFF files."
         )
-
-    used = [shape.class_name for labels in plan.labels() for shape in labels.shapes]
-    for named in (*reader.listed, *sorted(set(used), key=sort_key)) if reader.claims else ():
-        if classes.key(named):
-            plan.classes.setdefault(classes.key(named), classes.tidy(named))
+    if labelled:
+        _name_classes(plan, list(reader.listed), project_classes)
+        if all(_is_empty(each) and not each.only_listed for each in plan.labels()):
+            plan.notes.append(_NO_BOXES)
     return plan
 
 
-def _passed_over(source: Gathered) -> Iterator[str]:
-    for suffixes, why in _NOT_READ:
-        found = [
-            n
-            for n in source.contents
-            if n.suffix.lower() in suffixes.split() and n not in source.nearby
-        ]
-        if found:
-            yield f"{found[0]}{and_more(len(found))}: {why}."
+def _is_empty(labels: Labels) -> bool:
+    return not (labels.shapes or labels.faults or labels.unfinished)
 
 
-class _Reader:
-    """Hands each file to the formats, and files what they find under its photo."""
+def _split(claims: Sequence[Claim], of_photo: Split | None) -> Split | None:
+    if not claims or claims[0].labels.adds:
+        return of_photo
+    file, labels = claims[0].file, claims[0].labels
+    by_file = None if labels.beside else side_named(file.stem)
+    return labels.split or of_photo or by_file or sides.of_path(file)
 
-    def __init__(
-        self, plan: Plan, new: Sequence[PurePosixPath], known: Sequence[PurePosixPath]
-    ) -> None:
-        self.plan = plan
-        self.new = Index(new)
-        self._indexes = ((0, self.new), (len(new), Index(known)))
-        self.claims: dict[int, list[Claim]] = defaultdict(list)
-        self.declared: list[sides.Declared] = []
-        self.listed: list[str] = []
 
-    def read(self, file: LabelFile, formats: Sequence[Format]) -> None:
-        try:
-            for format in formats:
-                if file.name.suffix.lower() in format.suffixes and (reading := format.read(file)):
-                    self._take(file.name, format, reading)
-                    return
-            fault = "is not in a label format that can be read here"
-            if file.name.suffix.lower() not in (".json", ".xml", ".csv"):
-                self._claim(file.name, Labels(beside=True, faults=[fault]))  # Else it is a note.
-                return
-        except BadLabels as error:
-            fault = str(error)
-        except MISSHAPEN:
-            fault = "lacks parts that its format needs"
-        if not self._claim(file.name, Labels(beside=True, faults=[fault])):
-            self._report(file.name, fault)
+def _name_classes(plan: Plan, listed: Sequence[str], project_classes: Sequence[str]) -> None:
+    """Neither the reserved names nor those of mere points become classes."""
+    claims = [claim for arrival in plan.arrivals for claim in arrival.claims]
+    used = {
+        shape.class_name
+        for arrival in plan.arrivals
+        for claim in arrival.claims
+        if claim is arrival.claims[0] or claim.labels.adds
+        for shape in claim.labels.shapes
+        if shape.has_area
+    }
+    for named in (*listed, *sorted(used, key=sort_key)):
+        if classes.key(named) not in ("", IGNORED, *BACKGROUND):
+            plan.classes.setdefault(classes.key(named), classes.tidy(named))
+    if IGNORED in used and not plan.classes and project_classes:
+        plan.classes[classes.key(project_classes[0])] = project_classes[0]
+    for claim in claims:
+        _resolve_reserved(claim.labels, next(iter(plan.classes.values()), ""))
 
-    def arrival(self, position: int, name: PurePosixPath, split: Split | None) -> Arrival:
-        found = [claim for claim in self.claims.get(position, ()) if not claim.labels.adds]
-        found.sort(key=lambda claim: (claim.closeness, len(claim.labels.shapes)), reverse=True)
-        claims = [claim for claim in found if claim.closeness == found[0].closeness]
-        for claim in found[len(claims) :]:
-            self._report(claim.file, f"was not used, as {name} has its labels in {found[0].file}")
-        if claims:
-            file, labels = claims[0].file, claims[0].labels
-            by_file = None if labels.beside else side_named(file.stem)
-            split = labels.split or split or by_file or sides.of_path(file)
-        claims += [claim for claim in self.claims.get(position, ()) if claim.labels.adds]
-        return Arrival(name, claims, split)
 
-    def _take(self, file: PurePosixPath, format: Format, reading: Reading) -> None:
-        lost = [labels for labels in reading.labels if not self._claim(file, labels)]
-        taken = len(reading.labels) - len(lost)
-        if taken and not reading.labels[0].adds:
-            self.plan.formats[format.title] += taken
-        if taken or not reading.labels:
-            self.listed += reading.classes
-            self.declared += [(file, written, side) for written, side in reading.splits]
-        for problem in reading.problems:
-            self._report(file, problem)
-        if len(lost) > 1 and not taken:
-            count, first = counted(len(lost), "photo"), lost[0].photo
-            self._report(
-                file, f"has {format.title} labels for {count} that are not here, such as {first}"
-            )
-            return
-        for labels in lost:
-            if labels.shapes or not side_named(file.stem):  # An empty val.txt is a list of none.
-                self._report(file, f"has labels, but no photo {labels.photo or file.stem} is here")
-
-    def _claim(self, file: PurePosixPath, labels: Labels) -> bool:
-        """Whether the labels have found their photo, or have been reported as ambiguous."""
-        try:
-            for offset, index in self._indexes:
-                if match := index.find(labels, file):
-                    self.claims[offset + match.photo].append(Claim(file, labels, match.closeness))
-                    return True
-                if file in self.plan.source.nearby:
-                    break  # Only the chosen photos' labels were asked for.
-        except BadLabels as error:
-            self._report(file, str(error))
-            return True
-        return False
-
-    def _report(self, file: PurePosixPath, problem: str) -> None:
-        if file not in self.plan.source.nearby:
-            self.plan.problems.append(f"{file} {problem}.")
+def _resolve_reserved(labels: Labels, any_class: str) -> None:
+    """An ignore region holds for every class, so it does not matter which one it is given."""
+    if any(shape.class_name in BACKGROUND for shape in labels.shapes):
+        labels.notes.append("Shapes that mark background were left out.")
+    labels.shapes = [
+        replace(shape, class_name=any_class, ignore=True) if shape.class_name == IGNORED else shape
+        for shape in labels.shapes
+        if shape.class_name not in BACKGROUND
+    ]

@@ -7,8 +7,10 @@ from pathlib import PurePosixPath
 
 from workbench.api.format import Labels, side_named
 from workbench.api.label_files import BadLabels, Folder, LabelFile
+from workbench.api.layout import parts_of
 from workbench.domain.photo import Split
-from workbench.project.importing.pairing import Index, parts_of
+from workbench.project.importing.pairing import Index, find
+from workbench.project.importing.problems import Problem
 
 UNFINISHED = "in-progress.txt"
 
@@ -21,7 +23,11 @@ def of_path(name: PurePosixPath) -> Split | None:
 
 
 def of_photos(
-    folder: Folder, photos: Sequence[PurePosixPath], index: Index, declared: Sequence[Declared]
+    folder: Folder,
+    photos: Sequence[PurePosixPath],
+    index: Index,
+    declared: Sequence[Declared],
+    problems: list[Problem],
 ) -> list[Split | None]:
     """Lists of photos count most, then the folders in a settings file, then folder names."""
     places = _resolved(folder, photos, declared)
@@ -33,25 +39,32 @@ def of_photos(
     for file in folder.files(".txt"):
         side = places.get(file.name) or side_named(file.name.stem)
         if side and file.name.parent.name not in ("Segmentation", "Layout", "Action"):
-            for position in _listed_in(file, index):
+            for position in _listed_in(file, index, problems):
                 # A photo that is listed twice must never train on what it is scored on.
                 listed[position] = max(side, listed.get(position, side), key=list(Split).index)
     return [listed.get(position, side) for position, side in enumerate(sides)]
 
 
-def unfinished(folder: Folder, index: Index) -> set[int]:
+def unfinished(folder: Folder, index: Index, problems: list[Problem]) -> set[int]:
     """The photos that our own export lists as not done."""
     lists = (file for file in folder.files(".txt") if file.name.name == UNFINISHED)
-    return {position for file in lists for position in _listed_in(file, index)}
+    return {position for file in lists for position in _listed_in(file, index, problems)}
 
 
-def _listed_in(file: LabelFile, index: Index) -> list[int]:
+def _listed_in(file: LabelFile, index: Index, problems: list[Problem]) -> list[int]:
     positions = []
     with suppress(BadLabels):  # The file was reported when the formats looked at it.
-        for line in file.text.splitlines():
-            with suppress(BadLabels):
-                if match := index.find(Labels(line), file.name.with_name("list")):
-                    positions.append(match.photo)
+        for line in filter(str.strip, file.text.splitlines()):
+            try:
+                found = find([index], Labels(line), file.name.with_name("list"))
+            except BadLabels:
+                message = (
+                    f"{file.name} lists {line.strip()}, which is the name of several photos, so "
+                    "that line was not used; write the photo's folder before its name."
+                )
+                problems.append(Problem(str(file.name), message, cause="listed name is shared"))
+            else:
+                positions += [found[1].photo] if found else []
     return positions
 
 

@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from workbench.api.format import side_named
 from workbench.api.label_files import Folder
 from workbench.domain.errors import UserError
-from workbench.imaging.files import is_clutter, is_photo, walk
+from workbench.imaging.files import is_clutter, is_photo, walk, without_program_output
 
 MAX_FILE_BYTES = 1_000_000_000
 MAX_FILES = 1_000_000
@@ -30,6 +30,8 @@ class Gathered:
     nearby: set[PurePosixPath] = field(default_factory=set)
     """Files that lie beside what was given. They are used if they help, and never reported."""
     problems: list[str] = field(default_factory=list)
+    given: str = ""
+    """The name of the one folder or zip that was given, where the paths leave it out."""
 
     @property
     def folder(self) -> Folder:
@@ -53,6 +55,10 @@ class Gathered:
 def gathered(paths: Sequence[Path]) -> Iterator[Gathered]:
     given = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
     for path in given:
+        if path.is_symlink() and not path.exists():
+            raise UserError(
+                f"{path} is a link that leads nowhere; choose the folder or file itself."
+            )
         if not path.exists():
             raise UserError(f"{path} does not exist; check its spelling.")
     loose = [path for path in given if path.is_file() and path.suffix.lower() != ".zip"]
@@ -60,6 +66,8 @@ def gathered(paths: Sequence[Path]) -> Iterator[Gathered]:
     parents = list(dict.fromkeys(path.parent for path in loose))
     prefixes = _prefixes(wholes, parents)
     found = Gathered()
+    if unnamed := [source for source, prefix in prefixes.items() if not prefix]:
+        found.given = _name_of(unnamed[0])
     with ExitStack() as archives:
         for whole in wholes:
             if whole.is_dir():
@@ -68,10 +76,9 @@ def gathered(paths: Sequence[Path]) -> Iterator[Gathered]:
                 _add_zip(found, archives.enter_context(_opened_zip(whole)), prefixes[whole])
         for path in loose:
             found.add(prefixes[path.parent] + path.name, partial(_read_file, path))
-        for parent in parents:
-            _add_nearby(found, parent, prefixes[parent])
-        for whole in filter(_is_side, wholes):  # Their class list lies one folder up.
-            _add_nearby(found, whole.parent, "")
+        for source, prefix in prefixes.items():
+            if source not in wholes:
+                _add_nearby(found, source, prefix)
         yield found
 
 
@@ -79,37 +86,52 @@ def _is_side(folder: Path) -> bool:
     """`set/train` beside `set/valid` is a side of a split; a lone folder called `test` is not."""
     side = side_named(folder.name)
     return side is not None and any(
-        other.is_dir() and side_named(other.name) not in (None, side)
-        for other in folder.parent.iterdir()
+        side_named(other.name) not in (None, side) and os.path.isdir(other)  # noqa: PTH112
+        for other in _entries(folder.parent)
     )
 
 
+def _entries(folder: Path) -> list[Path]:
+    """Of a folder that was not asked for, and so need not be open to the user."""
+    with suppress(OSError):
+        return sorted(folder.iterdir())
+    return []
+
+
+def _name_of(source: Path) -> str:
+    return source.name if source.is_dir() else source.stem
+
+
 def _prefixes(wholes: Sequence[Path], parents: Sequence[Path]) -> dict[Path, str]:
-    """Several sources keep their own names, so that `east` and `west` stay apart."""
+    """Several sources keep their own names, so that `east` and `west` stay apart.
+
+    A side of a split stays below its set's folder, whose class list then reaches no other set.
+    """
+    sets = dict.fromkeys([*parents, *(whole.parent for whole in wholes if _is_side(whole))])
+    inside = [whole for whole in wholes if whole.parent in sets and whole not in sets]
+    tops = list(dict.fromkeys(each for each in (*wholes, *sets) if each not in inside))
     prefixes: dict[Path, str] = {}
-    for source in dict.fromkeys([*wholes, *parents]):
-        if len(wholes) + len(parents) == 1 and not _is_side(source):
-            prefixes[source] = ""
-        elif any(whole.parent == source for whole in wholes):
-            prefixes[source] = ""  # `data.yaml`, given beside `images` and `labels`
+    for top in tops:
+        name = _name_of(top)
+        if len(tops) == 1:
+            prefixes[top] = ""
+        elif f"{name}/" in prefixes.values():
+            prefixes[top] = f"{top.parent.name} {len(prefixes)}/{name}/"
         else:
-            name = source.name if source.is_dir() else source.stem
-            taken = f"{name}/" in prefixes.values()
-            prefixes[source] = (
-                f"{source.parent.name} {len(prefixes)}/{name}/" if taken else f"{name}/"
-            )
-    return prefixes
+            prefixes[top] = f"{name}/"
+    return prefixes | {whole: f"{prefixes[whole.parent]}{_name_of(whole)}/" for whole in inside}
 
 
 def _add_folder(found: Gathered, folder: Path, prefix: str) -> None:
     real = folder.resolve()
-    for path in walk(real):
+    for path in walk(real, found.problems):
         found.add(prefix + path.relative_to(real).as_posix(), partial(_read_file, path))
 
 
 def _add_nearby(found: Gathered, folder: Path, prefix: str) -> None:
-    for path in sorted(folder.iterdir()):
-        if path.is_file() and not is_photo(path) and not is_clutter(path.name):
+    for path in _entries(folder):
+        # Unlike Path's methods, os.path's take a file that is out of reach for none.
+        if not is_photo(path) and not is_clutter(path.name) and os.path.isfile(path):  # noqa: PTH113
             found.add(prefix + path.name, partial(_read_file, path), nearby=True)
 
 
@@ -141,6 +163,7 @@ def _opened_zip(path: Path) -> zipfile.ZipFile:
 
 
 def _add_zip(found: Gathered, archive: zipfile.ZipFile, prefix: str) -> None:
+    entries = []
     for entry in archive.infolist():
         written = entry.filename
         if not entry.flag_bits & 0x800:  # macOS writes UTF-8 names, and does not say so.
@@ -150,7 +173,11 @@ def _add_zip(found: Gathered, archive: zipfile.ZipFile, prefix: str) -> None:
         if name.anchor or ".." in name.parts:
             found.problems.append(f"{entry.filename} points outside its zip, and was left out.")
         elif not entry.is_dir() and not any(map(is_clutter, name.parts)):
-            found.add(prefix + name.as_posix(), partial(_read_entry, archive, entry))
+            entries.append((PurePosixPath(name.as_posix()), entry))
+    wanted = without_program_output([path for path, _ in entries])
+    for path, entry in entries:
+        if path in wanted:
+            found.add(prefix + str(path), partial(_read_entry, archive, entry))
 
 
 def _read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:

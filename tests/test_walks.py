@@ -82,6 +82,7 @@ def test_left_out_photos_are_exported_with_their_labels_but_not_for_training(
     if format == "yolo":
         training = out / yaml.safe_load((out / "data.yaml").read_text("utf-8"))["train"]
         assert {before[path.name] for path in training.rglob("*.jpg")} == {"train"}
+        assert {before[path.name] for path in (out / "images" / "left-out").iterdir()} == {None}
 
 
 def test_an_older_split_stays_and_its_overlapping_photos_stop_training(tmp_path):

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from workbench.api.format import side_named
+from workbench.api.format import LEFT_OUT, side_named
 from workbench.dataset.neighbours import (
     BURST_GAP,
     BURST_SPAN,
@@ -23,7 +23,7 @@ COPY_OVERLAP = 0.95
 _COPY_DRIFT = 0.1
 """The share of a view by which a copy of a copy may have moved, or a slow walk would be one set."""
 _MOST_VIEWS = 3
-_EXPORT_FOLDERS = ("left-out", "in-progress", "unlabelled")
+_EXPORT_FOLDERS = (LEFT_OUT, "in-progress", "unlabelled")
 
 _ROBOFLOW = re.compile(r"(_(jpe?g|png|bmp|webp|tiff?|heic))?\.rf\.[0-9a-z]{16,}$")
 _CHANGE = (

@@ -97,6 +97,7 @@ def test_blocks_come_from_the_folders_that_name_a_place(tmp_path):
         "west/healthy/a.jpg": "west",
         "images/train/a.jpg": "",
         "obj_train_data/a.jpg": "",
+        "a.jpg": "in",
         "images/in-progress/a.jpg": "",
     }
     for seed, name in enumerate(blocks):

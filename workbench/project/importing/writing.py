@@ -62,7 +62,8 @@ class Writer:
         self._notes: Counter[str] = Counter()
         self._extents = self._regions = 0
         known = [each.name for each in classes.listed(project)]
-        self._placer = Placer("", [*known, *plan.classes, *choices.names.values()])
+        class_names = [*known, *plan.classes, *choices.names.values()]
+        self._placer = Placer(plan.source.given, class_names)
 
     def add_classes(self) -> None:
         with self._editing() as editor:

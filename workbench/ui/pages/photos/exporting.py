@@ -1,6 +1,5 @@
 """Asks for a format and a place, and writes the photos and labels there."""
 
-from workbench.domain.files import unused
 from workbench.project import label_export
 from workbench.ui import dialogs
 from workbench.ui.tasks import TaskBar
@@ -18,7 +17,7 @@ def export_labels(workspace: Workspace, bar: TaskBar) -> None:
     parent = dialogs.folder(workspace.window, "Where to put the new folder")
     if parent is None:
         return
-    out = unused(parent / f"{project.folder.name} {name}")
+    out = label_export.make_room(parent / f"{project.folder.name} {name}")
 
     def done(report: label_export.Report) -> None:
         workspace.said.emit(report.summary)

@@ -2,6 +2,7 @@
 
 import shutil
 import zipfile
+from functools import partial
 
 import pytest
 from making import contents, details, orchard, photo, write, yolo_set
@@ -12,19 +13,23 @@ DONE, BARE, HEALTHY = ("done", [ROT]), ("unlabelled", []), ("done", [])
 
 @pytest.fixture
 def take(tmp_path):
+    return partial(import_files, tmp_path)
+
+
+def import_files(folder, files, *options):
     """Imports the given files, where a number stands for a photo. Gives the project and report."""
+    source = lay_out(folder / f"in{len(list(folder.iterdir()))}", files)
+    report = orchard("import", folder / "p", source, *options)
+    return contents(folder / "p"), "\n".join(report["problems"] + report["notes"])
 
-    def imported(files, *options):
-        source = tmp_path / f"in{len(list(tmp_path.iterdir()))}"
-        for name, content in files.items():
-            if isinstance(content, int | tuple):
-                photo(source / name, *(content if isinstance(content, tuple) else [content]))
-            else:
-                write(source / name, content)
-        report = orchard("import", tmp_path / "p", source, *options)
-        return contents(tmp_path / "p"), "\n".join(report["problems"] + report["notes"])
 
-    return imported
+def lay_out(folder, files):
+    for name, content in files.items():
+        if isinstance(content, int | tuple):
+            photo(folder / name, *(content if isinstance(content, tuple) else [content]))
+        else:
+            write(folder / name, content)
+    return folder
 
 
 def voc(corners=(50, 25, 150, 75), size=(200, 100), name="a.jpg", more=""):
@@ -85,6 +90,32 @@ PART = "<part><name>stalk</name><bndbox><xmin>1</xmin><ymin>1</ymin></bndbox></p
         ("a.txt", "0 0.25 0.25 0.75 0.3 0.5 0.75"),
         ("a.txt", "0 0.25 0.25 0.75 0.3 0.5 0.75 0.93"),
         ("my boxes/A.TXT", "0 0.5 0.5 0.5 0.5"),
+        ("a.txt", "rot .5 .5 .5 .5"),
+        ("a.txt", "class x y w h\n0.0e+00 5.0e-01 5.0e-01 5.0e-01 5.0e-01"),
+        ("a.txt", "[0, np.float32(0.5), np.float32(0.5), 0.5, 0.5]"),
+        ("a.txt", "0 .25 .5 .5 .25 .75 .5 .5 .75"),
+        ("a.txt", "0 .5 .5 .5 .5".encode("utf-16")),
+        ("a.xml", ('<?xml version="1.0" encoding="utf-8"?>' + voc()).encode("utf-16")),
+        ("labels/0a1b2c3d-a.txt", "0 .5 .5 .5 .5"),
+        ("labels/0a1b2c3d__a.txt", "0 .5 .5 .5 .5"),
+        ("c.json", coco({"bbox": [0] * 4, "segmentation": [[50, 25, 60, 30], [150, 75, 90, 70]]})),
+        ("b.txt", (HEADER + "a.jpg,rot,50,25,150,75,").replace(",", "\t").encode("utf-16")),
+        (
+            "b.csv",
+            "filename,width,height,class,xmin,ymin,xmax,ymax\na.jpg,400,200,rot,100,50,300,150",
+        ),
+        ("b.csv", "image,label,xmin,ymin,xmax,ymax,width,height\na.jpg,rot,50,25,150,75,100,50"),
+        ("b.csv", '"image","xmin","ymin","xmax","ymax","label"\n"a.jpg",50,25,150,75,"rot"'),
+        ("b.csv", "/data/a.jpg,50,25,150,75,rot"),
+        ("b.csv", "rot,50,25,100,50,a.jpg,200,100"),
+        (
+            "b.csv",
+            "label_name,bbox_x,bbox_y,bbox_width,bbox_height,image_name\nrot,50,25,100,50,a.jpg",
+        ),
+        ("b.csv", "image_id;x;y;width;height;label\na;50;25;100;50;rot"),
+        ("b.csv", 'image_id,width,height,bbox,class\na,200,100,"[50.0, 25.0, 100.0, 50.0]",rot'),
+        ("b.csv", "ImageID,LabelName,Confidence,XMin,XMax,YMin,YMax\na,rot,1,0.25,0.75,0.25,0.75"),
+        ("b.txt", "file class x_center y_center w h\na.jpg rot 0.5 0.5 0.5 0.5"),
         ("a.jpg.txt", "0 0.5 0.5 0.5 0.5"),
         ("a.xml", voc(("50.0", "25,0", 150, 75))),
         ("a.xml", voc(size=(0, 0), name="old name.jpg")),
@@ -118,7 +149,7 @@ PART = "<part><name>stalk</name><bndbox><xmin>1</xmin><ymin>1</ymin></bndbox></p
 def test_every_spelling_gives_the_same_box(take, name, content):
     found, said = take({"a.jpg": 0, "classes.txt": "rot", name: content})
     assert found == {"a.jpg": DONE}
-    assert not said or said.startswith("Polygons")
+    assert not said or said.startswith(("Polygons", "The <part>"))
 
 
 @pytest.mark.parametrize(
@@ -128,8 +159,24 @@ def test_every_spelling_gives_the_same_box(take, name, content):
         ("a.txt", "0 .5 .5 .5 .5\n1 .5 .5 .5 .5", "a.txt line 2 has class 1"),
         ("a.txt", "0 .5 .5 .5 .5\n0 .5 .5", "line 2 has too few"),
         ("a.txt", "0 nan .5 .5 .5\n0 .5 .5 .5 .5", "line 1 has “nan”"),
-        ("a.txt", "rot .5 .5 .5 .5", "not in a label format"),
-        ("a.txt", "0 .5 .5 .5 .5".encode("utf-16"), "UTF-8"),
+        ("a.txt", "rot 50 25 150 75", "in pixels"),
+        ("a.txt", "0 .5 .5 .5 .5 -0.7", "angle"),
+        ("a.txt", "0 .5 .5 .5 .5 0 .9 .9 .9 .9", "two rows"),
+        ("a.xml", "<annotation><obj><robndbox/></obj></annotation>", "outside any <object>"),
+        ("a.xml", "<annotation><object><point/></object></annotation>", "has no <bndbox>"),
+        ("c.xml", "<annotations><region/></annotations>", "not in a label format"),
+        ("c.xml", cvat('<blob label="rot"/>'), "<blob>"),
+        ("s.json", studio(rle=[1], brushlabels=["rot"]), "brush mask"),
+        ("s.json", [{"data": {"image": "a.jpg"}, "predictions": [{}]}], "predictions"),
+        ("boxes.jsonl", "{}", "not read"),
+        ("a.jpg.label", "rot", "not read"),
+        ("all.txt", "a.jpg 50,25,150,75,0 1,1,9,9,0", "columns are not known"),
+        ("b.tsv", "what\tever", "not in a label format"),
+        ("b.csv", "file,disease,xmin,ymin,xmax,ymax\na.jpg,rot,1,1,9,9", "called class"),
+        ("b.csv", "a.jpg,50,25,20,20,rot", "add a header"),
+        ("b.csv", "image,label,score,x,y,w,h\na.jpg,rot,0.9,1,1,9,9", "detections"),
+        ("a_jpg.rf." + "0" * 32 + ".txt", "0 .5 .5 .5 .5", "Roboflow"),
+        ("a.txt", "oïdium .5 .5 .5 .5".encode("cp1252"), "UTF-8"),
         ("a.txt", b"\0" * 40, "not in a label format"),
         ("a.txt", "0 .5 .5 0 .5", "not taken as healthy"),
         ("a.xml", voc()[:-20], "cut short"),
@@ -163,7 +210,9 @@ def test_a_file_that_is_not_read_in_full_is_named_and_leaves_no_photo_done(
 
 def test_a_mended_label_file_is_taken_the_second_time(take):
     take({"a.jpg": 0, "classes.txt": "rot", "a.txt": "0 .1 .1 .1 .1\n0 oops"})
-    assert take({"classes.txt": "rot", "a.txt": "0 .5 .5 .5 .5"}) == ({"a.jpg": DONE}, "")
+    found, said = take({"classes.txt": "rot", "a.txt": "0 .5 .5 .5 .5"})
+    assert found == {"a.jpg": DONE}
+    assert "a.txt" not in said
 
 
 @pytest.mark.parametrize(
@@ -210,7 +259,7 @@ def test_an_empty_label_file_is_healthy_and_none_is_unlabelled(take):
     assert take({"a.jpg": 0, "a.txt": "", "b.jpg": 1})[0] == {"a.jpg": HEALTHY, "b.jpg": BARE}
 
 
-@pytest.mark.parametrize(("options", "expected"), [((), HEALTHY), (("--listed-unlabelled",), BARE)])
+@pytest.mark.parametrize(("options", "expected"), [((), BARE), (("--listed-healthy",), HEALTHY)])
 def test_photos_that_coco_only_lists(take, options, expected):
     files = {"a.jpg": 0, "b.jpg": 1, "c.json": coco(names=["a.jpg", "b.jpg"])}
     assert take(files, *options)[0]["b.jpg"] == expected
@@ -338,6 +387,7 @@ def test_other_tools_real_files(real_photos, tmp_path, folder, photos, boxes, na
         "import",
         tmp_path / "p",
         shutil.make_archive(tmp_path / "z", "zip", source) if zipped else source,
+        "--listed-healthy",
     )
     assert (report["photos"], report["boxes"]) == (photos, boxes)
     assert bool(report["problems"]) == bool(named)

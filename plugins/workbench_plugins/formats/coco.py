@@ -3,14 +3,17 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
 from workbench.api.format import Files, Format, Labels, Outgoing, Reading, Shape, number, size, text
-from workbench.api.label_files import BadLabels, LabelFile
+from workbench.api.label_files import BadLabels, Fault, LabelFile
 from workbench.domain.photo import Status
-from workbench_plugins.formats import coco_results
+from workbench_plugins.formats import coco_masks, coco_results
 from workbench_plugins.formats.coco_results import plain_id
+
+_INFO = {"description": "Orchard Workbench: a photo without annotations has none of the classes"}
 
 
 def read(file: LabelFile) -> Reading | None:
@@ -21,11 +24,12 @@ def read(file: LabelFile) -> Reading | None:
     names = {plain_id(each["id"]): text(each["name"]) for each in categories}
     if len(names) < len({(plain_id(each["id"]), each["name"]) for each in categories}):
         raise BadLabels("gives one category id to two names")
+    only_listed = not _is_our_export(file)
     listed = [
         Labels(
             text(each["file_name"]),
             size=size(each.get("width"), each.get("height")),
-            only_listed=True,
+            only_listed=only_listed,
         )
         for each in document["images"]
     ]
@@ -41,7 +45,7 @@ def read(file: LabelFile) -> Reading | None:
                 photos[photo].shapes.append(_shape(annotation, names))
     for photo, labels in zip(ids, listed, strict=True):
         if uses[photo] > 1:
-            labels.faults.append(f"gives id {photo} to another photo too")
+            labels.faults.append(Fault(f"gives id {photo} to another photo too", cause="shared id"))
         elif strays and not labels.shapes:
             labels.faults.append("has no boxes, but some annotations name no listed photo")
     problems = [f"has {strays:,} annotations whose image_id it does not list"] if strays else []
@@ -52,10 +56,17 @@ def read(file: LabelFile) -> Reading | None:
     )
 
 
+def _is_our_export(file: LabelFile) -> bool:
+    """Version 0.1 left `info` empty, and is known by the class list that it put one folder up."""
+    info, class_list = file.json.get("info"), file.name.parent.parent / "classes.txt"
+    in_place = file.name.match("annotations/instances_*") and class_list in file.folder.contents
+    return bool(info == _INFO or (info == {} and in_place))
+
+
 def _shape(annotation: Mapping[str, Any], names: Mapping[str, str]) -> Shape:
     category = plain_id(annotation["category_id"])
     if category not in names:
-        raise BadLabels(f"has category {category}, which the file does not list")
+        raise BadLabels(f"has category {category}, which the file does not list", cause="category")
     crowd = any(
         annotation.get(flag) not in (None, 0, "0", "false") for flag in ("iscrowd", "ignore")
     )
@@ -63,14 +74,29 @@ def _shape(annotation: Mapping[str, Any], names: Mapping[str, str]) -> Shape:
     from_cvat = attributes if isinstance(attributes, dict) else {}
     if isinstance(outline, dict) and "occluded" in from_cvat:
         crowd = False  # CVAT sets the flag on every mask and ellipse, each of which is one object.
-    if not annotation.get("bbox"):
-        flat = [value for ring in annotation["segmentation"] for value in ring]
-        return Shape.around(
-            names[category], list(zip(flat[::2], flat[1::2], strict=True)), ignore=crowd
-        )
-    x, y, width, height = map(number, annotation["bbox"])
+    box = [number(value) for value in annotation.get("bbox") or ()]
+    if outline and not any(box):
+        return replace(_outlined(names[category], outline), ignore=crowd)
+    if len(box) != 4:
+        raise BadLabels("has neither a bbox of four numbers nor a segmentation")
+    x, y, width, height = box
+    if annotation.get("bbox_mode") == 0:  # Detectron2's mode for two corners.
+        width, height = width - x, height - y
     shape = Shape(names[category], (x, y, x + width, y + height), crowd, is_extent=bool(outline))
     return shape.turned(number(from_cvat.get("rotation", 0)))
+
+
+def _outlined(name: str, outline: Any) -> Shape:
+    if isinstance(outline, dict):
+        return coco_masks.extent(name, outline)
+    rings = outline if isinstance(outline[0], list) else [outline]
+    return Shape.of_parts(
+        [
+            Shape.around(name, list(zip(ring[::2], ring[1::2], strict=True)))
+            for ring in rings
+            if ring
+        ]
+    )
 
 
 def write(photos: Sequence[Outgoing], classes: Sequence[str]) -> Files:
@@ -107,7 +133,7 @@ def write(photos: Sequence[Outgoing], classes: Sequence[str]) -> Files:
             )
     listed = [{"id": category, "name": name} for name, category in categories.items()]
     for part, document in documents.items():
-        whole = {"info": {}, "licenses": [], "categories": listed, **document}
+        whole = {"info": _INFO, "licenses": [], "categories": listed, **document}
         yield f"annotations/instances_{part}.json", json.dumps(whole)
 
 

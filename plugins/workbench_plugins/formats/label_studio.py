@@ -8,11 +8,14 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from workbench.api.format import Format, Labels, Reading, Shape, number, size, text
-from workbench.api.label_files import BadLabels, LabelFile
+from workbench.api.label_files import BadLabels, Fault, LabelFile
+from workbench.api.shapes import Member
+from workbench.domain.words import counted
 from workbench.imaging.files import is_photo
 
 Record = Mapping[str, Any]
 _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
+_GEOMETRY = {"x", "points", "rle", "vertices", "sequence", "imageDataURL"}
 
 
 def read(file: LabelFile) -> Reading | None:
@@ -21,20 +24,49 @@ def read(file: LabelFile) -> Reading | None:
         return None
     listed, problems = [], []
     for position, task in enumerate(tasks, 1):
-        regions = _regions(task)
-        if regions is None:
+        found = _regions(task)
+        if found is None:
             continue
         data = task.get("data", task)
-        if not (photo := next(filter(_is_photo, data.values()), data.get("image"))):
-            problems.append(f"names no photo in task {position}")
-            continue
-        labels = Labels(text(photo))
-        for count, region in enumerate(regions, 1):
-            with labels.part(f"region {count}"):
-                labels.size = size(region["original_width"], region["original_height"])
-                labels.shapes.append(_shape(region, labels.size))
-        listed.append(labels)
+        if photo := next(filter(_is_photo, data.values()), data.get("image")):
+            listed.append(_labels(text(photo), *found))
+            if len(_annotations(task)) > 1:
+                listed[-1].notes.append(
+                    "Of a photo's several annotations, the accepted or the newest was taken."
+                )
+        else:
+            problems.append(Fault(f"names no photo in task {position}", cause="task without photo"))
+    for key, what in (("predictions", "a model's predictions"), ("drafts", "a draft")):
+        if count := sum(bool(task.get(key)) and _regions(task) is None for task in tasks):
+            problems.append(
+                f"has only {what} for {counted(count, 'photo')}, which stay unlabelled; submit "
+                "them in Label Studio, and export again"
+            )
     return Reading(listed, problems=problems)
+
+
+def _labels(photo: str, regions: Sequence[Record], tagged: bool) -> Labels:
+    sizes = (size(each.get("original_width"), each.get("original_height")) for each in regions)
+    stated = next(filter(None, sizes), None)
+    labels = Labels(photo, size=stated, relative=stated is None)
+    if len({each["to_name"] for each in regions if "to_name" in each}) > 1:
+        labels.faults.append("has regions on several pictures in one task")
+        return labels
+    parents = {each.get("parentID") for each in regions}
+    members = []
+    for count, region in enumerate(regions, 1):
+        with labels.part(f"region {count}"):
+            if len(_class_names(region)) > 1:
+                labels.notes.append("A region that has several classes was given the first.")
+            is_keypoint = "x" in region and not {"height", "radiusX"} & region.keys()
+            # Only keypoints join their parent: other children are objects within an object.
+            own = region.get("id") if region.get("id") in parents else None
+            group = region.get("parentID") if is_keypoint else own
+            members.append(Member(_shape(region, stated), group, is_keypoint))
+    labels.add_groups(members)
+    if tagged:
+        labels.add_tag()
+    return labels
 
 
 def _is_photo(value: object) -> bool:
@@ -45,43 +77,56 @@ def _is_task(task: object) -> bool:
     if not isinstance(task, dict):
         return False
     whole = isinstance(task.get("data"), dict) and bool(
-        {"annotations", "completions"} & task.keys()
+        {"annotations", "completions", "predictions"} & task.keys()
     )
     return whole or "annotation_id" in task or task.keys() == {"id", "image"}
 
 
-def _regions(task: Record) -> Sequence[Record] | None:
-    """Those of the accepted or the newest annotation. None if nobody has labelled the photo."""
+def _annotations(task: Record) -> list[Record]:
+    made = task.get("annotations") or task.get("completions") or () if "data" in task else ()
+    return [each for each in made if not each.get("was_cancelled")]
+
+
+def _regions(task: Record) -> tuple[list[Record], bool] | None:
+    """Those of the accepted or the newest annotation, and whether it tags the whole photo.
+
+    None if nobody has labelled the photo.
+    """
     if "data" not in task:
         lists = [value for value in task.values() if isinstance(value, list)]
         found = [each for value in lists for each in value if isinstance(each, dict)]
+        found = [each for each in found if _GEOMETRY & each.keys() or "original_width" in each]
         tagged = not found and any(
             task[key] for key in task.keys() - _BOOKKEEPING if not _is_photo(task[key])
         )
-        return found if task.get("annotation_id") and not tagged else None
-    made = [
-        a
-        for a in task.get("annotations") or task.get("completions") or ()
-        if not a.get("was_cancelled")
-    ]
+        return (list(found), tagged) if task.get("annotation_id") else None
+    made = _annotations(task)
     if not made:
         return None
     chosen = next((each for each in made if each.get("ground_truth")), made[-1])
-    regions: dict[object, dict[str, Any]] = {}
+    merged: dict[object, dict[str, Any]] = {}
     for position, result in enumerate(chosen["result"]):  # A shape and its class may come apart.
-        if "original_width" in result:
-            regions.setdefault(result.get("id", position), {}).update(result | result["value"])
-    # Choices about the whole photo may well name a disease, so they do not make it healthy.
-    return list(regions.values()) if regions or not chosen["result"] else None
+        if result.get("type") != "relation":
+            merged.setdefault(result.get("id", position), {}).update(result | result["value"])
+    regions = [e for e in merged.values() if _GEOMETRY & e.keys() or "original_width" in e]
+    return list(regions), len(regions) < len(merged)
+
+
+def _class_names(region: Record) -> list[object]:
+    named = [name for key, names in region.items() if key.endswith("labels") for name in names]
+    return named or region.get("choices") or [path[-1] for path in region.get("taxonomy", ())]
 
 
 def _shape(region: Record, photo: tuple[float, float] | None) -> Shape:
-    named = [value for key, value in region.items() if key.endswith("labels") and value]
-    if not named or photo is None:
-        raise BadLabels("has no class or no photo size")
-    if "rle" in region:
-        raise BadLabels("is a brush mask; export the project as COCO")
-    name, across, down = text(named[0][0]), photo[0] / 100, photo[1] / 100
+    """In pixels, or in shares of the photo where its size is not given."""
+    if not {"x", "points"} & region.keys():
+        raise BadLabels("is a brush mask or another shape that is not read; export it as COCO")
+    if not (named := _class_names(region)):
+        raise BadLabels("has no class")
+    if photo is None and number(region.get("rotation") or 0) % 180:
+        raise BadLabels("is turned, and does not give the photo's size")
+    width, height = photo or (1, 1)
+    name, across, down = text(named[0]), width / 100, height / 100
     if "points" in region:
         return Shape.around(
             name, [(number(x) * across, number(y) * down) for x, y in region["points"]]
@@ -92,7 +137,7 @@ def _shape(region: Record, photo: tuple[float, float] | None) -> Shape:
     if "radiusX" in region:
         a, b = number(region["radiusX"]) * across, number(region["radiusY"]) * down
         return Shape(name, (x - a, y - b, x + a, y + b)).turned(turn, ellipse=True)
-    if "keypointlabels" in region:
+    if "height" not in region:
         return Shape.around(name, [(x, y)])
     # A rectangle turns about its first corner.
     a, b = number(region["width"]) * across / 2, number(region["height"]) * down / 2

@@ -1,12 +1,16 @@
 """The JSON file that labelme and X-AnyLabeling put beside each photo."""
 
+import base64
+import errno
 import json
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 
 from workbench.api.format import (
-    TAGGED,
+    MISSHAPEN,
     Files,
     Format,
     Labels,
@@ -17,7 +21,8 @@ from workbench.api.format import (
     size,
     text,
 )
-from workbench.api.label_files import LabelFile
+from workbench.api.label_files import BadLabels, Folder, LabelFile
+from workbench.api.shapes import Member
 from workbench.domain.photo import Status
 
 
@@ -27,12 +32,26 @@ def read(file: LabelFile) -> Reading | None:
         return None
     stated = size(document.get("imageWidth"), document.get("imageHeight"))
     labels = Labels(text(document.get("imagePath") or ""), beside=True, size=stated)
+    if document.get("imageData"):
+        labels.embedded = partial(_embedded_photo, file.folder, file.name)
+    members = []
     for position, shape in enumerate(document["shapes"], 1):
         with labels.part(f"shape {position}"):
-            labels.shapes.append(_shape(shape))
-    if not document["shapes"] and any((document.get("flags") or {}).values()):
-        labels.faults.append(TAGGED)
+            group = None if shape.get("group_id") in (None, "") else str(shape["group_id"])
+            is_keypoint = shape.get("shape_type") in ("point", "points")
+            members.append(Member(_shape(shape), group, is_keypoint))
+    labels.add_groups(members)
+    if any((document.get("flags") or {}).values()):
+        labels.add_tag()
     return Reading([labels])
+
+
+def _embedded_photo(folder: Folder, name: PurePosixPath) -> bytes:
+    """The file is read again, so that an import holds few photos in memory at a time."""
+    try:
+        return base64.b64decode(LabelFile(folder, name).json["imageData"].rpartition(",")[2])
+    except (BadLabels, *MISSHAPEN) as error:
+        raise OSError(errno.EIO, f"it is damaged inside {name.name}") from error
 
 
 def _shape(shape: Mapping[str, Any]) -> Shape:

@@ -1,87 +1,150 @@
-"""Our own CSV, a row to a box, also after a spreadsheet has saved it."""
+"""Tables with a row to a box: our own CSV, also after a spreadsheet has saved it, and others'."""
 
 import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 
-from workbench.api.format import Files, Format, Labels, Outgoing, Reading, Shape, number, side_named
-from workbench.api.label_files import BadLabels, LabelFile
+from workbench.api.format import (
+    Files,
+    Format,
+    Labels,
+    Outgoing,
+    Reading,
+    Shape,
+    number,
+    numbered,
+    side_named,
+    size,
+)
+from workbench.api.label_files import BadLabels, Fault, LabelFile
 from workbench.domain.photo import Status
 from workbench.domain.spreadsheet import csv_text, from_text
+from workbench_plugins.formats import columns
+from workbench_plugins.formats.columns import Columns
+from workbench_plugins.formats.yolo_rows import LARGEST_SHARE
 
 COLUMNS = ("photo", "class", "x1", "y1", "x2", "y2", "split")
 _UNSURE = "unsure.csv"
 _TITLE_ROWS = 30
+_DELIMITERS = ",;\t| "
+DETECTIONS = "holds a model's detections, which are not labels"
 
 
 def read(file: LabelFile, *, detections: bool = False) -> Reading | None:
-    lines = io.StringIO(file.text, newline="").readlines()
-    found = _header(lines[:_TITLE_ROWS])
-    if found is None:
-        return None
-    start, delimiter, header = found
-    if "confidence" in header and not detections:
-        raise BadLabels("holds a model's detections, which are not labels")
-    if wrong := [
-        name for name in (*COLUMNS[:6], *["confidence"] * detections) if header.count(name) != 1
-    ]:
-        raise BadLabels(f"needs exactly one column each called {', '.join(wrong)}")
-    unsure = file.name.name.lower() == _UNSURE
-    photos: dict[str, Labels] = {}
-    labels, problems = Labels(), []
-    rows = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True)
+    is_text = file.name.suffix.lower() == ".txt"
     try:
-        for cells in rows:
-            if not "".join(cells).strip() or _names(cells) == header:
-                continue
-            where = f"line {start + 1 + rows.line_num}"
-            row = {name: from_text(cell.strip()) for name, cell in zip(header, cells, strict=False)}
-            if not row.get("photo"):
-                problems.append(f"{where} names no photo")
-                labels.faults.append(f"may go on in {where}, which names no photo")
-                continue
-            labels = photos.setdefault(row["photo"], Labels(row["photo"], adds=unsure))
-            with labels.part(where):
-                if "".join(cells[len(header) :]).strip():
-                    raise BadLabels(
-                        "has more cells than the header; quote any cell that holds a comma"
-                    )
-                _take(labels, row, "." if delimiter == "," else ",")
-    except csv.Error as error:
-        raise BadLabels(
-            f"has a stray quotation mark near line {start + 1 + rows.line_num}"
-        ) from error
+        lines = io.StringIO(file.text, newline="").readlines()
+    except BadLabels:
+        if is_text:
+            return None  # It may be a class list, whose own format must hear of the fault.
+        raise
+    found = _header(lines[:_TITLE_ROWS])
+    if found is None or (is_text and not _names_photos(found[2])):
+        return None
+    start, delimiter, names = found
+    layout = columns.understood(names, guessed=start == 0)
+    if detections and "confidence" not in layout.roles:
+        raise BadLabels("needs exactly one column each called confidence")
+    unsure = file.name.name.lower() == _UNSURE
+    photos: dict[tuple[str, str], Labels] = {}
+    labels, problems = Labels(), []
+    for line, cells in _records(lines, start, delimiter):
+        if not "".join(cells).strip() or columns.plain(cells) == names:
+            continue
+        cells = [from_text(cell.strip()) for cell in cells]
+        row = {role: cells[at] for role, at in layout.roles.items() if at < len(cells)}
+        if not row.get("photo"):
+            problems.append(Fault(f"line {line} names no photo", cause="row without photo"))
+            fault = f"may go on in line {line}, which names no photo"
+            labels.faults.append(Fault(fault, cause="before a row without photo"))
+            continue
+        # Other tools give one name to a photo on each side.
+        key = row["photo"], "" if layout.are_ours else row.get("split", "")
+        labels = photos.setdefault(key, Labels(row["photo"], adds=unsure))
+        with labels.part(f"line {line}"):
+            if "".join(cells[len(names) :]).strip():
+                raise BadLabels("has more cells than the header; quote any cell that holds a comma")
+            _take(labels, row, cells, layout, decimal="." if delimiter == "," else ",")
+    shapes = [shape for each in photos.values() for shape in each.shapes]
+    # Open Images gives its labels a confidence of 1.
+    scored = layout.are_ours or any(shape.confidence not in (None, 1) for shape in shapes)
+    if is_text and not photos:
+        return None
+    if "confidence" in layout.roles and scored and not detections:
+        raise BadLabels(DETECTIONS)
+    # Shares that are called x and y may be the corner or the middle, so they stay a fault.
+    may_be_shares = layout.kind != "corner and size" and not layout.are_ours
+    if may_be_shares and all(max(shape.corners) <= LARGEST_SHARE for shape in shapes):
+        for each in photos.values():
+            each.relative = True
     return Reading(list(photos.values()), problems=problems)
 
 
-def _names(cells: Sequence[str]) -> list[str]:
-    return [re.sub(r"\s|\(.*\)", "", cell.lower()) for cell in cells]
+def _records(lines: Sequence[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    rows = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for cells in rows:
+            yield start + rows.line_num, cells
+    except csv.Error as error:
+        fault = f"has a stray quotation mark near line {start + rows.line_num}"
+        raise BadLabels(fault, cause="stray quotation mark") from error
 
 
 def _header(lines: Sequence[str]) -> tuple[int, str, list[str]] | None:
-    """The header's line, its delimiter and its names."""
+    """Where the rows start, their delimiter and the columns' names."""
     for position, line in enumerate(lines):
-        for delimiter in ",;\t|":
-            names = _names(line.replace('"', "").split(delimiter))
-            if len(set(names) & set(COLUMNS)) >= 4:
-                return position, delimiter, names
+        for delimiter in _DELIMITERS:
+            names = columns.plain(line.strip("\r\n").split(delimiter))
+            if columns.is_header(names):
+                return position + 1, delimiter, names
+    for delimiter in _DELIMITERS if any("." in line for line in lines) else ():
+        with suppress(BadLabels):
+            for _, cells in _records(lines, 0, delimiter):
+                if guessed := columns.without_header(cells):
+                    return 0, delimiter, guessed
     return None
 
 
-def _take(labels: Labels, row: dict[str, str], decimal: str) -> None:
+def _names_photos(names: Sequence[str]) -> bool:
+    """A text file that only explains the columns, or holds one photo's rows, is no table."""
+    with suppress(BadLabels):
+        return bool(columns.understood(names))
+    return "photo" in names
+
+
+def _take(
+    labels: Labels, row: dict[str, str], cells: Sequence[str], layout: Columns, *, decimal: str
+) -> None:
     """A row with neither class nor corners is a healthy photo."""
-    if row["class"] or any(row[corner] for corner in COLUMNS[2:6]):
-        x1, y1, x2, y2 = (_coordinate(row[corner], decimal) for corner in COLUMNS[2:6])
-        sure = _confidence(row["confidence"]) if "confidence" in row else None
-        labels.shapes.append(Shape(row["class"], (x1, y1, x2, y2), labels.adds, confidence=sure))
+    name = row["class"] if "class" in layout.roles else numbered(0)
+    box = [cells[at] for at in layout.box]
+    if len(box) == 1:
+        box, decimal = re.findall(r"[^\s,;()\[\]]+", box[0]), "."
+    if row.get("class") or any(box):
+        x1, y1, x2, y2 = (_coordinate(cell, decimal) for cell in box)
+        if layout.kind == "middle and size":
+            x1, y1 = x1 - x2 / 2, y1 - y2 / 2
+        if layout.kind != "corners":
+            x2, y2 = x1 + x2, y1 + y2
+        elif (x2 < x1 or y2 < y1) and layout.guessed:
+            raise BadLabels("may give a box's size where its far corner belongs; add a header")
+        stated = size(row.get("photo width"), row.get("photo height"))
+        # A `width` beside the corners may also be the box's own.
+        if stated and not layout.are_ours and abs(stated[0] - abs(x2 - x1)) > 1:
+            labels.size = stated
+        sure = _confidence(row["confidence"]) if row.get("confidence") else None
+        ignore = labels.adds or row.get("crowd") == "1"
+        labels.shapes.append(Shape(name, (x1, y1, x2, y2), ignore, confidence=sure))
+        if not layout.are_ours and number(row.get("turn") or 0):
+            raise BadLabels("has a turned box, whose angle may be in degrees or in radians")
     if written := row.get("split"):
         side = side_named(written)
         if side is None or labels.split not in (None, side):
-            raise BadLabels(
-                f"has the split “{written}”; give each photo one of train, val and test"
-            )
+            fault = f"has the split “{written}”; give each photo one of train, val and test"
+            raise BadLabels(fault, cause="unknown split")
         labels.split = side
 
 
@@ -90,7 +153,8 @@ def _coordinate(cell: str, decimal: str) -> float:
     cell = re.sub(r"(?<=\d)[\s'’](?=\d{3}\b)", "", cell)
     if re.fullmatch(r"[1-9]\d?[.,]\d{3}", cell) and decimal not in cell:
         raise BadLabels(
-            f"has “{cell}”, which may or may not be thousands; save it without separators"
+            f"has “{cell}”, which may or may not be thousands; save it without separators",
+            cause="thousands",
         )
     return number(re.sub(r"[.,](?=\d{3}[.,]\d+$)", "", cell))
 
@@ -124,5 +188,5 @@ def write(photos: Sequence[Outgoing], classes: Sequence[str]) -> Files:
 
 
 FORMAT = Format(
-    "CSV", (".csv", ".tsv"), read, write, read_detections=partial(read, detections=True)
+    "CSV", (".csv", ".tsv", ".txt"), read, write, read_detections=partial(read, detections=True)
 )

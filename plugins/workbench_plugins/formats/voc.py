@@ -1,14 +1,25 @@
 """Pascal VOC: an XML file for each photo, as labelImg and CVAT write it."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from workbench.api.format import Files, Format, Labels, Outgoing, Reading, Shape, number, size
-from workbench.api.label_files import LabelFile
+from workbench.api.label_files import BadLabels, LabelFile
 from workbench.domain.photo import Split, Status
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
+_MASK_FOLDERS = (
+    *(
+        f"Segmentation{kind}{ending}"
+        for kind in ("Class", "Object")
+        for ending in ("", "PNG", "Visualization")
+    ),
+    "AnnotationsVisualization",
+)
+_OUTLINES = ("bndbox", "robndbox", "polygon")
 
 
 def read(file: LabelFile) -> Reading | None:
@@ -19,24 +30,56 @@ def read(file: LabelFile) -> Reading | None:
     labels = Labels(root.findtext("filename") or "", beside=True, size=stated)
     for position, found in enumerate(root.iter("object"), 1):
         with labels.part(f"object {position}"):
-            labels.shapes += _shapes(found)
-    if not labels.shapes and not labels.faults and root.find(".//bndbox") is not None:
+            if found.findtext("deleted") != "1":
+                labels.shapes += _shapes(found)
+    inside = {each for found in root.iter("object") for each in found.iter()}
+    if any(each.tag in (*_OUTLINES, "xmin") and each not in inside for each in root.iter()):
         labels.faults.append("has boxes outside any <object>")
+    if any(_own_shapes_and_parts(found) for found in root.iter("object")):
+        labels.notes.append("The <part> boxes inside an object were left out.")
     return Reading([labels])
 
 
+def _own_shapes_and_parts(found: Element) -> bool:
+    return found.find("bndbox") is not None and found.find("part/bndbox") is not None
+
+
 def _shapes(found: Element) -> list[Shape]:
-    """An object's own boxes. Those of its `<part>` children are not objects."""
-    name, ignore = found.findtext("name") or "", found.findtext("unsure") == "1"
+    """An object's own boxes. Its `<part>` children count only where it has none."""
+    name = found.findtext("name") or ""
     turn = number(found.findtext("attributes/attribute[name='rotation']/value") or 0)
-    shapes = []
-    for box in found.findall("bndbox"):
-        x1, y1, x2, y2 = (number(box.findtext(corner) or "") for corner in _CORNERS)
-        shapes.append(Shape(name, (x1, y1, x2, y2), ignore).turned(turn))
-    if shapes:
-        return shapes
-    values = [each.text for each in found.iterfind("polygon//*") if each.tag[0] in "xy"]
-    return [Shape.around(name, list(zip(values[::2], values[1::2], strict=True)))]
+    shapes = [_box(name, box).turned(turn) for box in found.iterfind("bndbox")]
+    shapes = shapes or [_turned_box(name, box) for box in found.iterfind("robndbox")]
+    if not shapes:
+        parts = [_polygon(name, polygon) for polygon in found.iterfind("polygon")]
+        parts = parts or [_box(name, box) for box in found.iterfind("part/bndbox")]
+        if not parts:
+            raise BadLabels("has no <bndbox>, <robndbox> or <polygon>")
+        shapes = [Shape.of_parts(parts)]
+    return [replace(shape, ignore=found.findtext("unsure") == "1") for shape in shapes]
+
+
+def _numbers(parent: Element, tags: Sequence[str]) -> list[float]:
+    if missing := [tag for tag in tags if parent.find(tag) is None]:
+        raise BadLabels(f"has a <{parent.tag}> without <{missing[0]}>")
+    return [number(parent.findtext(tag)) for tag in tags]
+
+
+def _box(name: str, box: Element) -> Shape:
+    x1, y1, x2, y2 = _numbers(box, _CORNERS)
+    return Shape(name, (x1, y1, x2, y2))
+
+
+def _turned_box(name: str, box: Element) -> Shape:
+    """As roLabelImg writes it, with the angle in radians."""
+    x, y, width, height, angle = _numbers(box, ("cx", "cy", "w", "h", "angle"))
+    upright = Shape(name, (x - width / 2, y - height / 2, x + width / 2, y + height / 2))
+    return upright.turned(math.degrees(angle))
+
+
+def _polygon(name: str, polygon: Element) -> Shape:
+    xs, ys = ([each.text for each in polygon.iter() if each.tag[0] == axis] for axis in "xy")
+    return Shape.around(name, list(zip(xs, ys, strict=True)))
 
 
 def write(photos: Sequence[Outgoing], classes: Sequence[str]) -> Files:
@@ -76,6 +119,4 @@ def _fill(parent: Element, children: Mapping[str, Any]) -> None:
             SubElement(parent, tag).text = str(value)
 
 
-FORMAT = Format(
-    "Pascal VOC", (".xml",), read, write, not_photos=("SegmentationClass", "SegmentationObject")
-)
+FORMAT = Format("Pascal VOC", (".xml",), read, write, not_photos=_MASK_FOLDERS)

@@ -33,10 +33,6 @@ class Fitted:
     """Sentences that name no photo, so that the report can count the photos that share one."""
     extents: int = 0
 
-    @property
-    def problems(self) -> list[str]:
-        return [each.message for each in self.faults]
-
 
 def fit(claims: Sequence[Claim], width: int, height: int, orientation: int) -> Fitted:
     """The first claim's boxes. Further label files for the photo must agree with it."""

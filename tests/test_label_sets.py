@@ -187,7 +187,7 @@ def test_a_zip_of_photos_with_detects_output_gives_the_photos_alone(tmp_path):
         "runs/detect/train/results.png": 2,
         "detections.csv": "photo,class,confidence,x1,y1,x2,y2\na.jpg,rot,1,50,25,150,75",
         "detections.json": [{"file_name": "a.jpg", "bbox": [1, 1, 9, 9], "score": 1}],
-        "photos.csv": "photo,block,date,latitude,longitude,trained_on,class,boxes\na.jpg,,,,,0,rot,0",
+        "photos.csv": "photo,block,date,latitude,longitude,class,boxes\na.jpg,,,,,rot,0",
     }
     archive = shutil.make_archive(tmp_path / "z", "zip", lay_out(tmp_path / "in", files))
     (problem,) = orchard("import", tmp_path / "p", archive)["problems"]
@@ -199,5 +199,5 @@ def test_a_zip_of_photos_with_detects_output_gives_the_photos_alone(tmp_path):
 def test_a_link_to_itself_is_named(tmp_path):
     loop = lay_out(tmp_path / "in", {"a.jpg": 0}) / "loop"
     loop.symlink_to(loop)
-    assert "leads nowhere" in orchard("import", tmp_path / "p", loop, status=2)["error"]
+    assert "is a link" in orchard("import", tmp_path / "p", loop, status=2)["error"]
     assert "loop" in orchard("import", tmp_path / "p", loop.parent)["problems"][0]

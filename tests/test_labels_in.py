@@ -107,6 +107,7 @@ PART = "<part><name>stalk</name><bndbox><xmin>1</xmin><ymin>1</ymin></bndbox></p
         ("b.csv", "image,label,xmin,ymin,xmax,ymax,width,height\na.jpg,rot,50,25,150,75,100,50"),
         ("b.csv", '"image","xmin","ymin","xmax","ymax","label"\n"a.jpg",50,25,150,75,"rot"'),
         ("b.csv", "/data/a.jpg,50,25,150,75,rot"),
+        ("b.csv", "My boxes\na.jpg;5.0e1;25;150;75;rot;"),
         ("b.csv", "rot,50,25,100,50,a.jpg,200,100"),
         (
             "b.csv",
@@ -173,6 +174,7 @@ def test_every_spelling_gives_the_same_box(take, name, content):
         ("all.txt", "a.jpg 50,25,150,75,0 1,1,9,9,0", "columns are not known"),
         ("b.tsv", "what\tever", "not in a label format"),
         ("b.csv", "file,disease,xmin,ymin,xmax,ymax\na.jpg,rot,1,1,9,9", "called class"),
+        ("b.csv", "Bild,Art,x,y,Breite,Höhe\na.jpg,rot,5,5,20,20", "columns are not known"),
         ("b.csv", "a.jpg,50,25,20,20,rot", "add a header"),
         ("b.csv", "image,label,score,x,y,w,h\na.jpg,rot,0.9,1,1,9,9", "detections"),
         ("a_jpg.rf." + "0" * 32 + ".txt", "0 .5 .5 .5 .5", "Roboflow"),

@@ -66,8 +66,6 @@ class Columns:
     """The positions of a box's four values, or of one cell that lists them."""
     kind: str
     """What those are: `corners`, `corner and size`, or `middle and size`."""
-    guessed: bool
-    """The table has no header."""
 
     @property
     def are_ours(self) -> bool:
@@ -87,14 +85,23 @@ def is_header(names: Sequence[str]) -> bool:
 
 def without_header(cells: Sequence[str]) -> list[str] | None:
     """The names for the columns of this row, if it has a known layout."""
-    signature = "".join(
-        "P" if is_photo(PurePosixPath(cell)) else "N" if re.fullmatch(r"-?[\d.,]+", cell) else "T"
-        for cell in map(str.strip, cells)
-    )
+    signature = "".join(_content(cell.strip()) for cell in cells).rstrip("-")
     return _HEADERLESS[signature].split() if signature in _HEADERLESS else None
 
 
-def understood(names: Sequence[str], *, guessed: bool = False) -> Columns:
+def is_all_words(cells: Sequence[str]) -> bool:
+    """As is a header whose names are not known."""
+    contents = [_content(cell.strip()) for cell in cells]
+    return contents.count("T") >= 5 and "P" not in contents
+
+
+def _content(cell: str) -> str:
+    if re.fullmatch(r"-?[\d.,]+([eE][-+]?\d+)?", cell):
+        return "N"
+    return "P" if is_photo(PurePosixPath(cell)) else "T" if cell else "-"
+
+
+def understood(names: Sequence[str]) -> Columns:
     roles = {
         role: names.index(name)
         for role, options in _NAMES.items()
@@ -116,4 +123,4 @@ def understood(names: Sequence[str], *, guessed: bool = False) -> Columns:
     wrong = [role for role in needed if role not in roles or names.count(names[roles[role]]) > 1]
     if wrong := wrong + [name for name in box if names.count(name) != 1]:
         raise BadLabels(f"needs exactly one column each called {', '.join(wrong)}")
-    return Columns(names, roles, [names.index(name) for name in box], kind, guessed)
+    return Columns(names, roles, [names.index(name) for name in box], kind)

@@ -22,7 +22,8 @@ def read(file: LabelFile) -> Reading | None:
     tasks = file.json if isinstance(file.json, list) else [file.json]
     if not tasks or not all(map(_is_task, tasks)):
         return None
-    listed, problems = [], []
+    listed: list[Labels] = []
+    problems: list[str] = []
     for position, task in enumerate(tasks, 1):
         found = _regions(task)
         if found is None:

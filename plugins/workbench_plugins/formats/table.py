@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import PurePosixPath
 
 from workbench.api.format import (
     Files,
@@ -22,9 +23,10 @@ from workbench.api.format import (
 from workbench.api.label_files import BadLabels, Fault, LabelFile
 from workbench.domain.photo import Status
 from workbench.domain.spreadsheet import csv_text, from_text
+from workbench.imaging.files import is_photo
 from workbench_plugins.formats import columns
 from workbench_plugins.formats.columns import Columns
-from workbench_plugins.formats.yolo_rows import LARGEST_SHARE
+from workbench_plugins.formats.yolo_rows import LARGEST_SHARE, are_rows
 
 COLUMNS = ("photo", "class", "x1", "y1", "x2", "y2", "split")
 _UNSURE = "unsure.csv"
@@ -41,11 +43,11 @@ def read(file: LabelFile, *, detections: bool = False) -> Reading | None:
         if is_text:
             return None  # It may be a class list, whose own format must hear of the fault.
         raise
-    found = _header(lines[:_TITLE_ROWS])
+    found = None if is_text and are_rows(lines[:1]) else _header(lines[:_TITLE_ROWS])
     if found is None or (is_text and not _names_photos(found[2])):
         return None
-    start, delimiter, names = found
-    layout = columns.understood(names, guessed=start == 0)
+    start, delimiter, names, guessed = found
+    layout = columns.understood(names)
     if detections and "confidence" not in layout.roles:
         raise BadLabels("needs exactly one column each called confidence")
     unsure = file.name.name.lower() == _UNSURE
@@ -69,6 +71,9 @@ def read(file: LabelFile, *, detections: bool = False) -> Reading | None:
                 raise BadLabels("has more cells than the header; quote any cell that holds a comma")
             _take(labels, row, cells, layout, decimal="." if delimiter == "," else ",")
     shapes = [shape for each in photos.values() for shape in each.shapes]
+    corners = (shape.corners for shape in shapes)
+    if guessed and any(x2 < x1 or y2 < y1 for x1, y1, x2, y2 in corners):
+        raise BadLabels("may give each box's size where its far corner belongs; add a header")
     # Open Images gives its labels a confidence of 1.
     scored = layout.are_ours or any(shape.confidence not in (None, 1) for shape in shapes)
     if is_text and not photos:
@@ -93,18 +98,23 @@ def _records(lines: Sequence[str], start: int, delimiter: str) -> Iterator[tuple
         raise BadLabels(fault, cause="stray quotation mark") from error
 
 
-def _header(lines: Sequence[str]) -> tuple[int, str, list[str]] | None:
-    """Where the rows start, their delimiter and the columns' names."""
+def _header(lines: Sequence[str]) -> tuple[int, str, list[str], bool] | None:
+    """Where the rows start, their delimiter, the columns' names, and whether those are guessed."""
     for position, line in enumerate(lines):
         for delimiter in _DELIMITERS:
             names = columns.plain(line.strip("\r\n").split(delimiter))
             if columns.is_header(names):
-                return position + 1, delimiter, names
-    for delimiter in _DELIMITERS if any("." in line for line in lines) else ():
+                return position + 1, delimiter, names, False
+    for delimiter in _DELIMITERS:
+        start = 0
         with suppress(BadLabels):
-            for _, cells in _records(lines, 0, delimiter):
+            for line, cells in _records(lines, 0, delimiter):
                 if guessed := columns.without_header(cells):
-                    return 0, delimiter, guessed
+                    return start, delimiter, guessed, True
+                if columns.is_all_words(cells):
+                    break
+                if not any(is_photo(PurePosixPath(cell)) for cell in cells) and start == line - 1:
+                    start = line  # A title.
     return None
 
 
@@ -129,8 +139,6 @@ def _take(
             x1, y1 = x1 - x2 / 2, y1 - y2 / 2
         if layout.kind != "corners":
             x2, y2 = x1 + x2, y1 + y2
-        elif (x2 < x1 or y2 < y1) and layout.guessed:
-            raise BadLabels("may give a box's size where its far corner belongs; add a header")
         stated = size(row.get("photo width"), row.get("photo height"))
         # A `width` beside the corners may also be the box's own.
         if stated and not layout.are_ours and abs(stated[0] - abs(x2 - x1)) > 1:

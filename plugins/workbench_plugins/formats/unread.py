@@ -13,7 +13,7 @@ _NO_HEADER = (
     "photo,class,x1,y1,x2,y2"
 )
 _SURVEY_HEADERS = ("photo,block,date,", "block,date,class,")
-_PHOTO_WITH_BOX = re.compile(r"\.(jpe?g|png|bmp|tiff?|webp)\W+(\d[\d.]*\W+){3}\d", re.IGNORECASE)
+_PHOTO_WITH_BOX = re.compile(r"(?i)\.(jpe?g|png|bmp|tiff?|webp)([^\d\n]++[\d.]++){4}")
 
 
 def read(file: LabelFile) -> Reading | None:

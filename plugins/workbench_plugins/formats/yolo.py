@@ -38,7 +38,11 @@ def _read_list(file: LabelFile, listed: ClassList) -> Reading:
     if listed.fault and not listed.names:
         return Reading(problems=[listed.fault])
     taken = class_lists.for_labels_in(file.folder, file.name.parent)
-    outranked = taken and taken.file.parent == file.name.parent and taken.file != file.name
+    outranked = (
+        taken is not None
+        and taken.file != file.name
+        and (listed.is_second_best or taken.file.parent == file.name.parent)
+    )
     return Reading(classes=[] if outranked else list(listed.names.values()), splits=listed.splits)
 
 

@@ -108,13 +108,13 @@ def _header(lines: Sequence[str]) -> tuple[int, str, list[str], bool] | None:
     for delimiter in _DELIMITERS:
         start = 0
         with suppress(BadLabels):
-            for line, cells in _records(lines, 0, delimiter):
+            for end, cells in _records(lines, 0, delimiter):
                 if guessed := columns.without_header(cells):
                     return start, delimiter, guessed, True
                 if columns.is_all_words(cells):
                     break
-                if not any(is_photo(PurePosixPath(cell)) for cell in cells) and start == line - 1:
-                    start = line  # A title.
+                if not any(is_photo(PurePosixPath(cell)) for cell in cells) and start == end - 1:
+                    start = end  # A title.
     return None
 
 

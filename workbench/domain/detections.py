@@ -10,8 +10,7 @@ MIN_SIDE = 0.1
 
 
 def has_area(xyxy: Floats) -> NDArray[np.bool_]:
-    sides = xyxy[:, 2:] - xyxy[:, :2]
-    return (sides[:, 0] > MIN_SIDE) & (sides[:, 1] > MIN_SIDE)
+    return (xyxy[:, 2] > xyxy[:, 0] + MIN_SIDE) & (xyxy[:, 3] > xyxy[:, 1] + MIN_SIDE)
 
 
 def with_area(found: Boxes) -> Boxes:

@@ -36,9 +36,8 @@ def nms(boxes: ArrayLike, scores: ArrayLike, *, confidence: float, iou: float) -
 
 def _candidates(boxes: Floats, scores: Floats, confidence: float) -> Boxes:
     # An overflow in half precision gives boxes that no overlap could be computed for.
-    usable = np.isfinite(boxes).all(axis=1)
-    usable[usable] = has_area(boxes[usable])
-    cells, classes = np.nonzero((scores >= confidence) & usable[:, None])
+    usable = np.isfinite(boxes).all(axis=1, keepdims=True) & has_area(boxes)[:, None]
+    cells, classes = np.nonzero((scores >= confidence) & usable)
     confidences = scores[cells, classes]
     order = np.argsort(-confidences, kind="stable")[:MAX_CANDIDATES]
     return Boxes.of(boxes[cells[order]], classes[order], scores=confidences[order])

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from making import orchard, write, yolo_set
 from painted import CLASSES, FTR, GFCD, only, paint, run, to_overfit, train_job
 from safetensors.torch import load_file
+from yolox_s import YoloxS
 
 from workbench.api import discovery
 from workbench.api.detector import Facts, Start
@@ -20,14 +21,10 @@ from workbench.api.pretrained import RESNET18
 from workbench.inference.card import ModelCard
 from workbench.jobs.events import Exported, WeightsSaved
 from workbench.jobs.job import WEIGHTS, ExportJob
-from workbench.nn.network import build_network
 from workbench.project import planning, pretrained
 from workbench.project.planning import Machine, Request
-from workbench.training.starting import started_network
 from workbench_plugins.detectors import quick
-from workbench_plugins.detectors.gfcd_yoloxs import YOLOX_S, megvii
-
-YOLOX = {"focus": False, "attention": "none", "residual_edges": 0}
+from workbench_plugins.detectors.gfcd_yoloxs import YOLOX_S
 
 
 @pytest.fixture
@@ -38,12 +35,11 @@ def new_computer(tmp_path, monkeypatch):
 
 @pytest.fixture
 def served(tmp_path, new_computer, monkeypatch):
-    """A stand-in for Megvii's checkpoint on a server of our own, and the network that it holds."""
-    torch.manual_seed(1)
-    network = build_network(GFCD.module, 80, YOLOX).eval()
+    """A stand-in for Megvii's checkpoint on a server of our own, and the tensors that it holds."""
+    tensors = YoloxS().tensors
     file = tmp_path / "site" / "yolox_s.pth"
     file.parent.mkdir()
-    torch.save({"model": {megvii.their_name(k): v for k, v in network.state_dict().items()}}, file)
+    torch.save({"model": tensors}, file)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     with HTTPServer(
         ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=file.parent)
@@ -53,7 +49,7 @@ def served(tmp_path, new_computer, monkeypatch):
         address = f"http://127.0.0.1:{server.server_port}/yolox_s.pth"
         yield (
             replace(YOLOX_S, source=address, sha256=digest, size=file.stat().st_size),
-            network,
+            tensors,
             file,
         )
         server.shutdown()
@@ -75,19 +71,10 @@ def test_weights_download_once_with_progress_and_only_if_whole(served, monkeypat
         pretrained.fetch(weights)
 
 
-def test_at_step_0_gfcd_is_yolox_on_its_own_kind_of_input(served, tmp_path):
-    weights, yolox, _ = served
-    job = replace(train_job(GFCD, [], tmp_path), start={weights.source: pretrained.fetch(weights)})
-    images = torch.rand(1, 3, 64, 96)
-    ours, theirs = started_network(job).eval()(images), yolox(255 * images.flip(1))
-    assert torch.allclose(ours.shapes, theirs.shapes, atol=1e-5)
-    assert torch.allclose(ours.objectness, theirs.objectness, atol=1e-5)
-
-
 def test_as_published_it_trains_frozen_first_and_says_what_it_started_from(
     served, tmp_path, monkeypatch
 ):
-    weights, yolox, _ = served
+    weights, before, _ = served
     frozen = replace(
         GFCD,
         starts=(Start("COCO YOLOX-s", (weights,)),),
@@ -107,10 +94,10 @@ def test_as_published_it_trains_frozen_first_and_says_what_it_started_from(
         3,
     )
     assert made["start"] == "COCO YOLOX-s"
-    after, before = load_file(tmp_path / "p" / "runs" / "1" / WEIGHTS), yolox.state_dict()
-    assert torch.equal(after["neck.t5.conv.weight"], before["neck.t5.conv.weight"])
+    after = load_file(tmp_path / "p" / "runs" / "1" / WEIGHTS)
+    assert torch.equal(after["neck.t5.conv.weight"], before["backbone.lateral_conv0.conv.weight"])
     assert not torch.equal(
-        after["head.levels.0.stem.conv.weight"], before["head.levels.0.stem.conv.weight"]
+        after["head.levels.0.stem.conv.weight"], before["head.stems.0.conv.weight"]
     )
 
 

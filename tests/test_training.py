@@ -167,7 +167,7 @@ def test_what_is_missing_is_said(tmp_path):
             here(train, train_job(GFCD, photos, tmp_path))
     with pytest.raises(UserError, match="multiple of 32"):
         here(train, train_job(GFCD, [gone], tmp_path, size=100))
-    with pytest.raises(UserError, match="missing, damaged"):
+    with pytest.raises(UserError, match="missing or cannot be read"):
         predicted(train_job(GFCD, [], tmp_path), ())
 
 

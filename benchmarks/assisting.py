@@ -13,10 +13,6 @@ from threading import Event
 import numpy as np
 
 from workbench.api.pretrained import DINOV2, RESNET18
-from workbench.assist.apprentice import Apprentice
-from workbench.assist.background import DRAFT_STEPS
-from workbench.assist.second_opinion import review
-from workbench.assist.usefulness import Likeness, most_useful
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.photo import Split
 from workbench.domain.snapshot import Snapshot
@@ -25,8 +21,13 @@ from workbench.evaluation.score import score
 from workbench.evaluation.suggestions import FIRST_THRESHOLD, best_threshold, undecided
 from workbench.jobs.events import Detected
 from workbench.jobs.job import WEIGHTS, ReviewJob, TrainJob
-from workbench.project import lessons, pretrained
-from workbench.training.weights import save_weights
+from workbench.project.assist import lessons
+from workbench.project.train import pretrained
+from workbench.worker.assist.apprentice import Apprentice
+from workbench.worker.assist.background import DRAFT_STEPS
+from workbench.worker.assist.second_opinion import review
+from workbench.worker.assist.usefulness import Likeness, most_useful
+from workbench.worker.weights import save_weights
 from workbench_plugins.detectors.quick import DETECTOR
 
 

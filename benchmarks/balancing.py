@@ -12,9 +12,10 @@ import numpy as np
 from material import orchard
 
 from workbench.domain.photo import Split
-from workbench.project import photos, snapshots
-from workbench.project.changes import History
-from workbench.project.folder import Project
+from workbench.project.dataset import snapshots
+from workbench.project.labels import photos
+from workbench.project.store.changes import History
+from workbench.project.store.folder import Project
 
 
 def thin_out(folder: Path, names: list[str]) -> None:

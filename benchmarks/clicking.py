@@ -15,12 +15,12 @@ import numpy as np
 from material import snapshot_of, spread
 
 from workbench.api.pretrained import SAM
-from workbench.assist.sam import Sam
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.photo import Split
 from workbench.evaluation.suggestions import likeliest_first
 from workbench.jobs.job import Region
-from workbench.project import pretrained
+from workbench.project.train import pretrained
+from workbench.worker.assist.sam import Sam
 
 
 def clicks(snapshot, side: Split, count: int):

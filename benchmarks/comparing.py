@@ -18,8 +18,8 @@ from simulated import called_different, compared, model, scenes
 from test_score import as_coco
 from windowed import timed, until, window
 
-from workbench.project.folder import Project
-from workbench.project.scoring import Trial
+from workbench.project.store.folder import Project
+from workbench.project.train.scoring import Trial
 
 
 def honesty() -> None:

@@ -17,7 +17,7 @@ from PySide6.QtTest import QTest
 from windowed import pause, timed, until, window
 
 from workbench.domain.photo import Split, Status
-from workbench.project.photos import ORDERS, Filter
+from workbench.project.labels.photos import ORDERS, Filter
 from workbench.ui.window import Window
 
 LEFT = Qt.MouseButton.LeftButton

@@ -23,7 +23,7 @@ from workbench.inference.batch import detect
 from workbench.inference.card import ModelCard
 from workbench.inference.quantising import quantise
 from workbench.nn.network import build_network
-from workbench.training.export import to_onnx
+from workbench.worker.export import to_onnx
 from workbench_plugins.detectors import ftr_yolo, gfcd_yoloxs
 
 PHOTOS, WARM = 48, 8

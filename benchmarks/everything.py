@@ -16,7 +16,8 @@ from material import drawn_set, orchard
 from windowed import pause, timed, until, window
 
 from workbench.domain.photo import Status
-from workbench.project import boxes, classes, photos, splitting
+from workbench.project.dataset import splitting
+from workbench.project.labels import boxes, classes, photos
 from workbench.ui.chart import Chart
 from workbench.ui.tasks import TaskBar
 from workbench.ui.widgets import Tabs

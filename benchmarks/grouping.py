@@ -16,8 +16,9 @@ from material import orchard
 from PIL import Image
 
 from workbench.imaging.decode import decode
-from workbench.project import photos, snapshots
-from workbench.project.folder import Project
+from workbench.project.dataset import snapshots
+from workbench.project.labels import photos
+from workbench.project.store.folder import Project
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from altering import altered

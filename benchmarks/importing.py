@@ -13,8 +13,8 @@ from material import different_photos, orchard
 from windowed import until, window
 
 from workbench.domain.progress import unwatched
-from workbench.project.folder import Project
-from workbench.project.relations import regroup
+from workbench.project.dataset.relations import regroup
+from workbench.project.store.folder import Project
 from workbench_db import tables
 
 

@@ -16,9 +16,9 @@ from workbench.dataset.sample import CLASSES, draw_leaf
 from workbench.domain.parallel import ahead
 from workbench.domain.snapshot import Snapshot
 from workbench.imaging.decode import decode
-from workbench.project import snapshots
-from workbench.project.folder import Project
-from workbench.project.photos import sort_key
+from workbench.project.dataset import snapshots
+from workbench.project.labels.photos import sort_key
+from workbench.project.store.folder import Project
 from workbench_db import tables
 
 ORCHARD = [str(Path(sys.executable).with_name("orchard"))]

@@ -15,7 +15,7 @@ from large import large_photos
 from material import orchard, swell
 from sqlalchemy import select
 
-from workbench.project.folder import Project
+from workbench.project.store.folder import Project
 from workbench_db.tables import photos
 
 

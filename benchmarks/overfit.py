@@ -26,7 +26,7 @@ from workbench.imaging.files import is_photo, walk
 from workbench.jobs.events import WeightsSaved
 from workbench.jobs.job import TrainJob
 from workbench.jobs.process import Worker
-from workbench.project.planning import PAPERS
+from workbench.project.train.planning import PAPERS
 
 PHOTOS = 16
 GOAL = 0.9

@@ -26,8 +26,8 @@ from workbench.jobs.events import EpochEnded
 from workbench.jobs.job import TrainJob
 from workbench.jobs.process import Worker
 from workbench.nn.network import build_network
-from workbench.training.hardware import choose_hardware
-from workbench.training.predict import Predictor
+from workbench.worker.hardware import choose_hardware
+from workbench.worker.predict import Predictor
 from workbench_plugins.detectors import ftr_yolo, gfcd_yoloxs
 
 SHARES = np.array([(0.2, 0.3, 0.4, 0.6), (0.5, 0.1, 0.7, 0.3), (0.6, 0.6, 0.9, 0.9)])

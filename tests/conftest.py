@@ -39,7 +39,7 @@ def offline():
 @pytest.fixture
 def short_lessons(monkeypatch, start_weights):
     """A brown spot on green is soon learned."""
-    monkeypatch.setattr("workbench.project.lessons.STEPS", 50)
+    monkeypatch.setattr("workbench.project.assist.lessons.STEPS", 50)
 
 
 @pytest.fixture(scope="session")
@@ -54,7 +54,7 @@ def sam_weights():
 
 def downloaded(*wanted):
     """Files by source. They are downloaded once, as for a user."""
-    from workbench.project.pretrained import Unavailable, fetch
+    from workbench.project.train.pretrained import Unavailable, fetch
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from making import contents, details, orchard, yolo_set
 
-from workbench.project import boxes
-from workbench.project.boxes import Box
-from workbench.project.changes import History
-from workbench.project.folder import Project
-from workbench.project.importing import plan, sources, store
+from workbench.project.exchange.importing import plan, sources, store
+from workbench.project.labels import boxes
+from workbench.project.labels.boxes import Box
+from workbench.project.store.changes import History
+from workbench.project.store.folder import Project
 
 
 def victim(folder, source, seed):

@@ -8,8 +8,8 @@ import numpy as np
 from PIL import ExifTags, Image, ImageDraw
 
 from workbench.cli import main
-from workbench.project import boxes, classes, photos
-from workbench.project.folder import Project
+from workbench.project.labels import boxes, classes, photos
+from workbench.project.store.folder import Project
 
 
 def picture(seed=0, size=(200, 100)):

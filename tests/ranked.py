@@ -5,7 +5,8 @@ from making import write
 from workbench.domain.boxes import Boxes
 from workbench.domain.recipe import Recipe
 from workbench.jobs.job import WEIGHTS
-from workbench.project import runs, scoring, snapshots
+from workbench.project.dataset import snapshots
+from workbench.project.train import runs, scoring
 
 
 def add_run(project, finds=None, *, own, state="finished", seconds=60):

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from making import contents, orchard, spotted, write, yolo_set
 
-from workbench.assist.usefulness import most_useful
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.photo import Photo
 from workbench.domain.snapshot import Snapshot
@@ -18,10 +17,12 @@ from workbench.evaluation.suggestions import (
     likeliest_first,
     undecided,
 )
-from workbench.project import boxes, lessons, suggestions
-from workbench.project.changes import History
-from workbench.project.folder import Project
-from workbench.project.suggestions import Offer
+from workbench.project.assist import lessons, suggestions
+from workbench.project.assist.suggestions import Offer
+from workbench.project.labels import boxes
+from workbench.project.store.changes import History
+from workbench.project.store.folder import Project
+from workbench.worker.assist.usefulness import most_useful
 
 
 def scattered(rng, count):

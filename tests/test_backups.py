@@ -6,9 +6,12 @@ from making import contents, orchard, write, yolo_set
 from sqlalchemy import select
 
 from workbench.domain.recipe import Recipe
-from workbench.project import backups, boxes, runs, snapshots
-from workbench.project.changes import History
-from workbench.project.folder import DamagedProject, Project
+from workbench.project.dataset import snapshots
+from workbench.project.labels import boxes
+from workbench.project.store import backups
+from workbench.project.store.changes import History
+from workbench.project.store.folder import DamagedProject, Project
+from workbench.project.train import runs
 from workbench_db import tables
 
 

@@ -10,7 +10,7 @@ from making import contents, details, orchard, photo, write
 from sqlalchemy import event
 from sqlalchemy.engine import Engine
 
-from workbench.project.folder import Project
+from workbench.project.store.folder import Project
 
 
 @pytest.fixture

@@ -17,9 +17,9 @@ from workbench.domain.checksums import check_weights, copy_with_checksum
 from workbench.domain.errors import UserError
 from workbench.inference.model_checksum import is_damaged, serialised
 from workbench.inference.model_file import ModelFile
-from workbench.training.checkpoint import Checkpoint
-from workbench.training.starting import read_tensors, started_network
-from workbench.training.weights import fitness_of, load_network, save_weights
+from workbench.worker.train.checkpoint import Checkpoint
+from workbench.worker.train.starting import read_tensors, started_network
+from workbench.worker.weights import fitness_of, load_network, save_weights
 
 STORED = Path(__file__).parent / "stored" / "0002"
 RELEASED_WEIGHTS = STORED / "project" / "runs" / "1" / "best.safetensors"

@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 from making import orchard, photo, write, yolo_set
 
-from workbench.project import classes, splitting
-from workbench.project.changes import History
-from workbench.project.folder import Project
+from workbench.project.dataset import splitting
+from workbench.project.labels import classes
+from workbench.project.store.changes import History
+from workbench.project.store.folder import Project
 
 MAIN = Path(__file__).parents[1] / "main.py"
 QUICKLY = ("--detector", "gfcd-yoloxs", "--size", 64, "--epochs", 2)

@@ -17,10 +17,10 @@ from workbench.inference.model_file import ModelFile
 from workbench.jobs.events import Detected, Started, WeightsSaved
 from workbench.jobs.job import WEIGHTS, ExportJob, PredictJob
 from workbench.nn.network import build_network
-from workbench.training.batches import collate
-from workbench.training.hardware import Hardware, choose_hardware
-from workbench.training.learner import Learner
-from workbench.training.predict import Predictor, raw_outputs
+from workbench.worker.hardware import Hardware, choose_hardware
+from workbench.worker.predict import Predictor, raw_outputs
+from workbench.worker.train.batches import collate
+from workbench.worker.train.learner import Learner
 
 pytestmark = [
     pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA card"),
@@ -59,7 +59,7 @@ def test_a_worker_learns_on_the_card(overfitted):
 def test_the_model_file_gives_the_cards_boxes(overfitted, tmp_path):
     pytest.importorskip("onnx")
     pytest.importorskip("onnxruntime")
-    from workbench.training.export import export
+    from workbench.worker.export import export
 
     job, _ = overfitted
     recipe, photos, weights = job.recipe, job.snapshot.photos[:1], tmp_path / WEIGHTS

@@ -17,10 +17,10 @@ from workbench.nn.assign import assign, sim_ota, task_aligned
 from workbench.nn.cells import cells_of
 from workbench.nn.losses import complete_iou, distribution_focal
 from workbench.nn.network import build_network, count_parameters
-from workbench.training.batches import batches, collate
-from workbench.training.hardware import Hardware
-from workbench.training.schedule import Schedule
-from workbench.training.trunk import Trunk
+from workbench.worker.hardware import Hardware
+from workbench.worker.train.batches import batches, collate
+from workbench.worker.train.schedule import Schedule
+from workbench.worker.train.trunk import Trunk
 
 YOLOX = {"focus": False, "attention": "none", "residual_edges": 0}
 both_rules = pytest.mark.parametrize("rule", [task_aligned, sim_ota])

@@ -11,7 +11,7 @@ import pytest
 from workbench.api.detector import Weights
 from workbench.api.pretrained import DINOV2, RESNET18, RESNET50, SAM
 from workbench.domain.errors import Cancelled
-from workbench.project import pretrained
+from workbench.project.train import pretrained
 
 CONTENT = random.Random(0).randbytes(1_000_000)
 

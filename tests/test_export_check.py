@@ -12,7 +12,7 @@ from workbench.inference.model_file import ModelFile
 from workbench.jobs.job import ExportJob
 from workbench.nn.cells import cells_of, in_a_row
 from workbench.nn.network import Network
-from workbench.training import export
+from workbench.worker import export
 
 FAULTS = {
     "boxes shifted by a pixel": {"boxes": lambda boxes: boxes + 1},

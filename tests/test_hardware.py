@@ -6,9 +6,9 @@ import pytest
 import torch
 from painted import GFCD
 
-from workbench.training import hardware
-from workbench.training.hardware import choose_hardware
-from workbench.training.optimisers import optimisers
+from workbench.worker import hardware
+from workbench.worker.hardware import choose_hardware
+from workbench.worker.train.optimisers import optimisers
 
 NO_KERNEL = "CUDA error: no kernel image is available for execution on the device"
 

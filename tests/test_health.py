@@ -7,9 +7,9 @@ from PIL import ImageEnhance, ImageFilter, ImageOps
 from test_related import labelled, leaf
 
 from workbench.dataset import balance, health
-from workbench.project.changes import History
-from workbench.project.folder import Project
-from workbench.project.health import KEEP, check
+from workbench.project.checks.health import KEEP, check
+from workbench.project.store.changes import History
+from workbench.project.store.folder import Project
 from workbench_db import tables
 
 

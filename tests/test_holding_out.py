@@ -5,10 +5,11 @@ from making import details, orchard, photo, write, yolo_set
 from PIL import Image, ImageOps
 
 from workbench.domain.photo import Split, Status
-from workbench.project import boxes, classes, photos, splitting
-from workbench.project.boxes import Box
-from workbench.project.changes import History
-from workbench.project.folder import Project
+from workbench.project.dataset import splitting
+from workbench.project.labels import boxes, classes, photos
+from workbench.project.labels.boxes import Box
+from workbench.project.store.changes import History
+from workbench.project.store.folder import Project
 
 
 def sides_by(folder, key=lambda each: each.name.split("/")[0]):

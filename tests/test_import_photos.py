@@ -5,10 +5,11 @@ from making import contents, details, orchard, photo, write, yolo_set
 
 from workbench.domain.errors import Cancelled
 from workbench.domain.photo import Status
-from workbench.project import boxes, classes, photos, snapshots
-from workbench.project.changes import Edit, History
-from workbench.project.folder import Project
-from workbench.project.importing import plan, sources, store
+from workbench.project.dataset import snapshots
+from workbench.project.exchange.importing import plan, sources, store
+from workbench.project.labels import boxes, classes, photos
+from workbench.project.store.changes import Edit, History
+from workbench.project.store.folder import Project
 
 
 def test_awkward_names_arrive_and_clutter_is_ignored_quietly(tmp_path):

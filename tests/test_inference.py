@@ -21,7 +21,7 @@ from workbench.inference.batch import detect
 from workbench.inference.model_file import ModelFile
 from workbench.inference.nms import MAX_DETECTIONS, nms
 from workbench.inference.sources import named_files
-from workbench.training.predict import detections
+from workbench.worker.predict import detections
 
 
 @pytest.fixture

@@ -15,10 +15,11 @@ from pycocotools.coco import COCO
 from workbench.domain.errors import Cancelled
 from workbench.domain.photo import Status
 from workbench.imaging.decode import decode
-from workbench.project import boxes, classes, label_export, photos
-from workbench.project.boxes import Box
-from workbench.project.changes import History
-from workbench.project.folder import Project
+from workbench.project.exchange import label_export
+from workbench.project.labels import boxes, classes, photos
+from workbench.project.labels.boxes import Box
+from workbench.project.store.changes import History
+from workbench.project.store.folder import Project
 
 FORMATS = ["coco", "yolo", "voc", "labelme", "csv"]
 CLASSES = ["=1+1", "<b>", "a/b", "黑腐病", "no", 'say "é", twice', "010"]
@@ -139,7 +140,7 @@ STALLING = """
 import sys
 from pathlib import Path
 from workbench.project import label_export
-from workbench.project.folder import Project
+from workbench.project.store.folder import Project
 
 def stall(share, text):
     if share > 0.5:

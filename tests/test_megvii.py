@@ -6,7 +6,7 @@ import torch
 from painted import GFCD, train_job
 from yolox_s import YoloxS
 
-from workbench.training.starting import started_network
+from workbench.worker.train.starting import started_network
 from workbench_plugins.detectors.gfcd_yoloxs import YOLOX_S
 
 

@@ -11,7 +11,7 @@ from making import orchard, spotted, write
 from PIL import Image
 
 from workbench.inference.model_file import ModelFile
-from workbench.project.int8 import Figures, Weighing
+from workbench.project.deploy.int8 import Figures, Weighing
 
 SCRIPT = Path(__file__).parents[1] / "docs" / "use_model_file.py"
 

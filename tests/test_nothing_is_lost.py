@@ -23,11 +23,11 @@ from workbench.jobs.events import EpochEnded, Noted, WeightsSaved
 from workbench.jobs.job import CHECKPOINT, WEIGHTS
 from workbench.jobs.process import Worker
 from workbench.nn.network import build_network
-from workbench.training import loop
-from workbench.training.batches import Views, collate
-from workbench.training.checkpoint import Checkpoint
-from workbench.training.hardware import Hardware
-from workbench.training.learner import Learner
+from workbench.worker.hardware import Hardware
+from workbench.worker.train import loop
+from workbench.worker.train.batches import Views, collate
+from workbench.worker.train.checkpoint import Checkpoint
+from workbench.worker.train.learner import Learner
 from workbench_plugins.detectors.quick.network import Quick
 
 

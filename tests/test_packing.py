@@ -17,17 +17,17 @@ from workbench.jobs import events
 from workbench.jobs.events import EVENTS
 from workbench.jobs.job import CHECKPOINT, WEIGHTS
 from workbench.jobs.wire import read_job
-from workbench.project import packing, runs
-from workbench.project.folder import Project
-from workbench.project.planning import Request
-from workbench.training import loop
+from workbench.project.store.folder import Project
+from workbench.project.train import packing, runs
+from workbench.project.train.planning import Request
+from workbench.worker.train import loop
 
 SMALL = "--detector", "ftr-yolo", "--switch", "backbone=own", "--size", 64, "--epochs", 7
 KILLED = """
 import os, sys
 from pathlib import Path
 from workbench.project import packing, planning
-from workbench.project.folder import Project
+from workbench.project.store.folder import Project
 
 def die(share, text):
     if text == "Copying photos" and share > 0.5:

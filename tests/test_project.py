@@ -14,10 +14,11 @@ from making import contents, details, orchard, photo, write, yolo_set
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Status
 from workbench.imaging.decode import decode
-from workbench.project import boxes, classes, photos, snapshots
-from workbench.project.boxes import Box
-from workbench.project.changes import History, Overtaken
-from workbench.project.folder import DamagedProject, Project
+from workbench.project.dataset import snapshots
+from workbench.project.labels import boxes, classes, photos
+from workbench.project.labels.boxes import Box
+from workbench.project.store.changes import History, Overtaken
+from workbench.project.store.folder import DamagedProject, Project
 from workbench_db import schema, tables
 
 

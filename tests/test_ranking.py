@@ -10,8 +10,10 @@ from workbench.domain.files import replacing
 from workbench.domain.photo import Split
 from workbench.jobs.job import WEIGHTS
 from workbench.jobs.supervisor import Supervisor
-from workbench.project import ranking, runs, scoring, snapshots
-from workbench.project.folder import Project
+from workbench.project.compare import ranking
+from workbench.project.dataset import snapshots
+from workbench.project.store.folder import Project
+from workbench.project.train import runs, scoring
 
 
 @pytest.fixture

@@ -11,9 +11,10 @@ from workbench.dataset import copies, related
 from workbench.dataset.neighbours import Link
 from workbench.dataset.sample import draw_leaf
 from workbench.imaging.fingerprints import fingerprint
-from workbench.project import photos, snapshots, splitting
-from workbench.project.changes import History
-from workbench.project.folder import Project
+from workbench.project.dataset import snapshots, splitting
+from workbench.project.labels import photos
+from workbench.project.store.changes import History
+from workbench.project.store.folder import Project
 
 
 def leaf(seed):

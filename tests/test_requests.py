@@ -14,11 +14,11 @@ from workbench.domain.clock import working_seconds
 from workbench.jobs.events import EpochEnded
 from workbench.jobs.job import WEIGHTS
 from workbench.jobs.process import Worker
-from workbench.project import runs, training
-from workbench.project.folder import Project
-from workbench.project.planning import Machine, Request
-from workbench.training.starting import started_network
-from workbench.training.weights import save_weights
+from workbench.project.store.folder import Project
+from workbench.project.train import runs, training
+from workbench.project.train.planning import Machine, Request
+from workbench.worker.train.starting import started_network
+from workbench.worker.weights import save_weights
 
 CPU = Machine("CPU", "fp32")
 
@@ -116,5 +116,5 @@ def test_what_cannot_be_had_is_refused_before_anything_trains(
 
 
 def test_the_reason_why_a_card_goes_unused_replaces_the_advice_to_reinstall(monkeypatch):
-    monkeypatch.setattr("workbench.project.planning.shutil.which", lambda name: name)
+    monkeypatch.setattr("workbench.project.train.planning.shutil.which", lambda name: name)
     assert replace(CPU, note="This card is too old.").advice == "This card is too old."

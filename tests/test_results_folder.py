@@ -20,8 +20,8 @@ from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Photo
 from workbench.inference.batch import Options, detect
-from workbench.project import surveys
-from workbench.project.folder import Project
+from workbench.project.store.folder import Project
+from workbench.project.survey import surveys
 from workbench.reports import comparison_report, survey_report
 
 TABLES = {"detections.csv", "detections.json", "photos.csv", "survey.csv", "survey.geojson"}

@@ -3,9 +3,10 @@ from making import contents, details, orchard, yolo_set
 
 from workbench.domain.errors import UserError
 from workbench.jobs.events import Detected
-from workbench.project import pretrained, review
-from workbench.project.changes import History
-from workbench.project.folder import Project
+from workbench.project.assist import review
+from workbench.project.store.changes import History
+from workbench.project.store.folder import Project
+from workbench.project.train import pretrained
 from workbench_db import tables
 
 

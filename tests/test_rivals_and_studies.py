@@ -7,8 +7,8 @@ from making import orchard, split_set, write, yolo_detections
 
 from workbench.api import discovery
 from workbench.nn.network import build_network
-from workbench.project import runs
-from workbench.project.folder import Project
+from workbench.project.store.folder import Project
+from workbench.project.train import runs
 
 NAMES = ("=1+1", "<b>a/b")
 

@@ -21,8 +21,8 @@ from workbench.api.pretrained import RESNET18
 from workbench.inference.card import ModelCard
 from workbench.jobs.events import Exported, WeightsSaved
 from workbench.jobs.job import WEIGHTS, ExportJob
-from workbench.project import planning, pretrained
-from workbench.project.planning import Machine, Request
+from workbench.project.train import planning, pretrained
+from workbench.project.train.planning import Machine, Request
 from workbench_plugins.detectors import quick
 from workbench_plugins.detectors.gfcd_yoloxs import YOLOX_S
 
@@ -66,7 +66,7 @@ def test_weights_download_once_with_progress_and_only_if_whole(served, monkeypat
     assert pretrained.fetch(weights) == here
     assert [each for each in here.parent.iterdir() if each.suffix != ".lock"] == [here]
     write(here, b"rotted")
-    monkeypatch.setattr("workbench.project.download._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("workbench.project.train.download._PATIENCE_SECONDS", 0)
     with pytest.raises(pretrained.Unavailable, match="could not be downloaded"):
         pretrained.fetch(weights)
 

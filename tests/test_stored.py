@@ -27,11 +27,15 @@ from seeded_weights import seeded_pixels, write_seeded_weights
 from workbench.api import discovery
 from workbench.inference.model_file import ModelFile
 from workbench.nn.network import build_network
-from workbench.project import boxes, classes, runs, snapshots, suggestions, surveys
-from workbench.project.folder import Project
-from workbench.training.hardware import Hardware
-from workbench.training.predict import raw_outputs
-from workbench.training.weights import load_network
+from workbench.project.assist import suggestions
+from workbench.project.dataset import snapshots
+from workbench.project.labels import boxes, classes
+from workbench.project.store.folder import Project
+from workbench.project.survey import surveys
+from workbench.project.train import runs
+from workbench.worker.hardware import Hardware
+from workbench.worker.predict import raw_outputs
+from workbench.worker.weights import load_network
 
 STORED = Path(__file__).parent / "stored"
 

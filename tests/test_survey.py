@@ -14,8 +14,8 @@ from coloured import CARD, tags, write_model, write_photo
 from making import details, orchard
 from PIL import Image
 
+from workbench.agronomy.survey import UNKNOWN, density, incidence, wilson
 from workbench.domain.errors import UserError
-from workbench.evaluation.survey import UNKNOWN, density, incidence, wilson
 from workbench.inference.batch import detect
 from workbench.inference.card import Record
 from workbench.inference.card import Tested as Trial
@@ -23,9 +23,10 @@ from workbench.inference.model_file import ModelFile
 from workbench.inference.places import place_of
 from workbench.inference.sources import own_name
 from workbench.inference.video import Recorder, Video
-from workbench.project import photos, surveys
-from workbench.project.changes import History
-from workbench.project.folder import Project
+from workbench.project.labels import photos
+from workbench.project.store.changes import History
+from workbench.project.store.folder import Project
+from workbench.project.survey import surveys
 from workbench.reports import survey_report
 
 RED, GREEN, BLUE = CARD.classes

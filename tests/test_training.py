@@ -20,13 +20,13 @@ from workbench.inference.card import ModelCard
 from workbench.inference.model_file import ModelFile
 from workbench.jobs.events import Detected, EpochEnded, Exported, Finished, Noted, WeightsSaved
 from workbench.jobs.job import WEIGHTS, ExportJob, PredictJob
-from workbench.training import cores
-from workbench.training import export as exporting
-from workbench.training import schedule as scheduling
-from workbench.training.hardware import choose_hardware
-from workbench.training.loop import train
-from workbench.training.predict import predict
-from workbench.training.schedule import Schedule
+from workbench.worker import export as exporting
+from workbench.worker.hardware import choose_hardware
+from workbench.worker.predict import predict
+from workbench.worker.train import cores
+from workbench.worker.train import schedule as scheduling
+from workbench.worker.train.loop import train
+from workbench.worker.train.schedule import Schedule
 
 
 def here(work, job):

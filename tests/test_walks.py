@@ -15,8 +15,8 @@ from workbench.dataset.neighbours import Link, Neighbours
 from workbench.dataset.split import DEFAULT_SHARES, Pool
 from workbench.dataset.stretches import deal_related, fold_units
 from workbench.domain.photo import Split
-from workbench.project import relations
-from workbench.project.folder import Project
+from workbench.project.dataset import relations
+from workbench.project.store.folder import Project
 from workbench_db import tables
 
 WIDTH = 320

@@ -15,8 +15,8 @@ from workbench.jobs.events import Detected, Finished, Started, WeightsSaved, fro
 from workbench.jobs.job import WEIGHTS, ExportJob, PredictJob
 from workbench.jobs.process import Worker
 from workbench.jobs.wire import read_job, write_job
-from workbench.training.weights import load_network
 from workbench.worker.__main__ import _explained
+from workbench.worker.weights import load_network
 
 NOISY_PLUGIN = """
 import os, sys

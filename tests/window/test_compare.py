@@ -3,7 +3,7 @@ from making import orchard, split_set, yolo_detections
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from workbench.project import runs
+from workbench.project.train import runs
 
 
 @pytest.fixture

@@ -7,7 +7,9 @@ from workbench.dataset.drawing import drawn
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.photo import Split
 from workbench.domain.recipe import Recipe
-from workbench.project import boxes, snapshots, variety
+from workbench.project.dataset import snapshots
+from workbench.project.labels import boxes
+from workbench.project.train import variety
 
 
 @pytest.fixture

@@ -10,10 +10,12 @@ from PySide6.QtWidgets import QApplication
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.photo import Split
 from workbench.jobs.events import Learned
-from workbench.project import boxes, lessons, runs
-from workbench.project.photos import Filter
-from workbench.project.suggester import Suggester
-from workbench.project.suggestions import Offer
+from workbench.project.assist import lessons
+from workbench.project.assist.suggester import Suggester
+from workbench.project.assist.suggestions import Offer
+from workbench.project.labels import boxes
+from workbench.project.labels.photos import Filter
+from workbench.project.train import runs
 
 
 def labelled(tmp_path, count, done):

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QSlider,
 )
 
-from workbench.project.folder import Project
+from workbench.project.store.folder import Project
 from workbench.ui.chart import Chart
 from workbench.ui.tasks import TaskBar
 from workbench.ui.widgets import Tabs

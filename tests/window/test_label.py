@@ -8,8 +8,8 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QCheckBox, QDialog
 
-from workbench.project import classes
-from workbench.project.changes import History
+from workbench.project.labels import classes
+from workbench.project.store.changes import History
 
 LEAF = ("rot", 50, 25, 150, 75)
 

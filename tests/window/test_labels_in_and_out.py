@@ -2,7 +2,7 @@ import pytest
 from making import contents, orchard, photo, write, yolo_set
 from PySide6.QtWidgets import QApplication, QComboBox, QTableWidget
 
-from workbench.project.folder import Project
+from workbench.project.store.folder import Project
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from driving import SHIFT
 from making import contents, details, orchard, photo, write, yolo_set
 from PySide6.QtWidgets import QComboBox, QDialog, QPlainTextEdit
 
-from workbench.project import photos
-from workbench.project.folder import Project
+from workbench.project.labels import photos
+from workbench.project.store.folder import Project
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ from making import orchard, split_set, yolo_set
 from ranked import add_run
 
 from workbench.domain.photo import Split
-from workbench.project.folder import Project
+from workbench.project.store.folder import Project
 
 
 def test_deploy_and_train_go_by_the_same_photos_and_her_own_pick_stays(user, tmp_path):

@@ -11,7 +11,7 @@ from making import contents, orchard, write, yolo_set
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QDialog
 
-from workbench.project import boxes
+from workbench.project.labels import boxes
 from workbench.ui.faults import Faults
 from workbench.ui.window import Window
 

@@ -5,7 +5,7 @@ import psutil
 from making import contents, orchard, spotted, yolo_set
 
 from workbench.domain.boxes import iou
-from workbench.project import runs
+from workbench.project.train import runs
 
 
 def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path, start_weights):

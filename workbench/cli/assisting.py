@@ -8,16 +8,17 @@ from workbench.domain.errors import UserError
 from workbench.domain.words import counted
 
 if TYPE_CHECKING:
-    from workbench.project.boxes import Box
+    from workbench.project.labels.boxes import Box
 
 _LISTED = 40
 
 
 def suggest(arguments: Namespace) -> Outcome:
     from workbench.jobs.supervisor import Supervisor
-    from workbench.project import boxes, classes, photos, suggestions
-    from workbench.project.folder import Project
-    from workbench.project.suggester import News, Order, Standing, Suggester
+    from workbench.project.assist import suggestions
+    from workbench.project.assist.suggester import News, Order, Standing, Suggester
+    from workbench.project.labels import boxes, classes, photos
+    from workbench.project.store.folder import Project
 
     offers: dict[int, suggestions.Offer] = {}
     order: list[int] = []
@@ -60,8 +61,9 @@ def suggest(arguments: Namespace) -> Outcome:
 
 def review(arguments: Namespace) -> Outcome:
     from workbench.jobs.supervisor import Supervisor
-    from workbench.project import classes, review
-    from workbench.project.folder import Project
+    from workbench.project.assist import review
+    from workbench.project.labels import classes
+    from workbench.project.store.folder import Project
 
     with Project(arguments.project) as project, progress_line() as progress:
         review.consult(project, Supervisor(), progress)

@@ -11,7 +11,7 @@ from workbench.domain.words import counted
 
 
 def sample(arguments: Namespace) -> Outcome:
-    from workbench.project.sample import make
+    from workbench.project.exchange.sample import make
 
     with progress_line() as progress:
         report = make(arguments.project, progress)
@@ -20,8 +20,9 @@ def sample(arguments: Namespace) -> Outcome:
 
 
 def restore(arguments: Namespace) -> Outcome:
-    from workbench.project import backups, restoring
-    from workbench.project.folder import in_plain_words
+    from workbench.project.checks import restoring
+    from workbench.project.store import backups
+    from workbench.project.store.folder import in_plain_words
     from workbench_db import schema
 
     folder = arguments.project
@@ -41,7 +42,7 @@ def restore(arguments: Namespace) -> Outcome:
 
 
 def _list_backups(folder: Path) -> Outcome:
-    from workbench.project import backups
+    from workbench.project.store import backups
 
     if not folder.is_dir():
         raise UserError(f"{folder} is not a project; choose the folder that holds {DATABASE}.")
@@ -60,10 +61,10 @@ def _restore_command(folder: Path, backup: str) -> str:
 
 
 def import_(arguments: Namespace) -> Outcome:
-    from workbench.project import backups
-    from workbench.project.folder import Project
-    from workbench.project.importing import plan, store
-    from workbench.project.importing.sources import gathered
+    from workbench.project.exchange.importing import plan, store
+    from workbench.project.exchange.importing.sources import gathered
+    from workbench.project.store import backups
+    from workbench.project.store.folder import Project
 
     choices = store.Choices(
         listed_are_healthy=arguments.listed_healthy,
@@ -91,8 +92,8 @@ def import_(arguments: Namespace) -> Outcome:
 
 
 def export_labels(arguments: Namespace) -> Outcome:
-    from workbench.project import label_export
-    from workbench.project.folder import Project
+    from workbench.project.exchange import label_export
+    from workbench.project.store.folder import Project
 
     with Project(arguments.project) as project, progress_line() as progress:
         report = label_export.export(project, arguments.out, arguments.format, progress)
@@ -100,8 +101,9 @@ def export_labels(arguments: Namespace) -> Outcome:
 
 
 def check(arguments: Namespace) -> Outcome:
-    from workbench.project import health, photos
-    from workbench.project.folder import Project
+    from workbench.project.checks import health
+    from workbench.project.labels import photos
+    from workbench.project.store.folder import Project
 
     with Project(arguments.project) as project, progress_line() as progress:
         found = health.check(project, progress)

@@ -9,8 +9,8 @@ from workbench.cli.terminal import Outcome, progress_line
 
 def export(arguments: Namespace) -> Outcome:
     from workbench.jobs.supervisor import Supervisor
-    from workbench.project import exporting
-    from workbench.project.folder import Project
+    from workbench.project.deploy import exporting
+    from workbench.project.store.folder import Project
 
     with Project(arguments.project) as project, progress_line() as progress:
         written = exporting.export(
@@ -37,8 +37,8 @@ def detect(arguments: Namespace) -> Outcome:
         if arguments.project is None:
             summary = batch.detect(*given, progress)
         else:
-            from workbench.project import surveys
-            from workbench.project.folder import Project
+            from workbench.project.store.folder import Project
+            from workbench.project.survey import surveys
 
             with Project(arguments.project) as project:
                 _, summary = surveys.make(project, *given, progress)

@@ -8,13 +8,13 @@ from workbench.domain.errors import UserError
 from workbench.domain.words import counted, points
 
 if TYPE_CHECKING:
-    from workbench.project.scoring import Entry, Trial
+    from workbench.project.train.scoring import Entry, Trial
 
 
 def evaluate(arguments: Namespace) -> Outcome:
     from workbench.jobs.supervisor import Supervisor
-    from workbench.project import scoring
-    from workbench.project.folder import Project
+    from workbench.project.store.folder import Project
+    from workbench.project.train import scoring
 
     with Project(arguments.project) as project, progress_line() as progress:
         trial = scoring.evaluate(project, arguments.run, Supervisor(), progress)
@@ -28,8 +28,9 @@ def evaluate(arguments: Namespace) -> Outcome:
 
 def compare(arguments: Namespace) -> Outcome:
     from workbench.jobs.supervisor import Supervisor
-    from workbench.project import comparing, scoring
-    from workbench.project.folder import Project
+    from workbench.project.compare import comparing
+    from workbench.project.store.folder import Project
+    from workbench.project.train import scoring
     from workbench.reports import comparison_tables
 
     writing = arguments.report or arguments.out
@@ -71,8 +72,8 @@ def compare(arguments: Namespace) -> Outcome:
 
 
 def rival(arguments: Namespace) -> Outcome:
-    from workbench.project import rivals
-    from workbench.project.folder import Project
+    from workbench.project.compare import rivals
+    from workbench.project.store.folder import Project
 
     with Project(arguments.project) as project, progress_line() as progress:
         run = rivals.add(project, arguments.name, arguments.paths, progress)

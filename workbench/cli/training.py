@@ -11,17 +11,17 @@ from workbench.domain.words import counted, duration, points
 
 if TYPE_CHECKING:
     from workbench.jobs.supervisor import Supervisor
-    from workbench.project.folder import Project
-    from workbench.project.planning import Request
-    from workbench.project.runs import Run
-    from workbench.project.training import Listener
+    from workbench.project.store.folder import Project
+    from workbench.project.train.planning import Request
+    from workbench.project.train.runs import Run
+    from workbench.project.train.training import Listener
 
 
 def train(arguments: Namespace) -> Outcome:
     from workbench.domain.clock import working_seconds
 
     started = working_seconds()
-    from workbench.project import training
+    from workbench.project.train import training
 
     request = _request(arguments)
     return watched(
@@ -33,7 +33,7 @@ def train(arguments: Namespace) -> Outcome:
 
 
 def resume(arguments: Namespace) -> Outcome:
-    from workbench.project import training
+    from workbench.project.train import training
 
     return watched(
         arguments,
@@ -46,8 +46,8 @@ def resume(arguments: Namespace) -> Outcome:
 def study(arguments: Namespace) -> Outcome:
     from workbench.domain.spreadsheet import write_csv
     from workbench.jobs.supervisor import Supervisor
-    from workbench.project import studies
-    from workbench.project.folder import Project
+    from workbench.project.compare import studies
+    from workbench.project.store.folder import Project
     from workbench.reports import comparison_tables
 
     if sum(map(bool, (arguments.runs, arguments.ablation, arguments.show))) != 1:
@@ -73,8 +73,8 @@ def study(arguments: Namespace) -> Outcome:
 
 
 def pack(arguments: Namespace) -> Outcome:
-    from workbench.project import packing
-    from workbench.project.folder import Project
+    from workbench.project.store.folder import Project
+    from workbench.project.train import packing
 
     request = _request(arguments)
     with Project(arguments.project) as project, progress_line() as progress:
@@ -83,8 +83,8 @@ def pack(arguments: Namespace) -> Outcome:
 
 
 def unpack(arguments: Namespace) -> Outcome:
-    from workbench.project import unpacking
-    from workbench.project.folder import Project
+    from workbench.project.store.folder import Project
+    from workbench.project.train import unpacking
 
     with Project(arguments.project) as project:
         run = unpacking.unpack(project, arguments.folder)
@@ -92,8 +92,8 @@ def unpack(arguments: Namespace) -> Outcome:
 
 
 def list_runs(arguments: Namespace) -> Outcome:
-    from workbench.project import runs
-    from workbench.project.folder import Project
+    from workbench.project.store.folder import Project
+    from workbench.project.train import runs
 
     with Project(arguments.project) as project:
         found = runs.listed(project)
@@ -107,8 +107,11 @@ def watched(
 ) -> Outcome:
     from workbench.jobs import events
     from workbench.jobs.supervisor import Supervisor
-    from workbench.project import backups, photos, planning, ranking, runs, training
-    from workbench.project.folder import Project
+    from workbench.project.compare import ranking
+    from workbench.project.labels import photos
+    from workbench.project.store import backups
+    from workbench.project.store.folder import Project
+    from workbench.project.train import planning, runs, training
 
     supervisor = Supervisor()
     with (
@@ -151,8 +154,8 @@ def watched(
 
 def _request(arguments: Namespace) -> "Request":
     from workbench.api import discovery
-    from workbench.project import pretrained
-    from workbench.project.planning import Request
+    from workbench.project.train import pretrained
+    from workbench.project.train.planning import Request
 
     for problem in discovery.detectors().broken:
         say(problem)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from workbench.agronomy.survey import Examined, Survey
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError, explained
 from workbench.domain.manifest import replacing_results
 from workbench.domain.parallel import THREADS, ahead
 from workbench.domain.progress import Progress, unwatched
 from workbench.domain.words import counted
-from workbench.evaluation.survey import Examined, Survey
 from workbench.inference import outputs
 from workbench.inference.card import ModelCard
 from workbench.inference.examining import DISK_FULL, Examiner, Found, Places

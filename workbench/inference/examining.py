@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from workbench.agronomy.survey import Examined
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError, out_of_memory
 from workbench.domain.parallel import ahead
-from workbench.evaluation.survey import Examined
 from workbench.imaging import exif
 from workbench.imaging.decode import NO_MEMORY, UnreadablePhoto, opened, upright
 from workbench.imaging.letterbox import STRIDE, Shrunk, shrunk

@@ -8,11 +8,11 @@ from pathlib import Path, PurePosixPath
 
 from PIL import Image
 
+from workbench.agronomy.survey import UNITS, Survey
 from workbench.domain.boxes import Boxes
 from workbench.domain.files import file_name, replacing, text_file
 from workbench.domain.palette import class_colour
 from workbench.domain.spreadsheet import csv_rows, unedited_rows, write_csv
-from workbench.evaluation.survey import UNITS, Survey
 from workbench.imaging.marking import mark
 
 COLUMNS = ("photo", "class", "confidence", "x1", "y1", "x2", "y2")

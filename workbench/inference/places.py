@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date, datetime
 from pathlib import Path, PurePosixPath
 
-from workbench.evaluation.survey import UNKNOWN
+from workbench.agronomy.survey import UNKNOWN
 
 _DATE = re.compile(r"(?<!\d)(20\d\d)([-_. ]?)(\d\d)\2(\d\d)(?!\d)")
 _SAYS_NOTHING = re.compile(

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
 
+from workbench.agronomy.survey import DENSITY, SHARE, UNKNOWN, Survey
 from workbench.domain.palette import run_colour
 from workbench.domain.words import counted
 from workbench.evaluation.bootstrap import Interval
-from workbench.evaluation.survey import DENSITY, SHARE, UNKNOWN, Survey
 from workbench.reports.charts import Cluster, draw_bars
 from workbench.reports.look import Look, Spots, fresh_axes, legend, percent_scale
 

@@ -5,8 +5,8 @@ from datetime import date
 from functools import cache, partial
 from pathlib import Path
 
+from workbench.agronomy.survey import DENSITY, INCIDENCE, SHARE, UNITS, UNKNOWN, Estimate, Survey
 from workbench.domain.words import counted, points
-from workbench.evaluation.survey import DENSITY, INCIDENCE, SHARE, UNITS, UNKNOWN, Estimate, Survey
 from workbench.inference.batch import Summary
 from workbench.inference.card import ModelCard
 from workbench.reports.exhibit import Exhibit

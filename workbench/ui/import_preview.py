@@ -4,9 +4,9 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QRadioButton
 
 from workbench.domain.photo import Status
 from workbench.domain.words import counted
-from workbench.project import classes, photos
-from workbench.project.importing.plan import Plan
-from workbench.project.importing.store import Choices
+from workbench.project.exchange.importing.plan import Plan
+from workbench.project.exchange.importing.store import Choices
+from workbench.project.labels import classes, photos
 from workbench.ui import dialogs
 from workbench.ui.widgets import Part, Scroller, column, label, panel
 from workbench.ui.workspace import Workspace

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 
-from workbench.project.changes import Edit
+from workbench.project.store.changes import Edit
 from workbench.ui import dialogs
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from workbench.project.importing.plan import Plan
-    from workbench.project.importing.store import Report
+    from workbench.project.exchange.importing.plan import Plan
+    from workbench.project.exchange.importing.store import Report
 
 
 class Importer(TaskBar):
@@ -52,7 +52,7 @@ class Importer(TaskBar):
             self.start("Looking at the files", lambda task: self._plan(task, paths), self._store)
 
     def _plan(self, task: Task, paths: list[Path]) -> "Plan":
-        from workbench.project.importing import plan, sources
+        from workbench.project.exchange.importing import plan, sources
 
         project = self._workspace.project
         source = self._archives.enter_context(sources.gathered(paths))
@@ -61,7 +61,7 @@ class Importer(TaskBar):
         return made
 
     def _store(self, plan: "Plan") -> None:
-        from workbench.project.importing.store import store
+        from workbench.project.exchange.importing.store import store
         from workbench.ui.import_preview import choices_for
 
         self._asking = True

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from workbench.domain.errors import UserError, explained
 from workbench.domain.words import counted
-from workbench.project import backups
-from workbench.project.folder import Project, in_plain_words
+from workbench.project.store import backups
+from workbench.project.store.folder import Project, in_plain_words
 from workbench.ui import dialogs
 from workbench.ui.table import Table
 from workbench.ui.tasks import awaited

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from workbench.domain.errors import UserError, explained
 from workbench.domain.files import file_name
-from workbench.project.folder import Project
+from workbench.project.store.folder import Project
 from workbench.ui import dialogs, settings, theme
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.widgets import button, card, column, label, row, tooltip, unmarked
@@ -63,7 +63,7 @@ class Welcome(QWidget):
 
     def _try_sample(self) -> None:
         def make(task: Task, folder: Path) -> Path:
-            from workbench.project import sample
+            from workbench.project.exchange import sample
 
             sample.make(folder, task.progress)
             return folder

@@ -9,8 +9,8 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from workbench.domain.errors import UserError, explained
-from workbench.project import backups
-from workbench.project.folder import DamagedProject, Project
+from workbench.project.store import backups
+from workbench.project.store.folder import DamagedProject, Project
 from workbench.ui import dialogs, settings, theme, welcome
 from workbench.ui.actions import Action, install
 from workbench.ui.workbench import Workbench
@@ -96,7 +96,7 @@ class Window(QMainWindow):
         self.welcome.bar.abandon()
 
     def _offer_backup(self, folder: Path) -> None:
-        from workbench.project.restoring import restore
+        from workbench.project.checks.restoring import restore
 
         if (backup := backups.newest(folder)) is None:
             dialogs.warn(self, f"The database of {folder} is damaged, and has no sound backup.")

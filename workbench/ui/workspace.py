@@ -12,11 +12,12 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from workbench.domain.errors import Cancelled, UserError, explained
-from workbench.project import backups, classes, photos
-from workbench.project.changes import Edit, History
-from workbench.project.folder import DamagedProject, Project
-from workbench.project.merges import successors
-from workbench.project.photos import Filter
+from workbench.project.labels import classes, photos
+from workbench.project.labels.photos import Filter
+from workbench.project.store import backups
+from workbench.project.store.changes import Edit, History
+from workbench.project.store.folder import DamagedProject, Project
+from workbench.project.store.merges import successors
 from workbench.ui import dialogs
 from workbench.ui.tasks import awaited
 
@@ -150,7 +151,7 @@ class Workspace(QObject):
         self._editing.submit(self.history.insert, position, edit)
 
     def restore(self, backup: str) -> None:
-        from workbench.project.restoring import restore
+        from workbench.project.checks.restoring import restore
 
         def go_back(history: History) -> bool:
             restore(self.project.folder, backup)
@@ -220,7 +221,7 @@ class Workspace(QObject):
             raise Cancelled
 
     def _settle(self) -> None:
-        from workbench.project.splitting import settle
+        from workbench.project.dataset.splitting import settle
 
         # Training settles the split too, and reports what is wrong.
         with suppress(UserError, Cancelled):

@@ -63,45 +63,45 @@ def _run(job_file: Path, channel: Channel) -> None:
 
     match job := read_job(job_file):
         case kinds.TrainJob():
-            from workbench.training.loop import train
+            from workbench.worker.train.loop import train
 
             _keep_freed_memory()
             with staying_awake():
                 # The clock began with this process, so loading torch counts too.
                 train(replace(job, spent=job.spent + working_seconds()), channel.emit, channel.stop)
         case kinds.ProbeJob():
-            from workbench.training.hardware import choose_hardware
+            from workbench.worker.hardware import choose_hardware
 
             hardware = choose_hardware()
             channel.emit(
                 Started(hardware.name, hardware.precision, 0, hardware.cores, hardware.note)
             )
         case kinds.PredictJob():
-            from workbench.training.predict import predict
+            from workbench.worker.predict import predict
 
             predict(job, channel.emit, channel.stop)
         case kinds.ExportJob():
-            from workbench.training.export import export
+            from workbench.worker.export import export
 
             export(job, channel.emit, channel.stop)
         case kinds.MeasureJob():
-            from workbench.training.measure import measure
+            from workbench.worker.measure import measure
 
             measure(job, channel.emit, channel.stop)
         case kinds.ReviewJob():
-            from workbench.assist.second_opinion import review
+            from workbench.worker.assist.second_opinion import review
 
             _keep_freed_memory()
             with staying_awake():
                 review(job, channel.emit, channel.stop)
         case kinds.SuggestJob():
             _step_back()
-            from workbench.assist.background import serve
+            from workbench.worker.assist.background import serve
 
             _keep_freed_memory()
             serve(requests, channel.emit)
         case kinds.ClickJob():
-            from workbench.assist.clicks import ClickServer
+            from workbench.worker.assist.clicks import ClickServer
 
             _keep_freed_memory()
             ClickServer(job.weights, requests, channel.emit).serve()

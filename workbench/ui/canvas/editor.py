@@ -8,8 +8,8 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 
 from workbench.domain.boxes import Floats
-from workbench.project.boxes import Box
-from workbench.project.classes import Class
+from workbench.project.labels.boxes import Box
+from workbench.project.labels.classes import Class
 from workbench.ui.canvas import geometry, painting
 from workbench.ui.canvas.tools import Drag, Draw, Move, Resize, Select
 from workbench.ui.canvas.view import PhotoView, point_of

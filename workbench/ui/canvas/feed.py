@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QImage
 
 from workbench.imaging.decode import opened, upright
-from workbench.project.photos import Details
+from workbench.project.labels.photos import Details
 from workbench.ui.canvas.view import PhotoView
 from workbench.ui.pictures import Pictures, to_qt
 

@@ -8,8 +8,8 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen
 
 from workbench.domain.boxes import Floats
-from workbench.project.boxes import Box
-from workbench.project.classes import Class
+from workbench.project.labels.boxes import Box
+from workbench.project.labels.classes import Class
 from workbench.ui.canvas.geometry import HANDLES, handle_point, harmless_tags
 from workbench.ui.canvas.viewport import Point, Viewport
 

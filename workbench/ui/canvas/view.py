@@ -17,8 +17,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from workbench.domain.boxes import Floats
-from workbench.project.boxes import Box
-from workbench.project.classes import Class
+from workbench.project.labels.boxes import Box
+from workbench.project.labels.classes import Class
 from workbench.ui.canvas import painting
 from workbench.ui.canvas.viewport import Point, Viewport
 from workbench.ui.pictures import failure

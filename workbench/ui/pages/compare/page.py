@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from workbench.project import runs, scoring
-from workbench.project.scoring import Trial
+from workbench.project.train import runs, scoring
+from workbench.project.train.scoring import Trial
 from workbench.ui import dialogs
 from workbench.ui.chart import DRAWING
 from workbench.ui.evidence import Evidence
@@ -102,7 +102,7 @@ class ComparePage(Page):
 
     def _compared(self, trial: Trial) -> Result:
         """In a task's thread, which also pays for the imports and the resampling."""
-        from workbench.project import comparing
+        from workbench.project.compare import comparing
         from workbench.reports import exhibits  # noqa: F401
 
         comparison = comparing.comparison(self.project, trial)
@@ -111,7 +111,7 @@ class ComparePage(Page):
         return trial, comparison
 
     def _take(self, result: Result) -> None:
-        from workbench.project import comparing
+        from workbench.project.compare import comparing
 
         self._show(result)
         trial = result[0]

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from workbench.domain.palette import run_colour
-from workbench.project import rivals
-from workbench.project.runs import Run
+from workbench.project.compare import rivals
+from workbench.project.train.runs import Run
 from workbench.ui import dialogs
 from workbench.ui.tasks import TaskBar
 from workbench.ui.widgets import button, column, label, swatch, tooltip

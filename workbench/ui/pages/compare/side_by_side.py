@@ -9,9 +9,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from workbench.project import photos
-from workbench.project.boxes import Box
-from workbench.project.classes import Class
+from workbench.project.labels import photos
+from workbench.project.labels.boxes import Box
+from workbench.project.labels.classes import Class
 from workbench.ui.actions import Action, install
 from workbench.ui.canvas.feed import Feed
 from workbench.ui.canvas.view import PhotoView

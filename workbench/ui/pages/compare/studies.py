@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
 from workbench.domain.words import counted, duration
-from workbench.project import runs, studies
-from workbench.project.planning import DEFAULT_MINUTES, Request
-from workbench.project.studies import Study
+from workbench.project.compare import studies
+from workbench.project.compare.studies import Study
+from workbench.project.train import runs
+from workbench.project.train.planning import DEFAULT_MINUTES, Request
 from workbench.ui import dialogs
 from workbench.ui.figures import Figures
 from workbench.ui.tasks import Task, TaskBar

@@ -14,7 +14,8 @@ from workbench.domain.photo import Split
 from workbench.domain.recipe import Augmentation, Recipe
 from workbench.domain.snapshot import Snapshot
 from workbench.imaging.marking import mark
-from workbench.project import label_export, planning, variety
+from workbench.project.exchange import label_export
+from workbench.project.train import planning, variety
 from workbench.ui import dialogs
 from workbench.ui.pictures import to_qt
 from workbench.ui.sheet import Sheet

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from workbench.dataset import balance
 from workbench.domain.photo import Split
 from workbench.domain.snapshot import Snapshot
-from workbench.project import variety
+from workbench.project.train import variety
 from workbench.ui.chart import Chart
 from workbench.ui.widgets import card, column, empty_state, label, panel
 from workbench.ui.workspace import Workspace

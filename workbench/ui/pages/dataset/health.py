@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.domain.photo import Status
 from workbench.domain.snapshot import Snapshot
-from workbench.project import health
-from workbench.project.health import Finding
-from workbench.project.photos import Filter
+from workbench.project.checks import health
+from workbench.project.checks.health import Finding
+from workbench.project.labels.photos import Filter
 from workbench.ui.tasks import TaskBar
 from workbench.ui.widgets import Scroller, button, card, column, empty_state, label, panel, row
 from workbench.ui.workspace import Workspace

@@ -9,9 +9,9 @@ from workbench.domain.snapshot import Snapshot
 from workbench.domain.words import counted
 from workbench.evaluation.mistakes import Kind
 from workbench.imaging.close_ups import CloseUp
-from workbench.project import review
-from workbench.project.changes import History
-from workbench.project.review import Doubt
+from workbench.project.assist import review
+from workbench.project.assist.review import Doubt
+from workbench.project.store.changes import History
 from workbench.ui.actions import Action, install
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.tiles import Tile, Tiles

@@ -3,7 +3,7 @@
 from functools import partial
 
 from workbench.domain.snapshot import Snapshot
-from workbench.project import snapshots
+from workbench.project.dataset import snapshots
 from workbench.ui.pages.dataset.augmentation import AugmentationView
 from workbench.ui.pages.dataset.balance import BalanceView
 from workbench.ui.pages.dataset.health import HealthView

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.domain.snapshot import Snapshot
 from workbench.domain.words import SIDE_NAMES, counted
-from workbench.project import snapshot_history
-from workbench.project.snapshot_history import Difference
+from workbench.project.dataset import snapshot_history
+from workbench.project.dataset.snapshot_history import Difference
 from workbench.ui.table import Table
 from workbench.ui.tasks import TaskBar
 from workbench.ui.widgets import (

@@ -11,8 +11,9 @@ from workbench.dataset.split import FEWEST_PHOTOS, PRESETS
 from workbench.domain.photo import Split
 from workbench.domain.snapshot import Snapshot
 from workbench.domain.words import SIDE_NAMES, counted
-from workbench.project import photos, splitting
-from workbench.project.splitting import Scheme
+from workbench.project.dataset import splitting
+from workbench.project.dataset.splitting import Scheme
+from workbench.project.labels import photos
 from workbench.ui import dialogs
 from workbench.ui.chart import Chart
 from workbench.ui.widgets import Notice, button, card, choice, column, label, row

@@ -7,8 +7,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from workbench.domain.words import counted, points
-from workbench.project import exporting, ranking
-from workbench.project.ranking import Ranking
+from workbench.project.compare import ranking
+from workbench.project.compare.ranking import Ranking
+from workbench.project.deploy import exporting
 from workbench.ui import dialogs
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.widgets import button, choice, column, label, offer, row

@@ -6,8 +6,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox
 
 from workbench.inference.batch import Options
-from workbench.project import exporting, surveys
-from workbench.project.surveys import Kept
+from workbench.project.deploy import exporting
+from workbench.project.survey import surveys
+from workbench.project.survey.surveys import Kept
 from workbench.ui import dialogs
 from workbench.ui.pages.deploy.exporter import KINDS, Exporter
 from workbench.ui.pages.deploy.results import Results

@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QWidget
 from workbench.imaging.decode import opened, upright
 from workbench.inference.examining import Found
 from workbench.inference.outputs import marked
-from workbench.project import surveys
-from workbench.project.surveys import Kept
+from workbench.project.survey import surveys
+from workbench.project.survey.surveys import Kept
 from workbench.ui import dialogs
 from workbench.ui.chart import DRAWING
 from workbench.ui.evidence import Evidence

@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 
 from workbench.domain.words import counted
-from workbench.project import boxes, suggestions
-from workbench.project.boxes import Box, Corners
-from workbench.project.changes import History
+from workbench.project.assist import suggestions
+from workbench.project.labels import boxes
+from workbench.project.labels.boxes import Box, Corners
+from workbench.project.store.changes import History
 from workbench.ui.canvas import geometry
 from workbench.ui.canvas.editor import Canvas
 from workbench.ui.canvas.viewport import Point

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QCheckBox, QColorDialog, QFormLayout, QLineEdit
 
 from workbench.domain.photo import Status
 from workbench.domain.words import counted
-from workbench.project import classes, photos
-from workbench.project.classes import Class
+from workbench.project.labels import classes, photos
+from workbench.project.labels.classes import Class
 from workbench.ui import dialogs
 from workbench.ui.widgets import button, choice, label, swatch
 from workbench.ui.workspace import Workspace

@@ -8,9 +8,9 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QMenu, QWidget
 
-from workbench.project import classes
-from workbench.project.boxes import Box
-from workbench.project.classes import Class
+from workbench.project.labels import classes
+from workbench.project.labels.boxes import Box
+from workbench.project.labels.classes import Class
 from workbench.ui.pages.label import class_dialogs
 from workbench.ui.widgets import button, column, label, row, swatch, tooltip
 from workbench.ui.workspace import Workspace

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QAbstractButton, QCheckBox, QComboBox, QFormLayout
 
 from workbench.domain.photo import Status
 from workbench.domain.words import counted
-from workbench.project import boxes, photos, suggestions
-from workbench.project.photos import Details, Filter
+from workbench.project.assist import suggestions
+from workbench.project.labels import boxes, photos
+from workbench.project.labels.photos import Details, Filter
 from workbench.ui import dialogs
 from workbench.ui.actions import Action, install
 from workbench.ui.canvas.editor import Canvas

@@ -12,8 +12,8 @@ from workbench.domain.photo import Status
 from workbench.evaluation.suggestions import likeliest_first
 from workbench.jobs import events
 from workbench.jobs.job import Click, Prepare, Region
-from workbench.project.photos import Details
-from workbench.project.pointing import region_for, serve, taught_sizes
+from workbench.project.assist.pointing import region_for, serve, taught_sizes
+from workbench.project.labels.photos import Details
 from workbench.ui.canvas.editor import Canvas
 from workbench.ui.canvas.viewport import Point
 from workbench.ui.pages.label.box_actions import BoxActions

@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from workbench.api.detector import Weights
-from workbench.project.pretrained import megabytes_missing
+from workbench.project.train.pretrained import megabytes_missing
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.widgets import column, label
 from workbench.ui.workspace import Workspace

@@ -10,17 +10,17 @@ from workbench.api.pretrained import DINOV2, RESNET18
 from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Status
 from workbench.evaluation.suggestions import FIRST_THRESHOLD
-from workbench.project import suggestions
-from workbench.project.boxes import Box
-from workbench.project.photos import Details
-from workbench.project.suggestions import Offer
+from workbench.project.assist import suggestions
+from workbench.project.assist.suggestions import Offer
+from workbench.project.labels.boxes import Box
+from workbench.project.labels.photos import Details
 from workbench.ui.pages.label.service import Service
 from workbench.ui.tasks import Task
 from workbench.ui.widgets import choice, column, label, offer, row, slider
 from workbench.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from workbench.project.suggester import News, Suggester
+    from workbench.project.assist.suggester import News, Suggester
 
 USEFUL_FIRST = False
 
@@ -83,14 +83,14 @@ class Suggesting(Service):
         self._run, self._ranking = self.source.currentData(), self.ranking.isChecked()
 
     def serve(self, task: Task) -> None:
-        from workbench.project.suggester import Suggester
+        from workbench.project.assist.suggester import Suggester
 
         suggester = Suggester(self.workspace.project, self._run, self._ranking, task.told.emit)
         task.told.emit(suggester)
         suggester.serve(task.supervisor, task.progress)
 
     def hear(self, news: "News | Suggester") -> None:
-        from workbench.project.suggester import Order, Standing
+        from workbench.project.assist.suggester import Order, Standing
 
         if isinstance(news, Standing):
             self.say(news.text)
@@ -119,7 +119,7 @@ class Suggesting(Service):
         return self.seen[self.seen.scores >= self.threshold.value() / 100]
 
     def _list_sources(self) -> None:
-        from workbench.project import ranking
+        from workbench.project.compare import ranking
 
         if self.switch.isChecked():
             first = not self.source.count()

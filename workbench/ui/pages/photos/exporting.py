@@ -1,6 +1,6 @@
 """Asks for a format and a place, and writes the photos and labels there."""
 
-from workbench.project import label_export
+from workbench.project.exchange import label_export
 from workbench.ui import dialogs
 from workbench.ui.tasks import TaskBar
 from workbench.ui.widgets import choice, label

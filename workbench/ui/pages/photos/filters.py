@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from workbench.domain.photo import Split, Status
 from workbench.domain.words import SIDE_NAMES, counted
-from workbench.project import photos
-from workbench.project.photos import Filter
+from workbench.project.labels import photos
+from workbench.project.labels.photos import Filter
 from workbench.ui.widgets import button, choice, offer, row
 from workbench.ui.workspace import Workspace
 

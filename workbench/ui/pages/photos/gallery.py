@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from workbench.domain.words import counted
 from workbench.imaging.close_ups import CloseUp
-from workbench.project import boxes, photos
-from workbench.project.photos import Filter
+from workbench.project.labels import boxes, photos
+from workbench.project.labels.photos import Filter
 from workbench.ui.actions import Action, install
 from workbench.ui.tiles import Tile, Tiles
 from workbench.ui.widgets import button, choice, column, label, offer, row, swatch, unmarked

@@ -8,8 +8,8 @@ from PySide6.QtGui import QShowEvent
 from workbench.domain.photo import Status
 from workbench.domain.words import SIDE_NAMES, counted
 from workbench.imaging.thumbnails import thumbnail
-from workbench.project import photos
-from workbench.project.photos import Details
+from workbench.project.labels import photos
+from workbench.project.labels.photos import Details
 from workbench.ui import dialogs, theme
 from workbench.ui.pages.page import Page
 from workbench.ui.pages.photos import places

@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 from PySide6.QtWidgets import QComboBox, QFormLayout
 
 from workbench.domain.words import counted
-from workbench.project import photos
-from workbench.project.photos import Place
+from workbench.project.labels import photos
+from workbench.project.labels.photos import Place
 from workbench.ui import dialogs
 from workbench.ui.widgets import label
 from workbench.ui.workspace import Workspace

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
 from workbench.api import discovery
-from workbench.project.planning import Request
-from workbench.project.runs import Run
+from workbench.project.train.planning import Request
+from workbench.project.train.runs import Run
 from workbench.ui.widgets import Part, choice, column, label, offer, panel
 
 _AUTO = "Automatic"

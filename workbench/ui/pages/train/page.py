@@ -14,8 +14,9 @@ from workbench.domain.words import counted
 from workbench.imaging.marking import mark
 from workbench.imaging.thumbnails import thumbnail
 from workbench.jobs import events
-from workbench.project import packing, photos, planning, pretrained, runs, training, unpacking
-from workbench.project.runs import Run, State
+from workbench.project.labels import photos
+from workbench.project.train import packing, planning, pretrained, runs, training, unpacking
+from workbench.project.train.runs import Run, State
 from workbench.ui import dialogs
 from workbench.ui.chart import Chart
 from workbench.ui.pages.page import Page

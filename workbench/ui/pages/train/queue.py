@@ -8,11 +8,12 @@ from PySide6.QtCore import Signal
 
 from workbench.domain.clock import working_seconds
 from workbench.jobs import events
-from workbench.project import ranking, scoring, studies, training
-from workbench.project.planning import Request
-from workbench.project.runs import Run
-from workbench.project.studies import Study
-from workbench.project.training import Listener
+from workbench.project.compare import ranking, studies
+from workbench.project.compare.studies import Study
+from workbench.project.train import scoring, training
+from workbench.project.train.planning import Request
+from workbench.project.train.runs import Run
+from workbench.project.train.training import Listener
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.workspace import Workspace
 

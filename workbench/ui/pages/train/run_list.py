@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.domain.palette import run_colour
 from workbench.domain.words import counted, duration, points
-from workbench.project import ranking
-from workbench.project.ranking import Scores
-from workbench.project.runs import Run
+from workbench.project.compare import ranking
+from workbench.project.compare.ranking import Scores
+from workbench.project.train.runs import Run
 from workbench.ui.table import Table
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.widgets import column, label

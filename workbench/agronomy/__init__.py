@@ -1,0 +1,1 @@
+"""What a model's findings mean for a crop. Plain functions on arrays."""

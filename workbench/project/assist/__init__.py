@@ -1,0 +1,1 @@
+"""Help with labelling: suggestions, click to box and likely mistakes."""

@@ -1,0 +1,1 @@
+"""Related photos, the split and snapshots."""

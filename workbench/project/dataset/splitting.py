@@ -1,0 +1,221 @@
+"""Gives each done photo its side of the split. It keeps that side unless the user splits again."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from sqlalchemy import ColumnElement, Connection, Row, false, func, select
+
+from workbench.dataset.holding_out import Blocks
+from workbench.dataset.split import DEFAULT_SHARES, FEWEST_PHOTOS, Pool, Shares
+from workbench.dataset.stretches import deal_related
+from workbench.domain.photo import Split, Status
+from workbench.domain.progress import Progress, unwatched
+from workbench.project.dataset import relations
+from workbench.project.labels import classes
+from workbench.project.store.changes import Edit, Editor, History, among
+from workbench.project.store.folder import Project, setting
+from workbench_db.tables import boxes, photos, settings
+
+DONE = (photos.c.status == Status.DONE) & ~photos.c.removed
+_JUST_BEGUN = 30
+"""With fewer done photos than this, the test part may wait for a block that is not labelled yet."""
+
+Unit = Literal["block", "day"]
+Rows = Sequence[Row[Any]]
+
+
+@dataclass(frozen=True)
+class Scheme:
+    shares: Shares = DEFAULT_SHARES
+    seed: int = 0
+    hold_out: tuple[str, str] | None = None
+    """`site`, `block` or `day`, and the one whose photos are the whole test part."""
+    by_lot: bool = False
+    """The user wants no whole blocks or days held out."""
+    whole: Unit | None = None
+    """What the test part is made of, where the first deal found enough of them."""
+    whole_val: bool = False
+    """The validation part is made of those too."""
+
+    @property
+    def held(self) -> ColumnElement[bool]:
+        if self.hold_out is None:
+            return false()
+        kind, value = self.hold_out
+        return (func.date(photos.c.taken_at) if kind == "day" else photos.c[kind]) == value
+
+    @property
+    def whole_sides(self) -> tuple[Split, ...]:
+        if self.whole is None:
+            return ()
+        return (Split.TEST, Split.VAL) if self.whole_val else (Split.TEST,)
+
+
+def scheme(db: Connection) -> Scheme:
+    stored = setting(db, "split", {})
+    fields: dict[str, Any] = {
+        key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()
+    }
+    return Scheme(**fields)
+
+
+def held_out(db: Connection) -> dict[Split, list[str]]:
+    """For each side that is made of whole blocks or days, those with done photos on it."""
+    wanted = scheme(db)
+    if wanted.whole is None:
+        return {}
+    rows = db.execute(select(*photos.c["block", "taken_at", "split"]).where(DONE)).all()
+    sides = defaultdict(set)
+    for row, name in zip(rows, _names(rows, wanted.whole), strict=True):
+        sides[name].add(row.split)
+    return {
+        side: sorted(name for name, own in sides.items() if name and own == {side})
+        for side in wanted.whole_sides
+    }
+
+
+def settle(project: Project, progress: Progress = unwatched) -> bool:
+    """Whether any photo got a side."""
+    relations.regroup(project, progress)
+    with project.reading() as db:
+        if not _owed(db):  # The usual case needs no lock, and so works on a read-only disk.
+            return False
+    with project.writing() as db:
+        _deal_waiting(Editor(db, Edit("split")))
+    return True
+
+
+def split_again(history: History, wanted: Scheme) -> None:
+    relations.regroup(history.project, unwatched)
+    with history.editing("split again") as editor:
+        _store(editor, replace(wanted, whole=None, whole_val=False))
+        editor.update(photos, photos.c.split.is_not(None), split=None, split_imported=False)
+        if _owed(editor.db):
+            _deal_waiting(editor)
+
+
+def add_side(history: History, side: Split) -> None:
+    """Move some training photos to a side that the split lacks."""
+    relations.regroup(history.project, unwatched)
+    with history.editing(f"add a {side} part") as editor:
+        wanted = scheme(editor.db)
+        if side == Split.TEST and wanted.whole:  # The user will not wait for another block.
+            _store(editor, replace(wanted, whole=None, whole_val=False))
+        rows, pool = _pool(editor.db)
+        training = pool.done & pool.on(Split.TRAIN)
+        sides = [None if free else own for free, own in zip(training, pool.sides, strict=True)]
+        shares = (0.85, 0.15, 0.0) if side == Split.VAL else (0.85, 0.0, 0.15)
+        _give(editor, rows, deal_related(replace(pool, sides=sides), training, shares, wanted.seed))
+
+
+def _store(editor: Editor, wanted: Scheme) -> None:
+    editor.delete(settings, settings.c.key == "split")
+    editor.insert(settings, [{"key": "split", "value": json.loads(json.dumps(asdict(wanted)))}])
+
+
+def _owed(db: Connection) -> bool:
+    done, waiting, astray = db.execute(
+        select(
+            func.count(),
+            func.count().filter(photos.c.split.is_(None)),
+            func.count().filter(scheme(db).held, photos.c.split != Split.TEST),
+        ).where(DONE, photos.c.group_id.is_not(None))
+    ).one()
+    return bool(astray or (waiting and done >= FEWEST_PHOTOS))
+
+
+def _deal_waiting(editor: Editor) -> None:
+    before = wanted = scheme(editor.db)
+    editor.update(photos, wanted.held, split=Split.TEST)
+    rows, pool = _pool(editor.db)
+    imported = np.array([row.split_imported for row in rows], bool)
+    if wanted.whole:
+        wanted, pool = _place_new_blocks(wanted, wanted.whole, rows, pool)
+    elif not (wanted.hold_out or wanted.by_lot or imported.any()) and _is_new(pool):
+        wanted, pool = _choose_blocks(editor.db, wanted, rows, pool)
+    if wanted != before:
+        _store(editor, wanted)
+
+    _, val, _ = shares = wanted.shares
+    if wanted.hold_out:
+        shares = (1 - val, val, 0.0)
+    elif wanted.whole:
+        shares = (1.0, 0.0, 0.0) if wanted.whole_val else (1 - val, val, 0.0)
+    counted = pool.done & ~imported
+    if wanted.whole:
+        counted &= ~pool.on(Split.TEST)
+    _give(editor, rows, deal_related(pool, counted, shares, wanted.seed))
+
+
+def _is_new(pool: Pool) -> bool:
+    """No photo has a side, but for those that trained while there were too few to split."""
+    scored = pool.on(Split.VAL) | pool.on(Split.TEST)
+    return not scored.any() and bool(pool.on(Split.TRAIN).sum() < FEWEST_PHOTOS)
+
+
+def _choose_blocks(db: Connection, wanted: Scheme, rows: Rows, pool: Pool) -> tuple[Scheme, Pool]:
+    """Blocks before days, and what can be held out now before what must be waited for."""
+    diseases = {"healthy", *(_letters(each.name) for each in classes.read(db))}
+    options: dict[Unit, Blocks] = {}
+    # Folders that are named after classes sort the photos by what they show, not by where.
+    if not any(_letters(Path(block).name) in diseases for block in {row.block for row in rows}):
+        options["block"] = Blocks(pool, _names(rows, "block"), wanted.shares)
+    options["day"] = Blocks(pool, _names(rows, "day"), wanted.shares)
+    for unit, blocks in options.items():
+        if held := blocks.first_choice(wanted.seed):
+            chosen = replace(wanted, whole=unit, whole_val=Split.VAL in held)
+            return chosen, _holding(pool, blocks, blocks.sides(held))
+    for unit, blocks in options.items():
+        if pool.done.sum() < _JUST_BEGUN and blocks.can_wait():
+            return replace(wanted, whole=unit), _holding(pool, blocks, pool.sides)
+    return wanted, pool
+
+
+def _place_new_blocks(wanted: Scheme, unit: Unit, rows: Rows, pool: Pool) -> tuple[Scheme, Pool]:
+    blocks = Blocks(pool, _names(rows, unit), wanted.shares)
+    held = blocks.with_newcomers(wanted.whole_sides)
+    if not held[Split.TEST].any() and not blocks.can_wait():
+        return replace(wanted, whole=None, whole_val=False), pool
+    return wanted, _holding(pool, blocks, blocks.sides(held))
+
+
+def _holding(pool: Pool, blocks: Blocks, sides: Sequence[Split | None]) -> Pool:
+    """Blocks that nobody has begun stay out of the deal, so that they can be placed whole."""
+    return replace(pool, sides=sides, present=pool.present & blocks.begun())
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold())) or name
+
+
+def _names(rows: Rows, unit: Unit) -> list[str]:
+    if unit == "block":
+        return [row.block for row in rows]
+    return [row.taken_at.date().isoformat() if row.taken_at else "" for row in rows]
+
+
+def _pool(db: Connection) -> tuple[Rows, Pool]:
+    rows, neighbours = relations.read(db)
+    place = {row.id: position for position, row in enumerate(rows)}
+    pairs = db.execute(
+        select(boxes.c.photo_id, boxes.c.class_id).where(~boxes.c.ignore).distinct()
+    ).all()
+    shown = np.zeros((len(rows), max((class_id for _, class_id in pairs), default=0) + 1), bool)
+    for photo, class_id in pairs:
+        if photo in place:
+            shown[place[photo], class_id] = True
+    present = np.array([not row.removed for row in rows], bool)
+    done = present & np.array([row.status == Status.DONE for row in rows], bool)
+    sides = [row.split and Split(row.split) for row in rows]
+    return rows, Pool(shown, present, done, sides, neighbours)
+
+
+def _give(editor: Editor, rows: Rows, sides: Sequence[Split | None]) -> None:
+    for side in Split:
+        ids = [row.id for row, dealt in zip(rows, sides, strict=True) if dealt == side != row.split]
+        editor.update(photos, among(photos.c.id, ids), split=side)

@@ -1,0 +1,103 @@
+"""Writes a run's model file, and keeps a note of it."""
+
+import tempfile
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from sqlalchemy import select
+
+from workbench.api import discovery
+from workbench.domain.errors import Cancelled, UserError
+from workbench.domain.photo import Split
+from workbench.domain.progress import Progress, unwatched
+from workbench.inference.card import ModelCard
+from workbench.jobs import events
+from workbench.jobs.job import ExportJob
+from workbench.jobs.supervisor import Supervisor
+from workbench.project.dataset import snapshots
+from workbench.project.deploy import cards
+from workbench.project.deploy.int8 import Weighing, convert
+from workbench.project.store.folder import NotSaved, Project
+from workbench.project.train import runs, scoring
+from workbench.project.train.runs import Run
+from workbench_db.tables import exports
+
+_PHOTOS_CHECKED = 4
+
+
+@dataclass(frozen=True)
+class Written:
+    file: Path
+    check: events.Exported
+    """Of the file in full precision, from which an INT8 one is made."""
+    weighing: Weighing | None
+
+    def __str__(self) -> str:
+        return (
+            f"Wrote {self.file.name} ({self.file.stat().st_size / 1e6:.1f} MB). On "
+            f"{self.check.photos} of your photos, "
+            f"{'full precision gives' if self.weighing else 'it gives'} the run's boxes to "
+            f"within {max(self.check.box_difference, 0.01):.2f} pixels."
+            + (f"\n{self.weighing}" if self.weighing else "")
+        )
+
+
+def export(
+    project: Project,
+    run_id: int,
+    target: Path,
+    supervisor: Supervisor,
+    progress: Progress = unwatched,
+    *,
+    int8: bool = False,
+) -> Written:
+    if target.suffix.lower() != ".onnx" or target.is_dir():
+        raise UserError(f"{target} cannot be a model file; give a file name that ends in .onnx.")
+    run = runs.get(project, run_id)
+    runs.weights(project, run)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    trial = scoring.trial(project, [run.id], supervisor, progress)
+    card, positions = cards.card_of(project, run)
+    record = cards.tested(trial.side, trial.entries[0].score, card.threshold, positions)
+    with tempfile.TemporaryDirectory(prefix="orchard-") as scratch:
+        full = Path(scratch, "fp32.onnx") if int8 else target
+        check = _write(project, run, replace(card, tested=record), full, supervisor, progress)
+        weighing = convert(project, run, trial, full, target, progress) if int8 else None
+    row = {"path": str(target.resolve()), "box_difference": check.box_difference}
+    with suppress(NotSaved), project.writing() as db:  # The file is good without the note.
+        db.execute(exports.insert().values(run_id=run.id, created_at=datetime.now(), **row))
+    return Written(target, check, weighing)
+
+
+def newest(project: Project) -> Path | None:
+    """The model file that was written last and is still there, also if the project has moved."""
+    with project.reading() as db:
+        paths = list(map(Path, db.scalars(select(exports.c.path).order_by(exports.c.id.desc()))))
+    return next(
+        (p for each in paths for p in (each, project.folder / each.name) if p.is_file()), None
+    )
+
+
+def _write(
+    project: Project,
+    run: Run,
+    card: ModelCard,
+    target: Path,
+    supervisor: Supervisor,
+    progress: Progress,
+) -> events.Exported:
+    weights = runs.weights(project, run)
+    snapshot = snapshots.load(project, run.snapshot_id).snapshot
+    photos = (snapshot.side(Split.VAL) or snapshot.side(Split.TRAIN))[:_PHOTOS_CHECKED]
+    module = discovery.detectors().named(run.recipe.detector).module
+    job = ExportJob(module, run.recipe, weights, card.to_metadata(), photos, target)
+    progress(0, "Writing the model file")
+    with closing(supervisor.events(job)) as stream:
+        for event in stream:
+            if isinstance(event, events.Progressed):
+                progress(event.share, event.text)
+            elif isinstance(event, events.Exported):
+                return event
+    raise Cancelled

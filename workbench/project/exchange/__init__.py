@@ -1,0 +1,1 @@
+"""Photos and labels on their way into a project and out of it."""

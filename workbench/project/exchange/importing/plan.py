@@ -1,0 +1,145 @@
+"""Reads the label files and works out what an import would do, without changing the project."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+
+from sqlalchemy import select
+
+from workbench.api import discovery
+from workbench.api.format import BACKGROUND, IGNORED, Labels, side_named
+from workbench.domain.errors import UserError
+from workbench.domain.photo import Split
+from workbench.domain.progress import Progress, unwatched
+from workbench.imaging.files import is_photo
+from workbench.project.exchange.importing import problems, sides, unopened
+from workbench.project.exchange.importing.claims import Claim, Reader
+from workbench.project.exchange.importing.pairing import Index
+from workbench.project.exchange.importing.sources import Gathered
+from workbench.project.labels import classes
+from workbench.project.labels.photos import sort_key
+from workbench.project.store.folder import Project
+from workbench_db.tables import photos
+
+_NO_BOXES = (
+    "Not one photo has a box, as every label file is empty. If the photos are not all healthy, "
+    "export the labels again as COCO: CVAT's YOLO and Pascal VOC exports leave out polygons."
+)
+
+
+@dataclass(frozen=True)
+class Arrival:
+    name: PurePosixPath
+    claims: Sequence[Claim]
+    split: Split | None
+    unfinished: bool = False
+    known_hash: str | None = None
+    """Set where only labels arrive, for a photo that the project has."""
+
+
+@dataclass
+class Plan:
+    source: Gathered
+    arrivals: list[Arrival] = field(default_factory=list)
+    formats: Counter[str] = field(default_factory=Counter)
+    classes: dict[str, str] = field(default_factory=dict)
+    """Each class's name by its key, in the order of the source."""
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def labels(self) -> Iterator[Labels]:
+        return (arrival.claims[0].labels for arrival in self.arrivals if arrival.claims)
+
+    def boxes_by_class(self) -> Counter[str]:
+        return Counter(classes.key(s.class_name) for each in self.labels() for s in each.shapes)
+
+    def only_listed(self) -> int:
+        """Photos that are either healthy or were never labelled."""
+        return sum(each.only_listed and _is_empty(each) for each in self.labels())
+
+
+def make(project: Project, source: Gathered, progress: Progress = unwatched) -> Plan:
+    formats = discovery.formats()
+    masks = {name for format in formats.loaded.values() for name in format.not_photos}
+    names = [n for n in source.contents if is_photo(n) and not masks.intersection(n.parts)]
+    with project.reading() as db:
+        known = db.execute(select(photos.c.name, photos.c.hash).where(~photos.c.removed)).all()
+        project_classes = [each.name for each in classes.read(db)]
+    reader = Reader(source, names, [PurePosixPath(name) for name, _ in known])
+    folder = source.folder
+    suffixes = {suffix for format in formats.loaded.values() for suffix in format.suffixes}
+    for done, file in enumerate(folder.files(*suffixes)):
+        progress(done / (len(source.contents) - len(names)), "Reading labels")
+        reader.read(file, list(formats.loaded.values()))
+    reader.settle()
+    source.contents.update(reader.embedded)
+    names = sorted({*names, *reader.embedded}, key=lambda name: (sort_key(str(name)), name))
+
+    plan = Plan(source, formats=reader.formats)
+    index, found = Index(names), list(reader.problems)
+    splits = sides.of_photos(folder, names, index, reader.declared, found)
+    unfinished = sides.unfinished(folder, index, found)
+    for position, name in enumerate(names):
+        claims = reader.new.get(name, [])
+        split = _split(claims, splits[position])
+        plan.arrivals.append(Arrival(name, claims, split, unfinished=position in unfinished))
+    for position, claims in sorted(reader.known.items()):
+        path, digest = known[position]
+        split = _split(claims, None)
+        plan.arrivals.append(Arrival(PurePosixPath(path), claims, split, known_hash=digest))
+    labelled = bool(reader.new or reader.known)
+    plan.problems += [*formats.broken, *source.problems, *problems.messages(found)]
+    plan.problems += unopened.messages(source, names, suffixes, labelled=labelled)
+    if not plan.arrivals and not plan.problems:
+        raise UserError(
+            "There are no photos or labels there; choose JPEG, PNG, HEIC, WebP or TIFF files."
+        )
+    if labelled:
+        _name_classes(plan, list(reader.listed), project_classes)
+        if all(_is_empty(each) and not each.only_listed for each in plan.labels()):
+            plan.notes.append(_NO_BOXES)
+    return plan
+
+
+def _is_empty(labels: Labels) -> bool:
+    return not (labels.shapes or labels.faults or labels.unfinished)
+
+
+def _split(claims: Sequence[Claim], of_photo: Split | None) -> Split | None:
+    if not claims or claims[0].labels.adds:
+        return of_photo
+    file, labels = claims[0].file, claims[0].labels
+    by_file = None if labels.beside else side_named(file.stem)
+    return labels.split or of_photo or by_file or sides.of_path(file)
+
+
+def _name_classes(plan: Plan, listed: Sequence[str], project_classes: Sequence[str]) -> None:
+    """Neither the reserved names nor those of mere points become classes."""
+    claims = [claim for arrival in plan.arrivals for claim in arrival.claims]
+    used = {
+        shape.class_name
+        for arrival in plan.arrivals
+        for claim in arrival.claims
+        if claim is arrival.claims[0] or claim.labels.adds
+        for shape in claim.labels.shapes
+        if shape.has_area
+    }
+    for named in (*listed, *sorted(used, key=sort_key)):
+        if classes.key(named) not in ("", IGNORED, *BACKGROUND):
+            plan.classes.setdefault(classes.key(named), classes.tidy(named))
+    if IGNORED in used and not plan.classes and project_classes:
+        plan.classes[classes.key(project_classes[0])] = project_classes[0]
+    for claim in claims:
+        _resolve_reserved(claim.labels, next(iter(plan.classes.values()), ""))
+
+
+def _resolve_reserved(labels: Labels, any_class: str) -> None:
+    """An ignore region holds for every class, so it does not matter which one it is given."""
+    if any(shape.class_name in BACKGROUND for shape in labels.shapes):
+        labels.notes.append("Shapes that mark background were left out.")
+    labels.shapes = [
+        replace(shape, class_name=any_class, ignore=True) if shape.class_name == IGNORED else shape
+        for shape in labels.shapes
+        if shape.class_name not in BACKGROUND
+    ]

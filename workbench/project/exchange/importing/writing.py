@@ -1,0 +1,259 @@
+"""Writes an import's classes, photos and boxes, and notes what it changes on known photos."""
+
+import re
+from collections import Counter
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select
+
+from workbench.domain.photo import Status
+from workbench.domain.words import counted
+from workbench.project.dataset.splitting import DONE
+from workbench.project.exchange.importing.fitting import Fitted, Named, alike, fit
+from workbench.project.exchange.importing.placing import Placer
+from workbench.project.exchange.importing.plan import Arrival, Plan
+from workbench.project.exchange.importing.problems import Problem, messages
+from workbench.project.exchange.importing.report import Report
+from workbench.project.labels import classes
+from workbench.project.labels.boxes import corner_columns
+from workbench.project.labels.photos import record_doubt, reopen_where
+from workbench.project.store.changes import Edit, Editor, among
+from workbench.project.store.folder import Project
+from workbench_db.tables import boxes, photos
+
+
+@dataclass(frozen=True)
+class Choices:
+    names: Mapping[str, str] = field(default_factory=dict)
+    """The project's name for a class of the source, by its key, where the two differ."""
+    listed_are_healthy: bool = False
+    replace: bool = False
+    """Whether the import's labels win over those that a photo already has."""
+    look_again: bool | None = None
+    """Whether new classes reopen the photos that were done; None if the user was not asked."""
+
+
+class Writer:
+    def __init__(
+        self,
+        project: Project,
+        plan: Plan,
+        choices: Choices,
+        *,
+        had: Container[str],
+        edit: Edit | None,
+    ) -> None:
+        """`had` holds the hashes of the photos that the project had before."""
+        self.project, self.plan, self.choices = project, plan, choices
+        self.report = Report(formats=list(plan.formats), problems=list(plan.problems))
+        self.changed: set[int] = set()
+        """Those of them whose labels or status have changed."""
+        self._had, self._edit = had, edit
+        self._added_classes = Edit("add classes")
+        self._class_ids: dict[str, int] = {}
+        self._classes_of_new_photos: set[int] = set()
+        self._labelled_now: set[int] = set()
+        self._partly_read: list[int] = []
+        self._only_listed: set[str] = set()
+        self._problems: list[Problem] = []
+        self._notes: Counter[str] = Counter()
+        self._extents = self._regions = 0
+        known = [each.name for each in classes.listed(project)]
+        class_names = [*known, *plan.classes, *choices.names.values()]
+        self._placer = Placer(plan.source.given, class_names)
+
+    def add_classes(self) -> None:
+        with self._editing() as editor:
+            before = {each.id for each in classes.read(editor.db)}
+            names = [self.choices.names.get(key, name) for key, name in self.plan.classes.items()]
+            ids = classes.ensure(Editor(editor.db, self._added_classes), names)
+            self._class_ids = dict(zip(self.plan.classes, ids, strict=True))
+            new = [name for name, id_ in zip(names, ids, strict=True) if id_ not in before]
+            done = editor.db.scalar(select(func.count()).where(DONE))
+            if new and self.choices.look_again:
+                reopen_where(editor, DONE)
+            elif new and done and self.choices.look_again is None:
+                self.report.problems.append(
+                    f"New classes arrived ({', '.join(new)}), and {counted(done, 'photo')} done "
+                    "before now count as free of them; if that may be untrue, reopen those photos."
+                )
+
+    def write_batch(self, batch: Sequence[tuple[Arrival, dict[str, Any]]]) -> None:
+        hashes = [row["hash"] for _, row in batch if row["hash"] in self._had]
+        with self._editing() as editor:
+            db = editor.db
+            self._follow_classes(db)
+            known = db.scalars(select(photos.c.id).where(photos.c.hash.in_(hashes))).all()
+            with (
+                editor.watching(boxes, among(boxes.c.photo_id, known)),
+                editor.watching(
+                    photos, among(photos.c.id, known), ("status", "edited", "disputed")
+                ),
+            ):
+                for arrival, row in batch:
+                    self._write(db, arrival, row)
+            record_doubt(editor, [photo for photo in self._partly_read if photo in known])
+            new = [photo for photo in self._partly_read if photo not in known]
+            record_doubt(Editor(db, Edit("import")), new)
+            self._partly_read.clear()
+
+    def complete_edit(self) -> None:
+        """Undo takes the new classes away too, but for those that new photos show."""
+        if self._edit is not None and self.changed:
+            self._edit.changes[:0] = [
+                change
+                for change in self._added_classes.changes
+                if self._classes_of_new_photos.isdisjoint(change.after)
+            ]
+
+    def finish(self) -> Report:
+        report = self.report
+        report.changed, report.only_listed = len(self.changed), len(self._only_listed)
+        report.problems += messages(self._problems)
+        report.notes += self.plan.notes
+        report.notes += [f"{note} Photos: {count:,}." for note, count in self._notes.items()]
+        for count, note in (
+            (self._extents, "Polygons and other shapes that gave their extent as a box"),
+            (self._regions, "Crowds and unsure boxes that became ignore regions"),
+        ):
+            if count:
+                report.notes.append(f"{note}: {count:,}.")
+        if any(re.fullmatch(r"class \d+", key) for key in self.plan.classes):
+            report.notes.append(
+                "No class list was found, so classes are called by their numbers; rename "
+                "them on Label."
+            )
+        report.problems = list(dict.fromkeys(report.problems))
+        report.notes = list(dict.fromkeys(report.notes))
+        return report
+
+    @contextmanager
+    def _editing(self) -> Iterator[Editor]:
+        """One transaction. Its changes count once they are on disk."""
+        part = Edit("import")
+        with self.project.writing() as db:
+            yield Editor(db, part)
+        for change in part.changes:
+            if change.table is photos:
+                self.changed.update(change.after)
+            elif change.table is boxes:
+                self.changed.update(r["photo_id"] for r in (change.before or change.after).values())
+        if self._edit is not None:
+            self._edit.changes += part.changes
+
+    def _follow_classes(self, db: Connection) -> None:
+        """The user may merge or delete a class meanwhile. A deleted one comes back."""
+        today = classes.successors(db)
+        for key, class_id in self._class_ids.items():
+            name = self.choices.names.get(key, self.plan.classes[key])
+            self._class_ids[key] = (
+                today[class_id] or classes.ensure(Editor(db, Edit("import")), [name])[0]
+            )
+
+    def _write(self, db: Connection, arrival: Arrival, row: dict[str, Any]) -> None:
+        known = db.execute(select(photos).where(photos.c.hash == row["hash"])).first()
+        if known is not None:
+            self._revisit(db, arrival, known)
+            return
+        fitted = self._fitted(arrival, row)
+        block, day = self._placer.place(arrival.name)
+        side = {"split": arrival.split, "split_imported": arrival.split is not None}
+        place = {"block": block, "taken_at": row["taken_at"] or day}
+        values = row | side | place | {"status": _status(fitted)}
+        photo = db.execute(photos.insert().returning(photos.c.id), values).scalar_one()
+        self.report.photos += 1
+        if fitted is not None:
+            self._add_boxes(db, photo, fitted)
+            self._count(photo, row["hash"], fitted)
+
+    def _fitted(self, arrival: Arrival, row: Mapping[Any, Any]) -> Fitted | None:
+        if not arrival.claims:
+            return None
+        fitted = fit(arrival.claims, row["width"], row["height"], row["orientation"])
+        fitted.whole &= not arrival.unfinished
+        self._problems += fitted.faults
+        self._notes.update(dict.fromkeys(fitted.notes, 1))
+        if fitted.boxes:
+            return fitted
+        if not fitted.whole:
+            return None
+        if arrival.claims[0].labels.only_listed and not self.choices.listed_are_healthy:
+            if row.get("status", Status.UNLABELLED) == Status.UNLABELLED:
+                self._only_listed.add(row["hash"])
+            return None
+        return fitted
+
+    def _revisit(self, db: Connection, arrival: Arrival, known: Row[Any]) -> None:
+        this = photos.update().where(photos.c.id == known.id)
+        if known.removed:
+            db.execute(this.values(removed=False))
+            self.report.photos += 1
+        else:
+            self.report.already_there += 1
+        if known.split is None and arrival.split is not None:
+            db.execute(this.values(split=arrival.split, split_imported=True))
+        fitted = self._fitted(arrival, known._mapping)
+        if fitted is None:
+            return
+        held = _held(db, known.id)
+        twin = known.id in self._labelled_now
+        open_to_labels = known.status != Status.DONE and not known.edited
+        arriving = [(str(self._class_ids[key]), ignore, at) for key, ignore, at in fitted.boxes]
+        if not twin and (open_to_labels or self.choices.replace):
+            if known.status != _status(fitted) or not alike(held, arriving, pixels=0):
+                db.execute(boxes.delete().where(boxes.c.photo_id == known.id))
+                db.execute(this.values(status=_status(fitted), edited=False, disputed=False))
+                self._add_boxes(db, known.id, fitted)
+            self._count(known.id, known.hash, fitted)
+        elif alike(held, arriving):
+            return
+        elif twin:
+            db.execute(this.values(status=Status.IN_PROGRESS, disputed=True))
+            message = (
+                f"{arrival.name} is the same photo as {known.name} but has other labels; "
+                "the first were taken, and the photo is left in progress."
+            )
+            self._problems.append(Problem(str(arrival.name), message, cause="disputed"))
+        else:
+            message = (
+                f"{known.name} already has other labels, which were kept; to take those of "
+                f"{arrival.claims[0].file}, import again and choose to replace labels."
+            )
+            self._problems.append(Problem(known.name, message, cause="labels kept"))
+
+    def _add_boxes(self, db: Connection, photo: int, fitted: Fitted) -> None:
+        rows = [
+            corner_columns(corners)
+            | {"photo_id": photo, "class_id": self._class_ids[key], "ignore": ignore}
+            for key, ignore, corners in fitted.boxes
+        ]
+        if rows:
+            db.execute(boxes.insert().values(origin="imported"), rows)
+        if not fitted.whole:
+            self._partly_read.append(photo)
+
+    def _count(self, photo: int, digest: str, fitted: Fitted) -> None:
+        self._labelled_now.add(photo)
+        self._only_listed.discard(digest)
+        if digest not in self._had:
+            self._classes_of_new_photos.update(self._class_ids[key] for key, _, _ in fitted.boxes)
+        self._extents += fitted.extents
+        regions = sum(ignore for _, ignore, _ in fitted.boxes)
+        self._regions += regions
+        self.report.boxes += len(fitted.boxes) - regions
+        self.report.healthy += not fitted.boxes
+
+
+def _status(fitted: Fitted | None) -> Status:
+    if fitted is None:
+        return Status.UNLABELLED
+    return Status.DONE if fitted.whole else Status.IN_PROGRESS
+
+
+def _held(db: Connection, photo: int) -> list[Named]:
+    columns = boxes.c["class_id", "ignore", "x1", "y1", "x2", "y2"]
+    rows = db.execute(select(*columns).where(boxes.c.photo_id == photo))
+    return [(str(row[0]), row[1], row[2:]) for row in rows]

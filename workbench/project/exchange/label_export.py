@@ -1,0 +1,170 @@
+"""Writes the project's photos and labels in another tool's format. It overwrites nothing."""
+
+import glob
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from sqlalchemy import select
+
+from workbench.api import discovery
+from workbench.api.discovery import Plugins
+from workbench.api.format import Format, Outgoing
+from workbench.domain.errors import UserError
+from workbench.domain.files import STAGING, file_name, unused
+from workbench.domain.parallel import ahead
+from workbench.domain.photo import Split, Status
+from workbench.domain.progress import Progress, unwatched
+from workbench.domain.staging import recover, staged
+from workbench.domain.words import counted
+from workbench.imaging.portable import portable, portable_name
+from workbench.project.dataset import relations
+from workbench.project.dataset.snapshots import boxes_by_photo
+from workbench.project.dataset.splitting import settle
+from workbench.project.exchange.importing.sides import UNFINISHED
+from workbench.project.labels import classes
+from workbench.project.store.folder import Project
+from workbench_db.tables import photos
+
+
+@dataclass(frozen=True)
+class Report:
+    photos: int
+    boxes: int
+    folder: str
+    problems: Sequence[str] = ()
+    left_out: int = 0
+    """Done photos that are on no side, being related to validation or test photos."""
+
+    @property
+    def summary(self) -> str:
+        written = f"{counted(self.photos, 'photo')} and {counted(self.boxes, 'box')}"
+        text = f"Wrote {written} to {self.folder}."
+        if self.left_out:
+            text += (
+                " Kept out of the training part, being related to validation or test photos: "
+                f"{counted(self.left_out, 'photo')}."
+            )
+        return text
+
+
+def formats() -> Plugins[Format]:
+    """Those that can write."""
+    found = discovery.formats()
+    return replace(found, loaded={name: each for name, each in found.loaded.items() if each.write})
+
+
+def make_room(wanted: Path) -> Path:
+    """`wanted`, or a numbered name like it. What a killed export left under one is cleared."""
+    for earlier in wanted.parent.glob(f"{glob.escape(wanted.name)}*/{STAGING}"):
+        with suppress(OSError, UserError):  # It holds other files, or a job is writing to it.
+            recover(earlier.parent)
+            earlier.parent.rmdir()
+    return unused(wanted)
+
+
+def export(project: Project, out: Path, format: str, progress: Progress = unwatched) -> Report:
+    formats().named(format)
+    settle(project, progress)
+    with project.reading() as db:
+        listed = classes.read(db)
+        rows = db.execute(select(photos).where(~photos.c.removed).order_by(photos.c.sort_key)).all()
+        drawn = boxes_by_photo(db, [row.id for row in rows], [each.id for each in listed])
+        left_out = relations.left_out(*relations.read(db))
+    outgoing, files, problems = [], {}, []
+    unique = unique_names([PurePosixPath(row.name) for row in rows])
+    for row, boxes, (name, path) in zip(rows, drawn, unique, strict=True):
+        files[name] = project.photos / row.file
+        if not files[name].is_file():
+            problems.append(f"{row.name} is missing from the project; import it again.")
+            continue
+        status = Status(row.status)
+        if status == Status.IN_PROGRESS and not len(boxes):
+            status = Status.UNLABELLED  # An empty label file would call it healthy.
+        side = row.split or (Split.TRAIN if status == Status.DONE else None)
+        split = None if side is None or row.id in left_out else Split(side)
+        outgoing.append(Outgoing(name, path, row.width, row.height, boxes, status, split))
+    if not outgoing:
+        raise UserError("The project has no photos to export; import some first.")
+
+    def content(photo: Outgoing) -> bytes:
+        return portable(files[photo.name], photo.name)
+
+    report = write(out, format, outgoing, [each.name for each in listed], content, progress)
+    sideless = sum(photo.status == Status.DONE and photo.split is None for photo in outgoing)
+    return replace(report, problems=problems, left_out=sideless)
+
+
+def write(
+    out: Path,
+    format: str,
+    outgoing: Sequence[Outgoing],
+    names: Sequence[str],
+    content: Callable[[Outgoing], bytes],
+    progress: Progress,
+) -> Report:
+    """All of the files, or none: half a set of labels would make sick photos look healthy."""
+    writer = formats().named(format).write
+    assert writer is not None
+    files = dict(writer(outgoing, names))
+    files["classes.txt"] = "".join(f"{name}\n" for name in names)
+    unfinished = [
+        path
+        for path, each in files.items()
+        if isinstance(each, Outgoing) and each.status == Status.IN_PROGRESS
+    ]
+    if unfinished:
+        files[UNFINISHED] = "".join(f"{path}\n" for path in unfinished)
+
+    def refuse_to_overwrite() -> None:
+        for path in files:
+            if os.path.lexists(out / path):
+                raise UserError(f"{out / path} is already there; export to a new folder.")
+        for folder in {out / each for path in files for each in PurePosixPath(path).parents}:
+            if os.path.lexists(folder) and not folder.is_dir():
+                raise UserError(f"{folder} is already there; export to a new folder.")
+
+    def encoded(each: str | Outgoing) -> bytes:
+        return each.encode() if isinstance(each, str) else content(each)
+
+    recover(out)
+    refuse_to_overwrite()
+    with staged(out) as staging, closing(ahead(encoded, files.values())) as contents:
+        for done, (path, data) in enumerate(zip(files, contents, strict=True)):
+            progress(done / len(files), "Writing photos and labels")
+            (staging / path).parent.mkdir(parents=True, exist_ok=True)
+            (staging / path).write_bytes(data)
+        refuse_to_overwrite()  # Writing may have taken minutes.
+    return Report(len(outgoing), sum(len(photo.boxes.objects) for photo in outgoing), str(out))
+
+
+def unique_names(names: Sequence[PurePosixPath]) -> list[tuple[PurePosixPath, PurePosixPath]]:
+    """A flat name and a path for each photo. Label files go by the stem, in either letter case."""
+    paths = [portable_name(PurePosixPath(*map(file_name, name.parts))) for name in names]
+    stems = Counter(path.stem.casefold() for path in paths)
+    flat = [
+        PurePosixPath(path.name if stems[path.stem.casefold()] == 1 else "_".join(path.parts))
+        for path in paths
+    ]
+    return list(zip(_numbered(flat), _numbered(paths), strict=True))
+
+
+def _numbered(paths: Sequence[PurePosixPath]) -> list[PurePosixPath]:
+    def key(path: PurePosixPath) -> str:
+        return str(path.with_suffix("")).casefold()
+
+    wanted = set(map(key, paths))
+    numbers: Counter[str] = Counter()
+    result = []
+    for path in paths:
+        numbers[key(path)] += 1
+        given = path
+        while numbers[key(path)] > 1 and key(given) in wanted:
+            given = path.with_stem(f"{path.stem}_{numbers[key(path)]}")
+            numbers[key(path)] += key(given) in wanted
+        wanted.add(key(given))
+        result.append(given)
+    return result

@@ -1,0 +1,1 @@
+"""Photos, classes and boxes: reading them, and every edit."""

@@ -1,0 +1,1 @@
+"""Surveys that are kept in a project."""

@@ -1,0 +1,1 @@
+"""Planning, training, packing and scoring runs."""

@@ -1,0 +1,252 @@
+"""Scores runs on today's labels, and only on photos that none of them has learned from."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from workbench.api import discovery
+from workbench.domain.boxes import Boxes
+from workbench.domain.detections import with_area
+from workbench.domain.errors import Cancelled, UserError
+from workbench.domain.photo import Photo, Split
+from workbench.domain.progress import Progress, unwatched
+from workbench.domain.words import counted, points
+from workbench.evaluation.score import MIN_CONFIDENCE, Score, score
+from workbench.inference.nms import nms
+from workbench.jobs import events
+from workbench.jobs.job import WEIGHTS, PredictJob
+from workbench.jobs.supervisor import Supervisor
+from workbench.project.dataset import relations, snapshots
+from workbench.project.dataset.snapshots import Labelled, packed, unpacked
+from workbench.project.labels import classes
+from workbench.project.store.changes import among
+from workbench.project.store.folder import NotSaved, Project, setting
+from workbench.project.train import runs
+from workbench.project.train.runs import Run
+from workbench_db import tables
+
+_DIGEST = "scored weights of run {}"
+"""The setting that says which weights made a run's stored detections."""
+NOT_MEASURED = (
+    "The score is not measured, as no validation or test photo with boxes was kept from training; "
+    "label more photos, or add a test part on the Dataset page."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    run: Run
+    detections: Sequence[Boxes]
+    """For each of the trial's photos, in the trial's classes."""
+    score: Score
+
+    @property
+    def threshold(self) -> float:
+        return self.run.confidence
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    side: Split | None
+    """Test; val where there are no test photos, which is optimistic; None without either."""
+    classes: tuple[str, ...]
+    photos: tuple[Photo, ...]
+    entries: tuple[Entry, ...]
+    healthy: tuple[bool, ...]
+
+    @property
+    def basis(self) -> str:
+        if self.side is None:
+            return NOT_MEASURED
+        if self.side == Split.TEST:
+            return f"Scored on {counted(len(self.photos), 'test photo')}."
+        return (
+            f"Scored on {counted(len(self.photos), 'validation photo')}, as there are no test "
+            "photos. The figure is optimistic, since these photos also chose the weights."
+        )
+
+
+def in_words(entry: Entry) -> str:
+    if entry.score.map50 is None:
+        return f"{entry.run.name} is not measured."
+    precision, recall = entry.score.at(entry.threshold)
+    return (
+        f"{entry.run.name} finds {round(100 * recall)} of 100 objects, and "
+        f"{round(100 * precision)} of 100 finds are right (mAP50 {points(entry.score.map50)}, "
+        f"mAP50:95 {points(entry.score.map)})."
+    )
+
+
+def trial(
+    project: Project, ids: Sequence[int], supervisor: Supervisor, progress: Progress = unwatched
+) -> Trial:
+    chosen = [runs.get(project, run) for run in dict.fromkeys(ids)]
+    now = snapshots.current(project)
+    candidates = now.snapshot.photos
+    for rival in (run for run in chosen if run.state == runs.State.RIVAL):
+        seen = stored(project, rival, candidates)
+        candidates = tuple(photo for photo in candidates if photo.id in seen)
+    side, photos = _fair_photos(project, chosen, candidates)
+    entries = tuple(
+        entry(project, run, now, photos, detections(project, run, photos, supervisor, progress))
+        for run in chosen
+    )
+    return Trial(side, now.snapshot.classes, photos, entries, now.healthy)
+
+
+def entry(
+    project: Project, run: Run, now: Labelled, photos: Sequence[Photo], found: Mapping[int, Boxes]
+) -> Entry:
+    """Scores a run's detections, which are by photo and in the classes that it learned."""
+    then = snapshots.load(project, run.snapshot_id)
+    with project.reading() as db:
+        mapping = classes.positions(db, then.class_ids, now.class_ids)
+    moved = [in_current_classes(found[photo.id], mapping, run.recipe.nms_iou) for photo in photos]
+    return Entry(run, moved, score([photo.boxes for photo in photos], moved, len(now.class_ids)))
+
+
+def evaluate(
+    project: Project, run: int, supervisor: Supervisor, progress: Progress = unwatched
+) -> Trial:
+    """Score one run, and keep its test figures with it."""
+    digest = weights_digest(project, run)
+    result = trial(project, [run], supervisor, progress)
+    if result.side == Split.TEST:
+        scored = result.entries[0].score
+        figures = tables.runs.update().values(test_map50=scored.map50, test_map=scored.map)
+        with suppress(NotSaved), project.writing() as db:
+            if _is_current(project, run, digest):
+                db.execute(figures.where(tables.runs.c.id == run))
+    return result
+
+
+def unseen(
+    project: Project, chosen: Sequence[Run], candidates: Sequence[Photo], side: Split
+) -> tuple[Photo, ...]:
+    """Those of one side on which these runs may be scored.
+
+    No run trained on them or on a relative, and none was tuned on a test photo or a relative.
+    """
+    lineage = [each for run in chosen for each in (run, *runs.ancestors(project, run))]
+    table = tables.snapshot_photos
+    used = select(table.c.photo_id).where(
+        among(table.c.snapshot_id, [run.snapshot_id for run in lineage]),
+        table.c.split.in_([Split.TRAIN, Split.VAL] if side == Split.TEST else [Split.TRAIN]),
+    )
+    with project.reading() as db:
+        barred = relations.related_to(db, db.scalars(used.distinct()).all())
+    return tuple(photo for photo in candidates if photo.split == side and photo.id not in barred)
+
+
+def _fair_photos(
+    project: Project, chosen: Sequence[Run], candidates: Sequence[Photo]
+) -> tuple[Split | None, tuple[Photo, ...]]:
+    for side in (Split.TEST, Split.VAL):
+        photos = unseen(project, chosen, candidates, side)
+        if any(len(photo.boxes.objects) for photo in photos):
+            return side, photos
+    return None, ()
+
+
+def prediction(project: Project, run: Run, photos: tuple[Photo, ...]) -> PredictJob:
+    weights = runs.weights(project, run)
+    module = discovery.detectors().named(run.recipe.detector).module
+    names = snapshots.load(project, run.snapshot_id).snapshot.classes
+    return PredictJob(module, run.recipe, names, weights, photos)
+
+
+def store(db: Connection, run: int, found: Mapping[int, Boxes]) -> None:
+    rows = [{"photo_id": photo, "boxes": packed(boxes)} for photo, boxes in found.items()]
+    db.execute(tables.detections.insert().prefix_with("OR REPLACE").values(run_id=run), rows)
+
+
+def store_if_current(
+    project: Project, run: int, found: Mapping[int, Boxes], digest: str | None
+) -> None:
+    """Store what the weights with this digest have found, if they are still the run's."""
+    with suppress(NotSaved), project.writing() as db:  # They can be made again.
+        if not found or not _is_current(project, run, digest):
+            return
+        if setting(db, _DIGEST.format(run)) != digest:
+            db.execute(tables.detections.delete().where(tables.detections.c.run_id == run))
+            row = {"key": _DIGEST.format(run), "value": digest}
+            db.execute(tables.settings.insert().prefix_with("OR REPLACE").values(row))
+        store(db, run, found)
+
+
+def stored(project: Project, run: Run, photos: Sequence[Photo]) -> dict[int, Boxes]:
+    """By photo. Those that other weights have made are left out."""
+    table = tables.detections
+    wanted = (table.c.run_id == run.id) & among(table.c.photo_id, [photo.id for photo in photos])
+    with project.reading() as db:
+        rows = db.execute(select(*table.c["photo_id", "boxes"]).where(wanted)).all()
+        made_by = setting(db, _DIGEST.format(run.id))
+    # Without a digest they are of unknown weights, and serve only if they cannot be made again.
+    irreplaceable = made_by is None and run.recipe.detector not in discovery.detectors().loaded
+    if rows and not irreplaceable and weights_digest(project, run.id) not in (made_by, None):
+        return {}
+    return {photo: with_area(unpacked(content)) for photo, content in rows}
+
+
+def detections(
+    project: Project,
+    run: Run,
+    photos: Sequence[Photo],
+    supervisor: Supervisor,
+    progress: Progress,
+) -> dict[int, Boxes]:
+    """Like `stored`, once a worker has made those that are not there yet."""
+    digest = weights_digest(project, run.id)
+    found = stored(project, run, photos)
+    missing = tuple(photo for photo in photos if photo.id not in found)
+    if missing:
+        job = prediction(project, run, missing)
+        progress(0, f"Scoring run {run.id}")
+        with closing(supervisor.events(job)) as stream:
+            for event in stream:
+                if isinstance(event, events.Detected):
+                    found[event.photo] = Boxes.from_rows(event.rows)
+                    progress(len(found) / len(photos), f"Scoring run {run.id}")
+        if len(found) < len(photos):
+            raise Cancelled
+        if weights_digest(project, run.id) != digest:
+            raise UserError(f"Run {run.id} trained further while it was scored; try again.")
+        store_if_current(project, run.id, {photo.id: found[photo.id] for photo in missing}, digest)
+    return found
+
+
+def weights_digest(project: Project, run: int) -> str | None:
+    """The SHA-256 of the run's weights as they are now; None if it has none."""
+    file = project.run_folder(run) / WEIGHTS
+    try:
+        status = file.stat()
+        return _sha256(file, status.st_ino, status.st_size, status.st_mtime_ns)
+    except FileNotFoundError:
+        return None
+
+
+@lru_cache(maxsize=256)
+def _sha256(file: Path, *version: int) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def _is_current(project: Project, run: int, digest: str | None) -> bool:
+    """Ask inside the transaction that writes: a training that begins after it deletes all that."""
+    return not runs.is_locked(project, run) and weights_digest(project, run) == digest
+
+
+def in_current_classes(found: Boxes, mapping: Sequence[int], nms_iou: float) -> Boxes:
+    moved = found.renumbered(mapping)
+    kept = [position for position in mapping if position >= 0]
+    if len(set(kept)) == len(kept):
+        return moved
+    # Two merged classes would each report the same object.
+    scores = np.eye(max(kept) + 1)[moved.classes] * moved.scores[:, None]
+    return nms(moved.xyxy, scores, confidence=MIN_CONFIDENCE, iou=nms_iou)

@@ -1,0 +1,217 @@
+"""The one click: from the done photos to finished runs."""
+
+import math
+from base64 import b64decode
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import asdict, replace
+
+from workbench.api import discovery
+from workbench.api.detector import Weights
+from workbench.domain.boxes import Boxes
+from workbench.domain.clock import staying_awake, working_seconds
+from workbench.domain.errors import UserError, explained
+from workbench.domain.photo import Split
+from workbench.domain.progress import Progress, unwatched
+from workbench.domain.snapshot import Snapshot
+from workbench.domain.words import and_more, counted
+from workbench.jobs import events
+from workbench.jobs.job import TrainJob
+from workbench.jobs.supervisor import Supervisor
+from workbench.project.dataset import snapshots
+from workbench.project.labels import photos
+from workbench.project.store.folder import Project
+from workbench.project.train import planning, pretrained, runs, scoring, starts, variety
+from workbench.project.train.planning import Machine, Request
+from workbench.project.train.runs import Run, State
+
+_WINDING_UP_SECONDS = 3
+"""The most that passes between a worker's last epoch and the next detector's turn."""
+
+Listener = Callable[[int, events.Event], None]
+"""Takes a run's id and one of its events, which is already recorded."""
+
+
+def obstacle(project: Project, snapshot: Snapshot) -> str | None:
+    """Why training cannot start, with the remedy."""
+    needed = (*snapshot.side(Split.TRAIN), *snapshot.side(Split.VAL))
+    if lost := [photo.name for photo in needed if not photo.path.is_file()]:
+        return (
+            f"The project has lost the file of {lost[0]}{and_more(len(lost))}; import your photos "
+            "again, which keeps the labels, or remove the lost ones under Dataset, Health."
+        )
+    if any(len(photo.boxes.objects) for photo in snapshot.side(Split.TRAIN)):
+        return None
+    if not photos.statuses(project):
+        return "The project has no photos; import some first."
+    if waiting := len(photos.boxed_but_not_done(project)):
+        return (
+            f"The boxes are on {counted(waiting, 'photo')} in progress, and only done photos "
+            "train; mark them done."
+        )
+    if in_doubt := len(photos.boxed_but_in_doubt(project)):
+        return (
+            f"The boxes are on {counted(in_doubt, 'photo')} whose labels are disputed, partly read "
+            "or reopened; look at each on the Label page, and mark it done."
+        )
+    if any(len(photo.boxes.objects) for photo in snapshot.photos if photo.split is None):
+        return (
+            "All training photos with boxes overlap validation or test photos, so they are left "
+            "out. Choose Split differently on the Dataset page."
+        )
+    if any(len(photo.boxes.objects) for photo in snapshot.photos):
+        return "All boxes are on validation or test photos; label more, or split again on Dataset."
+    return "No photo has boxes yet; draw some on the Label page, and mark those photos done."
+
+
+def in_doubt_note(project: Project) -> str:
+    """Empty unless there are such photos."""
+    count = len(photos.boxed_but_in_doubt(project))
+    return (
+        "Left out until you have looked at them, as their labels are disputed, partly read or "
+        f"reopened: {counted(count, 'photo')}."
+        if count
+        else ""
+    )
+
+
+@staying_awake()
+def train(
+    project: Project,
+    request: Request,
+    supervisor: Supervisor,
+    listen: Listener,
+    started: float,
+    progress: Progress = unwatched,
+) -> list[Run]:
+    """Train each detector in turn. The minutes count from `started`, in `working_seconds`."""
+    made, failures = [], []
+    for run, began in planned(project, request, started, progress):
+        made.append(run)
+        try:
+            carry_on(project, run, supervisor, listen, began)
+        except UserError as error:  # The other detectors may well succeed.
+            failures.append(error)
+        if supervisor.stopping:
+            break
+    if len(failures) == len(made):
+        raise failures[0]
+    return [runs.get(project, run) for run in made]
+
+
+def labels_for(project: Project, request: Request, progress: Progress) -> snapshots.Labelled:
+    """What the request would train on, unless there is an obstacle."""
+    if request.snapshot is None:
+        labelled = snapshots.current(project, progress)
+    else:
+        labelled = snapshots.load(project, request.snapshot)
+    if reason := obstacle(project, labelled.snapshot):
+        raise UserError(reason)
+    return labelled
+
+
+def planned(
+    project: Project,
+    request: Request,
+    started: float,
+    progress: Progress = unwatched,
+    machine: Machine | None = None,
+    state: State = State.INTERRUPTED,
+) -> Iterator[tuple[int, float]]:
+    """Makes each run when its turn comes, with its share of the time that is left by then.
+
+    Gives its id, and the `working_seconds` from which its minutes count. Downloads do not count.
+    """
+    labelled = labels_for(project, request, progress)
+    machine = machine or planning.machine()
+    fetching = working_seconds()
+    entries = starts.choose(project, labelled.snapshot, request, machine, progress)
+    began = started + working_seconds() - fetching
+    snapshot = request.snapshot or snapshots.freeze(project, labelled)
+
+    spent = 0.0
+    for position, entry in enumerate(entries):
+        minutes = request.budget
+        if minutes is not None:
+            minutes = max(60 * minutes - spent, 1) / 60 / (len(entries) - position)
+        known = planning.facts(
+            labelled.snapshot, machine.speed * (minutes or planning.DEFAULT_MINUTES)
+        )
+        recipe = planning.recipe(entry.detector, entry.start.switches, request, known)
+        if not request.as_published:
+            recipe = variety.applied(project, labelled.snapshot, recipe)
+        recipe = replace(recipe, minutes=minutes, **request.settings)
+        marks = [entry.start.suffix, "as published" if request.as_published else ""]
+        marked = ", ".join(filter(None, marks))
+        title = f"{entry.detector.title} ({marked})" if marked else entry.detector.title
+        start = {
+            "title": entry.start.title,
+            "suffix": entry.start.suffix,
+            "weights": [asdict(each) for each in entry.start.weights],
+            "run": entry.earlier and entry.earlier.id,
+        }
+        plan = planning.in_words(entry.detector.title, entry.start.title, recipe, machine)
+        about = {"title": title, "start": start, "plan": plan, "message": entry.notes}
+        run = runs.create(project, recipe, snapshot_id=snapshot, state=state, **about)
+        yield run, began
+        # A worker that alone was suspended has worked for less than this process has.
+        reported = runs.get(project, run).seconds or math.inf
+        spent += min(working_seconds() - began, reported + _WINDING_UP_SECONDS)
+        began = working_seconds()
+
+
+def job_of(project: Project, run: Run, progress: Progress = unwatched) -> TrainJob:
+    job = TrainJob(
+        module=discovery.detectors().named(run.recipe.detector).module,
+        recipe=run.recipe,
+        snapshot=snapshots.load(project, run.snapshot_id).snapshot,
+        folder=project.run_folder(run.id),
+        cache=project.cache / "decoded",
+    )
+    weights = [Weights(**each) for each in run.start["weights"]]
+    if run.start["run"] is not None:
+        earlier = runs.get(project, run.start["run"])
+        return replace(
+            job,
+            earlier=runs.weights(project, earlier),
+            earlier_classes=snapshots.load(project, earlier.snapshot_id).snapshot.classes,
+            earlier_sources=tuple(each.source for each in weights),
+        )
+    return replace(job, start={each.source: pretrained.fetch(each, progress) for each in weights})
+
+
+def resume(project: Project, run: int, supervisor: Supervisor, listen: Listener) -> Run:
+    if not runs.resumable(project, runs.get(project, run)):
+        raise UserError(f"Run {run} has nothing to go on from; train a new run, starting from it.")
+    carry_on(project, run, supervisor, listen, working_seconds())
+    return runs.get(project, run)
+
+
+def carry_on(
+    project: Project, run: int, supervisor: Supervisor, listen: Listener, began: float
+) -> None:
+    validated: dict[int, Boxes] = {}
+    with runs.training(project, run):
+        try:
+            job = job_of(project, runs.get(project, run))
+            job = replace(job, spent=working_seconds() - began)
+            with closing(supervisor.events(job, job.folder / "train.json")) as stream:
+                for event in stream:
+                    if isinstance(event, events.Validated):
+                        validated[event.photo] = snapshots.unpacked(b64decode(event.boxes))
+                        continue
+                    _record(project, run, event)
+                    listen(run, event)
+        except (UserError, OSError) as error:
+            if not supervisor.stopping:
+                _record(project, run, events.Failed(explained(error)))
+                raise
+            runs.update(project, run, state=State.STOPPED)  # The window was closed on it.
+        digest = scoring.weights_digest(project, run)
+    scoring.store_if_current(project, run, validated, digest)
+
+
+def _record(project: Project, run: int, event: events.Event) -> None:
+    if not isinstance(event, events.Progressed | events.Detected):
+        with project.writing() as db:
+            runs.record(db, run, event)

@@ -1,0 +1,95 @@
+"""The user's choice of balancing and augmentation, and the varied training set written as files."""
+
+import tempfile
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from PIL import Image
+
+from workbench.api import discovery
+from workbench.api.format import Outgoing
+from workbench.dataset import balance
+from workbench.dataset.drawing import drawn, steps_per_epoch
+from workbench.dataset.photo_cache import PhotoCache
+from workbench.domain.errors import UserError
+from workbench.domain.photo import Split, Status
+from workbench.domain.progress import Progress, unwatched
+from workbench.domain.recipe import Augmentation, Recipe
+from workbench.domain.snapshot import Snapshot
+from workbench.imaging.portable import portable
+from workbench.project.dataset import snapshots
+from workbench.project.exchange import label_export
+from workbench.project.store.folder import Project
+from workbench.project.train import planning
+
+WRITTEN_SIZE = 640
+
+
+def presets(default: Augmentation) -> dict[str, Augmentation]:
+    detectors = discovery.detectors().loaded.values()
+    papers = {
+        f"As in {d.title}'s paper": d.published.augmentation for d in detectors if d.published
+    }
+    return {"Default": default, **papers, "None": Augmentation()}
+
+
+def balances(project: Project, snapshot: Snapshot) -> bool:
+    return bool(
+        project.setting(
+            "balance", balance.is_skewed(balance.box_counts(snapshot.side(Split.TRAIN)))
+        )
+    )
+
+
+def applied(project: Project, snapshot: Snapshot, recipe: Recipe) -> Recipe:
+    chosen = project.setting("augmentation")
+    return replace(
+        recipe,
+        augmentation=Augmentation(**chosen) if chosen else recipe.augmentation,
+        balance=balances(project, snapshot),
+    )
+
+
+def write_out(
+    project: Project, out: Path, format: str, rounds: int, progress: Progress = unwatched
+) -> label_export.Report:
+    """`rounds` epochs of training pictures. Validation and test photos are written as they are."""
+    snapshot = snapshots.current(project, progress).snapshot
+    training = snapshot.side(Split.TRAIN)
+    if not training:
+        raise UserError("There are no training photos; mark some photos done first.")
+    unique = label_export.unique_names([PurePosixPath(photo.name) for photo in snapshot.photos])
+    names = {photo.id: name for photo, (name, _) in zip(snapshot.photos, unique, strict=True)}
+    outgoing, files = [], {}
+    for photo in (*snapshot.side(Split.VAL), *snapshot.side(Split.TEST)):
+        name = names[photo.id]
+        files[name] = photo.path
+        outgoing.append(
+            Outgoing(name, name, photo.width, photo.height, photo.boxes, Status.DONE, photo.split)
+        )
+
+    recipe = applied(
+        project,
+        snapshot,
+        replace(planning.usual(snapshot), size=WRITTEN_SIZE, window=None, batch=1),
+    )
+    steps = rounds * steps_per_epoch(len(training), recipe)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        closing(drawn(training, recipe, PhotoCache(recipe.size), steps=steps)) as stream,
+    ):
+        for step, (picture,) in enumerate(stream, 1):
+            progress(step / steps, "Augmenting")
+            name = PurePosixPath(f"{names[picture.photo].stem}_aug{step}.jpg")
+            files[name] = Path(scratch, f"{step}.jpg")
+            image = Image.fromarray(picture.pixels)
+            image.save(files[name], quality=92)
+            outgoing.append(
+                Outgoing(name, name, *image.size, picture.boxes, Status.DONE, Split.TRAIN)
+            )
+
+        def content(photo: Outgoing) -> bytes:
+            return portable(files[photo.name], photo.name)
+
+        return label_export.write(out, format, outgoing, snapshot.classes, content, progress)

@@ -1,0 +1,126 @@
+"""Writes a network as one ONNX file, and proves that the file computes what torch does."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from threading import Event
+
+import numpy as np
+import onnx
+import torch
+from PIL import Image
+from torch import Tensor, nn
+
+from workbench.domain.errors import Cancelled, UserError, out_of_memory
+from workbench.domain.files import replacing
+from workbench.imaging.decode import Pixels
+from workbench.imaging.letterbox import STRIDE, letterbox, load
+from workbench.inference.card import INPUT, OUTPUTS, ModelCard
+from workbench.inference.model_checksum import serialised
+from workbench.inference.model_file import ModelFile
+from workbench.inference.tiling import cut
+from workbench.jobs.events import Emit, Exported, Progressed
+from workbench.jobs.job import ExportJob
+from workbench.nn.network import Network, as_images
+from workbench.worker.agreement import Difference, difference
+from workbench.worker.hardware import Hardware
+from workbench.worker.predict import raw_outputs
+from workbench.worker.weights import load_network
+
+_OPSET = 18
+_OTHER_SHAPE = (4 * STRIDE, 5 * STRIDE)
+"""A width and a height that the trace has not seen."""
+
+
+class _Deployed(nn.Module):
+    """From bytes to boxes and scores, so that a user of the file has only NMS left to do."""
+
+    def __init__(self, network: Network[object]) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        return self.network.decode(self.network(as_images(image)))
+
+
+def export(job: ExportJob, emit: Emit, stop: Event) -> None:
+    card = ModelCard.from_metadata(job.card, job.target.name)
+    emit(Progressed(0.0, "Converting the network"))
+    network = load_network(job.module, job.recipe, len(card.classes), job.weights)
+    model = to_onnx(network, len(card.classes))
+
+    job.target.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(job.target) as scratch:
+        scratch.write_bytes(serialised(model, job.card))
+        written, differences = ModelFile(scratch), list[Difference]()
+        for pixels in _pictures(job, card):
+            if stop.is_set():
+                raise Cancelled
+            share = len(differences) / (len(job.photos) + 1)
+            emit(Progressed(0.5 + share / 2, "Checking the model file"))
+            differences.append(_compared(network, written, pixels))
+        boxes, scores = np.max([(each.pixels, each.score) for each in differences], axis=0).tolist()
+        if any(each.matters for each in differences):
+            raise UserError(
+                f"The model file was not written, as its detections differ from the run's, by up "
+                f"to {boxes:.3g} pixels and {scores:.2g} in confidence. The fault lies in how "
+                f"{card.detector} is converted; report it to that detector's maker, and export a "
+                "run of another detector."
+            )
+    emit(Exported(len(job.photos), boxes, scores))
+
+
+def to_onnx(network: Network[object], classes: int) -> onnx.ModelProto:
+    example = torch.zeros(1, 2 * STRIDE, 3 * STRIDE, 3, dtype=torch.uint8)
+    file = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        # Tracing takes a second or two, and needs no symbolic shapes from a plugin's code.
+        torch.onnx.export(
+            _Deployed(network).eval(),
+            (example,),
+            file,  # type: ignore[arg-type]
+            dynamo=False,
+            opset_version=_OPSET,
+            input_names=[INPUT],
+            output_names=list(OUTPUTS),
+            dynamic_axes={INPUT: {1: "height", 2: "width"}},
+        )
+    model = onnx.load_from_string(file.getvalue())
+    # The tracer leaves these shapes nameless; whoever opens the file should be able to read them.
+    for output, width in zip(model.graph.output, (4, classes), strict=True):
+        shape: list[int | str] = [1, "cells", width]
+        output.type.CopyFrom(onnx.helper.make_tensor_type_proto(onnx.TensorProto.FLOAT, shape))
+    return model
+
+
+def _pictures(job: ExportJob, card: ModelCard) -> Iterator[Pixels]:
+    """The photos, and the last again in another shape: they may all be square.
+
+    Noise serves only where there is no photo. It drives a network far beyond anything that it has
+    seen, and rounding errors with it.
+    """
+    pixels = np.random.default_rng(0).integers(0, 256, (*_OTHER_SHAPE[::-1], 3), np.uint8)
+    for photo in job.photos:
+        pixels = cut(load(photo.path, card.size, photo.name).pixels, card.tile)[0].pixels
+        yield pixels
+    yield np.asarray(Image.fromarray(pixels).resize(_OTHER_SHAPE, Image.Resampling.BILINEAR))
+
+
+def _compared(network: Network[object], file: ModelFile, pixels: Pixels) -> Difference:
+    fixed_shape = UserError(
+        "The model file was not written, as it would not work on photos of every shape. The fault "
+        f"lies in how {file.card.detector} is converted; report it to that detector's maker, and "
+        "export a run of another detector."
+    )
+    boxes, scores = raw_outputs(network, Hardware(torch.device("cpu")), letterbox(pixels)[None])
+    try:
+        found = file.raw(pixels)
+    except UserError as error:
+        if error.__cause__ and out_of_memory(error.__cause__):
+            raise MemoryError from error
+        raise fixed_shape from error
+    if (found[0].shape, found[1].shape) != (boxes[0].shape, scores[0].shape):
+        raise fixed_shape
+    height, width = pixels.shape[:2]
+    return difference((boxes[0], scores[0]), found, width=width, height=height)

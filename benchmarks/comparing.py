@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 from material import spread
 from pycocotools.cocoeval import COCOeval
-from simulated import called_different, compared, model, scenes
-from test_score import as_coco
+from support.coco import as_coco
+from support.simulation import called_different, compared, model, scenes
 from windowed import timed, until, window
 
 from workbench.project.store.folder import Project

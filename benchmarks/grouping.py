@@ -21,7 +21,7 @@ from workbench.project.labels import photos
 from workbench.project.store.folder import Project
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from altering import altered
+from support.altered_copies import altered
 
 
 def named(folder: Path) -> dict:

@@ -70,7 +70,7 @@ def downloaded(*wanted):
 
 @pytest.fixture(scope="session")
 def _trained_once(tmp_path_factory):
-    from making import orchard, yolo_set
+    from support.factories import orchard, yolo_set
 
     folder = tmp_path_factory.mktemp("trained")
     orchard("import", folder / "p", yolo_set(folder / "in", 14))

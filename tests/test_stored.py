@@ -16,13 +16,13 @@ import os
 import shutil
 from dataclasses import replace
 from importlib import import_module
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from making import contents, details, orchard
-from seeded_weights import seeded_pixels, write_seeded_weights
+from support.factories import contents, details, orchard
+from support.paths import STORED
+from support.seeded_weights import seeded_pixels, write_seeded_weights
 
 from workbench.api import discovery
 from workbench.inference.model_file import ModelFile
@@ -36,8 +36,6 @@ from workbench.project.train import runs
 from workbench.worker.hardware import Hardware
 from workbench.worker.predict import raw_outputs
 from workbench.worker.weights import load_network
-
-STORED = Path(__file__).parent / "stored"
 
 
 def everything_in(folder):

@@ -1,0 +1,112 @@
+"""These need a card, but no Qt, database or installed package.
+
+From a bare checkout: PYTHONPATH=.:plugins:resources:tests python -m pytest --noconftest tests/worker/test_cuda.py
+"""
+
+from threading import Event
+
+import numpy as np
+import pytest
+import torch
+from support.painted_photos import CLASSES, FTR, GFCD, only, run, to_overfit, train_job
+
+from workbench.dataset.augment import Picture
+from workbench.domain.boxes import Boxes
+from workbench.inference.card import ModelCard
+from workbench.inference.model_file import ModelFile
+from workbench.jobs.events import Detected, Started, WeightsSaved
+from workbench.jobs.job import WEIGHTS, ExportJob, PredictJob
+from workbench.nn.network import build_network
+from workbench.worker.hardware import Hardware, choose_hardware
+from workbench.worker.predict import Predictor, raw_outputs
+from workbench.worker.train.batches import collate
+from workbench.worker.train.learner import Learner
+
+pytestmark = [
+    pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA card"),
+    pytest.mark.parametrize("detector", [FTR, GFCD], ids=lambda detector: detector.name),
+]
+
+
+def batch_of(pictures, side, count):
+    rng = np.random.default_rng(0)
+    low = rng.uniform(0, side - 40, (count, 2))
+    corners = np.hstack([low, low + rng.uniform(12, 40, (count, 2))])
+    boxes = Boxes.of(corners, np.arange(count) % 2, ignore=np.arange(count) == 0)
+    return collate(
+        [Picture(rng.integers(0, 256, (side, side, 3), np.uint8), boxes)] * pictures,
+        choose_hardware(),
+    )
+
+
+def learner_on(hardware, detector):
+    torch.manual_seed(0)
+    return Learner(build_network(detector.module, 2, {}), detector.recipe, hardware, print)
+
+
+@pytest.fixture
+def overfitted(detector, tmp_path):
+    job = train_job(detector, to_overfit(tmp_path), tmp_path, epochs=120)
+    return job, run(job, tmp_path)
+
+
+def test_a_worker_learns_on_the_card(overfitted):
+    _, events = overfitted
+    assert only(Started, events)[0].device == torch.cuda.get_device_name()
+    assert only(WeightsSaved, events)[-1].map50 >= 0.9
+
+
+def test_the_model_file_gives_the_cards_boxes(overfitted, tmp_path):
+    pytest.importorskip("onnx")
+    pytest.importorskip("onnxruntime")
+    from workbench.worker.export import export
+
+    job, _ = overfitted
+    recipe, photos, weights = job.recipe, job.snapshot.photos[:1], tmp_path / WEIGHTS
+    card = ModelCard(CLASSES, recipe.detector, recipe.size, 0.25, recipe.nms_iou).to_metadata()
+    target = tmp_path / "model.onnx"
+    export(ExportJob(job.module, recipe, weights, card, photos, target), print, Event())
+    events = run(PredictJob(job.module, recipe, CLASSES, weights, photos), tmp_path)
+    expected = Boxes.from_rows(only(Detected, events)[0].rows)
+    found = ModelFile(target).detect(photos[0].path)
+    assert len(found)
+    assert found.rows() == pytest.approx(expected[expected.scores >= 0.25].rows(), abs=0.01)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float32])
+def test_the_precisions_of_older_cards_learn(detector, dtype):
+    learner, batch = learner_on(Hardware(torch.device("cuda"), dtype), detector), batch_of(2, 96, 4)
+    losses = torch.stack([learner.step(batch, 0.0005, 0.5) for _ in range(60)])
+    assert losses.isfinite().all()
+    assert losses[-1] < 0.8 * losses.max()
+
+
+def test_a_step_never_waits_for_the_card(detector):
+    learner, batch = learner_on(choose_hardware(), detector), batch_of(4, 128, 10)
+    learner.step(batch, 0.0001, 0.5)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        learner.step(batch, 0.0001, 0.5)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+
+
+def test_a_recorded_graph_gives_the_same_boxes(detector):
+    hardware, rng = choose_hardware(), np.random.default_rng(0)
+    network = learner_on(hardware, detector).average
+    predictor = Predictor(network, hardware)
+    for _ in range(6):
+        pixels = rng.integers(0, 256, (2, 96, 128, 3), np.uint8)
+        assert predictor(pixels)[0] == pytest.approx(
+            raw_outputs(network, hardware, pixels)[0], abs=1e-3
+        )
+    assert predictor._recorded is not None
+
+
+def test_300_boxes_a_photo_need_little_more_memory_than_three(detector):
+    learner, peaks = learner_on(choose_hardware(), detector), []
+    for count in (3, 3, 300):
+        torch.cuda.reset_peak_memory_stats()
+        assert learner.step(batch_of(8, 640, count), 0.0001, 0.5).isfinite()
+        peaks.append(torch.cuda.max_memory_allocated())
+    assert peaks[2] - peaks[1] < 500e6

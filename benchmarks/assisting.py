@@ -16,17 +16,17 @@ from workbench.api.pretrained import DINOV2, RESNET18
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.photo import Split
 from workbench.domain.snapshot import Snapshot
-from workbench.evaluation.mistakes import Kind, mistakes
+from workbench.evaluation.label_errors import Kind, find_label_errors
 from workbench.evaluation.score import score
 from workbench.evaluation.suggestions import FIRST_THRESHOLD, best_threshold, undecided
 from workbench.jobs.events import Detected
-from workbench.jobs.job import WEIGHTS, ReviewJob, TrainJob
-from workbench.project.assist import lessons
+from workbench.jobs.job import WEIGHTS, CrossValidationJob, TrainJob
+from workbench.project.assist import background_jobs
 from workbench.project.train import pretrained
-from workbench.worker.assist.apprentice import Apprentice
+from workbench.worker.assist.active_learning import PhotoEmbeddings, most_useful
 from workbench.worker.assist.background import DRAFT_STEPS
-from workbench.worker.assist.second_opinion import review
-from workbench.worker.assist.usefulness import Likeness, most_useful
+from workbench.worker.assist.background_trainer import BackgroundTrainer
+from workbench.worker.assist.cross_validation import cross_validate
 from workbench.worker.weights import save_weights
 from workbench_plugins.detectors.quick import DETECTOR
 
@@ -36,11 +36,11 @@ class Background:
 
     def __init__(self, classes: tuple[str, ...], files: dict[str, Path], scratch: Path) -> None:
         self.classes, self.files, self.scratch = classes, files, scratch
-        self.apprentice, self.last, self.network = Apprentice(), None, None
+        self.apprentice, self.last, self.network = BackgroundTrainer(), None, None
 
     def teach(self, done: list) -> None:
         now, folder = Snapshot(self.classes, tuple(done)), self.scratch / str(len(done))
-        if lesson := lessons.next_lesson(DETECTOR, now, self.last, self.files, folder):
+        if lesson := background_jobs.next_job(DETECTOR, now, self.last, self.files, folder):
             *_, (_, self.network) = self.apprentice.learn(lesson)
             self.last = lesson
             save_weights(self.network, folder / WEIGHTS, 0)
@@ -76,7 +76,7 @@ def actions(truth: Boxes, shown: Boxes, current: int) -> tuple[int, int]:
 
 
 def labeller(snapshot: Snapshot, background: Background, seed: int) -> str:
-    photos = list(np.random.default_rng(seed).permutation(snapshot.side(Split.TRAIN))[:80])
+    photos = list(np.random.default_rng(seed).permutation(snapshot.split(Split.TRAIN))[:80])
     tried, helped, alone, picked = [], [], [], [0, 0]
     for n, photo in enumerate(photos):
         background.teach(photos[:n])
@@ -95,9 +95,9 @@ def labeller(snapshot: Snapshot, background: Background, seed: int) -> str:
 
 def first(snapshot: Snapshot, background: Background, seed: int) -> str:
     """The first lesson on ten photos: its first draft and its end, on the validation photos."""
-    done = np.random.default_rng(seed).permutation(snapshot.side(Split.TRAIN))[:10]
-    now, judges = Snapshot(snapshot.classes, tuple(done)), snapshot.side(Split.VAL)
-    lesson = lessons.next_lesson(DETECTOR, now, None, background.files, background.scratch)
+    done = np.random.default_rng(seed).permutation(snapshot.split(Split.TRAIN))[:10]
+    now, judges = Snapshot(snapshot.classes, tuple(done)), snapshot.split(Split.VAL)
+    lesson = background_jobs.next_job(DETECTOR, now, None, background.files, background.scratch)
     lines, began = [], time.perf_counter()
     for step, (share, network) in enumerate(background.apprentice.learn(lesson), 1):
         if step == DRAFT_STEPS[0] or share >= 1:
@@ -112,10 +112,10 @@ def first(snapshot: Snapshot, background: Background, seed: int) -> str:
 
 def order(snapshot: Snapshot, background: Background, seed: int) -> str:
     """After ten random photos, 30 more are chosen each way. Scored on validation photos."""
-    pool = list(np.random.default_rng(seed).permutation(snapshot.side(Split.TRAIN)))
-    done, waiting, judges = pool[:10], pool[10:210], snapshot.side(Split.VAL)
+    pool = list(np.random.default_rng(seed).permutation(snapshot.split(Split.TRAIN)))
+    done, waiting, judges = pool[:10], pool[10:210], snapshot.split(Split.VAL)
     background.teach(done)
-    likeness = Likeness(background.files[DINOV2.source], background.apprentice.hardware)
+    likeness = PhotoEmbeddings(background.files[DINOV2.source], background.apprentice.hardware)
     looks = np.array([likeness.of(photo) for photo in waiting + done])
     best = most_useful(list(map(background.see, waiting)), looks, [p.boxes for p in done])
     start, figures = background.last, []
@@ -129,7 +129,7 @@ def order(snapshot: Snapshot, background: Background, seed: int) -> str:
 
 def wrong_classes(snapshot: Snapshot, background: Background, seed: int) -> str:
     rng, count = np.random.default_rng(seed), len(snapshot.classes)
-    photos = [replace(p, boxes=Boxes.joined([p.boxes])) for p in snapshot.side(Split.TRAIN)]
+    photos = [replace(p, boxes=Boxes.joined([p.boxes])) for p in snapshot.split(Split.TRAIN)]
     every = [(n, box) for n, photo in enumerate(photos) for box in range(len(photo.boxes))]
     spoiled = {every[n] for n in rng.choice(len(every), round(0.05 * len(every)), replace=False)}
     for n, box in spoiled:
@@ -137,14 +137,16 @@ def wrong_classes(snapshot: Snapshot, background: Background, seed: int) -> str:
             photos[n].boxes.classes[box] + rng.integers(1, count)
         ) % count
     now = Snapshot(snapshot.classes, tuple(photos))
-    start, recipe = lessons.for_review(DETECTOR, now)
+    start, recipe = background_jobs.for_review(DETECTOR, now)
     files = {each.source: background.files[each.source] for each in start.weights}
     heard = []
-    review(
-        ReviewJob(TrainJob(DETECTOR.module, recipe, now, Path(), 0, files)), heard.append, Event()
+    cross_validate(
+        CrossValidationJob(TrainJob(DETECTOR.module, recipe, now, Path(), 0, files)),
+        heard.append,
+        Event(),
     )
     seen = {each.photo: Boxes.from_rows(each.rows) for each in heard if isinstance(each, Detected)}
-    queue = mistakes([p.boxes for p in photos], [seen[p.id] for p in photos], count)
+    queue = find_label_errors([p.boxes for p in photos], [seen[p.id] for p in photos], count)
     hits = [each.kind == Kind.WRONG_CLASS and (each.photo, each.box) in spoiled for each in queue]
     return (
         f"{sum(hits[:40])} of the first 40 entries; {sum(hits)} of {len(spoiled)} in all "

@@ -14,15 +14,15 @@ from material import orchard
 from workbench.domain.photo import Split
 from workbench.project.dataset import snapshots
 from workbench.project.labels import photos
-from workbench.project.store.changes import History
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import History
 
 
 def thin_out(folder: Path, names: list[str]) -> None:
     with Project(folder) as project:
-        snapshot = snapshots.current(project).snapshot
+        snapshot = snapshots.split_and_read(project).snapshot
         for kind in map(snapshot.classes.index, names):
-            showing = [p.id for p in snapshot.side(Split.TRAIN) if kind in p.boxes.classes]
+            showing = [p.id for p in snapshot.split(Split.TRAIN) if kind in p.boxes.classes]
             shuffled = np.random.default_rng(0).permutation(showing).tolist()
             photos.remove(History(project), shuffled[round(len(showing) / 10) :])
 

@@ -1,6 +1,6 @@
 """How often a click's first box matches the labelled one at IoU 0.5, and how long a click takes.
 
-    python benchmarks/clicking.py SET [--side val] [--photos N]
+    python benchmarks/clicking.py SET [--split val] [--photos N]
 
 Each click lands within a tenth of the box's sides from its middle. The sizes are those of the first
 ten training photos' boxes, and no detector helps.
@@ -26,9 +26,9 @@ from workbench.worker.assist.sam import Sam
 def clicks(snapshot, side: Split, count: int):
     """For each: the labelled box, the point, the taught sizes, the outlines and two times."""
     sam, rng = Sam(pretrained.fetch(SAM)), np.random.default_rng(0)
-    taught = snapshot.side(Split.TRAIN)[:10]
+    taught = snapshot.split(Split.TRAIN)[:10]
     shares = np.vstack([p.boxes.sizes / max(p.width, p.height) for p in taught])
-    for photo in rng.permutation([p for p in snapshot.side(side) if p not in taught])[:count]:
+    for photo in rng.permutation([p for p in snapshot.split(side) if p not in taught])[:count]:
         region = Region(photo.path, (0, 0, photo.width, photo.height))
         sizes = shares * max(photo.width, photo.height)
         began = time.perf_counter()
@@ -43,14 +43,14 @@ def clicks(snapshot, side: Split, count: int):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("set", type=Path)
-    parser.add_argument("--side", type=Split, default=Split.TEST)
+    parser.add_argument("--split", type=Split, default=Split.TEST)
     parser.add_argument("--photos", type=int, default=30)
     arguments = parser.parse_args()
     hits, times = [], []
     with tempfile.TemporaryDirectory() as scratch:
         snapshot = snapshot_of(arguments.set, Path(scratch, "project"))
         for box, point, sizes, outlines, *seconds in clicks(
-            snapshot, arguments.side, arguments.photos
+            snapshot, arguments.split, arguments.photos
         ):
             good = (
                 iou(box[None], likeliest_first(outlines, point, sizes, Boxes.of()).xyxy)[0] >= 0.5

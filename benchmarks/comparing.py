@@ -19,7 +19,7 @@ from support.simulation import called_different, compared, model, scenes
 from windowed import timed, until, window
 
 from workbench.project.store.folder import Project
-from workbench.project.train.scoring import Trial
+from workbench.project.train.scoring import Evaluation
 
 
 def honesty() -> None:
@@ -57,7 +57,7 @@ def speed() -> None:
         page = shown.bench.page("Compare")
         until(lambda: not page.bar.busy)
         page.display(page._content)
-        page._show((Trial(None, (), (), (), ()), comparison))
+        page._show((Evaluation(None, (), (), (), ()), comparison))
         for name in ("Confidence", "Confusion", "Errors"):
             page.tabs.buttons[name].click()
             view, figures, charts = page.evidence[name], [], []

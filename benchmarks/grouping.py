@@ -27,7 +27,7 @@ from support.altered_copies import altered
 def named(folder: Path) -> dict:
     with Project(folder) as project:
         about = photos.details(project, photos.matching(project))
-        return {about[p.id].name: p for p in snapshots.current(project).snapshot.photos}
+        return {about[p.id].name: p for p in snapshots.split_and_read(project).snapshot.photos}
 
 
 def copies_crossing(sets: list[Path], scratch: Path) -> None:

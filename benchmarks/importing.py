@@ -12,7 +12,7 @@ from pathlib import Path
 from material import different_photos, orchard
 from windowed import until, window
 
-from workbench.domain.progress import unwatched
+from workbench.domain.progress import no_progress
 from workbench.project.dataset.relations import regroup
 from workbench.project.store.folder import Project
 from workbench_db import tables
@@ -24,7 +24,7 @@ def grouping(folder: Path) -> str:
         with project.writing() as db:
             count = db.execute(tables.photos.update().values(group_id=None)).rowcount
         began = time.perf_counter()
-        regroup(project, unwatched)
+        regroup(project, no_progress)
     return f"Grouping {count:,} photos: {time.perf_counter() - began:.1f} s"
 
 

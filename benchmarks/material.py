@@ -13,7 +13,7 @@ from PIL import Image
 from sqlalchemy import select
 
 from workbench.dataset.sample import CLASSES, draw_leaf
-from workbench.domain.parallel import ahead
+from workbench.domain.parallel import prefetch
 from workbench.domain.snapshot import Snapshot
 from workbench.imaging.decode import decode
 from workbench.project.dataset import snapshots
@@ -35,7 +35,7 @@ def orchard(*words: object) -> str:
 def snapshot_of(labelled: Path, project: Path) -> Snapshot:
     orchard("import", project, labelled)
     with Project(project) as opened:
-        return snapshots.current(opened).snapshot
+        return snapshots.split_and_read(opened).snapshot
 
 
 def different_photos(source: Path, target: Path, numbers: range) -> list[Path]:
@@ -56,7 +56,7 @@ def different_photos(source: Path, target: Path, numbers: range) -> list[Path]:
         Image.fromarray(pixels).save(target / f"photo {number}.jpg", quality=92)
         return target / f"photo {number}.jpg"
 
-    return list(ahead(make, numbers))
+    return list(prefetch(make, numbers))
 
 
 def drawn_set(target: Path, count: int, size: tuple[int, int]) -> None:
@@ -75,7 +75,7 @@ def drawn_set(target: Path, count: int, size: tuple[int, int]) -> None:
             rows = [boxes.classes, shares.xyxy[:, :2] + shares.sizes / 2, shares.sizes]
             np.savetxt(file.with_suffix(".txt"), np.column_stack(rows), "%g")
 
-    list(ahead(make, range(count)))
+    list(prefetch(make, range(count)))
 
 
 def swell(folder: Path, photos: int, boxes: int, side: float = 0.025) -> None:

@@ -39,7 +39,7 @@ def offline():
 @pytest.fixture
 def short_lessons(monkeypatch, start_weights):
     """A brown spot on green is soon learned."""
-    monkeypatch.setattr("workbench.project.assist.lessons.STEPS", 50)
+    monkeypatch.setattr("workbench.project.assist.background_jobs.STEPS", 50)
 
 
 @pytest.fixture(scope="session")

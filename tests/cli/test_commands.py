@@ -11,8 +11,8 @@ from support.paths import ROOT
 
 from workbench.project.dataset import splitting
 from workbench.project.labels import classes
-from workbench.project.store.changes import History
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import History
 
 MAIN = ROOT / "main.py"
 QUICKLY = ("--detector", "gfcd-yoloxs", "--size", 64, "--epochs", 2)

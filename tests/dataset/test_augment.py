@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from workbench.dataset.augment import Picture, augment, batch_zoom
+from workbench.dataset.augment import Sample, augment, batch_zoom
 from workbench.domain.boxes import Boxes
 from workbench.domain.recipe import Augmentation
 from workbench.imaging.letterbox import PADDING, letterbox
@@ -21,7 +21,7 @@ def marked(rng, size=(160, 120)):
         top, bottom = np.sort(rng.choice(height // 8 + 1, 2, replace=False)) * 8
         pixels[top:bottom, left:right] = np.eye(3)[channel] * 255
         corners.append((left, top, right, bottom))
-    return Picture(pixels, Boxes.of(corners, (0, 2)))
+    return Sample(pixels, Boxes.of(corners, (0, 2)))
 
 
 def varied(seed, recipe, size=(160, 120)):
@@ -102,7 +102,7 @@ def test_each_setting_changes_the_picture_and_the_seed_repeats_it(name):
 
 
 def test_an_object_that_is_mostly_cut_away_becomes_an_ignore_region():
-    photo = Picture(np.zeros((100, 100, 3), np.uint8), Boxes.of([(0, 40, 20, 60)], [0]))
+    photo = Sample(np.zeros((100, 100, 3), np.uint8), Boxes.of([(0, 40, 20, 60)], [0]))
     outcomes = set()
     for seed in range(40):
         rng = np.random.default_rng(seed)
@@ -124,7 +124,7 @@ def test_an_ignore_region_stays_one():
 def test_crops_of_a_large_photo_with_one_lesion_mostly_show_it():
     pixels = np.zeros((1500, 2000, 3), np.uint8)
     pixels[1200:1230, 300:330] = 255
-    photo, rng = Picture(pixels, Boxes.of([300, 1200, 330, 1230], [0])), np.random.default_rng(0)
+    photo, rng = Sample(pixels, Boxes.of([300, 1200, 330, 1230], [0])), np.random.default_rng(0)
     settings = Augmentation(flip=0.5, scale=0.4)
     crops = [augment(photo, lambda: photo, settings, rng, canvas=(192, 192)) for _ in range(100)]
     assert 50 < sum(len(crop.boxes) for crop in crops) < 90

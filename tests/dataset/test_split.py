@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workbench.dataset.split import DEFAULT_SHARES, deal
+from workbench.dataset.split import DEFAULT_SHARES, stratified_split
 from workbench.domain.photo import Split
 
 
@@ -11,8 +11,10 @@ def test_every_class_is_shared_out_alike_and_no_photo_ever_moves(seed, count, cl
     rng = np.random.default_rng(seed)
     shown = rng.random((count, classes)) < rng.uniform(0.02, 0.4, classes)
     half = count // 2
-    early = deal(shown[:half], np.arange(half), [None] * half, DEFAULT_SHARES, seed)
-    later = deal(shown, np.arange(count), early + [None] * (count - half), DEFAULT_SHARES, seed)
+    early = stratified_split(shown[:half], np.arange(half), [None] * half, DEFAULT_SHARES, seed)
+    later = stratified_split(
+        shown, np.arange(count), early + [None] * (count - half), DEFAULT_SHARES, seed
+    )
     assert later[:half] == early
     for side, share in zip(Split, DEFAULT_SHARES, strict=True):
         here = np.array(later) == side
@@ -27,7 +29,7 @@ def test_every_class_is_shared_out_alike_and_no_photo_ever_moves(seed, count, cl
 def test_a_group_stays_together_and_the_seed_decides(seed):
     rng = np.random.default_rng(seed)
     shown, groups = rng.random((90, 3)) < 0.3, rng.integers(0, 40, 90)
-    sides = deal(shown, groups, [None] * 90, (0.8, 0, 0.2), seed)
+    sides = stratified_split(shown, groups, [None] * 90, (0.8, 0, 0.2), seed)
     assert len(set(zip(groups, sides, strict=True))) == len(set(groups))
     assert Split.VAL not in sides
-    assert sides == deal(shown, groups, [None] * 90, (0.8, 0, 0.2), seed)
+    assert sides == stratified_split(shown, groups, [None] * 90, (0.8, 0, 0.2), seed)

@@ -18,7 +18,7 @@ from workbench.domain.errors import UserError
 from workbench.inference.model_checksum import is_damaged, serialised
 from workbench.inference.model_file import ModelFile
 from workbench.worker.train.checkpoint import Checkpoint
-from workbench.worker.train.starting import read_tensors, started_network
+from workbench.worker.train.initial_weights import initialise_network, read_tensors
 from workbench.worker.weights import fitness_of, load_network, save_weights
 
 STORED = ROOT / "tests" / "stored" / "0002"
@@ -64,7 +64,7 @@ def test_every_reader_of_weights_checks_them(weights, tmp_path):
     with pytest.raises(UserError, match="damaged or cut short"):
         load_network(GFCD.module, GFCD.recipe, 2, weights)
     with pytest.raises(UserError, match="damaged or cut short"):
-        started_network(replace(train_job(GFCD, [], tmp_path), earlier=weights))
+        initialise_network(replace(train_job(GFCD, [], tmp_path), earlier=weights))
 
 
 def test_released_weights_pass_unless_they_are_cut_short(tmp_path):

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.factories import contents, orchard, write, yolo_set
 
-from workbench.domain.errors import UserError, explained
+from workbench.domain.errors import UserError, error_message
 from workbench.domain.files import file_name, replacing
 from workbench.domain.staging import recover, staged
 from workbench.imaging.files import walk, without_program_output
@@ -61,7 +61,7 @@ def test_a_file_that_stays_locked_is_named_and_kept(tmp_path, refusing):
     refusing(lambda *_: True)
     with pytest.raises(OSError) as raised, replacing(target) as scratch:
         scratch.write_text("new")
-    assert explained(raised.value).startswith(f"{target} is read-only, locked or in use")
+    assert error_message(raised.value).startswith(f"{target} is read-only, locked or in use")
     assert files_in(tmp_path) == {"survey.csv": "old"}
 
 

@@ -11,8 +11,8 @@ from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Photo
 from workbench.evaluation.comparison import MISSED, RIGHT, WRONG
 from workbench.evaluation.errors import ERRORS, Outcome
-from workbench.evaluation.seeds import welch
-from workbench.reports import comparison_tables, exhibits
+from workbench.evaluation.significance import welch
+from workbench.reports import comparison_items, comparison_tables
 
 
 @pytest.mark.parametrize("burst", [1, 3])
@@ -66,7 +66,7 @@ def test_each_kind_of_error_is_counted_and_priced(one_of_each):
 
 
 def test_the_confusion_matrix_has_a_background_both_ways(one_of_each):
-    rows = exhibits.confusion(one_of_each, 0, 0.5).table.rows
+    rows = comparison_items.confusion(one_of_each, 0, 0.5).table.rows
     assert rows == [["rot", 1, 1, 2], ["mildew", 0, 0, 0], ["background", 3, 0, 0]]
     marked, _ = one_of_each.marked(0, 0, 0.85)
     assert marked.classes.tolist() == [WRONG, RIGHT, MISSED, MISSED, MISSED]
@@ -112,7 +112,7 @@ def test_small_objects_open_on_groups_of_equal_count_and_places_follow():
     for photo in photos:
         photo.boxes.xyxy[:, 3] += rng.uniform(0, 20, len(photo.boxes))
     places = {"site": [""] * 40, "block": ["east", ""] * 20}
-    ways = exhibits.breakdowns(compared(photos, model(rng, photos, 2), places=places))
+    ways = comparison_items.breakdowns(compared(photos, model(rng, photos, 2), places=places))
     assert next(iter(ways)) == "By object size, in groups of equal count"
     assert "By site" not in ways
     counts = [row["Examples"] for row in next(iter(ways.values()))().table.records]

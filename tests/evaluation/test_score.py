@@ -11,7 +11,7 @@ from support.coco import CLASSES, as_coco
 
 from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Photo
-from workbench.evaluation.bootstrap import drawn, map50s
+from workbench.evaluation.bootstrap import map50s, resample
 from workbench.evaluation.score import score, score_matches
 from workbench.evaluation.sensitivity import by_object_size
 
@@ -145,7 +145,7 @@ def test_a_resample_scores_as_its_photos_would_if_they_were_repeated(seed):
     rng = np.random.default_rng(seed)
     photos, found = zip(*(random_photo(rng, n, n % 4, 12) for n in range(6)), strict=True)
     found = [Boxes.of(each.xyxy, each.classes, scores=rng.random(12)) for each in found]
-    truths, draws = [photo.boxes for photo in photos], drawn([0, 0, 1, 2, 3, 4], 3, seed)
+    truths, draws = [photo.boxes for photo in photos], resample([0, 0, 1, 2, 3, 4], 3, seed)
     assert (draws[0] == draws[1]).all()
     resampled = map50s(score(truths, found, CLASSES).matches, draws)
     for column, quick in zip(draws.T, resampled, strict=True):

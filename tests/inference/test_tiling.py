@@ -20,9 +20,9 @@ def test_no_object_is_doubled_or_halved_at_a_seam(seed, width, height):
     for x in range(rng.integers(30), width, 75):
         for y in range(rng.integers(30), height, 75):
             pixels[y : y + rng.integers(5, 58), x : x + rng.integers(5, 58)] = 255
-    parts = tiling.cut(pixels, 256)
+    parts = tiling.cut_tiles(pixels, 256)
     assert len({part.pixels.shape for part in parts}) == 1
-    found = tiling.merged(parts, [seeing(part.pixels) for part in parts], 0.25, 0.5)
+    found = tiling.merge_tiles(parts, [seeing(part.pixels) for part in parts], 0.25, 0.5)
     truth, _ = seeing(pixels)
     assert len(found) == len(truth)
     assert (iou(truth.astype(float), found.xyxy).max(axis=1) > 0.99).all()

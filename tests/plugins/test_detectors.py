@@ -8,19 +8,19 @@ import pytest
 import torch
 from support.painted_photos import FTR, GFCD, QUICK, paint, train_job
 
-from workbench.dataset.augment import Picture
+from workbench.dataset.augment import Sample
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.errors import UserError
 from workbench.nn import assign as assigning
+from workbench.nn.anchors import anchor_points
 from workbench.nn.assign import assign, sim_ota, task_aligned
-from workbench.nn.cells import cells_of
 from workbench.nn.losses import complete_iou, distribution_focal
 from workbench.nn.network import build_network, count_parameters
 from workbench.worker.hardware import Hardware
 from workbench.worker.train.batches import batches, collate
+from workbench.worker.train.frozen_backbone import FeatureExtractor
 from workbench.worker.train.schedule import Schedule
-from workbench.worker.train.trunk import Trunk
 
 YOLOX = {"focus": False, "attention": "none", "residual_edges": 0}
 both_rules = pytest.mark.parametrize("rule", [task_aligned, sim_ota])
@@ -29,7 +29,7 @@ both_rules = pytest.mark.parametrize("rule", [task_aligned, sim_ota])
 def truths_of(*pictures):
     blank = np.zeros((1, 1, 3), np.uint8)
     return collate(
-        [Picture(blank, boxes) for boxes in pictures], Hardware(torch.device("cpu"))
+        [Sample(blank, boxes) for boxes in pictures], Hardware(torch.device("cpu"))
     ).truths
 
 
@@ -136,7 +136,7 @@ def test_ignore_regions_stay_so_in_parts_of_stored_features(tmp_path):
     photo = replace(paint(tmp_path, 0, (128, 128)), boxes=labels)
     recipe = train_job(QUICK, [photo], tmp_path, size=128, window=96).recipe
     cpu = Hardware(torch.device("cpu"))
-    trunk = Trunk(build_network(QUICK.module, 2, {"trunk": "dino"}), cpu)
+    trunk = FeatureExtractor(build_network(QUICK.module, 2, {"trunk": "dino"}), cpu)
     with closing(batches(trunk, cpu, [photo], PhotoCache(128), Schedule(recipe, 0, 1, 0))) as made:
         truths = next(made).truths
     assert (truths.classes[truths.real] == 1).all()
@@ -149,7 +149,7 @@ def scene(counts, seed=0):
     """Random predictions on a 128-pixel square, and pictures with these numbers of truths."""
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
-    cells = cells_of([torch.empty(1, 1, side, side) for side in (16, 8, 4)])
+    cells = anchor_points([torch.empty(1, 1, side, side) for side in (16, 8, 4)])
     reach = (torch.rand(len(counts), 336, 4) + 0.5) * 16
     boxes = torch.cat([cells.centres - reach[..., :2], cells.centres + reach[..., 2:]], 2)
     pictures = []

@@ -6,7 +6,7 @@ import torch
 from support.painted_photos import GFCD, train_job
 from support.yolox_s import YoloxS
 
-from workbench.worker.train.starting import started_network
+from workbench.worker.train.initial_weights import initialise_network
 from workbench_plugins.detectors.gfcd_yoloxs import YOLOX_S
 
 
@@ -16,7 +16,7 @@ def test_at_step_0_gfcd_computes_what_yolox_does_on_its_own_kind_of_input(tmp_pa
     assert round(sum(map(torch.numel, learned)) / 1e6, 2) == 8.97  # YOLOX-s's, on COCO.
     torch.save({"model": yolox.tensors}, file)
     job = replace(train_job(GFCD, [], tmp_path), start={YOLOX_S.source: file})
-    network = started_network(job).eval().requires_grad_(False)
+    network = initialise_network(job).eval().requires_grad_(False)
     for number, level in enumerate(network.head.levels):  # Ours start anew; these show the branch.
         level.classes.weight.copy_(yolox.tensors[f"head.cls_preds.{number}.weight"][:2])
         level.classes.bias.copy_(yolox.tensors[f"head.cls_preds.{number}.bias"][:2])

@@ -14,9 +14,9 @@ from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Photo
 from workbench.imaging.marking import mark
-from workbench.reports import exhibits, look
+from workbench.reports import comparison_items, style
 from workbench.reports.charts import Curve, draw_learning
-from workbench.reports.look import LIGHT, Look, printed, save
+from workbench.reports.style import LIGHT, ChartStyle, render, save
 
 pytestmark = pytest.mark.filterwarnings("error")
 NAME = r"_run $\oops$"
@@ -45,34 +45,37 @@ def rendered(figure, exhibit=None):
 
 
 def test_names_are_shown_as_they_were_typed(figure, comparison):
-    assert f">{NAME}<" in rendered(figure, exhibits.errors(comparison, [0.5]))
-    for exhibit in (exhibits.by_class(comparison), exhibits.confusion(comparison, 0, 0.5)):
+    assert f">{NAME}<" in rendered(figure, comparison_items.errors(comparison, [0.5]))
+    for exhibit in (
+        comparison_items.by_class(comparison),
+        comparison_items.confusion(comparison, 0, 0.5),
+    ):
         assert all(f">{text}<" in rendered(figure, exhibit) for text in CLASSES[:2])
 
 
 def test_a_missed_class_scores_zero_and_one_without_examples_says_so(figure, comparison):
-    assert rendered(figure, exhibits.by_class(comparison)).count(">No examples<") == 1
+    assert rendered(figure, comparison_items.by_class(comparison)).count(">No examples<") == 1
     assert [bars[0].get_height() for bars in figure.axes[0].containers] == [1, 0]
 
 
 def test_size_groups_show_their_counts(figure, comparison):
     svg = rendered(
-        figure, exhibits.breakdowns(comparison)["By object size, in the paper's groups"]()
+        figure, comparison_items.breakdowns(comparison)["By object size, in the paper's groups"]()
     )
     assert ">XS 0–10%<" in svg
     assert (svg.count(">1 box<"), svg.count(">No examples<")) == (2, 3)
 
 
 def test_drawing_again_replaces_the_curves(figure, comparison):
-    rendered(figure, exhibits.pr_curves(comparison))
+    rendered(figure, comparison_items.pr_curves(comparison))
     assert [set(line.get_ydata()) for line in figure.axes[0].lines] == [{0.5}]
-    assert ">No examples<" in rendered(figure, exhibits.pr_curves(comparison, 2))
+    assert ">No examples<" in rendered(figure, comparison_items.pr_curves(comparison, 2))
     assert (len(figure.axes), len(figure.legends), len(figure.axes[0].lines)) == (1, 1, 0)
 
 
 def test_learning_joins_the_epochs_that_were_validated(figure):
     curve = Curve(NAME, "#0072b2", [(1, 3.0, 0.1), (2, 2.0, None), (3, 1.5, 0.4)])
-    draw_learning([curve], figure, Look(background="#101010"))
+    draw_learning([curve], figure, ChartStyle(background="#101010"))
     assert figure.axes[1].lines[0].get_xydata().tolist() == [[1, 0.1], [3, 0.4]]
     assert to_hex(figure.get_facecolor()) == "#101010"
     draw_learning([Curve(NAME, "#0072b2", [(1, 3.0, None)])], figure, LIGHT)
@@ -82,7 +85,7 @@ def test_learning_joins_the_epochs_that_were_validated(figure):
 
 
 def test_a_chart_is_saved_in_the_format_that_its_name_says(comparison, tmp_path):
-    draw = exhibits.pr_curves(comparison).draw
+    draw = comparison_items.pr_curves(comparison).draw
     for name, start in (("a.PNG", b"\x89PNG"), ("a.svg", b"<?xml"), ("a.pdf", b"%PDF")):
         save(draw, tmp_path / name)
         assert (tmp_path / name).read_bytes().startswith(start)
@@ -101,14 +104,17 @@ def test_charts_use_a_font_that_was_installed_after_matplotlib(monkeypatch):
     """matplotlib warns of each letter that it lacks, and warnings are errors here."""
     own = [font for font in fontManager.ttflist if font.name == "DejaVu Sans"]
     monkeypatch.setattr(fontManager, "ttflist", own)
-    look._registered.cache_clear()
+    style._registered.cache_clear()
     truth = Boxes.of([(0, 0, 10, 10)], [0])
     photos = [Photo(1, Path(), 100, 100, truth)]
     comparison = compared(photos, [truth], classes=("黑腐病 Viña", "霜霉病"), name="模型")
-    for exhibit in (exhibits.by_class(comparison), exhibits.confusion(comparison, 0, 0.5)):
-        assert b"LastResort" not in printed(exhibit.draw, "svg") + printed(exhibit.draw, "pdf")
+    for exhibit in (
+        comparison_items.by_class(comparison),
+        comparison_items.confusion(comparison, 0, 0.5),
+    ):
+        assert b"LastResort" not in render(exhibit.draw, "svg") + render(exhibit.draw, "pdf")
     monkeypatch.undo()
-    look._registered.cache_clear()
+    style._registered.cache_clear()
 
 
 @needs_chinese

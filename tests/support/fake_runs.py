@@ -10,7 +10,7 @@ from workbench.project.train import runs, scoring
 
 def add_run(project, finds=None, *, own, state="finished", seconds=60):
     """It finds exactly the boxes of the photos for which `finds` is true, and claims `own`."""
-    now = snapshots.current(project)
+    now = snapshots.split_and_read(project)
     run = runs.create(
         project,
         Recipe("gfcd-yoloxs"),

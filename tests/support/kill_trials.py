@@ -18,8 +18,8 @@ from support.factories import contents, details, orchard, yolo_set
 from workbench.project.exchange.importing import plan, sources, store
 from workbench.project.labels import boxes
 from workbench.project.labels.boxes import Box
-from workbench.project.store.changes import History
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import History
 
 
 def victim(folder, source, seed):
@@ -28,7 +28,7 @@ def victim(folder, source, seed):
     history = History(project)
 
     def importing():
-        with sources.gathered([source]) as found:
+        with sources.open_sources([source]) as found:
             store.store(project, plan.make(project, found))
 
     threading.Thread(target=importing).start()

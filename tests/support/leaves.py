@@ -17,7 +17,7 @@ def sides(folder):
     """Where each photo is for training: None if it is left out."""
     names = {each.id: name for name, each in details(folder).items()}
     with Project(folder) as project:
-        return {names[p.id]: p.split for p in snapshots.current(project).snapshot.photos}
+        return {names[p.id]: p.split for p in snapshots.split_and_read(project).snapshot.photos}
 
 
 def labelled(path, picture):

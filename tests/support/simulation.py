@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Photo
-from workbench.evaluation.comparison import Comparison, Contender
+from workbench.evaluation.comparison import ComparedRun, Comparison
 from workbench.evaluation.score import score
 
 
@@ -44,7 +44,7 @@ def model(rng, photos, skill, classes=2, strays=3):
 def compared(photos, *models, classes=("rot", "mildew"), places=None, name="Run {}"):
     truths = [photo.boxes for photo in photos]
     runs = tuple(
-        Contender(n, name.format(n), "#0072b2", found, score(truths, found, len(classes)), 0.5)
+        ComparedRun(n, name.format(n), "#0072b2", found, score(truths, found, len(classes)), 0.5)
         for n, found in enumerate(models, 1)
     )
     return Comparison(classes, (False,) * len(classes), tuple(photos), places or {}, runs)

@@ -3,13 +3,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox
 from support.factories import contents, details, orchard, write, yolo_set
 
-from workbench.dataset.drawing import drawn
+from workbench.dataset.loader import load_batches
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.photo import Split
 from workbench.domain.recipe import Recipe
 from workbench.project.dataset import snapshots
 from workbench.project.labels import boxes
-from workbench.project.train import variety
+from workbench.project.train import augmentation_settings
 
 
 @pytest.fixture
@@ -53,9 +53,11 @@ def test_a_finding_opens_its_photos_and_its_remedy_works(user, page, tmp_path):
 
 def test_the_sliders_and_the_switch_decide_what_training_draws(user, page):
     def rare_draws():
-        snapshot = snapshots.current(user.workspace.project).snapshot
-        recipe = variety.applied(user.workspace.project, snapshot, Recipe("", size=64, batch=20))
-        batches = drawn(snapshot.side(Split.TRAIN), recipe, PhotoCache(64), steps=10)
+        snapshot = snapshots.split_and_read(user.workspace.project).snapshot
+        recipe = augmentation_settings.applied(
+            user.workspace.project, snapshot, Recipe("", size=64, batch=20)
+        )
+        batches = load_batches(snapshot.split(Split.TRAIN), recipe, PhotoCache(64), steps=10)
         return recipe, sum(picture.photo == 1 for batch in batches for picture in batch)
 
     user.click("Balancing")
@@ -97,7 +99,7 @@ def test_the_varied_set_is_written_out_and_its_test_photos_are_untouched(user, p
 
 def test_snapshots_are_listed_with_what_changed_since(user, page):
     project = user.workspace.project
-    snapshots.freeze(project, snapshots.current(project))
+    snapshots.freeze(project, snapshots.split_and_read(project))
     user.workspace.edit(boxes.delete, [1, 3])
     user.wait(lambda: not page.bar.busy)
     user.click("Snapshots")

@@ -10,9 +10,9 @@ from support.user import SHIFT
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.photo import Split
 from workbench.jobs.events import Learned
-from workbench.project.assist import lessons
+from workbench.project.assist import background_jobs
 from workbench.project.assist.suggester import Suggester
-from workbench.project.assist.suggestions import Offer
+from workbench.project.assist.suggestions import PhotoSuggestions
 from workbench.project.labels import boxes
 from workbench.project.labels.photos import Filter
 from workbench.project.train import runs
@@ -44,7 +44,7 @@ def offered(user, tmp_path):
     page = user.window.bench.page("Label")
     corners = [(x, 10, x + 20, 40) for x in (5, 35, 65, 95)]
     found = Boxes.of(corners, [1] * 4, scores=[0.9, 0.8, 0.7, 0.1])
-    page.suggesting.hear(Offer(user.workspace.photo, found, "Some model", None))
+    page.suggesting.hear(PhotoSuggestions(user.workspace.photo, found, "Some model", None))
     return page
 
 
@@ -200,7 +200,9 @@ def test_a_click_gives_a_box_and_more_clicks_and_a_key_change_that_one(user, tmp
 def test_a_missed_box_heads_the_review_queue_and_a_key_mends_it(
     user, tmp_path, start_weights, monkeypatch
 ):
-    monkeypatch.setattr(lessons, "for_review", lambda *given: lessons.plan(*given, 60))
+    monkeypatch.setattr(
+        background_jobs, "for_review", lambda *given: background_jobs.plan(*given, 60)
+    )
     spots = labelled(tmp_path, 15, 15)
     user.open(tmp_path / "p")
     user.press("Ctrl+A", "Del", "Space")

@@ -9,7 +9,7 @@ from support.factories import contents, orchard, photo, write, yolo_set
 from support.user import SHIFT
 
 from workbench.project.labels import classes
-from workbench.project.store.changes import History
+from workbench.project.store.undo import History
 
 LEAF = ("rot", 50, 25, 150, 75)
 

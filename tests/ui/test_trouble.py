@@ -12,7 +12,7 @@ from support.factories import contents, orchard, write, yolo_set
 from support.user import User
 
 from workbench.project.labels import boxes
-from workbench.ui.faults import Faults
+from workbench.ui.crash_dialog import CrashDialog
 from workbench.ui.window import Window
 
 OPENED = """
@@ -44,7 +44,7 @@ def folder(tmp_path):
 def faults(user, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)
     monkeypatch.setattr(threading, "excepthook", threading.excepthook)
-    made = Faults(user.window)
+    made = CrashDialog(user.window)
     made.log = tmp_path / "errors.log"
     return made
 

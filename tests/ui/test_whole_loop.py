@@ -104,7 +104,7 @@ def test_an_expert_queues_two_recipes_and_the_second_goes_on_from_the_first(user
     user.click("More")
     user.click(train.options.detectors["gfcd-yoloxs"])
     user.click(train.options.published)
-    user.pick(train.options.side, "256")
+    user.pick(train.options.size_choice, "256")
     user.type(1, train.options.numbers["epochs"])
     user.click(train.train_button)
     user.type(7, train.options.seed)

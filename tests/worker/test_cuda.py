@@ -10,7 +10,7 @@ import pytest
 import torch
 from support.painted_photos import CLASSES, FTR, GFCD, only, run, to_overfit, train_job
 
-from workbench.dataset.augment import Picture
+from workbench.dataset.augment import Sample
 from workbench.domain.boxes import Boxes
 from workbench.inference.card import ModelCard
 from workbench.inference.model_file import ModelFile
@@ -20,7 +20,7 @@ from workbench.nn.network import build_network
 from workbench.worker.hardware import Hardware, choose_hardware
 from workbench.worker.predict import Predictor, raw_outputs
 from workbench.worker.train.batches import collate
-from workbench.worker.train.learner import Learner
+from workbench.worker.train.trainer import Trainer
 
 pytestmark = [
     pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA card"),
@@ -34,14 +34,14 @@ def batch_of(pictures, side, count):
     corners = np.hstack([low, low + rng.uniform(12, 40, (count, 2))])
     boxes = Boxes.of(corners, np.arange(count) % 2, ignore=np.arange(count) == 0)
     return collate(
-        [Picture(rng.integers(0, 256, (side, side, 3), np.uint8), boxes)] * pictures,
+        [Sample(rng.integers(0, 256, (side, side, 3), np.uint8), boxes)] * pictures,
         choose_hardware(),
     )
 
 
 def learner_on(hardware, detector):
     torch.manual_seed(0)
-    return Learner(build_network(detector.module, 2, {}), detector.recipe, hardware, print)
+    return Trainer(build_network(detector.module, 2, {}), detector.recipe, hardware, print)
 
 
 @pytest.fixture
@@ -93,7 +93,7 @@ def test_a_step_never_waits_for_the_card(detector):
 
 def test_a_recorded_graph_gives_the_same_boxes(detector):
     hardware, rng = choose_hardware(), np.random.default_rng(0)
-    network = learner_on(hardware, detector).average
+    network = learner_on(hardware, detector).ema
     predictor = Predictor(network, hardware)
     for _ in range(6):
         pixels = rng.integers(0, 256, (2, 96, 128, 3), np.uint8)

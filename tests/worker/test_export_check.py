@@ -10,7 +10,7 @@ from workbench.domain.errors import UserError
 from workbench.inference.card import ModelCard
 from workbench.inference.model_file import ModelFile
 from workbench.jobs.job import ExportJob
-from workbench.nn.cells import cells_of, in_a_row
+from workbench.nn.anchors import anchor_points, flatten_levels
 from workbench.nn.network import Network
 from workbench.worker import export
 
@@ -47,10 +47,10 @@ class Tiny(Network):
         raise NotImplementedError
 
     def decode(self, output):
-        centres = cells_of([output], [32]).centres[None]
+        centres = anchor_points([output], [32]).centres[None]
         centres = centres * output.shape[3] / self._step("width", output.shape[3])
         boxes = torch.cat([centres - self.half_side, centres + self.half_side], 2)
-        return self._step("boxes", boxes), self._step("scores", in_a_row([output]).sigmoid())
+        return self._step("boxes", boxes), self._step("scores", flatten_levels([output]).sigmoid())
 
 
 @pytest.fixture
@@ -94,7 +94,7 @@ def test_the_box_of_a_cell_that_sees_nothing_is_not_judged(exported):
 
         def decode(self, output):
             boxes, scores = super().decode(output)
-            low = (cells_of([output], [32]).centres[None, :, 1:] > 290).float()
+            low = (anchor_points([output], [32]).centres[None, :, 1:] > 290).float()
             return boxes - low * self._step("shift", 0.0), scores * (1 - 0.9999 * low)
 
     assert exported(Blind(0.0, {"shift": lambda _: 5.0})).box_difference < 0.01

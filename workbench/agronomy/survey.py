@@ -20,7 +20,7 @@ _Z = 1.959964
 
 
 @dataclass(frozen=True, slots=True)
-class Examined:
+class SurveyedPhoto:
     """One photo."""
 
     name: str
@@ -59,7 +59,7 @@ class Cell:
 class Survey:
     classes: tuple[str, ...]
     healthy: tuple[bool, ...]
-    photos: Sequence[Examined]
+    photos: Sequence[SurveyedPhoto]
 
     @property
     def kinds(self) -> list[tuple[str, Floats]]:

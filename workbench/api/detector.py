@@ -47,7 +47,7 @@ SCRATCH = Start("random weights")
 
 
 @dataclass(frozen=True)
-class Facts:
+class DatasetStatistics:
     """What a recipe is chosen from. It knows the training photos only."""
 
     photos: int
@@ -81,9 +81,9 @@ class Detector:
     """The paper's network and settings."""
     starts: tuple[Start, ...] = (SCRATCH,)
     """The best first. A run takes the first whose weights can be had."""
-    prefer: Callable[[Facts], Start | None] = lambda _: None
+    prefer: Callable[[DatasetStatistics], Start | None] = lambda _: None
     """A start to try before the others, for these photos and this time."""
-    tune: Callable[[Recipe, Facts], Recipe] = lambda recipe, _: recipe
+    tune: Callable[[Recipe, DatasetStatistics], Recipe] = lambda recipe, _: recipe
     """Fits the default recipe, with its start's switches, to the photos and the time."""
     ablations: Mapping[str, Mapping[str, Switches]] = field(default_factory=dict)
     """The paper's, by name: each row's title and switches, with the yardstick first."""

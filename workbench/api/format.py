@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from workbench.api.label_files import BadLabels, Fault, LabelFile
-from workbench.api.layout import side_named as side_named
 from workbench.api.shapes import Member, objects_of
 from workbench.api.shapes import Shape as Shape
 from workbench.api.shapes import number as number

@@ -22,7 +22,7 @@ _SIDE_NAME = re.compile(
 )
 
 
-def side_named(name: str) -> Split | None:
+def split_named(name: str) -> Split | None:
     """The side that a folder or file name stands for: `valid` or `train2017`, not `test plot`."""
     match = _SIDE_NAME.fullmatch(name.strip().lower())
     return _SIDES.get(match[1]) if match else None
@@ -30,7 +30,7 @@ def side_named(name: str) -> Split | None:
 
 def set_root(folder: PurePosixPath) -> PurePosixPath:
     """The folder of the whole set: `apples` for `apples/labels/train`."""
-    while folder.name.lower() in KINDS or side_named(folder.name):
+    while folder.name.lower() in KINDS or split_named(folder.name):
         folder = folder.parent
     return folder
 

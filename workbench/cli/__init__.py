@@ -12,7 +12,7 @@ from pathlib import Path
 
 from workbench.cli.arguments import parse
 from workbench.cli.terminal import ending_tidily, open_closed_streams, say, write
-from workbench.domain.errors import Cancelled, UserError, explained
+from workbench.domain.errors import Cancelled, UserError, error_message
 
 _WINDOWS_LINK_LOOP = 1921  # ERROR_CANT_RESOLVE_FILENAME
 
@@ -42,7 +42,7 @@ def _run(given: list[str]) -> tuple[int, str]:
             text, fields = arguments.command(arguments)
         return 0, json.dumps(fields) if arguments.json else text
     except (UserError, OSError) as error:
-        message = explained(error)
+        message = error_message(error)
     except MemoryError:
         message = "There is not enough memory; close other programs and try again."
     except (Cancelled, KeyboardInterrupt):

@@ -16,16 +16,16 @@ _LISTED = 40
 def suggest(arguments: Namespace) -> Outcome:
     from workbench.jobs.supervisor import Supervisor
     from workbench.project.assist import suggestions
-    from workbench.project.assist.suggester import News, Order, Standing, Suggester
+    from workbench.project.assist.suggester import ModelStatus, Order, Suggester, Update
     from workbench.project.labels import boxes, classes, photos
     from workbench.project.store.folder import Project
 
-    offers: dict[int, suggestions.Offer] = {}
+    offers: dict[int, suggestions.PhotoSuggestions] = {}
     order: list[int] = []
-    standings: list[Standing] = []
+    standings: list[ModelStatus] = []
 
-    def hear(news: News) -> None:
-        if isinstance(news, Standing):
+    def hear(news: Update) -> None:
+        if isinstance(news, ModelStatus):
             standings.append(news)
             progress(0, news.text)
         elif isinstance(news, Order):
@@ -61,13 +61,13 @@ def suggest(arguments: Namespace) -> Outcome:
 
 def review(arguments: Namespace) -> Outcome:
     from workbench.jobs.supervisor import Supervisor
-    from workbench.project.assist import review
+    from workbench.project.assist import label_issues
     from workbench.project.labels import classes
     from workbench.project.store.folder import Project
 
     with Project(arguments.project) as project, progress_line() as progress:
-        review.consult(project, Supervisor(), progress)
-        doubts = review.queue(project) or []
+        label_issues.cross_validate(project, Supervisor(), progress)
+        doubts = label_issues.queue(project) or []
         names = {each.id: each.name for each in classes.listed(project)}
     lines = [f"{doubt.photo.name}: {doubt.text}" for doubt in doubts[:_LISTED]]
     total = f"Found {counted(len(doubts), 'likely mistake')}; see them under Dataset, Mistakes."

@@ -22,11 +22,11 @@ def sample(arguments: Namespace) -> Outcome:
 def restore(arguments: Namespace) -> Outcome:
     from workbench.project.checks import restoring
     from workbench.project.store import backups
-    from workbench.project.store.folder import in_plain_words
+    from workbench.project.store.folder import database_errors
     from workbench_db import schema
 
     folder = arguments.project
-    with in_plain_words(folder):
+    with database_errors(folder):
         if arguments.list:
             return _list_backups(folder)
         if arguments.backup is None and schema.is_sound(folder / DATABASE):
@@ -62,7 +62,7 @@ def _restore_command(folder: Path, backup: str) -> str:
 
 def import_(arguments: Namespace) -> Outcome:
     from workbench.project.exchange.importing import plan, store
-    from workbench.project.exchange.importing.sources import gathered
+    from workbench.project.exchange.importing.sources import open_sources
     from workbench.project.store import backups
     from workbench.project.store.folder import Project
 
@@ -72,12 +72,12 @@ def import_(arguments: Namespace) -> Outcome:
         look_again=arguments.look_again,
     )
     with (
-        gathered(arguments.paths) as source,
+        open_sources(arguments.paths) as source,
         Project.open_or_create(arguments.project) as project,
         progress_line() as progress,
     ):
         report = store.store(project, plan.make(project, source, progress), choices, progress)
-        backups.keep(project)
+        backups.back_up_if_changed(project)
     if report.only_listed:
         report.notes.append(
             f"Listed without any box, and so unlabelled: {counted(report.only_listed, 'photo')}. "

@@ -17,8 +17,10 @@ def export(arguments: Namespace) -> Outcome:
             project, arguments.run, arguments.file, Supervisor(), progress, int8=arguments.int8
         )
     fields = {"file": str(arguments.file), **asdict(written.check)}
-    if written.weighing is not None:
-        fields |= asdict(written.weighing) | {"recommended": written.weighing.recommended}
+    if written.int8_comparison is not None:
+        fields |= asdict(written.int8_comparison) | {
+            "recommended": written.int8_comparison.recommended
+        }
     return str(written), fields
 
 

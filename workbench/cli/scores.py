@@ -8,7 +8,7 @@ from workbench.domain.errors import UserError
 from workbench.domain.words import counted, points
 
 if TYPE_CHECKING:
-    from workbench.project.train.scoring import Entry, Trial
+    from workbench.project.train.scoring import Evaluation, RunScore
 
 
 def evaluate(arguments: Namespace) -> Outcome:
@@ -19,10 +19,10 @@ def evaluate(arguments: Namespace) -> Outcome:
     with Project(arguments.project) as project, progress_line() as progress:
         trial = scoring.evaluate(project, arguments.run, Supervisor(), progress)
     (entry,) = trial.entries
-    lines = [scoring.in_words(entry), trial.basis] if trial.side else [trial.basis]
+    lines = [scoring.describe_score(entry), trial.basis] if trial.split else [trial.basis]
     for name, each in zip(trial.classes, entry.score.classes, strict=True):
         figure = f"AP50 {points(each.ap50)} on {counted(each.examples, 'box')}"
-        lines += [f"  {name}: {figure if each.examples else 'no examples'}"] if trial.side else []
+        lines += [f"  {name}: {figure if each.examples else 'no examples'}"] if trial.split else []
     return "\n".join(lines), _trial_fields(trial) | _entry_fields(trial, entry)
 
 
@@ -37,9 +37,9 @@ def compare(arguments: Namespace) -> Outcome:
     if arguments.report and arguments.report.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"{arguments.report} cannot be a report; give a name that ends in .html.")
     with Project(arguments.project) as project, progress_line() as progress:
-        trial = scoring.trial(project, arguments.runs, Supervisor(), progress)
+        trial = scoring.score_runs(project, arguments.runs, Supervisor(), progress)
         if writing:
-            trial = comparing.measured(project, trial, Supervisor(), progress)
+            trial = comparing.measure_speeds(project, trial, Supervisor(), progress)
         comparison = comparing.comparison(project, trial)
     fields = _trial_fields(trial) | {"runs": [_entry_fields(trial, e) for e in trial.entries]}
     if comparison is None:
@@ -80,12 +80,12 @@ def rival(arguments: Namespace) -> Outcome:
     return f"Added {run.name}. {run.message}", {"run": run.id, "message": run.message}
 
 
-def _trial_fields(trial: "Trial") -> dict[str, Any]:
-    return {"split": trial.side, "photos": len(trial.photos), "note": trial.basis}
+def _trial_fields(trial: "Evaluation") -> dict[str, Any]:
+    return {"split": trial.split, "photos": len(trial.photos), "note": trial.basis}
 
 
-def _entry_fields(trial: "Trial", entry: "Entry") -> dict[str, Any]:
-    precision, recall = entry.score.at(entry.threshold) if trial.side else (None, None)
+def _entry_fields(trial: "Evaluation", entry: "RunScore") -> dict[str, Any]:
+    precision, recall = entry.score.at(entry.threshold) if trial.split else (None, None)
     return {
         "run": entry.run.id,
         "map50": entry.score.map50,

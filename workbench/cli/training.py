@@ -61,10 +61,10 @@ def study(arguments: Namespace) -> Outcome:
                 if arguments.ablation
                 else studies.of_recipes(project, arguments.runs, arguments.seeds)
             )
-            watched(arguments, lambda opened, *rest: studies.carry_out(opened, wanted, *rest))
+            watched(arguments, lambda opened, *rest: studies.train_study(opened, wanted, *rest))
             number = max(studies.listed(project))
         with progress_line() as progress:
-            scores, basis = studies.scores(project, number, Supervisor(), progress)
+            scores, basis = studies.score_study(project, number, Supervisor(), progress)
     table = comparison_tables.study(scores)
     if arguments.csv:
         write_csv(arguments.csv, table.header, table.rows)
@@ -138,7 +138,7 @@ def watched(
                     say(f"Epoch {epoch}: loss {loss:.3f}, validation mAP50 {points(map50)}")
 
         made = work(project, supervisor, listen, progress)
-        backups.keep(project)
+        backups.back_up_if_changed(project)
         ranked = ranking.presumed(project, made)
         if len(ranked) > 1:
             ranked = list(ranking.rank(project, made).runs)

@@ -19,7 +19,7 @@ MIN_VISIBLE = 0.4
 
 
 @dataclass(frozen=True)
-class Picture:
+class Sample:
     """A photo at a network's size, with its boxes in those pixels."""
 
     pixels: Pixels
@@ -48,21 +48,21 @@ def canvas_for(size: Floats) -> tuple[int, int]:
 
 
 def augment(
-    photo: Picture,
-    another: Callable[[], Picture],
+    photo: Sample,
+    another: Callable[[], Sample],
     settings: Augmentation,
     rng: Generator,
     *,
     zoom: float = 1.0,
     canvas: tuple[int, int] | None = None,
-) -> Picture:
+) -> Sample:
     """One variation of `photo`. With default settings it is the letterboxed photo.
 
     `another` gives a photo to mix in. `canvas` is the result's width and height.
     """
     canvas = canvas or canvas_for(photo.size * zoom)
 
-    def arranged(first: Picture) -> Picture:
+    def arranged(first: Sample) -> Sample:
         if rng.random() < settings.mosaic:
             return _mosaic([first, another(), another(), another()], canvas, zoom, settings, rng)
         frame = np.minimum(first.size * zoom, canvas)
@@ -72,18 +72,18 @@ def augment(
     if rng.random() < settings.mixup:
         second, share = arranged(another()), rng.uniform(0.4, 0.6)
         blend = cv2.addWeighted(picture.pixels, share, second.pixels, 1 - share, 0)
-        picture = Picture(np.asarray(blend), Boxes.joined([picture.boxes, second.boxes]))
+        picture = Sample(np.asarray(blend), Boxes.joined([picture.boxes, second.boxes]))
     pixels = _recoloured(picture.pixels, settings, rng)
-    return Picture(_degraded(pixels, settings, rng), picture.boxes, photo.photo)
+    return Sample(_degraded(pixels, settings, rng), picture.boxes, photo.photo)
 
 
 def _mosaic(
-    photos: list[Picture],
+    photos: list[Sample],
     canvas: tuple[int, int],
     zoom: float,
     settings: Augmentation,
     rng: Generator,
-) -> Picture:
+) -> Sample:
     width, height = canvas
     x, y = (round(side * rng.uniform(0.3, 0.7)) for side in canvas)
     tiles = product(((0, x), (x, width)), ((0, y), (y, height)))
@@ -97,17 +97,17 @@ def _mosaic(
         tile = _warp(photo, size, frame, rng.uniform(filling, zoom), settings, rng)
         pixels[top:bottom, left:right] = tile.pixels
         boxes.append(replace(tile.boxes, xyxy=np.add(tile.boxes.xyxy, (left, top, left, top))))
-    return Picture(pixels, Boxes.joined(boxes))
+    return Sample(pixels, Boxes.joined(boxes))
 
 
 def _warp(
-    photo: Picture,
+    photo: Sample,
     canvas: tuple[int, int],
     frame: Floats,
     zoom: float,
     settings: Augmentation,
     rng: Generator,
-) -> Picture:
+) -> Sample:
     """All the geometry in one resampling. `frame` is the part of the canvas that is aimed at."""
     cuts = (rng.uniform(0, min(settings.crop, 0.45), (2, 2)) * photo.size).astype(int)
     low, high = cuts[0], photo.size.astype(int) - cuts[1]
@@ -139,10 +139,10 @@ def _warp(
     moved = _moved(cropped, linear, shift)
     shown = moved.clipped(*canvas)
     in_view = _share(cropped, whole) * _share(shown, moved)
-    return Picture(np.asarray(pixels), _judged(shown, in_view))
+    return Sample(np.asarray(pixels), _judged(shown, in_view))
 
 
-def within(boxes: Boxes, left: int, top: int, width: int, height: int) -> Boxes:
+def crop_boxes(boxes: Boxes, left: int, top: int, width: int, height: int) -> Boxes:
     """The boxes of a part that is cut out of a picture."""
     moved = replace(boxes, xyxy=boxes.xyxy - (left, top, left, top))
     shown = moved.clipped(width, height)

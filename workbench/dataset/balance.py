@@ -26,7 +26,7 @@ def is_skewed(counts: NDArray[np.int64]) -> bool:
     return bool(totals.any() and totals.max() >= SKEW * totals[totals > 0].min())
 
 
-def draws(counts: NDArray[np.int64]) -> Floats:
+def sampling_weights(counts: NDArray[np.int64]) -> Floats:
     """How often each photo comes in an epoch, on average. An epoch stays as long as it was.
 
     Classes are brought halfway to equal, on a logarithmic scale. A photo is weighed by all of its

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.dataset.copies import Matrix, alignment
+from workbench.dataset.duplicates import Matrix, alignment
 from workbench.domain.photo import Photo
 from workbench.imaging.fingerprints import Fingerprint
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from workbench.domain.files import write_cached
 from workbench.domain.photo import Photo
-from workbench.imaging.letterbox import Shrunk, load
+from workbench.imaging.letterbox import Resized, load
 
 MEMORY_BYTES = 500_000_000
 DISK_BYTES = 4_000_000_000
@@ -23,12 +23,12 @@ class PhotoCache:
     def __init__(self, size: int, limit: int = MEMORY_BYTES, folder: Path | None = None) -> None:
         self._size = size
         self._room = limit
-        self._kept: dict[int, Shrunk] = {}
+        self._kept: dict[int, Resized] = {}
         self._lock = threading.Lock()
         self._folder = folder
         self._disk_room = _make_room(folder, size) if folder else 0
 
-    def get(self, photo: Photo) -> Shrunk:
+    def get(self, photo: Photo) -> Resized:
         if photo.id in self._kept:
             return self._kept[photo.id]
         shrunk = self._read(photo)
@@ -38,12 +38,12 @@ class PhotoCache:
                 self._room -= shrunk.pixels.nbytes
         return shrunk
 
-    def _read(self, photo: Photo) -> Shrunk:
+    def _read(self, photo: Photo) -> Resized:
         if self._folder is None or max(photo.width, photo.height) < 1.25 * self._size:
             return load(photo.path, self._size, photo.name)
         file = self._folder / f"{photo.path.stem}.{self._size}.npy"
         with suppress(OSError, ValueError, EOFError):  # Mapped, a crop reads only its own part.
-            return Shrunk(
+            return Resized(
                 np.load(file, mmap_mode=None if self._room > 3 * self._size**2 else "r"),
                 photo.width,
                 photo.height,

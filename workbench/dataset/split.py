@@ -48,7 +48,7 @@ def kinds_of(shown: NDArray[np.bool_]) -> NDArray[np.float64]:
     return np.column_stack([shown, ~shown.any(axis=1), np.ones(len(shown), bool)]).astype(float)
 
 
-def deal(
+def stratified_split(
     shown: NDArray[np.bool_],
     groups: NDArray[np.int64],
     sides: Sequence[Split | None],

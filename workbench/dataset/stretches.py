@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.dataset.neighbours import Neighbours
-from workbench.dataset.split import Pool, Shares, deal
+from workbench.dataset.split import Pool, Shares, stratified_split
 from workbench.domain.photo import Split
 
 _SHORTEST_TO_CUT = 12
@@ -20,7 +20,7 @@ _LEAST_TRAINING = 1 / 3
 _COST_OF_A_LOST_PHOTO = 2
 
 
-def deal_related(
+def split_related(
     pool: Pool, counted: NDArray[np.bool_], shares: Shares, seed: int
 ) -> list[Split | None]:
     """A side for each of the `counted` photos, which are done and are to come out in `shares`.
@@ -55,7 +55,9 @@ def deal_related(
                     sides[n] = sides[n] or (side if counted[n] else None)
 
     chosen = np.flatnonzero(counted).tolist()
-    dealt = deal(pool.shown[chosen], units[chosen], [sides[n] for n in chosen], shares, seed)
+    dealt = stratified_split(
+        pool.shown[chosen], units[chosen], [sides[n] for n in chosen], shares, seed
+    )
     for n, side in zip(chosen, dealt, strict=True):
         sides[n] = side
     return sides

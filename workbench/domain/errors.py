@@ -15,7 +15,7 @@ class Cancelled(Exception):
     """The user asked for the work to stop."""
 
 
-def explained(error: UserError | OSError) -> str:
+def error_message(error: UserError | OSError) -> str:
     if isinstance(error, UserError):
         return str(error)
     if error.errno in (errno.ENOSPC, errno.EDQUOT):

@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 THREADS = min(max(os.cpu_count() or 2, 2), 8)
 
 
-def ahead(
+def prefetch(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int = THREADS
 ) -> Generator[Result]:
     """Like `map`, in order. Closing the generator drops the work that has not begun."""

@@ -12,5 +12,5 @@ class Snapshot:
     classes: tuple[str, ...]
     photos: tuple[Photo, ...]
 
-    def side(self, split: Split) -> tuple[Photo, ...]:
+    def split(self, split: Split) -> tuple[Photo, ...]:
         return tuple(photo for photo in self.photos if photo.split == split)

@@ -1,6 +1,6 @@
 """Numbers and names as they are said to the user."""
 
-SIDE_NAMES = {"train": "Training", "val": "Validation", "test": "Test"}
+SPLIT_NAMES = {"train": "Training", "val": "Validation", "test": "Test"}
 
 
 def counted(count: int, thing: str) -> str:

@@ -32,7 +32,7 @@ class Interval:
         return f"{points(self.low)} to {points(self.high)}".replace("-", "−")
 
 
-def drawn(groups: ArrayLike, resamples: int = RESAMPLES, seed: int = 0) -> Draws:
+def resample(groups: ArrayLike, resamples: int = RESAMPLES, seed: int = 0) -> Draws:
     """Related photos are drawn together. The first column is the test set as it is."""
     names, member_of = np.unique(groups, return_inverse=True)
     counts = np.random.default_rng(seed).multinomial(

@@ -21,7 +21,7 @@ MARK_KEY = "Blue is right, red is wrong, and yellow was not found."
 
 
 @dataclass(frozen=True, eq=False)
-class Contender:
+class ComparedRun:
     """A run. What is None was not measured."""
 
     id: int
@@ -49,12 +49,12 @@ class Comparison:
     photos: tuple[Photo, ...]
     places: Mapping[str, Sequence[str]]
     """For site, block and date: each photo's, or an empty text."""
-    runs: tuple[Contender, ...]
+    runs: tuple[ComparedRun, ...]
     remarks: Sequence[str] = ()
 
     @cached_property
     def draws(self) -> Draws:
-        return bootstrap.drawn([photo.group for photo in self.photos])
+        return bootstrap.resample([photo.group for photo in self.photos])
 
     @cached_property
     def resampled(self) -> list[Floats]:

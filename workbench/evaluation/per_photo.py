@@ -9,7 +9,7 @@ from workbench.evaluation.matching import Matches
 
 
 @dataclass(frozen=True)
-class Judged:
+class PhotoMetrics:
     """One class. The first four count photos."""
 
     found: int
@@ -49,13 +49,15 @@ def counts(matches: Matches, threshold: float) -> NDArray[np.int64]:
     return np.bincount(cells, minlength=matches.examples.size).reshape(matches.examples.shape)
 
 
-def judged(true: NDArray[np.int64], counted: NDArray[np.int64]) -> Judged:
+def photo_metrics(true: NDArray[np.int64], counted: NDArray[np.int64]) -> PhotoMetrics:
     """Each has one class's boxes for each photo."""
     clear, false_alarms, missed, found = np.bincount(
         2 * (true > 0) + (counted > 0), minlength=4
     ).tolist()
     off = counted - true
-    return Judged(found, missed, false_alarms, clear, float(np.abs(off).mean()), float(off.mean()))
+    return PhotoMetrics(
+        found, missed, false_alarms, clear, float(np.abs(off).mean()), float(off.mean())
+    )
 
 
 def _share(part: int, whole: int) -> float | None:

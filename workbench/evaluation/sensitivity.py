@@ -19,7 +19,7 @@ _LOPSIDED = 0.7
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class Subset:
     """Some of the truths, and each run's matches among those."""
 
     name: str
@@ -28,7 +28,7 @@ class Part:
 
 def by_object_size(
     photos: Sequence[Photo], runs: Sequence[Sequence[Boxes]], classes: int, *, equal: bool = False
-) -> list[Part]:
+) -> list[Subset]:
     """Each size group is scored by itself, as COCO does its area ranges."""
     truths = [photo.boxes for photo in photos]
     bounds = _quantiles(_shares(photos), 4) if equal else list(SIZES.values())[:-1]
@@ -41,7 +41,7 @@ def by_object_size(
     edges = [f"{100 * each:.2g}" for each in (0, *bounds)] + ["100"]
     marks = [""] * len(edges) if equal else [f"{name} " for name in SIZES]
     return [
-        Part(
+        Subset(
             f"{marks[n]}{edges[n]}–{edges[n + 1]}%",
             [match(truths, found, classes, partial(in_group, n)) for found in runs],
         )
@@ -51,7 +51,7 @@ def by_object_size(
 
 def by_photo_size(
     photos: Sequence[Photo], runs: Sequence[Matches], *, equal: bool = False
-) -> list[Part]:
+) -> list[Subset]:
     sides = _sides(photos)
     bounds = _quantiles(sides, 3) if equal else list(PHOTO_SIZES.values())[:-1]
     spans = [f"to {each:,.0f} px" for each in bounds]
@@ -60,10 +60,10 @@ def by_photo_size(
     return by_label([names[n] for n in np.searchsorted(bounds, sides)], runs, names)
 
 
-def by_label(labels: Sequence[str], runs: Sequence[Matches], names: Sequence[str]) -> list[Part]:
+def by_label(labels: Sequence[str], runs: Sequence[Matches], names: Sequence[str]) -> list[Subset]:
     """`labels` has one of the `names` for each photo."""
     return [
-        Part(name, [_within(matches, np.array(labels) == name) for matches in runs])
+        Subset(name, [_within(matches, np.array(labels) == name) for matches in runs])
         for name in names
     ]
 

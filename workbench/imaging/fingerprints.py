@@ -48,7 +48,7 @@ def _place(folder: Path, photo: Path) -> Path:
     return folder / "fingerprints" / photo.stem
 
 
-def keep(folder: Path, photo: Path, picture: Image.Image) -> Fingerprint:
+def save(folder: Path, photo: Path, picture: Image.Image) -> Fingerprint:
     made = fingerprint(picture).to_bytes()
     write_cached(_place(folder, photo), made)
     return Fingerprint.from_bytes(made)
@@ -59,7 +59,7 @@ def cached(folder: Path, photo: Path) -> Fingerprint:
     with suppress(OSError, ValueError):
         return Fingerprint.from_bytes(_place(folder, photo).read_bytes())
     with suppress(UnreadablePhoto):
-        return keep(folder, photo, thumbnail(folder, photo))
+        return save(folder, photo, thumbnail(folder, photo))
     return fingerprint(Image.new("L", (64, 64)))
 
 

@@ -15,7 +15,7 @@ PADDING = 114
 
 
 @dataclass(frozen=True)
-class Shrunk:
+class Resized:
     """An upright photo whose longer side is a network's size, with the size that it had."""
 
     pixels: Pixels
@@ -31,15 +31,15 @@ class Shrunk:
         return with_area(boxes.scaled(*scale).clipped(self.width, self.height))
 
 
-def load(path: Path, size: int, name: str = "") -> Shrunk:
+def load(path: Path, size: int, name: str = "") -> Resized:
     with opened(path, name) as image:
-        return shrunk(image, size)
+        return resize(image, size)
 
 
-def shrunk(image: Image.Image, size: int) -> Shrunk:
+def resize(image: Image.Image, size: int) -> Resized:
     original = upright_size(image)
     picture = upright(image, size).resize(fitted(original, size), Image.Resampling.BILINEAR)
-    return Shrunk(np.asarray(picture), *original)
+    return Resized(np.asarray(picture), *original)
 
 
 def letterbox(pixels: Pixels) -> Pixels:

@@ -16,7 +16,7 @@ def _place(cache: Path, photo: Path) -> Path:
     return cache / "thumbnails" / f"{photo.stem}.jpg"
 
 
-def keep(cache: Path, photo: Path, picture: Image.Image) -> None:
+def save(cache: Path, photo: Path, picture: Image.Image) -> None:
     encoded = io.BytesIO()
     picture.save(encoded, "JPEG", quality=85)
     write_cached(_place(cache, photo), encoded.getvalue())
@@ -27,5 +27,5 @@ def thumbnail(cache: Path, photo: Path) -> Image.Image:
         return upright(image)
     with opened(photo) as image:
         picture = upright(image, SIZE)
-    keep(cache, photo, picture)
+    save(cache, photo, picture)
     return picture

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from workbench.agronomy.survey import Examined, Survey
+from workbench.agronomy.survey import Survey, SurveyedPhoto
 from workbench.domain.boxes import Boxes
-from workbench.domain.errors import UserError, explained
+from workbench.domain.errors import UserError, error_message
 from workbench.domain.manifest import replacing_results
-from workbench.domain.parallel import THREADS, ahead
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.parallel import THREADS, prefetch
+from workbench.domain.progress import Progress, no_progress
 from workbench.domain.words import counted
 from workbench.inference import outputs
 from workbench.inference.card import ModelCard
-from workbench.inference.examining import DISK_FULL, Examiner, Found, Places
 from workbench.inference.model_file import ModelFile
-from workbench.inference.recognising import recognised
+from workbench.inference.predictor import DISK_FULL, PhotoDetections, Places, Predictor
+from workbench.inference.result_recognition import recognised
 from workbench.inference.sources import is_video, named_files
 
 ReportWriter = Callable[["Summary", Path], None]
@@ -37,7 +37,7 @@ class Summary:
     card: ModelCard
     confidence: float
     out: Path
-    examined: list[Examined] = field(default_factory=list)
+    examined: list[SurveyedPhoto] = field(default_factory=list)
     """Each once, though there may be copies."""
     photos: int = 0
     frames: int = 0
@@ -61,7 +61,7 @@ class Summary:
         return text
 
 
-def survey_of(card: ModelCard, examined: Sequence[Examined]) -> Survey:
+def survey_of(card: ModelCard, examined: Sequence[SurveyedPhoto]) -> Survey:
     return Survey(card.classes, tuple(name in card.healthy for name in card.classes), examined)
 
 
@@ -70,8 +70,8 @@ def detect(
     sources: Sequence[Path],
     out: Path,
     options: Options = Options(),
-    progress: Progress = unwatched,
-    found: Callable[[Found], None] = lambda _: None,
+    progress: Progress = no_progress,
+    found: Callable[[PhotoDetections], None] = lambda _: None,
 ) -> Summary:
     """`found` gets each photo of the survey as it comes. A stop keeps the earlier results."""
     problems: list[str] = []
@@ -86,7 +86,7 @@ def detect(
     marked = outputs.marked_names(suffixes) if options.marked else {}
     names = [*outputs.TABLES, *([outputs.REPORT] if options.report else []), *marked.values()]
     with _replacing(out, names) as new:
-        examiner = Examiner(
+        examiner = Predictor(
             model,
             confidence=confidence,
             places=options.places,
@@ -120,7 +120,7 @@ def _replacing(out: Path, names: Sequence[str], *, keep_earlier: bool = False) -
             yield new
     except OSError as error:
         if error.errno in DISK_FULL or isinstance(error, PermissionError):
-            raise UserError(explained(error)) from error
+            raise UserError(error_message(error)) from error
         raise UserError(
             f"The results cannot be written to {out} ({error.strerror}); choose another folder."
         ) from error
@@ -128,18 +128,18 @@ def _replacing(out: Path, names: Sequence[str], *, keep_earlier: bool = False) -
 
 def _examine_all(
     named: Mapping[str, Path],
-    examiner: Examiner,
+    examiner: Predictor,
     summary: Summary,
     *,
     write: Callable[[str, Boxes], None],
     progress: Progress,
-    found: Callable[[Found], None],
+    found: Callable[[PhotoDetections], None],
 ) -> None:
     """The photos, several at a time, and then the videos. Adds each to the summary."""
     videos = {name: path for name, path in named.items() if is_video(path)}
     photos = [(name, path) for name, path in named.items() if name not in videos]
     seen = set[str]()
-    with closing(ahead(lambda pair: examiner.examine_photo(*pair), photos)) as results:
+    with closing(prefetch(lambda pair: examiner.examine_photo(*pair), photos)) as results:
         for done, (result, problems) in enumerate(results):
             progress(done / len(named), f"Looking at photo {done + 1:,} of {len(photos):,}")
             summary.problems += problems

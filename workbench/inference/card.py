@@ -17,7 +17,7 @@ _VERSION_KEY = "orchard_format"
 
 
 @dataclass(frozen=True)
-class Record:
+class ClassErrors:
     """How one class fared at the model's threshold."""
 
     boxes: int
@@ -31,12 +31,12 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Tested:
+class ModelScores:
     split: str
     photos: int
     map50: float
     map: float
-    classes: tuple[Record, ...]
+    classes: tuple[ClassErrors, ...]
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class ModelCard:
     """The classes that stand for healthy tissue."""
     licences: tuple[str, ...] = ()
     """Of the weights that it started from."""
-    tested: Tested | None = None
+    tested: ModelScores | None = None
     trained_on: tuple[str, ...] = ()
 
     def to_metadata(self) -> dict[str, str]:
@@ -89,8 +89,8 @@ class ModelCard:
                     f"{name} was made by a newer version of Orchard Workbench; update to use it."
                 )
             if tested := json.loads(metadata.get("tested", "null")):
-                records = tuple(Record(**each) for each in tested["classes"])
-                tested = Tested(**tested | {"classes": records})
+                records = tuple(ClassErrors(**each) for each in tested["classes"])
+                tested = ModelScores(**tested | {"classes": records})
             card = cls(
                 texts("classes"),
                 metadata["detector"],

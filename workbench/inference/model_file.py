@@ -14,7 +14,7 @@ from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
 from workbench.domain.parallel import THREADS
 from workbench.imaging.decode import Pixels
-from workbench.imaging.letterbox import Shrunk, letterbox, load
+from workbench.imaging.letterbox import Resized, letterbox, load
 from workbench.inference import tiling
 from workbench.inference.card import DAMAGED, INPUT, OUTPUTS, ModelCard
 from workbench.inference.model_checksum import is_damaged
@@ -58,15 +58,15 @@ class ModelFile:
         """The detections in pixels of the upright photo, by default at the card's threshold."""
         return self.detect_loaded(load(photo_path, self.card.size), confidence)
 
-    def detect_loaded(self, photo: Shrunk, confidence: float | None = None) -> Boxes:
+    def detect_loaded(self, photo: Resized, confidence: float | None = None) -> Boxes:
         """Like `detect`, for a photo that was loaded at the card's size."""
         if confidence is None:
             confidence = self.card.threshold
         if not 0 <= confidence <= 1:
             raise UserError(f"A confidence of {confidence:g} is impossible; give one from 0 to 1.")
-        parts = tiling.cut(photo.pixels, self.card.tile)
+        parts = tiling.cut_tiles(photo.pixels, self.card.tile)
         outputs = [self.raw(part.pixels) for part in parts]
-        return photo.to_photo(tiling.merged(parts, outputs, confidence, self.card.nms_iou))
+        return photo.to_photo(tiling.merge_tiles(parts, outputs, confidence, self.card.nms_iou))
 
 
 def runtime() -> ModuleType:

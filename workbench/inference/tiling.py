@@ -18,7 +18,7 @@ _EDGE = 3
 
 
 @dataclass(frozen=True)
-class Part:
+class Tile:
     pixels: Pixels
     left: int
     top: int
@@ -26,7 +26,7 @@ class Part:
     """Whether the photo goes on beyond its left, top, right and bottom."""
 
 
-def cut(pixels: Pixels, tile: int | None) -> list[Part]:
+def cut_tiles(pixels: Pixels, tile: int | None) -> list[Tile]:
     """Tiles of one size. Without a `tile`, the one part is the whole picture."""
     height, width = pixels.shape[:2]
     side = tile or max(height, width)
@@ -36,7 +36,7 @@ def cut(pixels: Pixels, tile: int | None) -> list[Part]:
         return [round(start) for start in np.linspace(0, max(length - side, 0), count).tolist()]
 
     return [
-        Part(
+        Tile(
             pixels[y : y + side, x : x + side],
             x,
             y,
@@ -46,8 +46,8 @@ def cut(pixels: Pixels, tile: int | None) -> list[Part]:
     ]
 
 
-def merged(
-    parts: Sequence[Part],
+def merge_tiles(
+    parts: Sequence[Tile],
     outputs: Sequence[tuple[NDArray[np.float32], NDArray[np.float32]]],
     confidence: float,
     iou: float,

@@ -70,7 +70,7 @@ class MeasureJob:
 
 
 @dataclass(frozen=True)
-class ReviewJob:
+class CrossValidationJob:
     """Report the detections on each photo of `lesson`, by a network that did not learn from it."""
 
     lesson: TrainJob
@@ -128,5 +128,14 @@ class Click:
     """The width and height of the project's usual box, if it has any."""
 
 
-Job = TrainJob | PredictJob | ExportJob | ProbeJob | MeasureJob | ReviewJob | SuggestJob | ClickJob
+Job = (
+    TrainJob
+    | PredictJob
+    | ExportJob
+    | ProbeJob
+    | MeasureJob
+    | CrossValidationJob
+    | SuggestJob
+    | ClickJob
+)
 Message = Job | Rank | Pause | Prepare | Click

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from workbench.nn.cells import Cells, inside
+from workbench.nn.anchors import AnchorPoints, inside
 from workbench.nn.losses import iou
-from workbench.nn.network import Truths
+from workbench.nn.network import Targets
 
 MOST_CELLS = 13
 """No rule gives a truth more cells than this."""
@@ -20,7 +20,7 @@ MOST_CELLS = 13
 PAIRS = 8_000_000
 """Truth and cell pairs weighed at once, 32 MB a table. A crowded batch is taken in parts."""
 
-Rule = Callable[[Tensor, Tensor, Cells, Truths], tuple[Tensor, Tensor, Tensor]]
+Rule = Callable[[Tensor, Tensor, AnchorPoints, Targets], tuple[Tensor, Tensor, Tensor]]
 """From scores and boxes, for each cell: whether it has a truth, which one, and its quality."""
 
 
@@ -39,7 +39,7 @@ class Assignment(NamedTuple):
     counted: Tensor
     """False for the cells of ignore regions, unless a truth has claimed them."""
 
-    def likely_positives(self, truths: Truths) -> tuple[Tensor, Tensor]:
+    def likely_positives(self, truths: Targets) -> tuple[Tensor, Tensor]:
         """An index of as many cells as there can be positives, the best first.
 
         Only positives have a box to learn. This skips most of the others, and needs no count
@@ -51,11 +51,13 @@ class Assignment(NamedTuple):
 
 
 @torch.no_grad()
-def assign(rule: Rule, scores: Tensor, boxes: Tensor, cells: Cells, truths: Truths) -> Assignment:
+def assign(
+    rule: Rule, scores: Tensor, boxes: Tensor, cells: AnchorPoints, truths: Targets
+) -> Assignment:
     pictures, count, _ = scores.shape
     together = max(1, PAIRS // (count * truths.boxes.shape[1]))
     parts = [
-        rule(scores[part], boxes[part], cells, Truths(*(field[part] for field in truths)))
+        rule(scores[part], boxes[part], cells, Targets(*(field[part] for field in truths)))
         for part in (slice(start, start + together) for start in range(0, pictures, together))
     ]
     positive, owner, quality = (torch.cat(column) for column in zip(*parts, strict=True))
@@ -72,7 +74,7 @@ def assign(rule: Rule, scores: Tensor, boxes: Tensor, cells: Cells, truths: Trut
 
 
 def task_aligned(
-    scores: Tensor, boxes: Tensor, cells: Cells, truths: Truths
+    scores: Tensor, boxes: Tensor, cells: AnchorPoints, truths: Targets
 ) -> tuple[Tensor, Tensor, Tensor]:
     """TAL: a truth takes the 13 cells inside it that are best at class and place together."""
     overlap = iou(truths.boxes[:, :, None], boxes[:, None])
@@ -100,7 +102,7 @@ def task_aligned(
 
 
 def sim_ota(
-    scores: Tensor, boxes: Tensor, cells: Cells, truths: Truths
+    scores: Tensor, boxes: Tensor, cells: AnchorPoints, truths: Targets
 ) -> tuple[Tensor, Tensor, Tensor]:
     """SimOTA: a truth takes its cheapest cells, and more of them the better they already fit."""
     real = truths.real[..., None]
@@ -127,11 +129,11 @@ def sim_ota(
     return claimed.any(1), owner[:, 0], overlap.gather(1, owner)[:, 0]
 
 
-def _middles(truths: Truths) -> Tensor:
+def _middles(truths: Targets) -> Tensor:
     return (truths.boxes[..., :2] + truths.boxes[..., 2:]) / 2
 
 
-def _of_true_class(scores: Tensor, truths: Truths) -> Tensor:
+def _of_true_class(scores: Tensor, truths: Targets) -> Tensor:
     """Pictures × truths × cells: what each cell gives to each truth's class."""
     wanted = truths.classes[..., None].expand(-1, -1, scores.shape[1])
     return scores.transpose(1, 2).gather(1, wanted)

@@ -1,51 +1,7 @@
-"""The cells of a head's feature maps, laid out in one row."""
+"""The names of `anchors` in version 1 of the plugin API."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from workbench.nn.anchors import AnchorPoints as Cells
+from workbench.nn.anchors import anchor_points as cells_of
+from workbench.nn.anchors import flatten_levels as in_a_row
 
-import torch
-from torch import Tensor
-
-STRIDES = (8, 16, 32)
-
-
-class Cells(NamedTuple):
-    centres: Tensor
-    """Cells × 2: x and y, in pixels of the input."""
-    strides: Tensor
-    """Cells × 1."""
-
-
-def positions(feature: Tensor) -> tuple[Tensor, Tensor]:
-    """The column and the row of each cell of a feature map, row by row."""
-    height, width = feature.shape[2:]
-    columns = torch.arange(width, device=feature.device).float()
-    rows = torch.arange(height, device=feature.device).float()
-    return (
-        columns[None].expand(height, width).flatten(),
-        rows[:, None].expand(height, width).flatten(),
-    )
-
-
-def cells_of(features: Sequence[Tensor], strides: Sequence[int] = STRIDES) -> Cells:
-    centres = [
-        (torch.stack(positions(feature), 1) + 0.5) * stride
-        for feature, stride in zip(features, strides, strict=True)
-    ]
-    steps = [
-        torch.ones_like(level[:, :1]) * stride
-        for level, stride in zip(centres, strides, strict=True)
-    ]
-    return Cells(torch.cat(centres), torch.cat(steps))
-
-
-def in_a_row(maps: Sequence[Tensor]) -> Tensor:
-    """Pictures × cells × channels, in the order of `cells_of` and in full precision."""
-    return torch.cat([level.flatten(2).transpose(1, 2) for level in maps], 1).float()
-
-
-def inside(centres: Tensor, boxes: Tensor) -> Tensor:
-    """Pictures × boxes × cells: whether the cell's centre lies in the box."""
-    x, y = centres.unbind(1)
-    left, top, right, bottom = boxes[..., None].unbind(2)
-    return (x > left) & (x < right) & (y > top) & (y < bottom)
+__all__ = ["Cells", "cells_of", "in_a_row"]

@@ -18,7 +18,7 @@ from workbench.domain.recipe import Switches
 Output = TypeVar("Output")
 
 
-class Truths(NamedTuple):
+class Targets(NamedTuple):
     """The labels of a batch, padded to the same number for each picture, and to at least one."""
 
     boxes: Tensor
@@ -39,7 +39,7 @@ class Network(nn.Module, ABC, Generic[Output]):
         """Takes pictures × RGB × height × width, from 0 to 1. The sides are multiples of 32."""
 
     @abstractmethod
-    def loss(self, output: Output, truths: Truths) -> Tensor:
+    def loss(self, output: Output, truths: Targets) -> Tensor:
         """One number, whose scale does not grow with the batch."""
 
     @abstractmethod
@@ -58,7 +58,7 @@ class Network(nn.Module, ABC, Generic[Output]):
         return ()
 
 
-class FrozenTrunk(Network[Output]):
+class FrozenBackboneNetwork(Network[Output]):
     """A network whose costly part never learns. Its features are made once and used many times."""
 
     @abstractmethod
@@ -97,3 +97,7 @@ def as_images(pixels: Tensor) -> Tensor:
 
 def count_parameters(network: nn.Module) -> int:
     return sum(parameter.numel() for parameter in network.parameters())
+
+
+Truths, FrozenTrunk = Targets, FrozenBackboneNetwork
+"""Their names in version 1 of the plugin API."""

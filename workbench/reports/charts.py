@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from workbench.domain.boxes import Floats
 from workbench.evaluation.bootstrap import Interval
-from workbench.reports.look import (
+from workbench.reports.style import (
     SMALL,
-    Look,
+    ChartStyle,
     Spots,
     fonts,
     fresh_axes,
@@ -58,7 +58,7 @@ class Curve:
     """Each with its loss, and its mAP50 if it was validated."""
 
 
-def draw_lines(lines: Sequence[Line], x: str, y: str, figure: Figure, look: Look) -> Spots:
+def draw_lines(lines: Sequence[Line], x: str, y: str, figure: Figure, look: ChartStyle) -> Spots:
     (axes,) = fresh_axes(figure, look, y)
     percent_scale(axes)
     axes.set(xlim=(0, 1), xlabel=x)
@@ -81,7 +81,7 @@ def draw_bars(
     y: str,
     x: str,
     figure: Figure,
-    look: Look,
+    look: ChartStyle,
     *,
     whole: bool = True,
 ) -> Spots:
@@ -121,7 +121,7 @@ def draw_confusion(
     behind: Mapping[tuple[int, int], Sequence[int]],
     colour: str,
     figure: Figure,
-    look: Look,
+    look: ChartStyle,
 ) -> Spots:
     """Each cell is as dark as its share of its row."""
     (axes,) = fresh_axes(figure, look, "Labelled as")
@@ -149,7 +149,7 @@ def draw_confusion(
     return spots
 
 
-def draw_learning(curves: Sequence[Curve], figure: Figure, look: Look) -> Spots:
+def draw_learning(curves: Sequence[Curve], figure: Figure, look: ChartStyle) -> Spots:
     """Loss and validation mAP50 against the epoch, side by side."""
     loss, quality = fresh_axes(figure, look, "Error (loss)", "Score (validation mAP50)")
     percent_scale(quality)
@@ -185,7 +185,9 @@ def _line(axes: Axes, epochs: Floats, heights: Floats, colour: str) -> None:
         )
 
 
-def _name_clusters(axes: Axes, clusters: Sequence[Cluster], inches: float, look: Look) -> None:
+def _name_clusters(
+    axes: Axes, clusters: Sequence[Cluster], inches: float, look: ChartStyle
+) -> None:
     """Names and notes under the clusters, slanted where each has too few `inches` for them."""
     slanted, labels = inches < 0.8, []
     for position, cluster in enumerate(clusters):

@@ -13,10 +13,10 @@ from workbench.domain.spreadsheet import unedited_rows, write_csv
 from workbench.evaluation.comparison import MARK_COLOURS, MARK_KEY, Comparison
 from workbench.imaging.decode import UnreadablePhoto, opened, upright
 from workbench.imaging.marking import mark
-from workbench.reports import comparison_tables, exhibits
-from workbench.reports.exhibit import Exhibit
-from workbench.reports.look import FORMATS, save
+from workbench.reports import comparison_items, comparison_tables
 from workbench.reports.pages import embedded, write_page
+from workbench.reports.report_item import ReportItem
+from workbench.reports.style import FORMATS, save
 from workbench.reports.table import Table
 
 _EXAMPLES, _SIDE, _MOST_CAPTIONS = 6, 360, 8
@@ -45,8 +45,8 @@ def write_files(comparison: Comparison, folder: Path) -> None:
     """Every table as CSV, and every chart in each format, in place of an earlier comparison's."""
     thresholds = [run.threshold for run in comparison.runs]
     summaries = [
-        Exhibit("Overview", "", comparison_tables.overview(comparison, thresholds), None),
-        Exhibit("Leads", "", comparison_tables.leads(comparison), None),
+        ReportItem("Overview", "", comparison_tables.overview(comparison, thresholds), None),
+        ReportItem("Leads", "", comparison_tables.leads(comparison), None),
     ]
     named = {
         file_name(each.title): each for each in (*summaries, *_exhibits(comparison, thresholds))
@@ -62,11 +62,11 @@ def write_files(comparison: Comparison, folder: Path) -> None:
                 save(each.draw, new / chart)
 
 
-def _file_names(name: str, exhibit: Exhibit) -> list[str]:
+def _file_names(name: str, exhibit: ReportItem) -> list[str]:
     return [f"{name}.{suffix}" for suffix in ("csv", *(FORMATS if exhibit.draw else ()))]
 
 
-def _recognised(folder: Path, named: Mapping[str, Exhibit]) -> list[str]:
+def _recognised(folder: Path, named: Mapping[str, ReportItem]) -> list[str]:
     """Without a manifest: each table that is laid out as ours, with matplotlib's three charts."""
     own = []
     for name, each in named.items():
@@ -79,18 +79,18 @@ def _recognised(folder: Path, named: Mapping[str, Exhibit]) -> list[str]:
     return own if any(not name.endswith(".csv") for name in own) else []
 
 
-def _exhibits(comparison: Comparison, thresholds: Sequence[float]) -> list[Exhibit]:
+def _exhibits(comparison: Comparison, thresholds: Sequence[float]) -> list[ReportItem]:
     """Without those that would show a single group."""
-    breakdowns = (make() for make in exhibits.breakdowns(comparison).values())
+    breakdowns = (make() for make in comparison_items.breakdowns(comparison).values())
     return [
-        exhibits.pr_curves(comparison),
-        exhibits.f1_curves(comparison, thresholds),
-        *([exhibits.by_class(comparison)] if len(comparison.classes) > 1 else []),
+        comparison_items.pr_curves(comparison),
+        comparison_items.f1_curves(comparison, thresholds),
+        *([comparison_items.by_class(comparison)] if len(comparison.classes) > 1 else []),
         *(each for each in breakdowns if sum(map(bool, each.table.photos)) > len(comparison.runs)),
-        exhibits.errors(comparison, thresholds),
-        *(exhibits.confusion(comparison, run, at) for run, at in enumerate(thresholds)),
-        exhibits.whole_photos(comparison, thresholds),
-        exhibits.learning(comparison),
+        comparison_items.errors(comparison, thresholds),
+        *(comparison_items.confusion(comparison, run, at) for run, at in enumerate(thresholds)),
+        comparison_items.whole_photos(comparison, thresholds),
+        comparison_items.learning(comparison),
     ]
 
 

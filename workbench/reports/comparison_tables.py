@@ -8,7 +8,7 @@ import numpy as np
 from workbench.evaluation import per_photo
 from workbench.evaluation.bootstrap import Interval
 from workbench.evaluation.comparison import Comparison
-from workbench.evaluation.seeds import welch
+from workbench.evaluation.significance import welch
 from workbench.reports.table import NO_EXAMPLES, NOT_MEASURED, Cell, Table, percent, rounded
 
 
@@ -59,7 +59,7 @@ def whole_photos(comparison: Comparison, thresholds: Sequence[float]) -> Table:
         if len(columns) > 1 and findings.any():
             columns.append(("Any finding", true @ findings, counted @ findings))
         for name, own, seen in columns:
-            one = per_photo.judged(own, seen)
+            one = per_photo.photo_metrics(own, seen)
             without = one.false_alarms + one.clear
             rows.append(
                 [

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Photo
-from workbench.reports.look import NORMAL, Look, fonts, fresh_axes, legend, literal
+from workbench.reports.style import NORMAL, ChartStyle, fonts, fresh_axes, legend, literal
 
 COLOURS = ("#0072B2", "#E69F00", "#009E73")
 
@@ -19,7 +19,7 @@ def draw_counts(
     names: Sequence[str],
     panels: Mapping[str, Mapping[str, ArrayLike]],
     figure: Figure,
-    look: Look,
+    look: ChartStyle,
     *,
     stacked: bool = True,
 ) -> None:
@@ -47,7 +47,7 @@ def draw_counts(
     legend(figure, list(zip(next(iter(panels.values())), COLOURS, strict=False)), look, columns=3)
 
 
-def draw_shapes(photos: Sequence[Photo], figure: Figure, look: Look) -> None:
+def draw_shapes(photos: Sequence[Photo], figure: Figure, look: ChartStyle) -> None:
     """How large the boxes are, and where in the photo their middles lie."""
     shares = Boxes.joined([p.boxes.objects.scaled(1 / p.width, 1 / p.height) for p in photos])
     sizes, places = fresh_axes(figure, look, "Boxes", "")

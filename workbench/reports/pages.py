@@ -9,7 +9,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from PIL import Image
 
 from workbench.domain.files import text_file
-from workbench.reports.look import Draw, printed
+from workbench.reports.style import Draw, render
 
 
 def write_page(target: Path, template: str, **values: object) -> None:
@@ -30,7 +30,7 @@ def embedded(picture: Image.Image) -> str:
 
 
 def _chart(draw: Draw, width: float = 9.0, height: float = 3.4) -> str:
-    return _address("image/svg+xml", printed(draw, "svg", (width, height)))
+    return _address("image/svg+xml", render(draw, "svg", (width, height)))
 
 
 def _address(kind: str, content: bytes) -> str:

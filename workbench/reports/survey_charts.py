@@ -11,14 +11,14 @@ from workbench.domain.palette import run_colour
 from workbench.domain.words import counted
 from workbench.evaluation.bootstrap import Interval
 from workbench.reports.charts import Cluster, draw_bars
-from workbench.reports.look import Look, Spots, fresh_axes, legend, percent_scale
+from workbench.reports.style import ChartStyle, Spots, fresh_axes, legend, percent_scale
 
 _MOST_BARS, _MOST_LINES = 24, 8
 _CLEAR = "#9aa0a6"
 _METRES_A_DEGREE = 111_320
 
 
-def draw_blocks(survey: Survey, kind: str, measure: str, figure: Figure, look: Look) -> Spots:
+def draw_blocks(survey: Survey, kind: str, measure: str, figure: Figure, look: ChartStyle) -> Spots:
     """The highest first, over all dates."""
     clusters = []
     for cell in (cell for cell in survey.cells(by_day=False) if cell.kind == kind):
@@ -33,7 +33,7 @@ def draw_blocks(survey: Survey, kind: str, measure: str, figure: Figure, look: L
     return draw_bars(keys, clusters[:_MOST_BARS], y, "", figure, look, whole=measure == SHARE)
 
 
-def draw_map(survey: Survey, figure: Figure, look: Look) -> Spots:
+def draw_map(survey: Survey, figure: Figure, look: ChartStyle) -> Spots:
     """Each photo has the colour of its commonest finding, and grows with its number of boxes."""
     located = [photo for photo in survey.photos if photo.position]
     latitudes, longitudes = np.array([photo.position for photo in located]).T
@@ -68,7 +68,7 @@ def draw_map(survey: Survey, figure: Figure, look: Look) -> Spots:
     return []
 
 
-def draw_trend(survey: Survey, kind: str, figure: Figure, look: Look) -> Spots:
+def draw_trend(survey: Survey, kind: str, figure: Figure, look: ChartStyle) -> Spots:
     """A line for each block, or one for all where there are too many to tell apart."""
     blocks = {photo.block for photo in survey.photos}
     apart = len(blocks) <= _MOST_LINES

@@ -9,8 +9,8 @@ from workbench.agronomy.survey import DENSITY, INCIDENCE, SHARE, UNITS, UNKNOWN,
 from workbench.domain.words import counted, points
 from workbench.inference.batch import Summary
 from workbench.inference.card import ModelCard
-from workbench.reports.exhibit import Exhibit
 from workbench.reports.pages import write_page
+from workbench.reports.report_item import ReportItem
 from workbench.reports.survey_charts import draw_blocks, draw_map, draw_trend
 from workbench.reports.table import NOT_MEASURED, Cell, Table
 
@@ -71,7 +71,7 @@ def reliability_in_words(summary: Summary) -> str:
     return text
 
 
-Makers = dict[str, Callable[[], Exhibit]]
+Makers = dict[str, Callable[[], ReportItem]]
 
 
 def tables(summary: Summary) -> Makers:
@@ -83,16 +83,18 @@ def tables(summary: Summary) -> Makers:
         "In all": (False, False),
     }
 
-    def make(title: str) -> Exhibit:
+    def make(title: str) -> ReportItem:
         by_block, by_day = ways[title]
-        return Exhibit(title, about, findings(summary.survey, by_block=by_block, by_day=by_day))
+        return ReportItem(title, about, findings(summary.survey, by_block=by_block, by_day=by_day))
 
     return {title: partial(make, title) for title in ways}
 
 
 def trust(summary: Summary) -> Makers:
     title = "The model's errors"
-    return {title: lambda: Exhibit(title, reliability_in_words(summary), reliability(summary.card))}
+    return {
+        title: lambda: ReportItem(title, reliability_in_words(summary), reliability(summary.card))
+    }
 
 
 def charts(summary: Summary) -> Makers:
@@ -114,8 +116,8 @@ def charts(summary: Summary) -> Makers:
         drawn |= {f"Trend: {kind}": (whiskers, partial(draw_trend, survey, kind)) for kind in main}
     table = cache(lambda: findings(survey))
 
-    def make(title: str) -> Exhibit:
-        return Exhibit(title, drawn[title][0], table(), drawn[title][1])
+    def make(title: str) -> ReportItem:
+        return ReportItem(title, drawn[title][0], table(), drawn[title][1])
 
     return {title: partial(make, title) for title in drawn}
 

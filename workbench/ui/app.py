@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication
 
 from workbench.ui import theme
-from workbench.ui.faults import Faults
+from workbench.ui.crash_dialog import CrashDialog
 from workbench.ui.window import Window
 
 
@@ -22,7 +22,7 @@ def start(arguments: list[str]) -> QApplication:
 def run(project: Path | None) -> None:
     app = start(sys.argv[:1])
     window = Window()
-    Faults(window)
+    CrashDialog(window)
     if project is not None:
         window.open_project(project)
     window.appear()

@@ -10,14 +10,14 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from workbench.domain.errors import UserError, explained
+from workbench.domain.errors import UserError, error_message
 from workbench.domain.files import file_name
 from workbench.ui import dialogs, theme
 from workbench.ui.actions import Action, install
 from workbench.ui.tasks import awaited
 
 if TYPE_CHECKING:
-    from workbench.reports.look import Draw
+    from workbench.reports.style import Draw
 
 Spot = tuple[QRectF, Sequence[int]]
 
@@ -63,7 +63,7 @@ class Chart(QWidget):
             try:
                 awaited(self, DRAWING.submit(_saved, self._draw, target), "Saving…")
             except (UserError, OSError) as error:
-                dialogs.warn(self.window(), explained(error))
+                dialogs.warn(self.window(), error_message(error))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         shape = Qt.CursorShape
@@ -122,11 +122,11 @@ def _rendered(
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
-    from workbench.reports.look import Look
+    from workbench.reports.style import ChartStyle
 
     figure = Figure((size[0] / 100, size[1] / 100), dpi=100 * ratio)
     canvas = FigureCanvasAgg(figure)
-    spots = draw(figure, Look(colours.text, colours.muted, colours.border, colours.surface))
+    spots = draw(figure, ChartStyle(colours.text, colours.muted, colours.border, colours.surface))
     content, (width, height) = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
     picture = QImage(content, width, height, QImage.Format.Format_RGBA8888).copy()
     picture.setDevicePixelRatio(ratio)
@@ -139,6 +139,6 @@ def _rendered(
 
 
 def _saved(draw: "Draw", target: Path) -> None:
-    from workbench.reports.look import save
+    from workbench.reports.style import save
 
     save(draw, target)

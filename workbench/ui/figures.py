@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
 
-from workbench.domain.errors import explained
+from workbench.domain.errors import error_message
 from workbench.domain.files import file_name
 from workbench.domain.spreadsheet import write_csv
 from workbench.reports import table
@@ -34,7 +34,7 @@ class Figures(Table):
             try:
                 write_csv(target, self.content.header, self.content.rows)
             except OSError as error:
-                dialogs.warn(self.window(), explained(error))
+                dialogs.warn(self.window(), error_message(error))
 
     def _pick(self, index: QModelIndex) -> None:
         if self.content.photos and self.content.photos[index.row()]:

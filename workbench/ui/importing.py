@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 
-from workbench.project.store.changes import Edit
+from workbench.project.store.undo import Edit
 from workbench.ui import dialogs
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.workspace import Workspace
@@ -55,7 +55,7 @@ class Importer(TaskBar):
         from workbench.project.exchange.importing import plan, sources
 
         project = self._workspace.project
-        source = self._archives.enter_context(sources.gathered(paths))
+        source = self._archives.enter_context(sources.open_sources(paths))
         made = plan.make(project, source, task.progress)
         task.progress(1, "Looking at the files")  # The last chance for Cancel to be heard.
         return made

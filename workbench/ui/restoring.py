@@ -2,10 +2,10 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from workbench.domain.errors import UserError, explained
+from workbench.domain.errors import UserError, error_message
 from workbench.domain.words import counted
 from workbench.project.store import backups
-from workbench.project.store.folder import Project, in_plain_words
+from workbench.project.store.folder import Project, database_errors
 from workbench.ui import dialogs
 from workbench.ui.table import Table
 from workbench.ui.tasks import awaited
@@ -23,7 +23,7 @@ def choose_backup(workspace: Workspace) -> str | None:
             reading = thread.submit(_read, workspace.project)
             found, (photos, done, boxes) = awaited(window, reading, "Checking the backups…")
         except (UserError, OSError) as error:
-            dialogs.warn(window, explained(error))
+            dialogs.warn(window, error_message(error))
             return None
     if not found:
         dialogs.warn(window, "This project has no backup yet.")
@@ -56,5 +56,5 @@ def choose_backup(workspace: Workspace) -> str | None:
 
 
 def _read(project: Project) -> tuple[list[backups.Backup], tuple[int, int, int]]:
-    with in_plain_words(project.folder):
+    with database_errors(project.folder):
         return backups.listed(project.folder), backups.counts(project.database)

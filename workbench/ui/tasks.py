@@ -11,7 +11,7 @@ from PySide6.QtCore import QEventLoop, QThread, QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from workbench.domain.clock import working_seconds
-from workbench.domain.errors import Cancelled, UserError, explained
+from workbench.domain.errors import Cancelled, UserError, error_message
 from workbench.domain.words import duration
 from workbench.jobs.supervisor import Supervisor
 from workbench.ui import dialogs
@@ -161,7 +161,7 @@ class TaskBar(QWidget):
             if task.error is None:
                 self._done(task.result)
             elif isinstance(task.error, UserError | OSError):
-                dialogs.warn(self.window(), explained(task.error))
+                dialogs.warn(self.window(), error_message(task.error))
             elif not isinstance(task.error, Cancelled):
                 raise task.error
         finally:

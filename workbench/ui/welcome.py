@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from workbench.domain.errors import UserError, explained
+from workbench.domain.errors import UserError, error_message
 from workbench.domain.files import file_name
 from workbench.project.store.folder import Project
 from workbench.ui import dialogs, settings, theme
@@ -53,7 +53,7 @@ class Welcome(QWidget):
             try:
                 Project.create(folder).close()
             except (UserError, OSError) as error:
-                dialogs.warn(self.window(), explained(error))
+                dialogs.warn(self.window(), error_message(error))
             else:
                 self.chosen.emit(folder)
 

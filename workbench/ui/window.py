@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
-from workbench.domain.errors import UserError, explained
+from workbench.domain.errors import UserError, error_message
 from workbench.project.store import backups
 from workbench.project.store.folder import DamagedProject, Project
 from workbench.ui import dialogs, settings, theme, welcome
@@ -62,7 +62,7 @@ class Window(QMainWindow):
             self._offer_backup(folder)
             return
         except (UserError, OSError) as error:
-            dialogs.warn(self, explained(error))
+            dialogs.warn(self, error_message(error))
             return
         if not self.close_project():
             workspace.close()
@@ -110,7 +110,7 @@ class Window(QMainWindow):
             try:
                 restore(folder)
             except (UserError, OSError) as error:
-                dialogs.warn(self, explained(error))
+                dialogs.warn(self, error_message(error))
             else:
                 self.open_project(folder)
 

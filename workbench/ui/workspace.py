@@ -11,13 +11,13 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from workbench.domain.errors import Cancelled, UserError, explained
+from workbench.domain.errors import Cancelled, UserError, error_message
 from workbench.project.labels import classes, photos
 from workbench.project.labels.photos import Filter
 from workbench.project.store import backups
-from workbench.project.store.changes import Edit, History
 from workbench.project.store.folder import DamagedProject, Project
 from workbench.project.store.merges import successors
+from workbench.project.store.undo import Edit, History
 from workbench.ui import dialogs
 from workbench.ui.tasks import awaited
 
@@ -125,7 +125,7 @@ class Workspace(QObject):
         try:
             return awaited(self.window, saving, "Saving…")
         except (UserError, OSError) as error:
-            dialogs.warn(self.window, explained(error))
+            dialogs.warn(self.window, error_message(error))
             return None
         finally:
             self._pause.start()
@@ -172,7 +172,7 @@ class Workspace(QObject):
         self._settling.shutdown()
         with suppress(UserError):  # Losing one's place is no reason to keep the window open.
             self.project.set_setting("photo", self.photo)
-            backups.keep(self.project)
+            backups.back_up_if_changed(self.project)
         self.project.close()
 
     def _announce(self) -> None:
@@ -209,7 +209,7 @@ class Workspace(QObject):
         def back_up() -> None:
             self.project.tidy()
             try:
-                backups.keep(self.project)
+                backups.back_up_if_changed(self.project)
             except DamagedProject:
                 self.damaged.emit(self.project.folder)
 
@@ -221,9 +221,9 @@ class Workspace(QObject):
             raise Cancelled
 
     def _settle(self) -> None:
-        from workbench.project.dataset.splitting import settle
+        from workbench.project.dataset.splitting import assign_splits
 
         # Training settles the split too, and reports what is wrong.
         with suppress(UserError, Cancelled):
-            if settle(self.project, self._until_closed):
+            if assign_splits(self.project, self._until_closed):
                 self._settled.emit()

@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from workbench.domain.clock import staying_awake, working_seconds
-from workbench.domain.errors import Cancelled, UserError, explained, out_of_memory
+from workbench.domain.errors import Cancelled, UserError, error_message, out_of_memory
 from workbench.jobs.events import EVENTS, Failed, Finished, Started, from_line
 from workbench.worker.channel import Channel
 
@@ -88,12 +88,12 @@ def _run(job_file: Path, channel: Channel) -> None:
             from workbench.worker.measure import measure
 
             measure(job, channel.emit, channel.stop)
-        case kinds.ReviewJob():
-            from workbench.worker.assist.second_opinion import review
+        case kinds.CrossValidationJob():
+            from workbench.worker.assist.cross_validation import cross_validate
 
             _keep_freed_memory()
             with staying_awake():
-                review(job, channel.emit, channel.stop)
+                cross_validate(job, channel.emit, channel.stop)
         case kinds.SuggestJob():
             _step_back()
             from workbench.worker.assist.background import serve
@@ -137,7 +137,7 @@ def _explained(error: Exception, folder: Path) -> str:
     if out_of_memory(error):
         return "The memory ran out; close other programs, or choose a smaller size or batch."
     if isinstance(error, UserError | OSError):
-        return explained(error)
+        return error_message(error)
     summary = traceback.format_exception_only(error)[0].splitlines()[0]
     return f"The worker met a fault ({summary}); please report it with the log in {folder}."
 

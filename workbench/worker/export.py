@@ -18,11 +18,11 @@ from workbench.imaging.letterbox import STRIDE, letterbox, load
 from workbench.inference.card import INPUT, OUTPUTS, ModelCard
 from workbench.inference.model_checksum import serialised
 from workbench.inference.model_file import ModelFile
-from workbench.inference.tiling import cut
+from workbench.inference.tiling import cut_tiles
 from workbench.jobs.events import Emit, Exported, Progressed
 from workbench.jobs.job import ExportJob
 from workbench.nn.network import Network, as_images
-from workbench.worker.agreement import Difference, difference
+from workbench.worker.export_check import Difference, difference
 from workbench.worker.hardware import Hardware
 from workbench.worker.predict import raw_outputs
 from workbench.worker.weights import load_network
@@ -102,7 +102,7 @@ def _pictures(job: ExportJob, card: ModelCard) -> Iterator[Pixels]:
     """
     pixels = np.random.default_rng(0).integers(0, 256, (*_OTHER_SHAPE[::-1], 3), np.uint8)
     for photo in job.photos:
-        pixels = cut(load(photo.path, card.size, photo.name).pixels, card.tile)[0].pixels
+        pixels = cut_tiles(load(photo.path, card.size, photo.name).pixels, card.tile)[0].pixels
         yield pixels
     yield np.asarray(Image.fromarray(pixels).resize(_OTHER_SHAPE, Image.Resampling.BILINEAR))
 

@@ -13,7 +13,7 @@ from torch import Tensor
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import Cancelled, out_of_memory
-from workbench.domain.parallel import ahead
+from workbench.domain.parallel import prefetch
 from workbench.domain.photo import Photo
 from workbench.domain.recipe import Recipe
 from workbench.evaluation.score import MIN_CONFIDENCE
@@ -46,16 +46,20 @@ def predict(job: PredictJob, emit: Emit, stop: Event) -> None:
 
 
 Outputs = tuple[NDArray[np.float32], NDArray[np.float32]]
-Look = Callable[[Pixels, Sequence[Hashable]], Outputs]
+BatchPredictor = Callable[[Pixels, Sequence[Hashable]], Outputs]
 """Runs a network on a batch of pictures, which are also given a name each."""
 
 
 def detections(
-    look: Look, recipe: Recipe, photos: Sequence[Photo], cache: PhotoCache
+    look: BatchPredictor, recipe: Recipe, photos: Sequence[Photo], cache: PhotoCache
 ) -> Generator[tuple[Photo, Boxes], None, None]:
     """Each photo with its detections in its own pixels. Photos of one shape come together."""
-    with closing(ahead(lambda photo: (photo, cache.get(photo)), _by_shape(photos, recipe))) as read:
-        cut = ((photo, shrunk, tiling.cut(shrunk.pixels, recipe.tile)) for photo, shrunk in read)
+    with closing(
+        prefetch(lambda photo: (photo, cache.get(photo)), _by_shape(photos, recipe))
+    ) as read:
+        cut = (
+            (photo, shrunk, tiling.cut_tiles(shrunk.pixels, recipe.tile)) for photo, shrunk in read
+        )
         # Padding a photo to another's shape would change its detections.
         for _, alike in groupby(cut, key=lambda one: letterbox(one[2][0].pixels).shape):
             while batch := list(islice(alike, 1 if recipe.tile else recipe.batch)):
@@ -68,11 +72,13 @@ def detections(
                     own = list(islice(outputs, len(parts)))
                     yield (
                         photo,
-                        shrunk.to_photo(tiling.merged(parts, own, MIN_CONFIDENCE, recipe.nms_iou)),
+                        shrunk.to_photo(
+                            tiling.merge_tiles(parts, own, MIN_CONFIDENCE, recipe.nms_iou)
+                        ),
                     )
 
 
-def _in_parts(look: Look, pictures: Pixels, names: Sequence[Hashable]) -> Outputs:
+def _in_parts(look: BatchPredictor, pictures: Pixels, names: Sequence[Hashable]) -> Outputs:
     """Halves a batch that is large, or for which the memory runs out."""
     if len(pictures) == 1 or pictures[..., 0].size <= _MOST_PIXELS:
         try:

@@ -4,11 +4,11 @@ import torch
 from torch import Tensor, nn
 
 from workbench.domain.recipe import Switches
+from workbench.nn.anchors import AnchorPoints, anchor_points, flatten_levels
 from workbench.nn.assign import assign, task_aligned
 from workbench.nn.blocks import CBS, start_at
-from workbench.nn.cells import Cells, cells_of, in_a_row
 from workbench.nn.losses import complete_iou, varifocal
-from workbench.nn.network import Network, Truths
+from workbench.nn.network import Network, Targets
 
 
 class Tiny(Network[Tensor]):
@@ -28,7 +28,7 @@ class Tiny(Network[Tensor]):
         boxes, logits, _ = _parts(output)
         return boxes, logits.sigmoid()
 
-    def loss(self, output: Tensor, truths: Truths) -> Tensor:
+    def loss(self, output: Tensor, truths: Targets) -> Tensor:
         boxes, logits, cells = _parts(output)
         wanted = assign(task_aligned, logits.sigmoid(), boxes, cells, truths)
         naming = varifocal(logits, wanted.scores).sum(2) * wanted.counted
@@ -36,8 +36,8 @@ class Tiny(Network[Tensor]):
         return (naming + 2 * placing).sum() / wanted.quality.sum().clamp_min(1)
 
 
-def _parts(output: Tensor) -> tuple[Tensor, Tensor, Cells]:
-    row, cells = in_a_row([output]), cells_of([output], [8])
+def _parts(output: Tensor) -> tuple[Tensor, Tensor, AnchorPoints]:
+    row, cells = flatten_levels([output]), anchor_points([output], [8])
     reach = 96 * row[..., :4].sigmoid()
     boxes = torch.cat([cells.centres - reach[..., :2], cells.centres + reach[..., 2:]], 2)
     return boxes, row[..., 4:], cells

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from workbench.api.detector import Facts
+from workbench.api.detector import DatasetStatistics
 from workbench.domain.recipe import Recipe
 
 LARGE_BOXES = 0.15
@@ -17,7 +17,7 @@ def strides(pixels: float, least: int = 64, most: int = _LARGEST) -> int:
     return min(max(round(pixels / 32) * 32, least), most)
 
 
-def mixed(recipe: Recipe, facts: Facts) -> Recipe:
+def mixed(recipe: Recipe, facts: DatasetStatistics) -> Recipe:
     """Given two minutes, a network that is not frozen learns unmixed photos by heart."""
     if facts.work < 2:
         return recipe
@@ -25,7 +25,9 @@ def mixed(recipe: Recipe, facts: Facts) -> Recipe:
     return replace(recipe, augmentation=augmentation, mixing_ends=0.85)
 
 
-def cropped(recipe: Recipe, facts: Facts, *, box: float, whole_up_to: int, tile: int) -> Recipe:
+def cropped(
+    recipe: Recipe, facts: DatasetStatistics, *, box: float, whole_up_to: int, tile: int
+) -> Recipe:
     """A size at which the median box has about `box` pixels, and crops that hold a few of them."""
     # Past 1,024 pixels every photo is slow, so the size grows only until small boxes can be seen.
     wanted = min(box / facts.typical, max(1024, 20 / facts.small), max(facts.longest, 416))
@@ -35,12 +37,12 @@ def cropped(recipe: Recipe, facts: Facts, *, box: float, whole_up_to: int, tile:
     return replace(recipe, size=size, window=window, tile=tile if size > whole_up_to else None)
 
 
-def limited(recipe: Recipe, facts: Facts, steps: int) -> Recipe:
+def limited(recipe: Recipe, facts: DatasetStatistics, steps: int) -> Recipe:
     """More steps than these would only learn the photos by heart, however much time there is."""
     return replace(recipe, epochs=math.ceil(steps / math.ceil(facts.photos / recipe.batch)))
 
 
-def for_convolutions(recipe: Recipe, facts: Facts) -> Recipe:
+def for_convolutions(recipe: Recipe, facts: DatasetStatistics) -> Recipe:
     """For the papers' detectors."""
     if recipe.switches["backbone"] != "own":
         recipe = replace(

@@ -10,19 +10,19 @@ from support.factories import contents, orchard, spotted, write, yolo_set
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.photo import Photo
 from workbench.domain.snapshot import Snapshot
-from workbench.evaluation.mistakes import Kind, mistakes
+from workbench.evaluation.label_errors import Kind, find_label_errors
 from workbench.evaluation.suggestions import (
     FIRST_THRESHOLD,
     best_threshold,
     likeliest_first,
     undecided,
 )
-from workbench.project.assist import lessons, suggestions
-from workbench.project.assist.suggestions import Offer
+from workbench.project.assist import background_jobs, suggestions
+from workbench.project.assist.suggestions import PhotoSuggestions
 from workbench.project.labels import boxes
-from workbench.project.store.changes import History
 from workbench.project.store.folder import Project
-from workbench.worker.assist.usefulness import most_useful
+from workbench.project.store.undo import History
+from workbench.worker.assist.active_learning import most_useful
 
 
 def scattered(rng, count):
@@ -64,9 +64,13 @@ def test_the_model_learns_again_when_enough_is_new_or_a_class_is():
         )
         return Snapshot(("1", "2"), tuple(photos))
 
-    assert [lessons.news(done(count), None) for count in (2, 3)] == [0, 3]
-    assert [lessons.news(done(count), done(20)) for count in (20, 23, 24)] == [0, 0, 4]
-    assert lessons.news(done(21, last=1), done(20)) == 1
+    assert [background_jobs.count_changes(done(count), None) for count in (2, 3)] == [0, 3]
+    assert [background_jobs.count_changes(done(count), done(20)) for count in (20, 23, 24)] == [
+        0,
+        0,
+        4,
+    ]
+    assert background_jobs.count_changes(done(21, last=1), done(20)) == 1
 
 
 def test_the_order_puts_doubtful_and_unfamiliar_photos_first():
@@ -81,7 +85,7 @@ def test_mistakes_of_each_kind_are_told_from_sound_labels():
     seen = replace(sound, scores=np.full(3, 0.9))
     misnamed, loose = replace(sound, classes=np.array([0, 1, 0])), Boxes.joined([sound])
     loose.xyxy[2, 3] = 30
-    found = mistakes([sound] * 9 + [misnamed, sound[:2], loose], [seen] * 12, 2)
+    found = find_label_errors([sound] * 9 + [misnamed, sound[:2], loose], [seen] * 12, 2)
     assert [(each.kind, each.photo, each.box) for each in found] == [
         (Kind.WRONG_CLASS, 9, 1),
         (Kind.MISSED, 10, None),
@@ -92,7 +96,9 @@ def test_mistakes_of_each_kind_are_told_from_sound_labels():
 def test_decisions_outlast_the_program_and_are_undone_in_one_step(tmp_path):
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 1))
     corners = [(50, 25, 150, 75), (0, 0, 20, 20), (160, 60, 190, 90)]
-    offer = Offer(1, Boxes.of(corners, [1, 1, 2], scores=[0.9, 0.8, 0.7]), "Some model", None)
+    offer = PhotoSuggestions(
+        1, Boxes.of(corners, [1, 1, 2], scores=[0.9, 0.8, 0.7]), "Some model", None
+    )
     with Project(tmp_path / "p") as project:
         history = History(project)
         first, second = suggestions.still_open(project, offer, boxes.on_photo(project, 1))

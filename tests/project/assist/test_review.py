@@ -3,9 +3,9 @@ from support.factories import contents, details, orchard, yolo_set
 
 from workbench.domain.errors import UserError
 from workbench.jobs.events import Detected
-from workbench.project.assist import review
-from workbench.project.store.changes import History
+from workbench.project.assist import label_issues
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import History
 from workbench.project.train import pretrained
 from workbench_db import tables
 
@@ -26,14 +26,14 @@ def test_no_model_learns_from_lists_or_mends_a_test_photo(tmp_path, monkeypatch)
     others = {each.id for each in details(tmp_path / "p").values() if each.split != "test"}
     before, models = contents(tmp_path / "p"), Contrary()
     with Project(tmp_path / "p") as project:
-        review.consult(project, models, lambda *_: None)
+        label_issues.cross_validate(project, models, lambda *_: None)
         assert {photo.id for photo in models.photos} == others
         assert len(others) == 17
-        first, *rest = review.queue(project)
+        first, *rest = label_issues.queue(project)
         with project.writing() as db:
             moved = tables.photos.update().where(tables.photos.c.id == first.photo.id)
             db.execute(moved.values(split="test"))
-        assert [each.photo.id for each in review.queue(project)] == [e.photo.id for e in rest]
+        assert [each.photo.id for each in label_issues.queue(project)] == [e.photo.id for e in rest]
         with pytest.raises(UserError, match="has become a test photo"):
-            review.mend(History(project), [first])
+            label_issues.apply_fixes(History(project), [first])
     assert contents(tmp_path / "p") == before

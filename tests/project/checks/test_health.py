@@ -8,8 +8,8 @@ from support.leaves import labelled, leaf
 
 from workbench.dataset import balance, health
 from workbench.project.checks.health import KEEP, check
-from workbench.project.store.changes import History
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import History
 from workbench_db import tables
 
 
@@ -63,9 +63,9 @@ def test_each_remedy_clears_its_finding_and_can_be_undone(ailing):
     before = contents(ailing)
     with Project(ailing) as project:
         history = History(project)
-        for finding in filter(lambda each: each.mend, check(project)):
-            finding.mend(history)
-        assert not [finding for finding in check(project) if finding.mend]
+        for finding in filter(lambda each: each.apply_fix, check(project)):
+            finding.apply_fix(history)
+        assert not [finding for finding in check(project) if finding.apply_fix]
         while history.undo():
             pass
     assert contents(ailing) == before
@@ -77,10 +77,12 @@ def test_no_remedy_makes_scored_photos_easier_even_if_it_was_worked_out_before(a
     with Project(ailing) as project:
         stale = [each for each in check(project) if each.kind != "similar-class-names"]
         move_to(ailing, side)
-        fresh = [each for each in check(project) if each.kind in {f.kind for f in stale if f.mend}]
+        fresh = [
+            each for each in check(project) if each.kind in {f.kind for f in stale if f.apply_fix}
+        ]
         assert [each.remedy for each in fresh] == [KEEP] * 6
-        for finding in filter(lambda each: each.mend, stale):
-            finding.mend(History(project))
+        for finding in filter(lambda each: each.apply_fix, stale):
+            finding.apply_fix(History(project))
     assert contents(ailing) == before
 
 
@@ -89,7 +91,9 @@ def test_of_two_copies_the_test_photo_is_kept_though_the_other_is_larger(tmp_pat
     labelled(tmp_path / "in" / "test" / "small.jpg", leaf(0).resize((240, 180)))
     orchard("import", tmp_path / "p", tmp_path / "in")
     with Project(tmp_path / "p") as project:
-        next(each for each in check(project) if each.kind == "duplicates").mend(History(project))
+        next(each for each in check(project) if each.kind == "duplicates").apply_fix(
+            History(project)
+        )
     assert list(details(tmp_path / "p")) == ["test/small.jpg"]
 
 
@@ -142,7 +146,7 @@ def test_misspelt_class_names(names, alike):
 def test_balancing_evens_the_classes_and_keeps_the_epoch_and_the_healthy_share(seed):
     rng = np.random.default_rng(seed)
     counts = rng.poisson(2, (200, 3)) * (rng.random((200, 3)) < (0.8, 0.3, 0.05))
-    weights = balance.draws(counts)
+    weights = balance.sampling_weights(counts)
     before, after = counts.sum(axis=0), weights @ counts
     assert weights.sum() == pytest.approx(200)
     assert (weights[~counts.any(axis=1)] == 1).all()

@@ -63,7 +63,7 @@ def test_test_scores_are_of_the_same_photos_or_not_given(project):
 
 def test_detections_count_only_for_the_weights_that_made_them(project):
     run = runs.get(project, add_run(project, lambda photo: True, own=0.5))
-    photos = snapshots.current(project).snapshot.photos
+    photos = snapshots.split_and_read(project).snapshot.photos
     assert len(scoring.stored(project, run, photos)) == len(photos)
     write(runs.weights_file(project, run), "later weights, and an earlier backup's database")
     assert scoring.stored(project, run, photos) == {}
@@ -88,5 +88,5 @@ def test_a_training_leaves_its_validation_detections_and_a_resume_spoils_a_scori
         assert (scored.photos, scored.by_run[1].map50) == (2, runs.get(project, 1).val_map50)
         with pytest.raises(UserError, match="trained further"):
             scoring.evaluate(project, 1, Supervisor(), resume_meanwhile)
-        run, photos = runs.get(project, 1), snapshots.current(project).snapshot.photos
+        run, photos = runs.get(project, 1), snapshots.split_and_read(project).snapshot.photos
         assert (run.test_map50, scoring.stored(project, run, photos)) == (None, {})

@@ -8,8 +8,8 @@ from workbench.domain.photo import Split, Status
 from workbench.project.dataset import splitting
 from workbench.project.labels import boxes, classes, photos
 from workbench.project.labels.boxes import Box
-from workbench.project.store.changes import History
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import History
 
 
 def sides_by(folder, key=lambda each: each.name.split("/")[0]):
@@ -77,7 +77,7 @@ def test_labelling_block_after_block_trains_at_once_and_tests_on_a_whole_block(t
         for count, each in enumerate(details(tmp_path / "p").values(), 1):
             boxes.add(history, each.id, [Box((9, 9, 90, 90), 1)])
             photos.mark(history, [each.id], Status.DONE)
-            splitting.settle(project)
+            splitting.assign_splits(project)
             now = {d.id: d.split for d in photos.details(project, range(1, 49)).values() if d.split}
             assert now | given == now
             given = now

@@ -8,17 +8,17 @@ from support.altered_copies import CHANGES
 from support.factories import details, orchard, yolo_set
 from support.leaves import labelled, leaf, sides
 
-from workbench.dataset import copies, related
+from workbench.dataset import duplicates, related
 from workbench.dataset.neighbours import Link
 from workbench.imaging.fingerprints import fingerprint
 from workbench.project.dataset import snapshots, splitting
 from workbench.project.labels import photos
-from workbench.project.store.changes import History
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import History
 
 
 def grouped(pictures):
-    found = copies.links([fingerprint(each) for each in pictures], np.ones(len(pictures), bool))
+    found = duplicates.links([fingerprint(each) for each in pictures], np.ones(len(pictures), bool))
     return related.groups([PurePosixPath("a.jpg")] * len(pictures), [None] * len(pictures), found)
 
 
@@ -130,6 +130,6 @@ def test_a_held_out_block_is_the_whole_test_part_also_as_it_grows(tmp_path):
 def test_photos_that_trained_when_few_are_never_dealt_to_the_test(tmp_path):
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 6))
     with Project(tmp_path / "p") as project:
-        snapshots.freeze(project, snapshots.current(project))
+        snapshots.freeze(project, snapshots.split_and_read(project))
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "more", 6, first=6))
     assert {sides(tmp_path / "p")[f"IMG_{n}.jpg"] for n in range(6)} == {"train"}

@@ -13,7 +13,7 @@ from support.leaves import labelled, leaf, sides
 from workbench.dataset import related
 from workbench.dataset.neighbours import Link, Neighbours
 from workbench.dataset.split import DEFAULT_SHARES, Pool
-from workbench.dataset.stretches import deal_related, fold_units
+from workbench.dataset.stretches import fold_units, split_related
 from workbench.domain.photo import Split
 from workbench.project.dataset import relations
 from workbench.project.store.folder import Project
@@ -141,7 +141,7 @@ def test_however_walks_are_labelled_the_sides_never_meet_and_most_photos_are_use
     for batch in np.array_split(np.arange(count) if in_order else rng.permutation(count), batches):
         done[batch] = True
         pool = Pool(shown, np.ones(count, bool), done, dealt, neighbours)
-        dealt = deal_related(pool, done, DEFAULT_SHARES, seed)
+        dealt = split_related(pool, done, DEFAULT_SHARES, seed)
         assert all(old in (None, new) for old, new in zip(pool.sides, dealt, strict=True))
         val, test = (np.flatnonzero(np.array(dealt) == side) for side in (Split.VAL, Split.TEST))
         train = sorted(set(np.flatnonzero(done)) - neighbours.related([*val, *test]))

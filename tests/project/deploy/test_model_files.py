@@ -11,7 +11,7 @@ from support.factories import orchard, spotted, write
 from support.paths import ROOT
 
 from workbench.inference.model_file import ModelFile
-from workbench.project.deploy.int8 import Figures, Weighing
+from workbench.project.deploy.int8 import Figures, Int8Comparison
 
 SCRIPT = ROOT / "docs" / "use_model_file.py"
 
@@ -102,5 +102,7 @@ def test_int8_is_smaller_keeps_its_scores_and_is_tested_as_itself(trained):
 def test_int8_is_recommended_only_where_it_is_faster_and_as_good_in_validation(
     val, test, milliseconds, recommended
 ):
-    weighing = Weighing(Figures(0.8, 0.8, 0.5, 50, 40), Figures(val, test, 0.5, milliseconds, 10))
+    weighing = Int8Comparison(
+        Figures(0.8, 0.8, 0.5, 50, 40), Figures(val, test, 0.5, milliseconds, 10)
+    )
     assert weighing.recommended == recommended == ("is recommended" in str(weighing))

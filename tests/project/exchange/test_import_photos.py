@@ -8,8 +8,8 @@ from workbench.domain.photo import Status
 from workbench.project.dataset import snapshots
 from workbench.project.exchange.importing import plan, sources, store
 from workbench.project.labels import boxes, classes, photos
-from workbench.project.store.changes import Edit, History
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import Edit, History
 
 
 def test_awkward_names_arrive_and_clutter_is_ignored_quietly(tmp_path):
@@ -75,7 +75,7 @@ def test_a_class_that_is_merged_during_an_import_takes_its_later_boxes_along(tmp
     source = yolo_set(tmp_path / "in", 6, ["rott", "esca", "rot"])
     with (
         Project.create(tmp_path / "p") as project,
-        sources.gathered([source]) as found,
+        sources.open_sources([source]) as found,
     ):
         store.store(
             project,
@@ -122,7 +122,7 @@ def test_a_folders_date_stands_in_for_exif_and_makes_no_burst(tmp_path):
     days = [f"{each.taken_at:%Y-%m-%d}" for each in details(tmp_path / "p").values()]
     assert days == ["2024-06-01"] * 3 + ["2023-05-02"]
     with Project(tmp_path / "p") as project:
-        assert len({each.group for each in snapshots.current(project).snapshot.photos}) == 3
+        assert len({each.group for each in snapshots.split_and_read(project).snapshot.photos}) == 3
 
 
 def test_photos_that_are_only_listed_are_healthy_only_if_the_user_says_so(tmp_path):
@@ -171,7 +171,7 @@ def test_a_cancelled_import_has_its_step_of_undo_and_its_backup(tmp_path):
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 4))
     before, edit = contents(tmp_path / "p"), Edit("import")
     write(tmp_path / "in" / "classes.txt", "esca\nscorch")
-    with Project(tmp_path / "p") as project, sources.gathered([tmp_path / "in"]) as found:
+    with Project(tmp_path / "p") as project, sources.open_sources([tmp_path / "in"]) as found:
         choices = store.Choices(replace=True, look_again=True)
         with pytest.raises(Cancelled):
             store.store(project, plan.make(project, found), choices, cancel, edit=edit)
@@ -186,6 +186,6 @@ def test_a_cancelled_import_has_its_step_of_undo_and_its_backup(tmp_path):
 
 def test_new_photos_cost_undo_nothing(tmp_path):
     source, edit = yolo_set(tmp_path / "in", 3), Edit("import")
-    with Project.create(tmp_path / "p") as project, sources.gathered([source]) as found:
+    with Project.create(tmp_path / "p") as project, sources.open_sources([source]) as found:
         assert store.store(project, plan.make(project, found), edit=edit).backup is None
     assert edit.changes == []

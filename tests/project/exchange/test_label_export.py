@@ -18,8 +18,8 @@ from workbench.imaging.decode import decode
 from workbench.project.exchange import label_export
 from workbench.project.labels import boxes, classes, photos
 from workbench.project.labels.boxes import Box
-from workbench.project.store.changes import History
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import History
 
 FORMATS = ["coco", "yolo", "voc", "labelme", "csv"]
 CLASSES = ["=1+1", "<b>", "a/b", "黑腐病", "no", 'say "é", twice', "010"]
@@ -171,7 +171,7 @@ def test_a_killed_or_stopped_export_can_be_repeated_and_leaves_no_parts(tmp_path
         process.kill()
     assert [path for path in out.iterdir() if not path.name.startswith(".")] == []
     again = shutil.copytree(out, tmp_path / "by window")
-    assert label_export.make_room(again) == again
+    assert label_export.unused_folder(again) == again
     for folder in (out, tmp_path / "clean"):
         orchard("export-labels", project, folder, "--format", "yolo")
     assert files(out) == files(tmp_path / "clean")

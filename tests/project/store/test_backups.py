@@ -9,8 +9,8 @@ from workbench.domain.recipe import Recipe
 from workbench.project.dataset import snapshots
 from workbench.project.labels import boxes
 from workbench.project.store import backups
-from workbench.project.store.changes import History
 from workbench.project.store.folder import DamagedProject, Project
+from workbench.project.store.undo import History
 from workbench.project.train import runs
 from workbench_db import tables
 
@@ -37,7 +37,7 @@ def test_a_damaged_database_gives_way_to_its_backup_and_is_kept(folder, spoil):
     assert contents(folder) == before
     assert len(list(folder.glob("backups/damaged*"))) == (spoil is not os.remove)
     with Project(folder) as project:
-        snapshot = snapshots.freeze(project, snapshots.current(project))
+        snapshot = snapshots.freeze(project, snapshots.split_and_read(project))
         assert runs.create(project, Recipe("x"), snapshot_id=snapshot, title="", start={}) == 8
 
 
@@ -49,13 +49,13 @@ def test_a_few_days_are_kept_and_damage_never_pushes_one_out(folder):
     today.unlink()
     with Project(folder) as project:
         project.set_setting("changed", True)
-        backups.keep(project)
+        backups.back_up_if_changed(project)
         kept = sorted(path.name for path in project.backups.iterdir())
         assert [name[:13] for name in kept[:-1]] == [f"2020-01-0{day}-11" for day in (5, 6, 7, 8)]
         spoil_the_middle(project.database)
         os.utime(project.database, (2**32, 2**32))
         with pytest.raises(DamagedProject):
-            backups.keep(project)
+            backups.back_up_if_changed(project)
         assert sorted(path.name for path in project.backups.iterdir()) == kept
 
 
@@ -68,7 +68,7 @@ def relabelled(folder, width):
 
 
 def new_run(project):
-    snapshot = snapshots.freeze(project, snapshots.current(project))
+    snapshot = snapshots.freeze(project, snapshots.split_and_read(project))
     run = runs.create(project, Recipe("x"), snapshot_id=snapshot, title="", start={})
     with project.writing() as db:
         db.execute(tables.detections.insert().values(run_id=run, photo_id=1, boxes=b""))

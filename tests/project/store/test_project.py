@@ -17,8 +17,8 @@ from workbench.imaging.decode import decode
 from workbench.project.dataset import snapshots
 from workbench.project.labels import boxes, classes, photos
 from workbench.project.labels.boxes import Box
-from workbench.project.store.changes import History, Overtaken
 from workbench.project.store.folder import DamagedProject, Project
+from workbench.project.store.undo import History, UndoConflict
 from workbench_db import schema, tables
 
 
@@ -110,7 +110,7 @@ def test_undo_never_overwrites_what_another_window_did_since(project):
     mine, hers = History(project), History(project)
     boxes.move(mine, 1, {1: (1, 1, 9, 9)})
     boxes.move(hers, 1, {1: (2, 2, 8, 8)})
-    with pytest.raises(Overtaken):
+    with pytest.raises(UndoConflict):
         mine.undo()
     assert contents(project.folder)["IMG_0.jpg"][1] == [("rot", 2, 2, 8, 8)]
 
@@ -179,14 +179,17 @@ def test_a_snapshot_outlives_any_edit(project):
             (p.path.exists(), p.split, p.boxes.rows().tolist()) for p in loaded.photos
         ]
 
-    snapshot, history = snapshots.freeze(project, snapshots.current(project)), History(project)
+    snapshot, history = (
+        snapshots.freeze(project, snapshots.split_and_read(project)),
+        History(project),
+    )
     before = frozen()
-    assert snapshots.freeze(project, snapshots.current(project)) == snapshot
+    assert snapshots.freeze(project, snapshots.split_and_read(project)) == snapshot
     classes.merge(history, 1, 2)
     boxes.move(history, 1, {1: (1, 1, 9, 9)})
     photos.remove(history, [2])
     assert frozen() == before
-    assert snapshots.freeze(project, snapshots.current(project)) != snapshot
+    assert snapshots.freeze(project, snapshots.split_and_read(project)) != snapshot
 
 
 NUMBER = st.integers(1, 4)

@@ -18,15 +18,15 @@ from support.videos import film
 from workbench.agronomy.survey import UNKNOWN, density, incidence, wilson
 from workbench.domain.errors import UserError
 from workbench.inference.batch import detect
-from workbench.inference.card import Record
-from workbench.inference.card import Tested as Trial
+from workbench.inference.card import ClassErrors
+from workbench.inference.card import ModelScores as Trial
 from workbench.inference.model_file import ModelFile
 from workbench.inference.places import place_of
 from workbench.inference.sources import own_name
 from workbench.inference.video import Recorder, Video
 from workbench.project.labels import photos
-from workbench.project.store.changes import History
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import History
 from workbench.project.survey import surveys
 from workbench.reports import survey_report
 
@@ -47,7 +47,7 @@ def field(tmp_path):
 @pytest.fixture
 def model(field, tmp_path):
     mark = hashlib.sha256((field / "east" / "0.png").read_bytes()).hexdigest()[:10]
-    tested = Trial("test", 9, 0.5, 0.3, (Record(10, 2, 12, 4, 9, 1, 0, 0),) * 3)
+    tested = Trial("test", 9, 0.5, 0.3, (ClassErrors(10, 2, 12, 4, 9, 1, 0, 0),) * 3)
     card = replace(CARD, healthy=(GREEN,), trained_on=(mark,), tested=tested)
     return write_model(tmp_path / "vine.onnx", card.to_metadata())
 
@@ -139,7 +139,7 @@ def test_the_project_knows_better_and_keeps_the_survey(model, field, tmp_path):
             "Chenin",
         ]
         assert kept.summary.examined[1].counts == (1, 0, 0)
-        ids, problems = surveys.take_in(project, kept.found[3:], lambda *_: None)
+        ids, problems = surveys.import_photos(project, kept.found[3:], lambda *_: None)
     assert (ids, problems) == ([2, 1], [])
     assert {n: d.block for n, d in details(tmp_path / "p").items()} == {
         "3.png": "Chenin",

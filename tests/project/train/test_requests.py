@@ -17,7 +17,7 @@ from workbench.jobs.process import Worker
 from workbench.project.store.folder import Project
 from workbench.project.train import runs, training
 from workbench.project.train.planning import Machine, Request
-from workbench.worker.train.starting import started_network
+from workbench.worker.train.initial_weights import initialise_network
 from workbench.worker.weights import save_weights
 
 CPU = Machine("CPU", "fp32")
@@ -31,7 +31,7 @@ def project(tmp_path):
 
 
 def planned(project, request):
-    made = training.planned(project, request, working_seconds(), machine=CPU)
+    made = training.create_runs(project, request, working_seconds(), machine=CPU)
     return [runs.get(project, run) for run, _ in made]
 
 
@@ -53,7 +53,7 @@ def test_queued_detectors_share_what_the_earlier_ones_have_worked(project, monke
     now = [0.0]
     monkeypatch.setattr(training, "working_seconds", lambda: now[0])
     request = Request(("gfcd-yoloxs", "ftr-yolo"), minutes=10, switches={"backbone": "own"})
-    turns = training.planned(project, request, 0, machine=CPU)
+    turns = training.create_runs(project, request, 0, machine=CPU)
     runs.update(project, next(turns)[0], seconds=60)
     now[0] += 3660
     assert runs.get(project, next(turns)[0]).recipe.minutes == pytest.approx(9, abs=0.1)
@@ -62,7 +62,7 @@ def test_queued_detectors_share_what_the_earlier_ones_have_worked(project, monke
 @pytest.mark.parametrize("detector", ["gfcd-yoloxs", "ftr-yolo", "quick"])
 def test_a_run_from_an_earlier_one_protects_the_same_layers(project, start_weights, detector):
     def protection(run):
-        network = started_network(training.job_of(project, run))
+        network = initialise_network(training.prepare_job(project, run))
         old = set(map(id, network.pretrained()))
         layers = [(name, p.requires_grad, id(p) in old) for name, p in network.named_parameters()]
         return network, (layers, run.recipe.frozen, run.recipe.pretrained_rate)

@@ -16,7 +16,7 @@ from support.painted_photos import CLASSES, FTR, GFCD, only, paint, run, to_over
 from support.yolox_s import YoloxS
 
 from workbench.api import discovery
-from workbench.api.detector import Facts, Start
+from workbench.api.detector import DatasetStatistics, Start
 from workbench.api.pretrained import RESNET18
 from workbench.inference.card import ModelCard
 from workbench.jobs.events import Exported, WeightsSaved
@@ -166,7 +166,9 @@ def test_a_card_that_torch_cannot_use_is_pointed_out(monkeypatch):
     st.floats(0.05, 5000),
 )
 def test_any_photos_and_time_give_a_recipe_that_can_run(photos, classes, longest, typical, work):
-    facts = Facts(photos, classes, longest, typical / 2, typical, min(2 * typical, 1), work)
+    facts = DatasetStatistics(
+        photos, classes, longest, typical / 2, typical, min(2 * typical, 1), work
+    )
     for detector in discovery.detectors().loaded.values():
         recipe = planning.recipe(detector, detector.starts[-1].switches, Request(), facts)
         assert (recipe.tile or recipe.size) <= 1280
@@ -174,6 +176,6 @@ def test_any_photos_and_time_give_a_recipe_that_can_run(photos, classes, longest
 
 
 def test_small_lesions_in_large_photos_are_tiled():
-    facts = Facts(200, 3, 4000, 0.008, 0.012, 0.03, 10)
+    facts = DatasetStatistics(200, 3, 4000, 0.008, 0.012, 0.03, 10)
     recipe = planning.recipe(quick.DETECTOR, quick.prefer(facts).switches, Request(), facts)
     assert recipe.tile and recipe.size * facts.small >= 12

@@ -9,7 +9,7 @@ import onnx
 import pytest
 from support.painted_photos import CLASSES, FTR, GFCD, only, paint, run, to_overfit, train_job
 
-from workbench.dataset.drawing import drawn
+from workbench.dataset.loader import load_batches
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import Cancelled, UserError
@@ -23,8 +23,8 @@ from workbench.jobs.job import WEIGHTS, ExportJob, PredictJob
 from workbench.worker import export as exporting
 from workbench.worker.hardware import choose_hardware
 from workbench.worker.predict import predict
-from workbench.worker.train import cores
 from workbench.worker.train import schedule as scheduling
+from workbench.worker.train import thread_tuner
 from workbench.worker.train.loop import train
 from workbench.worker.train.schedule import Schedule
 
@@ -69,7 +69,7 @@ def test_each_detector_overfits_a_few_photos(overfitted):
 
 def test_the_saved_weights_are_the_best_and_give_the_reported_score(overfitted):
     job, events = overfitted
-    saved, photos = only(WeightsSaved, events)[-1], job.snapshot.side(Split.VAL)
+    saved, photos = only(WeightsSaved, events)[-1], job.snapshot.split(Split.VAL)
     validated = [event for event in only(EpochEnded, events) if event.map is not None]
     assert saved.map50 + saved.map == max(event.map50 + event.map for event in validated)
     again = score([photo.boxes for photo in photos], predicted(job, photos), len(CLASSES))
@@ -174,7 +174,7 @@ def test_what_is_missing_is_said(tmp_path):
 def test_photos_of_one_aspect_share_a_rectangular_canvas(tmp_path):
     photos = [paint(tmp_path, n, (200, 100) if n % 2 else (100, 200)) for n in range(8)]
     recipe = Recipe("any", size=128, batch=4)
-    with closing(drawn(photos, recipe, PhotoCache(128))) as stream:
+    with closing(load_batches(photos, recipe, PhotoCache(128))) as stream:
         shapes = {(len(batch), *one.pixels.shape) for batch in islice(stream, 6) for one in batch}
     assert shapes == {(4, 64, 128, 3), (4, 128, 64, 3)}
 
@@ -220,11 +220,11 @@ def test_a_timed_run_gives_up_a_thread_while_another_program_has_a_core(monkeypa
     """On a pretended clock: beside that program, two threads are four times slower than alone."""
     threads, clock = [2], Clock()
     clock.used, clock.process_time = 0.0, lambda: clock.used
-    monkeypatch.setattr(cores, "time", clock)
-    monkeypatch.setattr(cores, "working_seconds", clock.time)
-    monkeypatch.setattr(cores.torch, "get_num_threads", lambda: threads[-1])
-    monkeypatch.setattr(cores.torch, "set_num_threads", threads.append)
-    watcher = cores.Cores(adapt=True)
+    monkeypatch.setattr(thread_tuner, "time", clock)
+    monkeypatch.setattr(thread_tuner, "working_seconds", clock.time)
+    monkeypatch.setattr(thread_tuner.torch, "get_num_threads", lambda: threads[-1])
+    monkeypatch.setattr(thread_tuner.torch, "set_num_threads", threads.append)
+    watcher = thread_tuner.ThreadTuner(adapt=True)
 
     def steps_in(seconds, busy):
         end, count = clock.now + seconds, 0

@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 from support.factories import orchard, yolo_set
 from support.painted_photos import GFCD, QUICK, only, quick_job, to_overfit, train_job
 
-from workbench.dataset.augment import Picture
+from workbench.dataset.augment import Sample
 from workbench.domain.boxes import Boxes
 from workbench.domain.checksums import check_weights
 from workbench.domain.errors import Cancelled, UserError
@@ -25,9 +25,9 @@ from workbench.jobs.process import Worker
 from workbench.nn.network import build_network
 from workbench.worker.hardware import Hardware
 from workbench.worker.train import loop
-from workbench.worker.train.batches import Views, collate
+from workbench.worker.train.batches import FeatureCache, collate
 from workbench.worker.train.checkpoint import Checkpoint
-from workbench.worker.train.learner import Learner
+from workbench.worker.train.trainer import Trainer
 from workbench_plugins.detectors.quick.network import Quick
 
 
@@ -137,7 +137,7 @@ def test_the_batch_shrinks_when_memory_runs_out_late_and_in_validation(quick, mo
 
 
 def test_stored_features_give_way_when_not_even_one_picture_fits(quick, monkeypatch):
-    sizes, honest_add, honest_features = [0], Views.add, Quick.features
+    sizes, honest_add, honest_features = [0], FeatureCache.add, Quick.features
 
     def add(store, view):
         honest_add(store, view)
@@ -151,7 +151,7 @@ def test_stored_features_give_way_when_not_even_one_picture_fits(quick, monkeypa
 
     failures = []
     on_the_cpu(monkeypatch, torch.float32)
-    monkeypatch.setattr(Views, "add", add)
+    monkeypatch.setattr(FeatureCache, "add", add)
     monkeypatch.setattr(Quick, "features", features)
     assert only(EpochEnded, trained(quick("dino", epochs=6, reuse=1)))[-1].epoch == 6
     assert failures == [3, 1]
@@ -179,9 +179,9 @@ def test_a_trunk_that_overflows_in_half_precision_goes_on_in_full(quick, monkeyp
 
 def test_one_overflow_that_the_scaler_skips_does_not_spoil_batch_norm_unseen():
     network = build_network(QUICK.module, 2, {"trunk": "resnet"})
-    learner = Learner(network, QUICK.recipe, Hardware(torch.device("cpu")), print)
+    learner = Trainer(network, QUICK.recipe, Hardware(torch.device("cpu")), print)
     learner._scaler = torch.amp.GradScaler("cpu", init_scale=1.0)
-    picture = Picture(np.full((32, 32, 3), 90, np.uint8), Boxes.of([(4, 4, 28, 28)], [0]))
+    picture = Sample(np.full((32, 32, 3), 90, np.uint8), Boxes.of([(4, 4, 28, 28)], [0]))
     batch = collate([picture] * 2, learner.hardware)
     with network.top.from_tokens.conv.register_forward_hook(lambda _, x, y: y * torch.inf):
         learner.step(batch, 0.001, 0.5)

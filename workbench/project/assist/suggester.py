@@ -24,9 +24,9 @@ from workbench.evaluation.suggestions import FIRST_THRESHOLD, best_threshold
 from workbench.jobs import events
 from workbench.jobs.job import WEIGHTS, Pause, PredictJob, Rank, SuggestJob, TrainJob
 from workbench.jobs.supervisor import Supervisor
-from workbench.project.assist import lessons
-from workbench.project.assist.kept_model import KeptModel
-from workbench.project.assist.suggestions import BACKGROUND, REMEMBERED, Offer
+from workbench.project.assist import background_jobs
+from workbench.project.assist.model_cache import ModelCache
+from workbench.project.assist.suggestions import BACKGROUND, REMEMBERED, PhotoSuggestions
 from workbench.project.dataset import snapshots
 from workbench.project.labels import classes, photos
 from workbench.project.store.folder import Project
@@ -38,7 +38,7 @@ _POOL = 200
 
 
 @dataclass(frozen=True)
-class Standing:
+class ModelStatus:
     """How the model is doing."""
 
     text: str
@@ -51,7 +51,7 @@ class Order:
     photos: Sequence[int]
 
 
-News = Offer | Standing | Order
+Update = PhotoSuggestions | ModelStatus | Order
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Suggester:
     """`serve` works in one thread; any other may call `want` and `labels_changed`."""
 
     def __init__(
-        self, project: Project, run: int | None, ranking: bool, tell: Callable[[News], object]
+        self, project: Project, run: int | None, ranking: bool, tell: Callable[[Update], object]
     ) -> None:
         """The suggestions are the `run`'s, or without one the background model's."""
         self._project, self._run, self._ranking, self._tell = project, run, ranking, tell
@@ -87,7 +87,7 @@ class Suggester:
         self._now = Snapshot((), ())
         self._share = 0.0
         self._paused = self._ranked = False
-        self._standing: Standing | None = None
+        self._standing: ModelStatus | None = None
 
     def want(self, ids: Sequence[int]) -> None:
         self._wanted = ids
@@ -104,7 +104,7 @@ class Suggester:
             for each in needed(self._run, self._ranking)
         }
         with tempfile.TemporaryDirectory(prefix="orchard-") as scratch:
-            self._kept = KeptModel(self._project, Path(scratch))
+            self._kept = ModelCache(self._project, Path(scratch))
             listener = threading.Thread(target=self._listen, args=(supervisor,))
             listener.start()
             try:
@@ -142,11 +142,11 @@ class Suggester:
         return None
 
     def _begin(self) -> None:
-        self._now = snapshots.by_class_id(snapshots.current(self._project))
+        self._now = snapshots.by_class_id(snapshots.split_and_read(self._project))
         if self._run is not None:
             run = runs.get(self._project, self._run)
             kinds = snapshots.by_class_id(snapshots.load(self._project, run.snapshot_id)).classes
-            job = replace(scoring.prediction(self._project, run, ()), classes=kinds)
+            job = replace(scoring.predict_job(self._project, run, ()), classes=kinds)
             self._threshold = run.confidence
             self._use(_Model(run.name, run.id, job))
         elif self._kept.lesson is not None:
@@ -180,13 +180,13 @@ class Suggester:
         if self._model and missing != [each for each in self._asked if each not in self._answered]:
             self._asked = missing
             self._ask(replace(self._model.job, photos=self._photos(missing)))
-        standing = Standing(self._in_words(), self._threshold, self._lesson is not None)
+        standing = ModelStatus(self._in_words(), self._threshold, self._lesson is not None)
         if standing != self._standing:
             self._standing = standing
             self._tell(standing)
 
     def _teach(self) -> None:
-        self._now = snapshots.by_class_id(snapshots.current(self._project))
+        self._now = snapshots.by_class_id(snapshots.split_and_read(self._project))
         done = {photo.id: photo.boxes for photo in self._now.photos}
         self._tried |= {id_: self._offered.pop(id_) for id_ in self._offered.keys() & done.keys()}
         ids = list(map(int, self._now.classes))
@@ -199,7 +199,7 @@ class Suggester:
         )
         quick = discovery.detectors().named(planning.QUICK)
         self._share = 0.0
-        self._lesson = lessons.next_lesson(
+        self._lesson = background_jobs.next_job(
             quick, self._now, self._kept.lesson, self._files, self._kept.new_folder()
         )
         if self._lesson is not None:
@@ -231,7 +231,7 @@ class Suggester:
                 drafted = model.run is None and self._kept.lesson is None
                 if not drafted and all(photo != each.id for each in self._now.photos):
                     self._offered[photo] = found
-                self._tell(Offer(photo, found, model.title, model.run))
+                self._tell(PhotoSuggestions(photo, found, model.title, model.run))
 
     def _photos(self, ids: Sequence[int]) -> tuple[Photo, ...]:
         found = photos.details(self._project, ids)
@@ -247,5 +247,5 @@ class Suggester:
             count = counted(len(self._lesson.snapshot.photos), "photo")
             return f"Learning from {count}: {self._share:.0%}"
         if self._model is None:
-            return f"They begin once {lessons.FEWEST_PHOTOS} photos with boxes are done."
+            return f"They begin once {background_jobs.FEWEST_PHOTOS} photos with boxes are done."
         return "Ready." if self._run else f"{self._model.title}."

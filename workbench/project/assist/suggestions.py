@@ -10,8 +10,8 @@ from workbench.domain.boxes import Boxes, Floats
 from workbench.evaluation.suggestions import undecided
 from workbench.project.labels import boxes
 from workbench.project.labels.boxes import Box, corner_columns
-from workbench.project.store.changes import History
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import History
 from workbench_db import tables
 
 BACKGROUND = "Background model"
@@ -21,7 +21,7 @@ _MOST = 600
 
 
 @dataclass(frozen=True, eq=False)
-class Offer:
+class PhotoSuggestions:
     """What one model sees in one photo. Its `found.classes` are ids of classes."""
 
     photo: int
@@ -30,7 +30,7 @@ class Offer:
     run: int | None
 
 
-def still_open(project: Project, offer: Offer, present: Sequence[Box]) -> list[Box]:
+def still_open(project: Project, offer: PhotoSuggestions, present: Sequence[Box]) -> list[Box]:
     """The best first. Their ids are below 0, and stay the same for as long as the offer does."""
     found = offer.found[:_MOST]
     ids = {tuple(row): -n for n, row in enumerate(found.rows().tolist(), 1)}

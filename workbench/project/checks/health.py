@@ -18,19 +18,19 @@ from sqlalchemy import select
 from workbench.dataset import balance, conflicts, health, related
 from workbench.dataset.neighbours import Link
 from workbench.domain.errors import UserError
-from workbench.domain.parallel import ahead
+from workbench.domain.parallel import prefetch
 from workbench.domain.photo import Photo, Split, Status
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.progress import Progress, no_progress
 from workbench.domain.words import counted
 from workbench.evaluation.matching import Flags
 from workbench.imaging import fingerprints
 from workbench.imaging.thumbnails import thumbnail
 from workbench.project.dataset import snapshots
-from workbench.project.dataset.snapshots import Labelled
+from workbench.project.dataset.snapshots import ProjectSnapshot
 from workbench.project.labels import boxes, classes, photos
 from workbench.project.labels.photos import Details
-from workbench.project.store.changes import History, among
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import History, among
 from workbench.project.train import planning
 from workbench_db import tables
 
@@ -45,7 +45,7 @@ class Finding:
     text: str
     photos: Sequence[int] = ()
     remedy: str = "Label more photos"
-    mend: Callable[[History], object] | None = None
+    apply_fix: Callable[[History], object] | None = None
     """An edit that can be undone. Without one, the remedy is to go on labelling, or `KEEP`."""
 
 
@@ -53,14 +53,14 @@ Change = Callable[[History, list[int]], object]
 """An edit of these photos."""
 
 
-def check(project: Project, progress: Progress = unwatched) -> list[Finding]:
-    now = snapshots.current(project, progress)
+def check(project: Project, progress: Progress = no_progress) -> list[Finding]:
+    now = snapshots.split_and_read(project, progress)
     every = photos.details(project, photos.matching(project))
     done = [photo for photo in now.snapshot.photos if photo.id in every]
     return [
         *_duplicates(project, every, done, progress),
         *_names(now),
-        *_boxes(project, every, done, planning.usual(now.snapshot).size),
+        *_boxes(project, every, done, planning.default_recipe(now.snapshot).size),
         *_examples(now),
         *_pictures(project, every, progress),
     ]
@@ -137,7 +137,7 @@ def _in_conflict(project: Project, copies: Sequence[Photo]) -> bool:
     )
 
 
-def _names(now: Labelled) -> Iterator[Finding]:
+def _names(now: ProjectSnapshot) -> Iterator[Finding]:
     names = now.snapshot.classes
     counts = balance.box_counts(now.snapshot.photos, len(now.class_ids))
     for pair in health.look_alike(names):
@@ -192,7 +192,7 @@ def _boxes(
         yield _sparing_scored(every, finding, mark_unsure)
 
 
-def _examples(now: Labelled) -> Iterator[Finding]:
+def _examples(now: ProjectSnapshot) -> Iterator[Finding]:
     snapshot = now.snapshot
     counts = balance.box_counts(snapshot.photos, len(snapshot.classes))
     sides = np.array([photo.split for photo in snapshot.photos])
@@ -221,7 +221,7 @@ def _pictures(project: Project, every: dict[int, Details], progress: Progress) -
         return "missing"
 
     flawed: dict[str | None, list[int]] = defaultdict(list)
-    with closing(ahead(judge, every.values())) as flaws:
+    with closing(prefetch(judge, every.values())) as flaws:
         for done, (photo, flaw) in enumerate(zip(every, flaws, strict=True)):
             progress(done / len(every), "Looking at the photos")
             flawed[flaw].append(photo)

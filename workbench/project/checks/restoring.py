@@ -13,7 +13,7 @@ from workbench.domain.files import DATABASE, rename, replacing
 from workbench.domain.photo import Status
 from workbench.jobs.job import WEIGHTS
 from workbench.project.store import backups
-from workbench.project.store.folder import BACKUP_TIME, BACKUPS, Project, in_plain_words
+from workbench.project.store.folder import BACKUP_TIME, BACKUPS, Project, database_errors
 from workbench.project.train import runs
 from workbench_db import schema, tables
 from workbench_db.engine import opened
@@ -29,7 +29,7 @@ class Restored:
 def restore(folder: Path, name: str | None = None) -> Restored:
     """Go back to the backup of this name, or to the newest."""
     backup = _chosen(folder, name)
-    with in_plain_words(folder), _up_to_date(backup) as copy:
+    with database_errors(folder), _up_to_date(backup) as copy:
         if not schema.is_sound(folder / DATABASE):
             _fit_to_run_folders(copy, folder, backup)
             _replace_damaged(folder, copy)
@@ -41,7 +41,9 @@ def restore(folder: Path, name: str | None = None) -> Restored:
                 _fit_to_run_folders(copy, folder, backup)
                 previous = _take_everything(project, copy)
             project.mend_classes()
-            backups.keep(project)  # After later damage, the newest backup is of this state.
+            backups.back_up_if_changed(
+                project
+            )  # After later damage, the newest backup is of this state.
             backups.prune(project, backups.BEFORE_RESTORE)
     return Restored(backup, previous)
 

@@ -10,26 +10,26 @@ from sqlalchemy import ColumnElement, func, select
 
 from workbench.domain.palette import run_colour
 from workbench.domain.photo import Split
-from workbench.domain.progress import Progress, unwatched
-from workbench.domain.words import SIDE_NAMES, counted
-from workbench.evaluation.comparison import Comparison, Contender
+from workbench.domain.progress import Progress, no_progress
+from workbench.domain.words import SPLIT_NAMES, counted
+from workbench.evaluation.comparison import ComparedRun, Comparison
 from workbench.jobs import events
 from workbench.jobs.job import MeasureJob
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.assist.suggestions import BACKGROUND
 from workbench.project.dataset import snapshots
 from workbench.project.labels import photos
-from workbench.project.store.changes import among
 from workbench.project.store.folder import NotSaved, Project
+from workbench.project.store.undo import among
 from workbench.project.train import planning, runs, scoring
 from workbench.project.train.runs import Run, State
-from workbench.project.train.scoring import Entry, Trial
+from workbench.project.train.scoring import Evaluation, RunScore
 from workbench_db.tables import boxes
 
 
-def comparison(project: Project, trial: Trial) -> Comparison | None:
+def comparison(project: Project, trial: Evaluation) -> Comparison | None:
     """None if there are no runs, or no photos to score them on."""
-    if trial.side is None or not trial.entries:
+    if trial.split is None or not trial.entries:
         return None
     found = photos.details(project, [photo.id for photo in trial.photos])
     about = [found[photo.id] for photo in trial.photos]
@@ -48,7 +48,7 @@ def comparison(project: Project, trial: Trial) -> Comparison | None:
     )
 
 
-def unmeasured(project: Project, trial: Trial) -> list[Run]:
+def unmeasured(project: Project, trial: Evaluation) -> list[Run]:
     """Without its weights, a run is still compared by its detections."""
     return [
         run
@@ -57,15 +57,15 @@ def unmeasured(project: Project, trial: Trial) -> list[Run]:
     ]
 
 
-def measured(
-    project: Project, trial: Trial, supervisor: Supervisor, progress: Progress = unwatched
-) -> Trial:
+def measure_speeds(
+    project: Project, trial: Evaluation, supervisor: Supervisor, progress: Progress = no_progress
+) -> Evaluation:
     """With each run's speed on this computer, unless a training would spoil the measurement."""
     waiting = unmeasured(project, trial)
     if not waiting or runs.any_training(project):
         return trial
     progress(0, "Measuring speed")
-    job = MeasureJob(tuple(scoring.prediction(project, run, trial.photos[:1]) for run in waiting))
+    job = MeasureJob(tuple(scoring.predict_job(project, run, trial.photos[:1]) for run in waiting))
     timed = {}
     with closing(supervisor.events(job)) as stream:
         speeds = (event for event in stream if isinstance(event, events.Measured))
@@ -82,10 +82,10 @@ def _speed(run: Run) -> Mapping[str, Any]:
     return run.speed if run.speed and run.speed["computer"] == platform.node() else {}
 
 
-def _contender(project: Project, entry: Entry) -> Contender:
+def _contender(project: Project, entry: RunScore) -> ComparedRun:
     run = entry.run
     weights, speed = runs.weights_file(project, run), _speed(run)
-    return Contender(
+    return ComparedRun(
         run.id,
         run.name,
         run_colour(run.id),
@@ -107,7 +107,7 @@ def _settings(project: Project, run: Run) -> dict[str, str]:
     if run.state == State.RIVAL:
         return {"started from": run.start["title"], **threshold}
     snapshot = snapshots.load(project, run.snapshot_id).snapshot
-    sides = (f"{len(snapshot.side(side)):,} {SIDE_NAMES[side].lower()}" for side in Split)
+    sides = (f"{len(snapshot.split(side)):,} {SPLIT_NAMES[side].lower()}" for side in Split)
     settings = {
         "snapshot": f"{run.snapshot_id}: {', '.join(sides)} photos",
         "started from": run.start["title"],
@@ -126,7 +126,7 @@ def _settings(project: Project, run: Run) -> dict[str, str]:
     return {name.replace("_", " "): text for name, text in settings.items()}
 
 
-def _remarks(project: Project, trial: Trial) -> Iterator[str]:
+def _remarks(project: Project, trial: Evaluation) -> Iterator[str]:
     scored = among(boxes.c.photo_id, [photo.id for photo in trial.photos])
 
     def count(*conditions: ColumnElement[bool]) -> int:

@@ -8,11 +8,11 @@ from sqlalchemy import func, select
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.photo import Photo, Split
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.progress import Progress, no_progress
 from workbench.evaluation.score import Score
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.dataset import snapshots
-from workbench.project.dataset.snapshots import Labelled
+from workbench.project.dataset.snapshots import ProjectSnapshot
 from workbench.project.store.folder import Project
 from workbench.project.train import runs, scoring
 from workbench.project.train.runs import Run, State
@@ -68,7 +68,7 @@ def rank(
     among: Sequence[Run] | None = None,
     *,
     supervisor: Supervisor | None = None,
-    progress: Progress = unwatched,
+    progress: Progress = no_progress,
 ) -> Ranking:
     """By mAP50 + mAP50:95 on validation photos. A run without a score keeps its presumed place.
 
@@ -78,7 +78,7 @@ def rank(
     order = presumed(project, among)
     if not order:
         return Ranking(order)
-    now = snapshots.current(project, progress)
+    now = snapshots.split_and_read(project, progress)
     found: dict[int, dict[int, Boxes]] = {}
     broken = {run.id for run in order if not runs.weights_file(project, run).is_file()}
     for run in (run for run in order if run.id not in broken):
@@ -102,12 +102,12 @@ def rank(
     return Ranking(sorted(order, key=lambda run: run.id in broken), scores)
 
 
-def test_scores(project: Project, progress: Progress = unwatched) -> Scores:
+def test_scores(project: Project, progress: Progress = no_progress) -> Scores:
     """Of the runs whose detections on all of their test photos are stored."""
     comparable = [run for run in runs.listed(project) if run.comparable]
     if not comparable:
         return Scores()
-    now = snapshots.current(project, progress)
+    now = snapshots.split_and_read(project, progress)
     found = {}
     for run in comparable:
         photos = scoring.unseen(project, [run], now.snapshot.photos, Split.TEST)
@@ -117,7 +117,10 @@ def test_scores(project: Project, progress: Progress = unwatched) -> Scores:
 
 
 def _on_shared_photos(
-    project: Project, now: Labelled, listed: Sequence[Run], found: Mapping[int, Mapping[int, Boxes]]
+    project: Project,
+    now: ProjectSnapshot,
+    listed: Sequence[Run],
+    found: Mapping[int, Mapping[int, Boxes]],
 ) -> Scores:
     """`found` holds each run's detections by photo. A run that shares too few is left out."""
     photos: Sequence[Photo] = now.snapshot.photos

@@ -13,12 +13,12 @@ from workbench.domain.boxes import Boxes
 from workbench.domain.detections import with_area
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Split
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.progress import Progress, no_progress
 from workbench.domain.recipe import Recipe
 from workbench.evaluation.score import MIN_CONFIDENCE, score
 from workbench.project.dataset import snapshots
 from workbench.project.exchange.importing.pairing import Index, find
-from workbench.project.exchange.importing.sources import gathered
+from workbench.project.exchange.importing.sources import open_sources
 from workbench.project.exchange.label_export import unique_names
 from workbench.project.labels import classes, photos
 from workbench.project.labels.photos import Details
@@ -29,7 +29,9 @@ from workbench.project.train.runs import Run, State
 _CUT_SHORT = 0.05
 
 
-def add(project: Project, title: str, paths: Sequence[Path], progress: Progress = unwatched) -> Run:
+def add(
+    project: Project, title: str, paths: Sequence[Path], progress: Progress = no_progress
+) -> Run:
     """All or nothing: a detection that was skipped would lower the rival's score unseen.
 
     A side of the split counts as seen once the files name a photo of it, since tools leave out
@@ -37,8 +39,8 @@ def add(project: Project, title: str, paths: Sequence[Path], progress: Progress 
     """
     if not classes.tidy(title):
         raise UserError("A rival needs a name; type one, such as YOLOv8s.")
-    now = snapshots.current(project, progress)
-    with gathered(paths) as source:
+    now = snapshots.split_and_read(project, progress)
+    with open_sources(paths) as source:
         found = _detections(
             project, _read(source.folder, source.nearby, progress), now.snapshot.classes
         )
@@ -47,7 +49,7 @@ def add(project: Project, title: str, paths: Sequence[Path], progress: Progress 
     if not sides:
         raise UserError("These files name no test or validation photo; run the rival on those.")
     seen = {p.id: found.get(p.id, Boxes.of()) for p in now.snapshot.photos if p.split in sides}
-    tuning = [photo for photo in now.snapshot.side(Split.VAL) if photo.id in seen]
+    tuning = [photo for photo in now.snapshot.split(Split.VAL) if photo.id in seen]
     tuned = score([p.boxes for p in tuning], [seen[p.id] for p in tuning], len(now.class_ids))
     faintest = Boxes.joined(list(seen.values())).scores.min(initial=1)
     remark = "It is taken on trust that this model never saw the test photos."

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from workbench.api import discovery
 from workbench.domain.clock import staying_awake, working_seconds
 from workbench.domain.errors import UserError
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.progress import Progress, no_progress
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.store.folder import Project
 from workbench.project.train import planning, runs, scoring, starts, training
@@ -74,30 +74,30 @@ def of_recipes(project: Project, ids: Sequence[int], seeds: int = SEEDS) -> Stud
 
 
 @staying_awake()
-def carry_out(
+def train_study(
     project: Project,
     study: Study,
     supervisor: Supervisor,
     listen: Listener,
-    progress: Progress = unwatched,
+    progress: Progress = no_progress,
 ) -> list[Run]:
     """All on one snapshot, and seed by seed, so that a study that is stopped is still fair."""
     number, made = max(listed(project), default=0) + 1, list[Run]()
     for request in study.variants.values():  # One that cannot train is refused before any does.
         labelled = training.labels_for(project, request, progress)
-        starts.choose(project, labelled.snapshot, request, planning.machine(), progress)
+        starts.choose(project, labelled.snapshot, request, planning.probe_machine(), progress)
     for seed in range(study.seeds):
         for variant, request in study.variants.items():
             snapshot = made[0].snapshot_id if made else None
             request = replace(
                 request, settings={**request.settings, "seed": seed}, snapshot=snapshot
             )
-            for run, began in training.planned(project, request, working_seconds(), progress):
+            for run, began in training.create_runs(project, request, working_seconds(), progress):
                 mark = {"number": number, "title": study.title, "variant": variant}
                 title = runs.get(project, run).title
                 title += (f", {variant}" if title not in variant else "") + f", seed {seed}"
                 runs.update(project, run, study=mark, title=title)
-                training.carry_on(project, run, supervisor, listen, began)
+                training.run_training(project, run, supervisor, listen, began)
                 made.append(runs.get(project, run))
             if supervisor.stopping:
                 return made
@@ -108,8 +108,8 @@ def listed(project: Project) -> dict[int, str]:
     return {run.study["number"]: run.study["title"] for run in runs.listed(project) if run.study}
 
 
-def scores(
-    project: Project, number: int, supervisor: Supervisor, progress: Progress = unwatched
+def score_study(
+    project: Project, number: int, supervisor: Supervisor, progress: Progress = no_progress
 ) -> tuple[dict[str, list[tuple[float, float]]], str]:
     """Each variant's mAP50 and mAP50:95 for each finished seed, and what they were scored on."""
     if number not in listed(project):
@@ -119,7 +119,7 @@ def scores(
         for run in runs.listed(project)
         if run.study and run.study["number"] == number and run.state == State.FINISHED
     }
-    trial = scoring.trial(project, list(variants), supervisor, progress)
+    trial = scoring.score_runs(project, list(variants), supervisor, progress)
     found: dict[str, list[tuple[float, float]]] = {}
     for entry in trial.entries:
         if entry.score.map50 is not None and entry.score.map is not None:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Row, bindparam, select
 
 from workbench.dataset import related
 from workbench.dataset.neighbours import LEAST_OVERLAP, Link, Neighbours
-from workbench.domain.parallel import ahead
+from workbench.domain.parallel import prefetch
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress
 from workbench.project.store.folder import NotSaved, Project, setting
@@ -88,7 +88,7 @@ def _stored_links(db: Connection, rows: Sequence[Row[Any]]) -> list[Link]:
 
 def _compare(project: Project, progress: Progress, *, afresh: bool) -> None:
     """`afresh` also compares the photos that have been compared before."""
-    from workbench.dataset import copies
+    from workbench.dataset import duplicates
     from workbench.imaging import fingerprints
 
     with project.reading() as db:
@@ -101,11 +101,11 @@ def _compare(project: Project, progress: Progress, *, afresh: bool) -> None:
         return [fingerprints.cached(project.cache, file) for file in files]
 
     prints: list[fingerprints.Fingerprint] = []
-    for part in ahead(load, range(0, len(rows), 50)):
+    for part in prefetch(load, range(0, len(rows), 50)):
         prints += part
         progress(0, "Looking for copies")
     new = np.array([afresh or row.group_id is None for row in rows])
-    found = copies.links(prints, new, progress)
+    found = duplicates.links(prints, new, progress)
     names, taken = [PurePosixPath(row.name) for row in rows], _times(rows)
     leaders = related.groups(names, taken, earlier + found)
 

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 
 from workbench.domain.photo import Photo, Split
 from workbench.project.dataset import snapshots
-from workbench.project.dataset.snapshots import BOX_BYTES, Labelled
+from workbench.project.dataset.snapshots import BOX_BYTES, ProjectSnapshot
 from workbench.project.store.folder import Project
 from workbench_db import tables
 
@@ -55,10 +55,10 @@ def listed(project: Project) -> list[Summary]:
 def difference(project: Project, earlier: int, later: int | None) -> Difference:
     """None stands for the labels as they are now."""
     old = snapshots.load(project, earlier)
-    new = snapshots.current(project) if later is None else snapshots.load(project, later)
+    new = snapshots.split_and_read(project) if later is None else snapshots.load(project, later)
     before, after = ({photo.id: photo for photo in each.snapshot.photos} for each in (old, new))
 
-    def labels(photo: Photo, whole: Labelled) -> list[list[float]]:
+    def labels(photo: Photo, whole: ProjectSnapshot) -> list[list[float]]:
         rows = photo.boxes.rows()
         rows[:, 4] = np.array(whole.class_ids)[photo.boxes.classes]
         return sorted(rows.tolist())

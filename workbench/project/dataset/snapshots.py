@@ -13,20 +13,20 @@ from sqlalchemy import Connection, select
 from workbench.dataset.related import clusters
 from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Photo, Split
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.progress import Progress, no_progress
 from workbench.domain.snapshot import Snapshot
 from workbench.project.dataset import relations
-from workbench.project.dataset.splitting import DONE, settle
+from workbench.project.dataset.splitting import DONE, assign_splits
 from workbench.project.labels import classes
-from workbench.project.store.changes import among
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import among
 from workbench_db.tables import boxes, photos, snapshot_photos, snapshots
 
 BOX_BYTES = 7 * 8
 
 
 @dataclass(frozen=True)
-class Labelled:
+class ProjectSnapshot:
     """A snapshot, with what the project knows of its classes."""
 
     snapshot: Snapshot
@@ -34,7 +34,7 @@ class Labelled:
     healthy: tuple[bool, ...]
 
 
-def by_class_id(labelled: Labelled) -> Snapshot:
+def by_class_id(labelled: ProjectSnapshot) -> Snapshot:
     """With ids for the names of its classes, which renaming a class does not change."""
     return Snapshot(tuple(map(str, labelled.class_ids)), labelled.snapshot.photos)
 
@@ -61,8 +61,8 @@ def boxes_by_photo(db: Connection, ids: Sequence[int], class_ids: Sequence[int])
     return [every[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
-def current(project: Project, progress: Progress = unwatched) -> Labelled:
-    settle(project, progress)
+def split_and_read(project: Project, progress: Progress = no_progress) -> ProjectSnapshot:
+    assign_splits(project, progress)
     with project.reading() as db:
         listed = classes.read(db)
         class_ids = tuple(each.id for each in listed)
@@ -89,10 +89,10 @@ def current(project: Project, progress: Progress = unwatched) -> Labelled:
         for row, own in zip(done, drawn, strict=True)
     )
     snapshot = Snapshot(tuple(each.name for each in listed), members)
-    return Labelled(snapshot, class_ids, tuple(each.healthy for each in listed))
+    return ProjectSnapshot(snapshot, class_ids, tuple(each.healthy for each in listed))
 
 
-def freeze(project: Project, labelled: Labelled) -> int:
+def freeze(project: Project, labelled: ProjectSnapshot) -> int:
     """The id of a snapshot with this content, which is stored unless it is there already."""
     named = zip(labelled.class_ids, labelled.snapshot.classes, labelled.healthy, strict=True)
     listed = [{"id": id_, "name": name, "healthy": healthy} for id_, name, healthy in named]
@@ -103,7 +103,7 @@ def freeze(project: Project, labelled: Labelled) -> int:
     digest = hashlib.sha256(json.dumps([listed, rows], default=bytes.hex).encode()).hexdigest()
     with project.writing() as db:
         # Photos that train for lack of a split must never be dealt to val or test later.
-        training = [photo.id for photo in labelled.snapshot.side(Split.TRAIN)]
+        training = [photo.id for photo in labelled.snapshot.split(Split.TRAIN)]
         undealt = among(photos.c.id, training) & photos.c.split.is_(None)
         db.execute(photos.update().where(undealt).values(split=Split.TRAIN))
         known = db.scalar(select(snapshots.c.id).where(snapshots.c.digest == digest))
@@ -115,7 +115,7 @@ def freeze(project: Project, labelled: Labelled) -> int:
     return made
 
 
-def load(project: Project, snapshot: int) -> Labelled:
+def load(project: Project, snapshot: int) -> ProjectSnapshot:
     query = select(snapshot_photos, *photos.c["file", "name", "width", "height"]).join(photos)
     with project.reading() as db:
         listed = db.execute(
@@ -136,4 +136,4 @@ def load(project: Project, snapshot: int) -> Labelled:
         for row in rows
     )
     ids, names, healthy = (tuple(each[key] for each in listed) for key in ("id", "name", "healthy"))
-    return Labelled(Snapshot(names, members), ids, healthy)
+    return ProjectSnapshot(Snapshot(names, members), ids, healthy)

@@ -10,15 +10,15 @@ from typing import Any, Literal
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, Row, false, func, select
 
-from workbench.dataset.holding_out import Blocks
+from workbench.dataset.holdout import Blocks
 from workbench.dataset.split import DEFAULT_SHARES, FEWEST_PHOTOS, Pool, Shares
-from workbench.dataset.stretches import deal_related
+from workbench.dataset.stretches import split_related
 from workbench.domain.photo import Split, Status
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.progress import Progress, no_progress
 from workbench.project.dataset import relations
 from workbench.project.labels import classes
-from workbench.project.store.changes import Edit, Editor, History, among
 from workbench.project.store.folder import Project, setting
+from workbench.project.store.undo import Edit, Editor, History, among
 from workbench_db.tables import boxes, photos, settings
 
 DONE = (photos.c.status == Status.DONE) & ~photos.c.removed
@@ -79,7 +79,7 @@ def held_out(db: Connection) -> dict[Split, list[str]]:
     }
 
 
-def settle(project: Project, progress: Progress = unwatched) -> bool:
+def assign_splits(project: Project, progress: Progress = no_progress) -> bool:
     """Whether any photo got a side."""
     relations.regroup(project, progress)
     with project.reading() as db:
@@ -91,7 +91,7 @@ def settle(project: Project, progress: Progress = unwatched) -> bool:
 
 
 def split_again(history: History, wanted: Scheme) -> None:
-    relations.regroup(history.project, unwatched)
+    relations.regroup(history.project, no_progress)
     with history.editing("split again") as editor:
         _store(editor, replace(wanted, whole=None, whole_val=False))
         editor.update(photos, photos.c.split.is_not(None), split=None, split_imported=False)
@@ -99,9 +99,9 @@ def split_again(history: History, wanted: Scheme) -> None:
             _deal_waiting(editor)
 
 
-def add_side(history: History, side: Split) -> None:
+def add_split(history: History, side: Split) -> None:
     """Move some training photos to a side that the split lacks."""
-    relations.regroup(history.project, unwatched)
+    relations.regroup(history.project, no_progress)
     with history.editing(f"add a {side} part") as editor:
         wanted = scheme(editor.db)
         if side == Split.TEST and wanted.whole:  # The user will not wait for another block.
@@ -110,7 +110,9 @@ def add_side(history: History, side: Split) -> None:
         training = pool.done & pool.on(Split.TRAIN)
         sides = [None if free else own for free, own in zip(training, pool.sides, strict=True)]
         shares = (0.85, 0.15, 0.0) if side == Split.VAL else (0.85, 0.0, 0.15)
-        _give(editor, rows, deal_related(replace(pool, sides=sides), training, shares, wanted.seed))
+        _give(
+            editor, rows, split_related(replace(pool, sides=sides), training, shares, wanted.seed)
+        )
 
 
 def _store(editor: Editor, wanted: Scheme) -> None:
@@ -149,7 +151,7 @@ def _deal_waiting(editor: Editor) -> None:
     counted = pool.done & ~imported
     if wanted.whole:
         counted &= ~pool.on(Split.TEST)
-    _give(editor, rows, deal_related(pool, counted, shares, wanted.seed))
+    _give(editor, rows, split_related(pool, counted, shares, wanted.seed))
 
 
 def _is_new(pool: Pool) -> bool:

@@ -7,11 +7,11 @@ from sqlalchemy import select
 from workbench.domain.photo import Split
 from workbench.evaluation import per_photo
 from workbench.evaluation.score import Score
-from workbench.inference.card import MARK_LENGTH, ModelCard, Record, Tested
+from workbench.inference.card import MARK_LENGTH, ClassErrors, ModelCard, ModelScores
 from workbench.project.dataset import snapshots
 from workbench.project.labels import classes
-from workbench.project.store.changes import among
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import among
 from workbench.project.train import runs
 from workbench.project.train.runs import Run
 from workbench_db.tables import photos
@@ -20,7 +20,7 @@ from workbench_db.tables import photos
 def card_of(project: Project, run: Run) -> tuple[ModelCard, list[int]]:
     """Without its test scores; and where each of its classes is among today's, or -1."""
     family = [snapshots.load(project, r.snapshot_id) for r in (run, *runs.ancestors(project, run))]
-    then, trained = family[0], [p.id for each in family for p in each.snapshot.side(Split.TRAIN)]
+    then, trained = family[0], [p.id for each in family for p in each.snapshot.split(Split.TRAIN)]
     with project.reading() as db:
         hashes = db.scalars(select(photos.c.hash).where(among(photos.c.id, trained))).all()
         today = classes.read(db)
@@ -42,23 +42,23 @@ def card_of(project: Project, run: Run) -> tuple[ModelCard, list[int]]:
 
 def tested(
     side: Split | None, score: Score, threshold: float, positions: Sequence[int]
-) -> Tested | None:
+) -> ModelScores | None:
     if side is None or score.map50 is None or score.map is None:
         return None
     matches, records = score.matches, []
     finds, sure = per_photo.counts(matches, threshold), matches.confidences >= threshold
     for n in positions:
         if n < 0:
-            records.append(Record(*[0] * 8))
+            records.append(ClassErrors(*[0] * 8))
             continue
         hits = int(matches.hits[sure & (matches.classes == n), 0].sum())
         boxes, found = score.classes[n].examples, int(finds[:, n].sum())
-        one = per_photo.judged(matches.examples[:, n], finds[:, n])
+        one = per_photo.photo_metrics(matches.examples[:, n], finds[:, n])
         by_photo = (
             one.found + one.missed,
             one.missed,
             one.clear + one.false_alarms,
             one.false_alarms,
         )
-        records.append(Record(boxes, boxes - hits, found, found - hits, *by_photo))
-    return Tested(side, len(matches.examples), score.map50, score.map, tuple(records))
+        records.append(ClassErrors(boxes, boxes - hits, found, found - hits, *by_photo))
+    return ModelScores(side, len(matches.examples), score.map50, score.map, tuple(records))

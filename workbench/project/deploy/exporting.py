@@ -11,14 +11,14 @@ from sqlalchemy import select
 from workbench.api import discovery
 from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.photo import Split
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.progress import Progress, no_progress
 from workbench.inference.card import ModelCard
 from workbench.jobs import events
 from workbench.jobs.job import ExportJob
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.dataset import snapshots
 from workbench.project.deploy import cards
-from workbench.project.deploy.int8 import Weighing, convert
+from workbench.project.deploy.int8 import Int8Comparison, convert
 from workbench.project.store.folder import NotSaved, Project
 from workbench.project.train import runs, scoring
 from workbench.project.train.runs import Run
@@ -28,19 +28,19 @@ _PHOTOS_CHECKED = 4
 
 
 @dataclass(frozen=True)
-class Written:
+class ExportResult:
     file: Path
     check: events.Exported
     """Of the file in full precision, from which an INT8 one is made."""
-    weighing: Weighing | None
+    int8_comparison: Int8Comparison | None
 
     def __str__(self) -> str:
         return (
             f"Wrote {self.file.name} ({self.file.stat().st_size / 1e6:.1f} MB). On "
             f"{self.check.photos} of your photos, "
-            f"{'full precision gives' if self.weighing else 'it gives'} the run's boxes to "
+            f"{'full precision gives' if self.int8_comparison else 'it gives'} the run's boxes to "
             f"within {max(self.check.box_difference, 0.01):.2f} pixels."
-            + (f"\n{self.weighing}" if self.weighing else "")
+            + (f"\n{self.int8_comparison}" if self.int8_comparison else "")
         )
 
 
@@ -49,18 +49,18 @@ def export(
     run_id: int,
     target: Path,
     supervisor: Supervisor,
-    progress: Progress = unwatched,
+    progress: Progress = no_progress,
     *,
     int8: bool = False,
-) -> Written:
+) -> ExportResult:
     if target.suffix.lower() != ".onnx" or target.is_dir():
         raise UserError(f"{target} cannot be a model file; give a file name that ends in .onnx.")
     run = runs.get(project, run_id)
     runs.weights(project, run)
     target.parent.mkdir(parents=True, exist_ok=True)
-    trial = scoring.trial(project, [run.id], supervisor, progress)
+    trial = scoring.score_runs(project, [run.id], supervisor, progress)
     card, positions = cards.card_of(project, run)
-    record = cards.tested(trial.side, trial.entries[0].score, card.threshold, positions)
+    record = cards.tested(trial.split, trial.entries[0].score, card.threshold, positions)
     with tempfile.TemporaryDirectory(prefix="orchard-") as scratch:
         full = Path(scratch, "fp32.onnx") if int8 else target
         check = _write(project, run, replace(card, tested=record), full, supervisor, progress)
@@ -68,7 +68,7 @@ def export(
     row = {"path": str(target.resolve()), "box_difference": check.box_difference}
     with suppress(NotSaved), project.writing() as db:  # The file is good without the note.
         db.execute(exports.insert().values(run_id=run.id, created_at=datetime.now(), **row))
-    return Written(target, check, weighing)
+    return ExportResult(target, check, weighing)
 
 
 def newest(project: Project) -> Path | None:
@@ -90,7 +90,7 @@ def _write(
 ) -> events.Exported:
     weights = runs.weights(project, run)
     snapshot = snapshots.load(project, run.snapshot_id).snapshot
-    photos = (snapshot.side(Split.VAL) or snapshot.side(Split.TRAIN))[:_PHOTOS_CHECKED]
+    photos = (snapshot.split(Split.VAL) or snapshot.split(Split.TRAIN))[:_PHOTOS_CHECKED]
     module = discovery.detectors().named(run.recipe.detector).module
     job = ExportJob(module, run.recipe, weights, card.to_metadata(), photos, target)
     progress(0, "Writing the model file")

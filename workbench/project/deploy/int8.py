@@ -11,7 +11,7 @@ from statistics import median
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
 from workbench.domain.files import replacing
-from workbench.domain.parallel import ahead
+from workbench.domain.parallel import prefetch
 from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress
 from workbench.domain.words import points
@@ -26,7 +26,7 @@ from workbench.project.deploy import cards
 from workbench.project.store.folder import Project
 from workbench.project.train import scoring
 from workbench.project.train.runs import Run
-from workbench.project.train.scoring import Trial
+from workbench.project.train.scoring import Evaluation
 
 _CALIBRATION, _VALIDATION, _TIMINGS = 24, 150, 7
 """The most photos of each side that are used, and the repeats of a timing."""
@@ -46,7 +46,7 @@ class Figures:
 
 
 @dataclass(frozen=True)
-class Weighing:
+class Int8Comparison:
     fp32: Figures
     int8: Figures
 
@@ -80,8 +80,8 @@ class Weighing:
 
 
 def convert(
-    project: Project, run: Run, trial: Trial, full: Path, target: Path, progress: Progress
-) -> Weighing:
+    project: Project, run: Run, trial: Evaluation, full: Path, target: Path, progress: Progress
+) -> Int8Comparison:
     """The new file gets a threshold and test scores of its own."""
     import onnx
 
@@ -89,12 +89,12 @@ def convert(
 
     card, positions = cards.card_of(project, run)
     then = snapshots.load(project, run.snapshot_id).snapshot
-    sample = _some(then.side(Split.TRAIN), _CALIBRATION)
+    sample = _some(then.split(Split.TRAIN), _CALIBRATION)
 
     def pictures() -> Iterator[Pixels]:
         for n, photo in enumerate(sample):
             progress(n / len(sample), "Calibrating INT8")
-            parts = tiling.cut(load(photo.path, card.size, photo.name).pixels, card.tile)
+            parts = tiling.cut_tiles(load(photo.path, card.size, photo.name).pixels, card.tile)
             yield parts[n % len(parts)].pixels
 
     def detected(model: ModelFile, photo: Photo) -> Boxes:
@@ -102,7 +102,7 @@ def convert(
 
     def scored(model: ModelFile, photos: Sequence[Photo], mapping: Sequence[int]) -> Score:
         found: list[Boxes] = []
-        for boxes in ahead(partial(detected, model), photos):
+        for boxes in prefetch(partial(detected, model), photos):
             progress(len(found) / len(photos), "Scoring INT8 against full precision")
             found.append(scoring.in_current_classes(boxes, mapping, card.nms_iou))
         count = max(len(card.classes), len(trial.classes))
@@ -114,7 +114,7 @@ def convert(
             began = time.perf_counter()
             model.detect_loaded(photo)
             times.append(1000 * (time.perf_counter() - began))
-        on_test = (test.map50, test.map) if trial.side == Split.TEST else (None, None)
+        on_test = (test.map50, test.map) if trial.split == Split.TEST else (None, None)
         return Figures(val.map50, *on_test, median(times), model.path.stat().st_size / 1e6)
 
     small = full.with_name("int8.onnx")
@@ -122,10 +122,10 @@ def convert(
     small.write_bytes(serialised(onnx.load(small), card.to_metadata()))
     before, after = (ModelFile(each, side_by_side=True) for each in (full, small))
     own = range(len(card.classes))
-    validation = _some(then.side(Split.VAL), _VALIDATION)
+    validation = _some(then.split(Split.VAL), _VALIDATION)
     val_before, val = (scored(model, validation, own) for model in (before, after))
     test = scored(after, trial.photos, positions)
-    result = Weighing(
+    result = Int8Comparison(
         figures(before, val_before, trial.entries[0].score), figures(after, val, test)
     )
     if (result.loss or 0) > _BROKEN:
@@ -134,7 +134,7 @@ def convert(
             "on validation photos; write this run in full precision."
         )
     threshold = val.threshold if val.examples else card.threshold
-    record = cards.tested(trial.side, test, threshold, positions)
+    record = cards.tested(trial.split, test, threshold, positions)
     card = replace(card, precision="int8", threshold=threshold, tested=record)
     with replacing(target) as scratch:
         scratch.write_bytes(serialised(onnx.load(small), card.to_metadata()))

@@ -15,16 +15,16 @@ from workbench.api.discovery import Plugins
 from workbench.api.format import Format, Outgoing
 from workbench.domain.errors import UserError
 from workbench.domain.files import STAGING, file_name, unused
-from workbench.domain.parallel import ahead
+from workbench.domain.parallel import prefetch
 from workbench.domain.photo import Split, Status
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.progress import Progress, no_progress
 from workbench.domain.staging import recover, staged
 from workbench.domain.words import counted
 from workbench.imaging.portable import portable, portable_name
 from workbench.project.dataset import relations
 from workbench.project.dataset.snapshots import boxes_by_photo
-from workbench.project.dataset.splitting import settle
-from workbench.project.exchange.importing.sides import UNFINISHED
+from workbench.project.dataset.splitting import assign_splits
+from workbench.project.exchange.importing.imported_split import UNFINISHED
 from workbench.project.labels import classes
 from workbench.project.store.folder import Project
 from workbench_db.tables import photos
@@ -57,7 +57,7 @@ def formats() -> Plugins[Format]:
     return replace(found, loaded={name: each for name, each in found.loaded.items() if each.write})
 
 
-def make_room(wanted: Path) -> Path:
+def unused_folder(wanted: Path) -> Path:
     """`wanted`, or a numbered name like it. What a killed export left under one is cleared."""
     for earlier in wanted.parent.glob(f"{glob.escape(wanted.name)}*/{STAGING}"):
         with suppress(OSError, UserError):  # It holds other files, or a job is writing to it.
@@ -66,9 +66,9 @@ def make_room(wanted: Path) -> Path:
     return unused(wanted)
 
 
-def export(project: Project, out: Path, format: str, progress: Progress = unwatched) -> Report:
+def export(project: Project, out: Path, format: str, progress: Progress = no_progress) -> Report:
     formats().named(format)
-    settle(project, progress)
+    assign_splits(project, progress)
     with project.reading() as db:
         listed = classes.read(db)
         rows = db.execute(select(photos).where(~photos.c.removed).order_by(photos.c.sort_key)).all()
@@ -132,7 +132,7 @@ def write(
 
     recover(out)
     refuse_to_overwrite()
-    with staged(out) as staging, closing(ahead(encoded, files.values())) as contents:
+    with staged(out) as staging, closing(prefetch(encoded, files.values())) as contents:
         for done, (path, data) in enumerate(zip(files, contents, strict=True)):
             progress(done / len(files), "Writing photos and labels")
             (staging / path).parent.mkdir(parents=True, exist_ok=True)

@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image
 
 from workbench.dataset.sample import CLASSES, draw_leaf
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.progress import Progress, no_progress
 from workbench.project.exchange.importing import plan, store
-from workbench.project.exchange.importing.sources import Gathered
+from workbench.project.exchange.importing.sources import ImportSource
 from workbench.project.store.folder import Project
 
 LABELLED = 72
@@ -17,9 +17,9 @@ UNLABELLED = 8
 _SIZE = (640, 480)
 
 
-def make(folder: Path, progress: Progress = unwatched) -> store.Report:
+def make(folder: Path, progress: Progress = no_progress) -> store.Report:
     """The first photos come without labels, so that there is something to draw on."""
-    source = Gathered()
+    source = ImportSource()
 
     def add(name: str, content: bytes) -> None:
         source.add(name, lambda: content)

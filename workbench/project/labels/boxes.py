@@ -7,8 +7,8 @@ from sqlalchemy import ColumnElement, exists, select
 
 from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Status
-from workbench.project.store.changes import Editor, History, among
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import Editor, History, among
 from workbench_db.tables import boxes, photos
 
 Corners = tuple[float, float, float, float]
@@ -77,7 +77,7 @@ def add(history: History, photo: int, new: Sequence[Box]) -> list[int]:
             for box in new
         ]
         ids = editor.insert(boxes, rows)
-        touch(editor, [photo])
+        mark_edited(editor, [photo])
     return ids
 
 
@@ -85,7 +85,7 @@ def move(history: History, photo: int, corners: Mapping[int, Corners]) -> None:
     with history.editing("move or resize", photo) as editor:
         for box, moved in corners.items():
             editor.update(boxes, boxes.c.id == box, **corner_columns(moved))
-        touch(editor, [photo])
+        mark_edited(editor, [photo])
 
 
 def reclassify(history: History, ids: Sequence[int], class_id: int) -> None:
@@ -100,20 +100,20 @@ def delete(history: History, ids: Sequence[int]) -> None:
     with history.editing("delete a box" if len(ids) == 1 else "delete boxes") as editor:
         affected = _photos_of(editor, among(boxes.c.id, ids))
         editor.delete(boxes, among(boxes.c.id, ids))
-        touch(editor, affected)
+        mark_edited(editor, affected)
 
 
 def _change(history: History, title: str, ids: Sequence[int], **values: object) -> None:
     with history.editing(title) as editor:
         editor.update(boxes, among(boxes.c.id, ids), **values)
-        touch(editor, _photos_of(editor, among(boxes.c.id, ids)))
+        mark_edited(editor, _photos_of(editor, among(boxes.c.id, ids)))
 
 
 def _photos_of(editor: Editor, condition: ColumnElement[bool]) -> list[int]:
     return list(editor.db.scalars(select(boxes.c.photo_id).where(condition).distinct()))
 
 
-def touch(editor: Editor, affected: Sequence[int]) -> None:
+def mark_edited(editor: Editor, affected: Sequence[int]) -> None:
     """Note that a person changed these photos' boxes.
 
     A done photo stays done, unless its last box went: it must not become a healthy example

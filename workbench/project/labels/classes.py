@@ -10,11 +10,11 @@ from sqlalchemy import Connection, func, select
 from workbench.domain.errors import UserError
 from workbench.domain.palette import CLASS_COLOURS
 from workbench.domain.photo import Status
-from workbench.project.labels.boxes import touch
+from workbench.project.labels.boxes import mark_edited
 from workbench.project.labels.photos import reopen_where
-from workbench.project.store.changes import DeletedClass, Editor, History, among
 from workbench.project.store.folder import Project
 from workbench.project.store.merges import successors as successors
+from workbench.project.store.undo import DeletedClass, Editor, History, among
 from workbench_db.tables import boxes, classes, photos
 
 PRESETS = {
@@ -134,7 +134,7 @@ def delete(history: History, class_id: int, *, emptied_are_healthy: bool = False
         changed = sorted(set(affected))
         editor.delete(boxes, boxes.c.class_id == class_id)
         editor.update(classes, classes.c.id == class_id, removed=True)
-        touch(editor, changed)
+        mark_edited(editor, changed)
         editor.update(photos, among(photos.c.id, stay_done), status=Status.DONE)
 
 

@@ -12,8 +12,8 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, exists, func, select, true
 
 from workbench.domain.photo import Split, Status
-from workbench.project.store.changes import Editor, History, among
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import Editor, History, among
 from workbench_db.tables import boxes, photos, settings
 
 Place = Literal["site", "block", "stage"]

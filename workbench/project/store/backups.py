@@ -41,7 +41,7 @@ class Backup:
         return next(known, self.reason)
 
 
-def keep(project: Project) -> None:
+def back_up_if_changed(project: Project) -> None:
     """Copy the database if it has changed, and keep the last copy of each of a few days.
 
     Raises `DamagedProject` sooner than let a damaged copy push out a sound one. A full or

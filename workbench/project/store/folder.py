@@ -47,7 +47,7 @@ class DamagedProject(UserError):
 
 
 @contextmanager
-def in_plain_words(folder: Path) -> Iterator[None]:
+def database_errors(folder: Path) -> Iterator[None]:
     """Turns the database's errors that a user can mend into sentences."""
     try:
         yield
@@ -99,7 +99,7 @@ class Project:
         ):
             raise UserError(f"{folder} is already in use; name a new or empty folder.")
         folder.mkdir(parents=True, exist_ok=True)
-        with in_plain_words(folder), replacing(folder / DATABASE) as scratch:
+        with database_errors(folder), replacing(folder / DATABASE) as scratch:
             scratch.touch()
             schema.migrate(scratch)
         for name in ("photos", "runs", "cache"):
@@ -159,7 +159,7 @@ class Project:
         free = max((n + 1 for n, stamp in enumerate(stamps) if stamp in taken), default=0)
         made_at = now + timedelta(seconds=free)
         target = self.backups / f"{made_at.strftime(BACKUP_TIME)}-{reason}.db"
-        with in_plain_words(self.folder), replacing(target) as scratch:
+        with database_errors(self.folder), replacing(target) as scratch:
             schema.copy(self.database, scratch)
         return target
 
@@ -173,7 +173,7 @@ class Project:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
-        with in_plain_words(self.folder), self._engine.begin() as connection:
+        with database_errors(self.folder), self._engine.begin() as connection:
             connection.exec_driver_sql(begin)
             yield connection
 
@@ -187,5 +187,5 @@ class Project:
             )
         if found != known[-1]:
             self.back_up(f"before-upgrade-from-{found}")
-            with in_plain_words(self.folder):
+            with database_errors(self.folder):
                 schema.migrate(self.database)

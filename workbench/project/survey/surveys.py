@@ -9,32 +9,32 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import func, select
 
-from workbench.agronomy.survey import UNKNOWN, Examined
+from workbench.agronomy.survey import UNKNOWN, SurveyedPhoto
 from workbench.domain.errors import UserError
 from workbench.domain.files import STAGING, file_name, unused
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.progress import Progress, no_progress
 from workbench.domain.staging import recover
 from workbench.inference import batch, outputs
 from workbench.inference.batch import Options, ReportWriter, Summary
 from workbench.inference.card import ModelCard
-from workbench.inference.examining import Found
+from workbench.inference.predictor import PhotoDetections
 from workbench.inference.sources import title_of
 from workbench.project.dataset.snapshots import packed, unpacked
 from workbench.project.exchange.importing import plan
-from workbench.project.exchange.importing.sources import Gathered
+from workbench.project.exchange.importing.sources import ImportSource
 from workbench.project.exchange.importing.store import store
 from workbench.project.store.folder import Project
 from workbench_db.tables import photos, survey_photos, surveys
 
 
 @dataclass(frozen=True)
-class Kept:
+class StoredSurvey:
     number: int
     title: str
     model: str
     """The model file's name."""
     summary: Summary
-    found: Sequence[Found]
+    found: Sequence[PhotoDetections]
 
 
 def prepare_folder(project: Project, sources: Sequence[Path]) -> Path:
@@ -53,8 +53,8 @@ def make(
     sources: Sequence[Path],
     out: Path,
     options: Options,
-    progress: Progress = unwatched,
-    tell: Callable[[Found], None] = lambda _: None,
+    progress: Progress = no_progress,
+    tell: Callable[[PhotoDetections], None] = lambda _: None,
 ) -> tuple[int, Summary]:
     """Photos that the project has take their block and date from it."""
     known = select(photos.c.hash, photos.c.site, photos.c.block, func.date(photos.c.taken_at))
@@ -65,7 +65,7 @@ def make(
         }
     rows = []
 
-    def keep(found: Found) -> None:
+    def keep(found: PhotoDetections) -> None:
         one = found.examined
         latitude, longitude = one.position or (None, None)
         about = {"name": _storable(one.name), "block": _storable(one.block), "day": one.day}
@@ -105,7 +105,7 @@ def listed(project: Project) -> dict[int, str]:
         return {number: f"{title}, {made:%Y-%m-%d %H:%M}" for number, title, made in rows}
 
 
-def load(project: Project, number: int) -> Kept:
+def load(project: Project, number: int) -> StoredSurvey:
     own = (
         select(survey_photos)
         .where(survey_photos.c.survey_id == number)
@@ -119,16 +119,18 @@ def load(project: Project, number: int) -> Kept:
         boxes = unpacked(row.boxes)
         position = None if row.latitude is None else (row.latitude, row.longitude)
         counts = tuple(np.bincount(boxes.classes, minlength=len(card.classes)).tolist())
-        examined = Examined(row.name, row.block, row.day, position, row.trained, counts)
-        found.append(Found(examined, Path(row.path), row.hash, row.width, boxes, card.classes))
+        examined = SurveyedPhoto(row.name, row.block, row.day, position, row.trained, counts)
+        found.append(
+            PhotoDetections(examined, Path(row.path), row.hash, row.width, boxes, card.classes)
+        )
     examined_all = [each.examined for each in found]
     summary = Summary(
         card, head.confidence, project.folder / head.folder, examined_all, **head.totals
     )
-    return Kept(number, head.title, head.model, summary, found)
+    return StoredSurvey(number, head.title, head.model, summary, found)
 
 
-def add_report(project: Project, kept: Kept, write: ReportWriter) -> Path:
+def add_report(project: Project, kept: StoredSurvey, write: ReportWriter) -> Path:
     """Beside the survey's tables, or in the project if those have gone or been replaced."""
     out = kept.summary.out
     if not outputs.holds_survey(out, kept.summary.survey):
@@ -136,11 +138,11 @@ def add_report(project: Project, kept: Kept, write: ReportWriter) -> Path:
     return batch.add_report(kept.summary, out, write)
 
 
-def take_in(
-    project: Project, chosen: Sequence[Found], progress: Progress
+def import_photos(
+    project: Project, chosen: Sequence[PhotoDetections], progress: Progress
 ) -> tuple[list[int], list[str]]:
     """Import these photos, with their blocks, to be labelled. Gives their ids, and any problems."""
-    source = Gathered()
+    source = ImportSource()
     for each in chosen:
         source.add(each.examined.name, each.path.read_bytes)
     report = store(project, plan.make(project, source, progress), progress=progress)

@@ -12,7 +12,7 @@ from workbench.domain.checksums import check_weights, copy_with_checksum
 from workbench.domain.errors import UserError
 from workbench.domain.files import STAGING, unused
 from workbench.domain.photo import Photo, Split
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.progress import Progress, no_progress
 from workbench.domain.staging import recover, staged
 from workbench.imaging.files import is_clutter
 from workbench.jobs.wire import write_job
@@ -34,7 +34,7 @@ Train, More, or run `orchard unpack PROJECT FOLDER`.
 """
 
 
-def pack(project: Project, request: Request, out: Path, progress: Progress = unwatched) -> Run:
+def pack(project: Project, request: Request, out: Path, progress: Progress = no_progress) -> Run:
     """The recipe is chosen for a GPU. Test photos stay at home."""
     if len(request.detectors) > 1:
         raise UserError("A pack holds one run; choose one detector.")
@@ -45,7 +45,7 @@ def pack(project: Project, request: Request, out: Path, progress: Progress = unw
     if not request.detectors and not request.earlier:
         request = replace(request, detectors=(QUICK,))
     abroad = Machine("a GPU", "mixed precision")
-    number, _ = next(training.planned(project, request, 0, progress, abroad, State.PACKING))
+    number, _ = next(training.create_runs(project, request, 0, progress, abroad, State.PACKING))
     try:
         with runs.locked(project, number):
             with staged(out) as folder:
@@ -84,11 +84,11 @@ def _settle_killed_packs(project: Project, out: Path) -> None:
             if run == whole:
                 runs.update(project, run.id, state=State.PACKED)
             else:
-                runs.forget(project, run.id)
+                runs.delete(project, run.id)
 
 
 def _write(project: Project, run: Run, out: Path, progress: Progress) -> None:
-    job = training.job_of(project, run, progress)
+    job = training.prepare_job(project, run, progress)
 
     def copied_weights(file: Path, prefix: str = "") -> Path:
         (out / "start").mkdir(exist_ok=True)

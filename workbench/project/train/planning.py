@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from workbench.api import discovery
-from workbench.api.detector import SCRATCH, Detector, Facts
+from workbench.api.detector import SCRATCH, DatasetStatistics, Detector
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Split
@@ -107,7 +107,7 @@ class Machine:
 
 
 @cache
-def machine() -> Machine:
+def probe_machine() -> Machine:
     """Only torch knows, and only a worker loads it."""
     with closing(Supervisor().events(ProbeJob())) as stream:
         started = next(event for event in stream if isinstance(event, Started))
@@ -122,8 +122,8 @@ def detectors(request: Request, found: Machine) -> list[Detector]:
     return [discovery.detectors().named(name) for name in dict.fromkeys(names)]
 
 
-def facts(snapshot: Snapshot, work: float) -> Facts:
-    photos = snapshot.side(Split.TRAIN)
+def dataset_statistics(snapshot: Snapshot, work: float) -> DatasetStatistics:
+    photos = snapshot.split(Split.TRAIN)
     longest = np.array([max(photo.width, photo.height) for photo in photos])
     shares = Boxes.joined(
         [
@@ -132,7 +132,7 @@ def facts(snapshot: Snapshot, work: float) -> Facts:
         ]
     )
     small, typical = np.percentile(np.sqrt(shares.areas), (10, 50)).tolist()
-    return Facts(
+    return DatasetStatistics(
         photos=len(photos),
         classes=len(snapshot.classes),
         longest=float(np.median(longest)),
@@ -143,7 +143,9 @@ def facts(snapshot: Snapshot, work: float) -> Facts:
     )
 
 
-def recipe(detector: Detector, switches: Switches, request: Request, known: Facts) -> Recipe:
+def recipe(
+    detector: Detector, switches: Switches, request: Request, known: DatasetStatistics
+) -> Recipe:
     """`switches` are the start's. The request's settings are still to be laid over the result."""
     asked = request.switches_for(detector)
     if request.as_published and detector.published is not None:
@@ -156,16 +158,16 @@ def recipe(detector: Detector, switches: Switches, request: Request, known: Fact
     return replace(base, switches=detector.chosen({**base.switches, **asked}))
 
 
-def usual(snapshot: Snapshot) -> Recipe:
+def default_recipe(snapshot: Snapshot) -> Recipe:
     """What the one click would choose on a modest computer."""
     detector = discovery.detectors().named(QUICK)
-    if not any(len(photo.boxes.objects) for photo in snapshot.side(Split.TRAIN)):
+    if not any(len(photo.boxes.objects) for photo in snapshot.split(Split.TRAIN)):
         return detector.recipe
-    known = facts(snapshot, DEFAULT_MINUTES)
+    known = dataset_statistics(snapshot, DEFAULT_MINUTES)
     return recipe(detector, (detector.prefer(known) or SCRATCH).switches, Request(), known)
 
 
-def in_words(title: str, start: str, chosen: Recipe, found: Machine) -> str:
+def describe_plan(title: str, start: str, chosen: Recipe, found: Machine) -> str:
     tiles = f" in tiles of {chosen.tile}" if chosen.tile else ""
     length = (
         counted(chosen.epochs, "epoch") if chosen.minutes is None else duration(60 * chosen.minutes)

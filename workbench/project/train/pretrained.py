@@ -13,7 +13,7 @@ from workbench.api.detector import Weights
 from workbench.api.pretrained import SAM
 from workbench.domain.errors import UserError
 from workbench.domain.files import remove, rename, replacing
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.progress import Progress, no_progress
 from workbench.imaging.files import walk
 from workbench.project.train.download import DownloadFailed, download
 
@@ -68,7 +68,7 @@ def megabytes_missing(wanted: Iterable[Weights]) -> int:
     return round(sum(each.size for each in wanted if not is_here(each)) / 1e6)
 
 
-def fetch(weights: Weights, progress: Progress = unwatched) -> Path:
+def fetch(weights: Weights, progress: Progress = no_progress) -> Path:
     here = next((file for file in _candidates(weights) if _is_whole(file, weights)), None)
     return here or _download(weights, progress)
 

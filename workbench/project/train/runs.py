@@ -212,7 +212,7 @@ def create(project: Project, recipe: Recipe, **columns: Any) -> int:
     return run
 
 
-def forget(project: Project, run: int) -> None:
+def delete(project: Project, run: int) -> None:
     """Only for a run that never began."""
     with project.writing() as db:
         db.execute(tables.runs.delete().where(tables.runs.c.id == run))

@@ -15,7 +15,7 @@ from workbench.domain.boxes import Boxes
 from workbench.domain.detections import with_area
 from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.photo import Photo, Split
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.progress import Progress, no_progress
 from workbench.domain.words import counted, points
 from workbench.evaluation.score import MIN_CONFIDENCE, Score, score
 from workbench.inference.nms import nms
@@ -23,10 +23,10 @@ from workbench.jobs import events
 from workbench.jobs.job import WEIGHTS, PredictJob
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.dataset import relations, snapshots
-from workbench.project.dataset.snapshots import Labelled, packed, unpacked
+from workbench.project.dataset.snapshots import ProjectSnapshot, packed, unpacked
 from workbench.project.labels import classes
-from workbench.project.store.changes import among
 from workbench.project.store.folder import NotSaved, Project, setting
+from workbench.project.store.undo import among
 from workbench.project.train import runs
 from workbench.project.train.runs import Run
 from workbench_db import tables
@@ -40,7 +40,7 @@ NOT_MEASURED = (
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class RunScore:
     run: Run
     detections: Sequence[Boxes]
     """For each of the trial's photos, in the trial's classes."""
@@ -52,19 +52,19 @@ class Entry:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
-    side: Split | None
+class Evaluation:
+    split: Split | None
     """Test; val where there are no test photos, which is optimistic; None without either."""
     classes: tuple[str, ...]
     photos: tuple[Photo, ...]
-    entries: tuple[Entry, ...]
+    entries: tuple[RunScore, ...]
     healthy: tuple[bool, ...]
 
     @property
     def basis(self) -> str:
-        if self.side is None:
+        if self.split is None:
             return NOT_MEASURED
-        if self.side == Split.TEST:
+        if self.split == Split.TEST:
             return f"Scored on {counted(len(self.photos), 'test photo')}."
         return (
             f"Scored on {counted(len(self.photos), 'validation photo')}, as there are no test "
@@ -72,7 +72,7 @@ class Trial:
         )
 
 
-def in_words(entry: Entry) -> str:
+def describe_score(entry: RunScore) -> str:
     if entry.score.map50 is None:
         return f"{entry.run.name} is not measured."
     precision, recall = entry.score.at(entry.threshold)
@@ -83,11 +83,11 @@ def in_words(entry: Entry) -> str:
     )
 
 
-def trial(
-    project: Project, ids: Sequence[int], supervisor: Supervisor, progress: Progress = unwatched
-) -> Trial:
+def score_runs(
+    project: Project, ids: Sequence[int], supervisor: Supervisor, progress: Progress = no_progress
+) -> Evaluation:
     chosen = [runs.get(project, run) for run in dict.fromkeys(ids)]
-    now = snapshots.current(project)
+    now = snapshots.split_and_read(project)
     candidates = now.snapshot.photos
     for rival in (run for run in chosen if run.state == runs.State.RIVAL):
         seen = stored(project, rival, candidates)
@@ -97,27 +97,31 @@ def trial(
         entry(project, run, now, photos, detections(project, run, photos, supervisor, progress))
         for run in chosen
     )
-    return Trial(side, now.snapshot.classes, photos, entries, now.healthy)
+    return Evaluation(side, now.snapshot.classes, photos, entries, now.healthy)
 
 
 def entry(
-    project: Project, run: Run, now: Labelled, photos: Sequence[Photo], found: Mapping[int, Boxes]
-) -> Entry:
+    project: Project,
+    run: Run,
+    now: ProjectSnapshot,
+    photos: Sequence[Photo],
+    found: Mapping[int, Boxes],
+) -> RunScore:
     """Scores a run's detections, which are by photo and in the classes that it learned."""
     then = snapshots.load(project, run.snapshot_id)
     with project.reading() as db:
         mapping = classes.positions(db, then.class_ids, now.class_ids)
     moved = [in_current_classes(found[photo.id], mapping, run.recipe.nms_iou) for photo in photos]
-    return Entry(run, moved, score([photo.boxes for photo in photos], moved, len(now.class_ids)))
+    return RunScore(run, moved, score([photo.boxes for photo in photos], moved, len(now.class_ids)))
 
 
 def evaluate(
-    project: Project, run: int, supervisor: Supervisor, progress: Progress = unwatched
-) -> Trial:
+    project: Project, run: int, supervisor: Supervisor, progress: Progress = no_progress
+) -> Evaluation:
     """Score one run, and keep its test figures with it."""
     digest = weights_digest(project, run)
-    result = trial(project, [run], supervisor, progress)
-    if result.side == Split.TEST:
+    result = score_runs(project, [run], supervisor, progress)
+    if result.split == Split.TEST:
         scored = result.entries[0].score
         figures = tables.runs.update().values(test_map50=scored.map50, test_map=scored.map)
         with suppress(NotSaved), project.writing() as db:
@@ -154,7 +158,7 @@ def _fair_photos(
     return None, ()
 
 
-def prediction(project: Project, run: Run, photos: tuple[Photo, ...]) -> PredictJob:
+def predict_job(project: Project, run: Run, photos: tuple[Photo, ...]) -> PredictJob:
     weights = runs.weights(project, run)
     module = discovery.detectors().named(run.recipe.detector).module
     names = snapshots.load(project, run.snapshot_id).snapshot.classes
@@ -206,7 +210,7 @@ def detections(
     found = stored(project, run, photos)
     missing = tuple(photo for photo in photos if photo.id not in found)
     if missing:
-        job = prediction(project, run, missing)
+        job = predict_job(project, run, missing)
         progress(0, f"Scoring run {run.id}")
         with closing(supervisor.events(job)) as stream:
             for event in stream:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.api import discovery
-from workbench.api.detector import SCRATCH, Detector, Facts, Start, Weights
+from workbench.api.detector import SCRATCH, DatasetStatistics, Detector, Start, Weights
 from workbench.domain.errors import UserError
 from workbench.domain.progress import Progress
 from workbench.domain.recipe import Switches
@@ -33,7 +33,7 @@ def choose(
     wanted = planning.detectors(request, machine)
     request.check(wanted)
     minutes = (request.budget or planning.DEFAULT_MINUTES) / len(wanted)
-    facts = planning.facts(snapshot, machine.speed * minutes)
+    facts = planning.dataset_statistics(snapshot, machine.speed * minutes)
     finder = _Finder(request, facts, progress)
     choices: list[Choice] = []
     for detector in wanted:
@@ -75,7 +75,7 @@ def _start_switches(detector: Detector, switches: Switches) -> Switches:
 class _Finder:
     """Finds each detector's best start. Weights that cannot be had are tried only once."""
 
-    def __init__(self, request: Request, facts: Facts, progress: Progress) -> None:
+    def __init__(self, request: Request, facts: DatasetStatistics, progress: Progress) -> None:
         self._request, self._facts, self._progress = request, facts, progress
         self._files: dict[Weights, Path] = {}
         self._errors: dict[Weights, UserError] = {}

@@ -10,9 +10,9 @@ from workbench.api import discovery
 from workbench.api.detector import Weights
 from workbench.domain.boxes import Boxes
 from workbench.domain.clock import staying_awake, working_seconds
-from workbench.domain.errors import UserError, explained
+from workbench.domain.errors import UserError, error_message
 from workbench.domain.photo import Split
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.progress import Progress, no_progress
 from workbench.domain.snapshot import Snapshot
 from workbench.domain.words import and_more, counted
 from workbench.jobs import events
@@ -21,7 +21,14 @@ from workbench.jobs.supervisor import Supervisor
 from workbench.project.dataset import snapshots
 from workbench.project.labels import photos
 from workbench.project.store.folder import Project
-from workbench.project.train import planning, pretrained, runs, scoring, starts, variety
+from workbench.project.train import (
+    augmentation_settings,
+    planning,
+    pretrained,
+    runs,
+    scoring,
+    starts,
+)
 from workbench.project.train.planning import Machine, Request
 from workbench.project.train.runs import Run, State
 
@@ -34,13 +41,13 @@ Listener = Callable[[int, events.Event], None]
 
 def obstacle(project: Project, snapshot: Snapshot) -> str | None:
     """Why training cannot start, with the remedy."""
-    needed = (*snapshot.side(Split.TRAIN), *snapshot.side(Split.VAL))
+    needed = (*snapshot.split(Split.TRAIN), *snapshot.split(Split.VAL))
     if lost := [photo.name for photo in needed if not photo.path.is_file()]:
         return (
             f"The project has lost the file of {lost[0]}{and_more(len(lost))}; import your photos "
             "again, which keeps the labels, or remove the lost ones under Dataset, Health."
         )
-    if any(len(photo.boxes.objects) for photo in snapshot.side(Split.TRAIN)):
+    if any(len(photo.boxes.objects) for photo in snapshot.split(Split.TRAIN)):
         return None
     if not photos.statuses(project):
         return "The project has no photos; import some first."
@@ -82,14 +89,14 @@ def train(
     supervisor: Supervisor,
     listen: Listener,
     started: float,
-    progress: Progress = unwatched,
+    progress: Progress = no_progress,
 ) -> list[Run]:
     """Train each detector in turn. The minutes count from `started`, in `working_seconds`."""
     made, failures = [], []
-    for run, began in planned(project, request, started, progress):
+    for run, began in create_runs(project, request, started, progress):
         made.append(run)
         try:
-            carry_on(project, run, supervisor, listen, began)
+            run_training(project, run, supervisor, listen, began)
         except UserError as error:  # The other detectors may well succeed.
             failures.append(error)
         if supervisor.stopping:
@@ -99,10 +106,10 @@ def train(
     return [runs.get(project, run) for run in made]
 
 
-def labels_for(project: Project, request: Request, progress: Progress) -> snapshots.Labelled:
+def labels_for(project: Project, request: Request, progress: Progress) -> snapshots.ProjectSnapshot:
     """What the request would train on, unless there is an obstacle."""
     if request.snapshot is None:
-        labelled = snapshots.current(project, progress)
+        labelled = snapshots.split_and_read(project, progress)
     else:
         labelled = snapshots.load(project, request.snapshot)
     if reason := obstacle(project, labelled.snapshot):
@@ -110,11 +117,11 @@ def labels_for(project: Project, request: Request, progress: Progress) -> snapsh
     return labelled
 
 
-def planned(
+def create_runs(
     project: Project,
     request: Request,
     started: float,
-    progress: Progress = unwatched,
+    progress: Progress = no_progress,
     machine: Machine | None = None,
     state: State = State.INTERRUPTED,
 ) -> Iterator[tuple[int, float]]:
@@ -123,7 +130,7 @@ def planned(
     Gives its id, and the `working_seconds` from which its minutes count. Downloads do not count.
     """
     labelled = labels_for(project, request, progress)
-    machine = machine or planning.machine()
+    machine = machine or planning.probe_machine()
     fetching = working_seconds()
     entries = starts.choose(project, labelled.snapshot, request, machine, progress)
     began = started + working_seconds() - fetching
@@ -134,12 +141,12 @@ def planned(
         minutes = request.budget
         if minutes is not None:
             minutes = max(60 * minutes - spent, 1) / 60 / (len(entries) - position)
-        known = planning.facts(
+        known = planning.dataset_statistics(
             labelled.snapshot, machine.speed * (minutes or planning.DEFAULT_MINUTES)
         )
         recipe = planning.recipe(entry.detector, entry.start.switches, request, known)
         if not request.as_published:
-            recipe = variety.applied(project, labelled.snapshot, recipe)
+            recipe = augmentation_settings.applied(project, labelled.snapshot, recipe)
         recipe = replace(recipe, minutes=minutes, **request.settings)
         marks = [entry.start.suffix, "as published" if request.as_published else ""]
         marked = ", ".join(filter(None, marks))
@@ -150,7 +157,7 @@ def planned(
             "weights": [asdict(each) for each in entry.start.weights],
             "run": entry.earlier and entry.earlier.id,
         }
-        plan = planning.in_words(entry.detector.title, entry.start.title, recipe, machine)
+        plan = planning.describe_plan(entry.detector.title, entry.start.title, recipe, machine)
         about = {"title": title, "start": start, "plan": plan, "message": entry.notes}
         run = runs.create(project, recipe, snapshot_id=snapshot, state=state, **about)
         yield run, began
@@ -160,7 +167,7 @@ def planned(
         began = working_seconds()
 
 
-def job_of(project: Project, run: Run, progress: Progress = unwatched) -> TrainJob:
+def prepare_job(project: Project, run: Run, progress: Progress = no_progress) -> TrainJob:
     job = TrainJob(
         module=discovery.detectors().named(run.recipe.detector).module,
         recipe=run.recipe,
@@ -183,17 +190,17 @@ def job_of(project: Project, run: Run, progress: Progress = unwatched) -> TrainJ
 def resume(project: Project, run: int, supervisor: Supervisor, listen: Listener) -> Run:
     if not runs.resumable(project, runs.get(project, run)):
         raise UserError(f"Run {run} has nothing to go on from; train a new run, starting from it.")
-    carry_on(project, run, supervisor, listen, working_seconds())
+    run_training(project, run, supervisor, listen, working_seconds())
     return runs.get(project, run)
 
 
-def carry_on(
+def run_training(
     project: Project, run: int, supervisor: Supervisor, listen: Listener, began: float
 ) -> None:
     validated: dict[int, Boxes] = {}
     with runs.training(project, run):
         try:
-            job = job_of(project, runs.get(project, run))
+            job = prepare_job(project, runs.get(project, run))
             job = replace(job, spent=working_seconds() - began)
             with closing(supervisor.events(job, job.folder / "train.json")) as stream:
                 for event in stream:
@@ -204,7 +211,7 @@ def carry_on(
                     listen(run, event)
         except (UserError, OSError) as error:
             if not supervisor.stopping:
-                _record(project, run, events.Failed(explained(error)))
+                _record(project, run, events.Failed(error_message(error)))
                 raise
             runs.update(project, run, state=State.STOPPED)  # The window was closed on it.
         digest = scoring.weights_digest(project, run)

@@ -9,8 +9,8 @@ import torch
 from workbench.jobs.events import Emit, Learned, Progressed, Ranked, Started, Suggested
 from workbench.jobs.job import WEIGHTS, Message, Pause, PredictJob, Rank, TrainJob
 from workbench.nn.network import Network
-from workbench.worker.assist.apprentice import Apprentice
-from workbench.worker.assist.usefulness import Likeness, most_useful
+from workbench.worker.assist.active_learning import PhotoEmbeddings, most_useful
+from workbench.worker.assist.background_trainer import BackgroundTrainer
 from workbench.worker.weights import load_network, save_weights
 
 Requests = Callable[[bool], list[Message]]
@@ -48,10 +48,10 @@ def serve(requests: Requests, emit: Emit) -> None:
 
 class _Doing:
     def __init__(self, emit: Emit) -> None:
-        self._emit, self._apprentice = emit, Apprentice()
+        self._emit, self._apprentice = emit, BackgroundTrainer()
         self.hardware = self._apprentice.hardware
         self._loaded: tuple[Path, Network[object]] | None = None
-        self._likeness: Likeness | None = None
+        self._likeness: PhotoEmbeddings | None = None
 
     def suggest(self, job: PredictJob) -> Work:
         for photo in job.photos:
@@ -72,7 +72,7 @@ class _Doing:
             yield None
 
     def rank(self, job: Rank) -> Work:
-        self._likeness = self._likeness or Likeness(job.dino, self.hardware)
+        self._likeness = self._likeness or PhotoEmbeddings(job.dino, self.hardware)
         pool, network, found, looks = job.pool, self._network(job.pool), [], []
         for photo in pool.photos:
             found.append(self._apprentice.detect(network, pool.recipe, photo))

@@ -17,7 +17,7 @@ from workbench.imaging.decode import opened, upright, upright_size
 from workbench.jobs.job import Region
 from workbench.nn.resnet import standardised
 from workbench.worker.hardware import choose_hardware
-from workbench.worker.train.starting import read_tensors
+from workbench.worker.train.initial_weights import read_tensors
 
 _SIDE, _MASK = 1024, 512
 _TOP_LEFT, _BOTTOM_RIGHT = 2, 3

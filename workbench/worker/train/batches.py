@@ -10,16 +10,16 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from workbench.dataset.augment import Picture, within
-from workbench.dataset.drawing import drawn, steps_per_epoch
+from workbench.dataset.augment import Sample, crop_boxes
+from workbench.dataset.loader import load_batches, steps_per_epoch
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import out_of_memory
 from workbench.domain.photo import Photo
-from workbench.nn.network import Truths
+from workbench.nn.network import Targets
 from workbench.worker.hardware import Hardware
+from workbench.worker.train.frozen_backbone import FeatureExtractor
 from workbench.worker.train.schedule import Schedule
-from workbench.worker.train.trunk import Trunk
 
 FEATURE_BYTES = 1_000_000_000
 _GRID = 32
@@ -33,7 +33,7 @@ _FIRST_ROUND = 0.12
 class Batch:
     inputs: Tensor | list[Tensor]
     """Pictures × height × width × RGB in bytes, or a frozen trunk's features."""
-    truths: Truths
+    truths: Targets
 
     def __len__(self) -> int:
         return len(self.truths.boxes)
@@ -42,10 +42,10 @@ class Batch:
         inputs = (
             self.inputs[part] if isinstance(self.inputs, Tensor) else [x[part] for x in self.inputs]
         )
-        return Batch(inputs, Truths(*(each[part] for each in self.truths)))
+        return Batch(inputs, Targets(*(each[part] for each in self.truths)))
 
 
-def collate(pictures: Sequence[Picture], hardware: Hardware) -> Batch:
+def collate(pictures: Sequence[Sample], hardware: Hardware) -> Batch:
     pixels = hardware.tensor(np.stack([picture.pixels for picture in pictures]))
     return Batch(pixels, _truths([picture.boxes for picture in pictures], hardware))
 
@@ -59,7 +59,7 @@ class _View:
     height: int
 
 
-class Views:
+class FeatureCache:
     """A frozen trunk's features of augmented pictures. The oldest leave when there are too many."""
 
     def __init__(self, limit: int = FEATURE_BYTES) -> None:
@@ -99,21 +99,21 @@ class Views:
 
 
 def batches(
-    trunk: Trunk | None,
+    trunk: FeatureExtractor | None,
     hardware: Hardware,
     photos: Sequence[Photo],
     cache: PhotoCache,
     schedule: Schedule,
-    store: Views | None = None,
+    store: FeatureCache | None = None,
 ) -> Generator[Batch]:
     """A `store` may come from an earlier training with this trunk and size, and without mixing."""
     if trunk is None:
         with closing(
-            drawn(photos, schedule.recipe, cache, schedule.share_at, first=schedule.step)
+            load_batches(photos, schedule.recipe, cache, schedule.share_at, first=schedule.step)
         ) as stream:
             yield from (collate(pictures, hardware) for pictures in stream)
         return
-    store = Views() if store is None else store
+    store = FeatureCache() if store is None else store
     while True:
         try:
             yield from _replayed(trunk, hardware, photos, cache, schedule, store)
@@ -126,12 +126,12 @@ def batches(
 
 
 def _replayed(
-    trunk: Trunk,
+    trunk: FeatureExtractor,
     hardware: Hardware,
     photos: Sequence[Photo],
     cache: PhotoCache,
     schedule: Schedule,
-    store: Views,
+    store: FeatureCache,
 ) -> Generator[Batch]:
     """Features of new pictures join the store, and steps draw from all of it.
 
@@ -142,7 +142,7 @@ def _replayed(
     wide = replace(recipe, batch=together, window=recipe.tile, seed=recipe.seed + schedule.step)
     views = store.of(photos)
 
-    def add(pictures: Sequence[Picture]) -> int:
+    def add(pictures: Sequence[Sample]) -> int:
         pixels = np.stack([picture.pixels for picture in pictures])
         features = trunk(pixels)
         for n, picture in enumerate(pictures):
@@ -162,13 +162,15 @@ def _replayed(
         # New photos catch up with the others, or they would seldom be drawn.
         rounds, began = min(len(views) // max(len(seen), 1), 4) or 1, schedule.spent
         steps = rounds * steps_per_epoch(len(unseen), wide)
-        with closing(drawn(unseen, replace(wide, seed=wide.seed + 1), cache, steps=steps)) as first:
+        with closing(
+            load_batches(unseen, replace(wide, seed=wide.seed + 1), cache, steps=steps)
+        ) as first:
             for done, pictures in enumerate(first, 1):
                 add(pictures)
                 if done * len(pictures) > len(store) or schedule.spent - began >= _FIRST_ROUND:
                     break
     owed, dtype = 0.0, trunk.dtype
-    with closing(drawn(photos, wide, cache, schedule.share_at)) as stream:
+    with closing(load_batches(photos, wide, cache, schedule.share_at)) as stream:
         while trunk.dtype == dtype:
             rng = np.random.default_rng([recipe.seed, schedule.step])
             chosen = [views[n] for n in rng.integers(len(views), size=recipe.batch).tolist()]
@@ -202,15 +204,15 @@ def _cut(
             )
             own.append(each[rows, columns] if stride else each)
         parts.append(own)
-        boxes.append(within(view.boxes, left, top, width, height))
+        boxes.append(crop_boxes(view.boxes, left, top, width, height))
     features = [torch.stack(same).movedim(-1, 1) for same in zip(*parts, strict=True)]
     return Batch(features, _truths(boxes, hardware)), width * height * len(views)
 
 
-def _truths(parts: Sequence[Boxes], hardware: Hardware) -> Truths:
+def _truths(parts: Sequence[Boxes], hardware: Hardware) -> Targets:
     boxes, classes, real = _padded([part.objects for part in parts])
     ignored, _, _ = _padded([part[part.ignore] for part in parts])
-    return Truths(*(hardware.tensor(each) for each in (boxes, classes, real, ignored)))
+    return Targets(*(hardware.tensor(each) for each in (boxes, classes, real, ignored)))
 
 
 def _padded(

@@ -8,7 +8,7 @@ import torch
 
 from workbench.domain.checksums import check_checkpoint
 from workbench.domain.clock import working_seconds
-from workbench.domain.errors import UserError, explained
+from workbench.domain.errors import UserError, error_message
 from workbench.domain.files import remove, replacing
 from workbench.jobs.events import Emit, Noted
 
@@ -46,7 +46,7 @@ class Checkpoint:
         except OSError as error:
             if not self._failed:
                 lost = "A checkpoint was not saved, so a stopped run would go on from further back."
-                self._emit(Noted(f"{lost} {explained(error)}"))
+                self._emit(Noted(f"{lost} {error_message(error)}"))
             self._failed = True
         ended = working_seconds()
         self._due = ended + max(_SECONDS_APART, (ended - began) / _TIME_SHARE)

@@ -7,7 +7,7 @@ from threading import Event
 
 import torch
 
-from workbench.dataset.drawing import steps_per_epoch
+from workbench.dataset.loader import steps_per_epoch
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.clock import working_seconds
 from workbench.domain.errors import Cancelled, UserError
@@ -17,12 +17,12 @@ from workbench.jobs.job import CHECKPOINT, TrainJob
 from workbench.nn.network import count_parameters
 from workbench.worker.hardware import choose_hardware
 from workbench.worker.train.batches import Batch, batches
-from workbench.worker.train.best import Best
 from workbench.worker.train.checkpoint import Checkpoint
-from workbench.worker.train.cores import Cores
-from workbench.worker.train.learner import Learner
+from workbench.worker.train.initial_weights import initialise_network
 from workbench.worker.train.schedule import Schedule
-from workbench.worker.train.starting import started_network
+from workbench.worker.train.thread_tuner import ThreadTuner
+from workbench.worker.train.trainer import Trainer
+from workbench.worker.train.validator import Validator
 
 _STEPS_BETWEEN_CHECKS = 50
 
@@ -31,7 +31,7 @@ def train(job: TrainJob, emit: Emit, stop: Event) -> None:
     """Train until the schedule ends. A stop raises `Cancelled`, once there are weights on disk."""
     _check(job)
     run = _Run(job, emit, stop)
-    photos = job.snapshot.side(Split.TRAIN)
+    photos = job.snapshot.split(Split.TRAIN)
     stream = batches(run.learner.trunk, run.learner.hardware, photos, run.cache, run.schedule)
     try:
         with closing(stream):
@@ -52,12 +52,12 @@ class _Run:
         self.recipe, self.emit, self.stop = job.recipe, emit, stop
         asked = working_seconds() - job.spent
         hardware = choose_hardware()
-        self.learner = Learner(started_network(job), job.recipe, hardware, emit)
+        self.learner = Trainer(initialise_network(job), job.recipe, hardware, emit)
         parameters = count_parameters(self.learner.network)
         emit(Started(hardware.name, hardware.precision, parameters, note=hardware.note))
         self.cache = PhotoCache(job.recipe.size, folder=job.cache)
-        self.best = Best(job, self.learner, self.cache, emit, stop)
-        self.steps = steps_per_epoch(len(job.snapshot.side(Split.TRAIN)), job.recipe)
+        self.best = Validator(job, self.learner, self.cache, emit, stop)
+        self.steps = steps_per_epoch(len(job.snapshot.split(Split.TRAIN)), job.recipe)
         self.schedule = Schedule(job.recipe, asked, self.steps, self.best.cost)
         self.checkpoint = Checkpoint(job.folder / CHECKPOINT, emit)
         if stored := self.checkpoint.load():
@@ -71,7 +71,7 @@ class _Run:
                 )
             )
         # The number of threads changes the rounding, so a run that must repeat keeps its own.
-        self.cores = Cores(adapt=bool(job.recipe.minutes) and hardware.device.type == "cpu")
+        self.cores = ThreadTuner(adapt=bool(job.recipe.minutes) and hardware.device.type == "cpu")
         self.epoch, self.progress_due, self.epoch_due = 1, 0.0, 0.0
 
     def learn(self, stream: Iterator[Batch]) -> float:
@@ -121,7 +121,7 @@ class _Run:
 
 
 def _check(job: TrainJob) -> None:
-    photos = job.snapshot.side(Split.TRAIN)
+    photos = job.snapshot.split(Split.TRAIN)
     if not photos:
         raise UserError("There are no training photos; label some photos and mark them done.")
     if not any(len(photo.boxes.objects) for photo in photos):

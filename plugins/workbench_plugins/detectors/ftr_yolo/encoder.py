@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from workbench.nn.anchors import positions
 from workbench.nn.blocks import CBS
-from workbench.nn.cells import positions
 
 WIDTH = 256
 _HEADS = 8

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from workbench.nn.anchors import AnchorPoints, anchor_points, flatten_levels
 from workbench.nn.blocks import CBS, RARE, start_at
-from workbench.nn.cells import Cells, cells_of, in_a_row
 from workbench_plugins.detectors.ftr_yolo.blocks import ESE
 
 BINS = 17
@@ -19,7 +19,7 @@ class Output(NamedTuple):
     """Pictures × cells × classes, as logits."""
     sides: Tensor
     """Pictures × cells × 4 × BINS: logits of the distances left, up, right and down."""
-    cells: Cells
+    cells: AnchorPoints
 
     def boxes(self) -> Tensor:
         steps = torch.arange(BINS, device=self.sides.device).float()
@@ -51,5 +51,5 @@ class Head(nn.Module):
 
     def forward(self, features: Sequence[Tensor]) -> Output:
         maps = [level(x) for level, x in zip(self.levels, features, strict=True)]
-        classes, sides = map(in_a_row, zip(*maps, strict=True))
-        return Output(classes, sides.reshape(sides.shape[0], -1, 4, BINS), cells_of(features))
+        classes, sides = map(flatten_levels, zip(*maps, strict=True))
+        return Output(classes, sides.reshape(sides.shape[0], -1, 4, BINS), anchor_points(features))

@@ -5,11 +5,11 @@ from torch import Tensor
 
 from workbench.nn.assign import Rule, assign
 from workbench.nn.losses import complete_iou, distribution_focal, varifocal
-from workbench.nn.network import Truths
+from workbench.nn.network import Targets
 from workbench_plugins.detectors.ftr_yolo.head import Output
 
 
-def ftr_loss(output: Output, truths: Truths, rule: Rule) -> Tensor:
+def ftr_loss(output: Output, truths: Targets, rule: Rule) -> Tensor:
     boxes, cells = output.boxes(), output.cells
     wanted = assign(rule, output.classes.sigmoid(), boxes, cells, truths)
     classes = (varifocal(output.classes, wanted.scores).sum(2) * wanted.counted).sum()

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from workbench.domain.recipe import Switches
 from workbench.nn.assign import sim_ota, task_aligned
 from workbench.nn.neck import WIDTHS, csp_neck
-from workbench.nn.network import Backbone, Network, Truths
+from workbench.nn.network import Backbone, Network, Targets
 from workbench.nn.resnet import ResNet
 from workbench_plugins.detectors.ftr_yolo import DETECTOR, encoder
 from workbench_plugins.detectors.ftr_yolo.backbone import LHVoVNet
@@ -43,7 +43,7 @@ class FtrYolo(Network[Output]):
         output: Output = self.head(self.neck([c3, c4, self.encoder(c5)]))
         return output
 
-    def loss(self, output: Output, truths: Truths) -> Tensor:
+    def loss(self, output: Output, truths: Targets) -> Tensor:
         return ftr_loss(output, truths, self.rule)
 
     def decode(self, output: Output) -> tuple[Tensor, Tensor]:

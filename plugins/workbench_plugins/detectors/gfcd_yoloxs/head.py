@@ -7,8 +7,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from workbench.nn.anchors import AnchorPoints, anchor_points, flatten_levels
 from workbench.nn.blocks import CBS, RARE
-from workbench.nn.cells import Cells, cells_of, in_a_row
 from workbench_plugins.detectors.gfcd_yoloxs.attention import ATTENTION
 
 _WIDTH = 128
@@ -21,7 +21,7 @@ class Output(NamedTuple):
     """Pictures × cells × 1, as logits."""
     shapes: Tensor
     """Pictures × cells × 4, in strides: the offset from the cell's corner, then the log size."""
-    cells: Cells
+    cells: AnchorPoints
 
     def scores(self) -> Tensor:
         return self.classes.sigmoid() * self.objectness.sigmoid()
@@ -74,8 +74,8 @@ class Head(nn.Module):
 
     def forward(self, features: Sequence[Tensor]) -> Output:
         maps = [level(x) for level, x in zip(self.levels, features, strict=True)]
-        classes, objectness, shapes = map(in_a_row, zip(*maps, strict=True))
-        return Output(classes, objectness, shapes, cells_of(features))
+        classes, objectness, shapes = map(flatten_levels, zip(*maps, strict=True))
+        return Output(classes, objectness, shapes, anchor_points(features))
 
 
 def _predictor(*biases: float) -> nn.Conv2d:

@@ -4,11 +4,11 @@ from torch import Tensor
 
 from workbench.nn.assign import assign, sim_ota
 from workbench.nn.losses import cross_entropy, iou
-from workbench.nn.network import Truths
+from workbench.nn.network import Targets
 from workbench_plugins.detectors.gfcd_yoloxs.head import Output
 
 
-def yolox_loss(output: Output, truths: Truths) -> Tensor:
+def yolox_loss(output: Output, truths: Targets) -> Tensor:
     boxes = output.boxes()
     wanted = assign(sim_ota, output.scores().sqrt(), boxes, output.cells, truths)
     positive = wanted.positive.float()

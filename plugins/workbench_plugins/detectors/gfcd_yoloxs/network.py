@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from workbench.domain.recipe import Switches
 from workbench.nn.neck import WIDTHS, csp_neck
-from workbench.nn.network import Backbone, Network, Truths
+from workbench.nn.network import Backbone, Network, Targets
 from workbench_plugins.detectors.gfcd_yoloxs import DETECTOR, megvii
 from workbench_plugins.detectors.gfcd_yoloxs.backbone import Darknet, LinkedResNet
 from workbench_plugins.detectors.gfcd_yoloxs.head import Head, Output
@@ -43,7 +43,7 @@ class GfcdYoloxs(Network[Output]):
         output: Output = self.head(self.neck(self.backbone(images)))
         return output
 
-    def loss(self, output: Output, truths: Truths) -> Tensor:
+    def loss(self, output: Output, truths: Targets) -> Tensor:
         return yolox_loss(output, truths)
 
     def decode(self, output: Output) -> tuple[Tensor, Tensor]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from workbench.api.detector import Detector, Facts, Start, Switch
+from workbench.api.detector import DatasetStatistics, Detector, Start, Switch
 from workbench.api.pretrained import DINOV2, RESNET18
 from workbench.domain.recipe import DEFAULT_AUGMENTATION, Recipe
 from workbench_plugins.detectors import tuning
@@ -16,7 +16,7 @@ _SCARCE = 15
 """With fewer photos than this for each minute of work, each is seen hundreds of times."""
 
 
-def prefer(facts: Facts) -> Start:
+def prefer(facts: DatasetStatistics) -> Start:
     if facts.typical >= tuning.LARGE_BOXES:
         return _DINO
     # DINOv2 pays only where there are classes to tell apart. Beside the ResNet it halves the steps.
@@ -25,7 +25,7 @@ def prefer(facts: Facts) -> Start:
     return _FUSED if facts.work >= _SOME_WORK else _DINO
 
 
-def tune(recipe: Recipe, facts: Facts) -> Recipe:
+def tune(recipe: Recipe, facts: DatasetStatistics) -> Recipe:
     ample, light = facts.work >= _AMPLE_WORK, recipe.switches["trunk"] == "resnet"
     if facts.typical >= tuning.LARGE_BOXES:
         size = facts.size or (416 if ample else 352 if facts.work >= _SOME_WORK else 288)

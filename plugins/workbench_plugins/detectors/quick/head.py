@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from workbench.nn.anchors import AnchorPoints, anchor_points, flatten_levels
 from workbench.nn.blocks import CBS
-from workbench.nn.cells import Cells, cells_of, in_a_row
 from workbench.nn.losses import iou
-from workbench_plugins.detectors.quick.belonging import Belonging
+from workbench_plugins.detectors.quick.extent_attention import ExtentAttention
 
 BINS = 16
 _WIDE, _FINE = 96, 64
@@ -22,13 +22,13 @@ class Output(NamedTuple):
     """Pictures × (1 + 4 × BINS) × rows × columns: logits of objectness, then of the distances."""
     classes: Tensor
     """A map of logits, as coarse as the tokens."""
-    cells: Cells
+    cells: AnchorPoints
     reach: float
     """The last bin's distance. Bins grow with the square, so small boxes get fine ones."""
 
     def parts(self) -> tuple[Tensor, Tensor, Tensor]:
         """For each cell: objectness, the distances left, up, right and down, and the box."""
-        row = in_a_row([self.cells_map])
+        row = flatten_levels([self.cells_map])
         sides = row[..., 1:].reshape(row.shape[0], -1, 4, BINS)
         bins = (torch.arange(BINS, device=row.device) / (BINS - 1)).square() * self.reach
         distances, centres = (sides.softmax(3) * bins).sum(3), self.cells.centres
@@ -94,7 +94,7 @@ class Head(nn.Module):
         self.dropout = dropout
         self.from_tokens = _linear(tokens, _WIDE)
         self.body = nn.ModuleList(CBS(_WIDE, _WIDE, 3, dilation=apart) for apart in (1, 2, 4))
-        self.belonging = nn.ModuleList(Belonging(_WIDE) for _ in range(0 if fine else 2))
+        self.belonging = nn.ModuleList(ExtentAttention(_WIDE) for _ in range(0 if fine else 2))
         if fine[1:]:
             self.from_coarse = _linear(fine[1], _WIDE)
         if fine:
@@ -128,6 +128,6 @@ class Head(nn.Module):
         return Output(
             self.out(x),
             classes.permute(0, 3, 1, 2).float() / 4,
-            cells_of([x], [self.stride]),
+            anchor_points([x], [self.stride]),
             self.reach,
         )

@@ -11,7 +11,7 @@ from workbench.domain.recipe import Switches
 from workbench.nn import dino
 from workbench.nn.assign import assign, task_aligned
 from workbench.nn.losses import complete_iou, cross_entropy, distribution_focal
-from workbench.nn.network import FrozenTrunk, Network, Truths
+from workbench.nn.network import FrozenBackboneNetwork, Network, Targets
 from workbench.nn.resnet import ResNet
 from workbench_plugins.detectors.quick import DETECTOR
 from workbench_plugins.detectors.quick.head import BINS, Head, Output
@@ -73,7 +73,7 @@ class Quick(Network[Output]):
         found = logits.sigmoid()
         return output.voted(found, boxes), found * output.classes_of(boxes).softmax(2)
 
-    def loss(self, output: Output, truths: Truths) -> Tensor:
+    def loss(self, output: Output, truths: Targets) -> Tensor:
         logits, sides, boxes = output.parts()
         found = logits.sigmoid()
         one_kind = truths._replace(classes=torch.zeros_like(truths.classes))
@@ -98,7 +98,7 @@ class Quick(Network[Output]):
         return total / quality.sum().clamp_min(1)
 
 
-class Frozen(Quick, FrozenTrunk[Output]):
+class Frozen(Quick, FrozenBackboneNetwork[Output]):
     """With DINOv2 alone, its features can be kept and learned from many times."""
 
 

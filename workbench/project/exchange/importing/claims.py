@@ -8,13 +8,13 @@ from pathlib import PurePosixPath
 
 from workbench.api.format import MISSHAPEN, Format, Labels, Reading
 from workbench.api.label_files import BadLabels, LabelFile, cause_of
-from workbench.api.layout import parts_of, side_named
+from workbench.api.layout import parts_of, split_named
 from workbench.domain.words import counted
 from workbench.imaging.files import is_photo
 from workbench.project.exchange.importing import pairing
+from workbench.project.exchange.importing.imported_split import Declared
 from workbench.project.exchange.importing.problems import Problem
-from workbench.project.exchange.importing.sides import Declared
-from workbench.project.exchange.importing.sources import Gathered
+from workbench.project.exchange.importing.sources import ImportSource
 
 _OTHER_COPY = (
     "and its photo differ by Roboflow's ending to the name, and Roboflow may have flipped or "
@@ -23,7 +23,7 @@ _OTHER_COPY = (
 
 
 @dataclass(frozen=True)
-class Claim:
+class LabelMatch:
     """One file's labels for one photo."""
 
     file: PurePosixPath
@@ -33,14 +33,14 @@ class Claim:
 
 class Reader:
     def __init__(
-        self, source: Gathered, new: Sequence[PurePosixPath], known: Sequence[PurePosixPath]
+        self, source: ImportSource, new: Sequence[PurePosixPath], known: Sequence[PurePosixPath]
     ) -> None:
         self._nearby = source.nearby
         self._names = new, known
         self._indexes = pairing.Index(new), pairing.Index(known)
-        self.new: dict[PurePosixPath, list[Claim]] = defaultdict(list)
+        self.new: dict[PurePosixPath, list[LabelMatch]] = defaultdict(list)
         """The claims on each of the photos that arrive."""
-        self.known: dict[int, list[Claim]] = defaultdict(list)
+        self.known: dict[int, list[LabelMatch]] = defaultdict(list)
         """Those on the project's photos, by their position in `known`."""
         self.embedded: dict[PurePosixPath, Callable[[], bytes]] = {}
         """Photos that exist only inside their label files."""
@@ -75,7 +75,7 @@ class Reader:
         for position, claims in self.known.items():
             self.known[position] = self._closest(self._names[1][position], claims)
 
-    def _closest(self, name: PurePosixPath, claims: Sequence[Claim]) -> list[Claim]:
+    def _closest(self, name: PurePosixPath, claims: Sequence[LabelMatch]) -> list[LabelMatch]:
         found = [claim for claim in claims if not claim.labels.adds]
         found.sort(key=lambda claim: (claim.closeness, len(claim.labels.shapes)), reverse=True)
         kept = [claim for claim in found if claim.closeness == found[0].closeness]
@@ -102,7 +102,7 @@ class Reader:
             count, first = counted(len(lost), "photo"), lost[0].photo
             fault = f"has {format.title} labels for {count} that are not here, such as {first}"
             self._report(file, fault, cause="no photos")
-        elif lost and (lost[0].shapes or not side_named(file.stem)):  # val.txt may list none.
+        elif lost and (lost[0].shapes or not split_named(file.stem)):  # val.txt may list none.
             fault = f"has labels, but no photo {lost[0].photo or file.stem} is here"
             self._report(file, fault, cause="no photo")
 
@@ -122,7 +122,7 @@ class Reader:
         if match.other_copy:
             labels = replace(labels, faults=[*labels.faults, _OTHER_COPY])
         claims = self.known[match.photo] if index else self.new[self._names[0][match.photo]]
-        claims.append(Claim(file, labels, match.closeness))
+        claims.append(LabelMatch(file, labels, match.closeness))
         return True
 
     def _unpack(self, file: PurePosixPath, labels: Labels) -> bool:
@@ -134,7 +134,7 @@ class Reader:
         if name in self.new:
             return False
         self.embedded[name] = labels.embedded
-        self.new[name] = [Claim(file, labels, ())]
+        self.new[name] = [LabelMatch(file, labels, ())]
         return True
 
     def _is_named_after_a_photo(self, file: PurePosixPath) -> bool:

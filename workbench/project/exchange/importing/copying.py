@@ -53,6 +53,6 @@ def copy_in(
         picture = upright(image, thumbnails.SIZE)  # Reads all of it, so a cut file shows here.
     with replacing(place) as scratch:
         scratch.write_bytes(content)
-    thumbnails.keep(project.cache, place, picture)
-    fingerprints.keep(project.cache, place, picture)
+    thumbnails.save(project.cache, place, picture)
+    fingerprints.save(project.cache, place, picture)
     return row

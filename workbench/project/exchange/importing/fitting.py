@@ -8,7 +8,7 @@ import numpy as np
 from workbench.api.label_files import Fault, cause_of
 from workbench.domain.boxes import Floats
 from workbench.imaging.orientation import to_upright
-from workbench.project.exchange.importing.claims import Claim
+from workbench.project.exchange.importing.claims import LabelMatch
 from workbench.project.exchange.importing.problems import Problem
 from workbench.project.labels import classes
 from workbench.project.labels.boxes import Corners
@@ -34,7 +34,7 @@ class Fitted:
     extents: int = 0
 
 
-def fit(claims: Sequence[Claim], width: int, height: int, orientation: int) -> Fitted:
+def fit(claims: Sequence[LabelMatch], width: int, height: int, orientation: int) -> Fitted:
     """The first claim's boxes. Further label files for the photo must agree with it."""
     fitted = _fit(claims[0], width, height, orientation)
     for claim in claims[1:]:
@@ -70,11 +70,11 @@ def alike(first: Sequence[Named], second: Sequence[Named], *, pixels: float = 1)
     )
 
 
-def _subject(claim: Claim) -> str:
+def _subject(claim: LabelMatch) -> str:
     return str(claim.file) if claim.labels.beside else claim.labels.photo
 
 
-def _fit(claim: Claim, width: int, height: int, orientation: int) -> Fitted:
+def _fit(claim: LabelMatch, width: int, height: int, orientation: int) -> Fitted:
     labels = claim.labels
     where = str(claim.file) if labels.beside else f"{claim.file}, for {labels.photo},"
     faults = list(labels.faults)

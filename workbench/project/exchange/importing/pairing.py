@@ -10,10 +10,10 @@ from urllib.parse import unquote
 
 from workbench.api.format import Labels
 from workbench.api.label_files import BadLabels
-from workbench.api.layout import KINDS, parts_of, set_root, side_named
+from workbench.api.layout import KINDS, parts_of, set_root, split_named
 from workbench.domain.photo import Split
 from workbench.imaging.files import is_photo
-from workbench.project.exchange.importing import renamed
+from workbench.project.exchange.importing import name_variants
 
 _SPLITS = frozenset(Split)
 
@@ -29,7 +29,7 @@ def _stem(name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _place(folders: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(side_named(part) or _fold(part) for part in folders) - KINDS
+    return frozenset(split_named(part) or _fold(part) for part in folders) - KINDS
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Index:
         self._above_photos = {at[:depth] for at in self._folders for depth in range(len(at) + 1)}
         for position, name in enumerate(names):
             stem = _fold(name.stem)
-            for key in (_fold(name.name), f"{stem}.*", *renamed.photo_keys(stem)):
+            for key in (_fold(name.name), f"{stem}.*", *name_variants.photo_keys(stem)):
                 self._by_name[key].append(position)
                 self._by_place[key, _place(name.parts[:-1])].append(position)
 
@@ -90,7 +90,7 @@ class Index:
         here, written = file.parts[:-1], query.folders
         # Label files that lie among photos are about those photos, whatever others are called.
         only_here = labels.beside and bool(here) and here in self._folders
-        if side_named(file.stem) and not labels.beside:
+        if split_named(file.stem) and not labels.beside:
             here = (*here, file.stem)
         place, own_set = _place((*here, *written)), self._set_of(file)
         scored = []
@@ -123,7 +123,8 @@ class Index:
         (_, in_common, _, _, same_case), position = scored[0]
         stems = _fold(query.name), _fold(self._names[position].stem)
         other_copy = "/" in query.key and (
-            renamed.is_from_roboflow(_stem(stems[0])) or renamed.is_from_roboflow(stems[1])
+            name_variants.is_from_roboflow(_stem(stems[0]))
+            or name_variants.is_from_roboflow(stems[1])
         )
         return Match(position, (query.rank, in_common, same_case), other_copy)
 
@@ -156,6 +157,8 @@ def _changed_names(labels: Labels, file: PurePosixPath) -> Iterator[_Query]:
     folders, name = _written(labels)
     *more, name = parts_of(unquote(name.partition("?")[0])) or [""]
     if labels.beside:
-        yield from (_Query(k, file.stem, (), rank=0) for k in renamed.label_keys(_stem(file.stem)))
-    for key in renamed.label_keys(_stem(name)) if name else ():
+        yield from (
+            _Query(k, file.stem, (), rank=0) for k in name_variants.label_keys(_stem(file.stem))
+        )
+    for key in name_variants.label_keys(_stem(name)) if name else ():
         yield _Query(key, name, (*folders, *more), rank=-1 if labels.beside else 1)

@@ -11,12 +11,12 @@ from workbench.api import discovery
 from workbench.api.format import BACKGROUND, IGNORED, Labels, side_named
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Split
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.progress import Progress, no_progress
 from workbench.imaging.files import is_photo
-from workbench.project.exchange.importing import problems, sides, unopened
-from workbench.project.exchange.importing.claims import Claim, Reader
+from workbench.project.exchange.importing import imported_split, problems, skipped_files
+from workbench.project.exchange.importing.claims import LabelMatch, Reader
 from workbench.project.exchange.importing.pairing import Index
-from workbench.project.exchange.importing.sources import Gathered
+from workbench.project.exchange.importing.sources import ImportSource
 from workbench.project.labels import classes
 from workbench.project.labels.photos import sort_key
 from workbench.project.store.folder import Project
@@ -29,9 +29,9 @@ _NO_BOXES = (
 
 
 @dataclass(frozen=True)
-class Arrival:
+class PlannedPhoto:
     name: PurePosixPath
-    claims: Sequence[Claim]
+    claims: Sequence[LabelMatch]
     split: Split | None
     unfinished: bool = False
     known_hash: str | None = None
@@ -40,8 +40,8 @@ class Arrival:
 
 @dataclass
 class Plan:
-    source: Gathered
-    arrivals: list[Arrival] = field(default_factory=list)
+    source: ImportSource
+    arrivals: list[PlannedPhoto] = field(default_factory=list)
     formats: Counter[str] = field(default_factory=Counter)
     classes: dict[str, str] = field(default_factory=dict)
     """Each class's name by its key, in the order of the source."""
@@ -59,7 +59,7 @@ class Plan:
         return sum(each.only_listed and _is_empty(each) for each in self.labels())
 
 
-def make(project: Project, source: Gathered, progress: Progress = unwatched) -> Plan:
+def make(project: Project, source: ImportSource, progress: Progress = no_progress) -> Plan:
     formats = discovery.formats()
     masks = {name for format in formats.loaded.values() for name in format.not_photos}
     names = [n for n in source.contents if is_photo(n) and not masks.intersection(n.parts)]
@@ -78,19 +78,19 @@ def make(project: Project, source: Gathered, progress: Progress = unwatched) -> 
 
     plan = Plan(source, formats=reader.formats)
     index, found = Index(names), list(reader.problems)
-    splits = sides.of_photos(folder, names, index, reader.declared, found)
-    unfinished = sides.unfinished(folder, index, found)
+    splits = imported_split.of_photos(folder, names, index, reader.declared, found)
+    unfinished = imported_split.unfinished(folder, index, found)
     for position, name in enumerate(names):
         claims = reader.new.get(name, [])
         split = _split(claims, splits[position])
-        plan.arrivals.append(Arrival(name, claims, split, unfinished=position in unfinished))
+        plan.arrivals.append(PlannedPhoto(name, claims, split, unfinished=position in unfinished))
     for position, claims in sorted(reader.known.items()):
         path, digest = known[position]
         split = _split(claims, None)
-        plan.arrivals.append(Arrival(PurePosixPath(path), claims, split, known_hash=digest))
+        plan.arrivals.append(PlannedPhoto(PurePosixPath(path), claims, split, known_hash=digest))
     labelled = bool(reader.new or reader.known)
     plan.problems += [*formats.broken, *source.problems, *problems.messages(found)]
-    plan.problems += unopened.messages(source, names, suffixes, labelled=labelled)
+    plan.problems += skipped_files.messages(source, names, suffixes, labelled=labelled)
     if not plan.arrivals and not plan.problems:
         raise UserError(
             "There are no photos or labels there; choose JPEG, PNG, HEIC, WebP or TIFF files."
@@ -106,12 +106,12 @@ def _is_empty(labels: Labels) -> bool:
     return not (labels.shapes or labels.faults or labels.unfinished)
 
 
-def _split(claims: Sequence[Claim], of_photo: Split | None) -> Split | None:
+def _split(claims: Sequence[LabelMatch], of_photo: Split | None) -> Split | None:
     if not claims or claims[0].labels.adds:
         return of_photo
     file, labels = claims[0].file, claims[0].labels
     by_file = None if labels.beside else side_named(file.stem)
-    return labels.split or of_photo or by_file or sides.of_path(file)
+    return labels.split or of_photo or by_file or imported_split.of_path(file)
 
 
 def _name_classes(plan: Plan, listed: Sequence[str], project_classes: Sequence[str]) -> None:

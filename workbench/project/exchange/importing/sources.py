@@ -25,7 +25,7 @@ Contents = dict[PurePosixPath, Callable[[], bytes]]
 
 
 @dataclass
-class Gathered:
+class ImportSource:
     contents: Contents = field(default_factory=dict)
     nearby: set[PurePosixPath] = field(default_factory=set)
     """Files that lie beside what was given. They are used if they help, and never reported."""
@@ -52,7 +52,7 @@ class Gathered:
 
 
 @contextmanager
-def gathered(paths: Sequence[Path]) -> Iterator[Gathered]:
+def open_sources(paths: Sequence[Path]) -> Iterator[ImportSource]:
     given = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
     for path in given:
         if path.is_symlink() and not path.exists():
@@ -65,7 +65,7 @@ def gathered(paths: Sequence[Path]) -> Iterator[Gathered]:
     wholes = [path for path in given if path.is_dir() or path.suffix.lower() == ".zip"]
     parents = list(dict.fromkeys(path.parent for path in loose))
     prefixes = _prefixes(wholes, parents)
-    found = Gathered()
+    found = ImportSource()
     if unnamed := [source for source, prefix in prefixes.items() if not prefix]:
         found.given = _name_of(unnamed[0])
     with ExitStack() as archives:
@@ -122,13 +122,13 @@ def _prefixes(wholes: Sequence[Path], parents: Sequence[Path]) -> dict[Path, str
     return prefixes | {whole: f"{prefixes[whole.parent]}{_name_of(whole)}/" for whole in inside}
 
 
-def _add_folder(found: Gathered, folder: Path, prefix: str) -> None:
+def _add_folder(found: ImportSource, folder: Path, prefix: str) -> None:
     real = folder.resolve()
     for path in walk(real, found.problems):
         found.add(prefix + path.relative_to(real).as_posix(), partial(_read_file, path))
 
 
-def _add_nearby(found: Gathered, folder: Path, prefix: str) -> None:
+def _add_nearby(found: ImportSource, folder: Path, prefix: str) -> None:
     for path in _entries(folder):
         # Unlike Path's methods, os.path's take a file that is out of reach for none.
         if not is_photo(path) and not is_clutter(path.name) and os.path.isfile(path):  # noqa: PTH113
@@ -162,7 +162,7 @@ def _opened_zip(path: Path) -> zipfile.ZipFile:
     return archive
 
 
-def _add_zip(found: Gathered, archive: zipfile.ZipFile, prefix: str) -> None:
+def _add_zip(found: ImportSource, archive: zipfile.ZipFile, prefix: str) -> None:
     entries = []
     for entry in archive.infolist():
         written = entry.filename

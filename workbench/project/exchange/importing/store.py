@@ -7,18 +7,18 @@ from typing import Any
 from sqlalchemy import select
 
 from workbench.domain.files import remove, sync_folder
-from workbench.domain.parallel import ahead
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.parallel import prefetch
+from workbench.domain.progress import Progress, no_progress
 from workbench.imaging.decode import UnreadablePhoto
-from workbench.project.dataset.splitting import settle
+from workbench.project.dataset.splitting import assign_splits
 from workbench.project.exchange.importing.copying import copy_in
-from workbench.project.exchange.importing.plan import Arrival, Plan
+from workbench.project.exchange.importing.plan import Plan, PlannedPhoto
 from workbench.project.exchange.importing.report import Report as Report
 from workbench.project.exchange.importing.writing import Choices as Choices
 from workbench.project.exchange.importing.writing import Writer
 from workbench.project.store import backups
-from workbench.project.store.changes import Edit
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import Edit
 from workbench_db.tables import photos
 
 _BATCH_SECONDS = 0.3
@@ -28,7 +28,7 @@ def store(
     project: Project,
     plan: Plan,
     choices: Choices | None = None,
-    progress: Progress = unwatched,
+    progress: Progress = no_progress,
     arrived: Callable[[], None] = lambda: None,
     *,
     edit: Edit | None = None,
@@ -53,7 +53,7 @@ def store(
             backups.prune(project, backups.BEFORE_IMPORT)
         elif backup is not None:
             remove(backup)
-    settle(project, progress)
+    assign_splits(project, progress)
     return writer.finish()
 
 
@@ -67,7 +67,7 @@ def _copy_and_write(
 ) -> None:
     project.photos.mkdir(exist_ok=True)
 
-    def prepare(arrival: Arrival) -> dict[str, Any] | UnreadablePhoto:
+    def prepare(arrival: PlannedPhoto) -> dict[str, Any] | UnreadablePhoto:
         if arrival.known_hash:
             return {"hash": arrival.known_hash}
         try:
@@ -75,10 +75,10 @@ def _copy_and_write(
         except UnreadablePhoto as error:
             return error
 
-    batch: list[tuple[Arrival, dict[str, Any]]] = []
+    batch: list[tuple[PlannedPhoto, dict[str, Any]]] = []
     due = 0.0
     total = len(plan.arrivals)
-    prepared = zip(plan.arrivals, ahead(prepare, plan.arrivals), strict=True)
+    prepared = zip(plan.arrivals, prefetch(prepare, plan.arrivals), strict=True)
     for done, (arrival, row) in enumerate(prepared, 1):
         if isinstance(row, UnreadablePhoto):
             writer.report.problems.append(str(row))

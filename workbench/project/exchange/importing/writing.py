@@ -13,15 +13,15 @@ from workbench.domain.photo import Status
 from workbench.domain.words import counted
 from workbench.project.dataset.splitting import DONE
 from workbench.project.exchange.importing.fitting import Fitted, Named, alike, fit
-from workbench.project.exchange.importing.placing import Placer
-from workbench.project.exchange.importing.plan import Arrival, Plan
+from workbench.project.exchange.importing.folder_blocks import Placer
+from workbench.project.exchange.importing.plan import Plan, PlannedPhoto
 from workbench.project.exchange.importing.problems import Problem, messages
 from workbench.project.exchange.importing.report import Report
 from workbench.project.labels import classes
 from workbench.project.labels.boxes import corner_columns
 from workbench.project.labels.photos import record_doubt, reopen_where
-from workbench.project.store.changes import Edit, Editor, among
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import Edit, Editor, among
 from workbench_db.tables import boxes, photos
 
 
@@ -81,7 +81,7 @@ class Writer:
                     "before now count as free of them; if that may be untrue, reopen those photos."
                 )
 
-    def write_batch(self, batch: Sequence[tuple[Arrival, dict[str, Any]]]) -> None:
+    def write_batch(self, batch: Sequence[tuple[PlannedPhoto, dict[str, Any]]]) -> None:
         hashes = [row["hash"] for _, row in batch if row["hash"] in self._had]
         with self._editing() as editor:
             db = editor.db
@@ -153,7 +153,7 @@ class Writer:
                 today[class_id] or classes.ensure(Editor(db, Edit("import")), [name])[0]
             )
 
-    def _write(self, db: Connection, arrival: Arrival, row: dict[str, Any]) -> None:
+    def _write(self, db: Connection, arrival: PlannedPhoto, row: dict[str, Any]) -> None:
         known = db.execute(select(photos).where(photos.c.hash == row["hash"])).first()
         if known is not None:
             self._revisit(db, arrival, known)
@@ -169,7 +169,7 @@ class Writer:
             self._add_boxes(db, photo, fitted)
             self._count(photo, row["hash"], fitted)
 
-    def _fitted(self, arrival: Arrival, row: Mapping[Any, Any]) -> Fitted | None:
+    def _fitted(self, arrival: PlannedPhoto, row: Mapping[Any, Any]) -> Fitted | None:
         if not arrival.claims:
             return None
         fitted = fit(arrival.claims, row["width"], row["height"], row["orientation"])
@@ -186,7 +186,7 @@ class Writer:
             return None
         return fitted
 
-    def _revisit(self, db: Connection, arrival: Arrival, known: Row[Any]) -> None:
+    def _revisit(self, db: Connection, arrival: PlannedPhoto, known: Row[Any]) -> None:
         this = photos.update().where(photos.c.id == known.id)
         if known.removed:
             db.execute(this.values(removed=False))

@@ -7,24 +7,24 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QWidget
 
 from workbench.project.train import runs, scoring
-from workbench.project.train.scoring import Trial
+from workbench.project.train.scoring import Evaluation
 from workbench.ui import dialogs
 from workbench.ui.chart import DRAWING
-from workbench.ui.evidence import Evidence
 from workbench.ui.figures import Figures
 from workbench.ui.pages.compare.run_list import RunList
 from workbench.ui.pages.compare.side_by_side import SideBySide
 from workbench.ui.pages.compare.studies import StudiesView
 from workbench.ui.pages.page import Page
+from workbench.ui.report_panel import ReportPanel
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.widgets import Tabs, button, card, column, empty_state, label, panel, row, slider
 from workbench.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from workbench.evaluation.comparison import Comparison
-    from workbench.reports.exhibit import Exhibit
+    from workbench.reports.report_item import ReportItem
 
-Result = tuple[Trial, "Comparison | None"]
+Result = tuple[Evaluation, "Comparison | None"]
 _EXHIBITS = (
     "Curves",
     "Confidence",
@@ -54,7 +54,7 @@ class ComparePage(Page):
         self.confidence.setFixedWidth(200)
         self.plain = label()
         self.plain.setMinimumWidth(1)
-        self.evidence = {name: Evidence() for name in _EXHIBITS}
+        self.evidence = {name: ReportPanel() for name in _EXHIBITS}
         self.photos, self.studies = SideBySide(workspace), StudiesView(workspace, self.runs.ticked)
         self._parts: dict[str, QWidget] = {
             **self.evidence,
@@ -95,15 +95,15 @@ class ComparePage(Page):
 
         def work(task: Task) -> Result:
             return self._compared(
-                scoring.trial(self.project, ticked, task.supervisor, task.progress)
+                scoring.score_runs(self.project, ticked, task.supervisor, task.progress)
             )
 
         self.bar.renew("Scoring", work, self._take)
 
-    def _compared(self, trial: Trial) -> Result:
+    def _compared(self, trial: Evaluation) -> Result:
         """In a task's thread, which also pays for the imports and the resampling."""
         from workbench.project.compare import comparing
-        from workbench.reports import exhibits  # noqa: F401
+        from workbench.reports import comparison_items  # noqa: F401
 
         comparison = comparing.comparison(self.project, trial)
         if comparison is not None:
@@ -118,7 +118,7 @@ class ComparePage(Page):
 
         def work(task: Task) -> Result:
             return self._compared(
-                comparing.measured(self.project, trial, task.supervisor, task.progress)
+                comparing.measure_speeds(self.project, trial, task.supervisor, task.progress)
             )
 
         if comparing.unmeasured(self.project, trial):
@@ -192,8 +192,8 @@ class ComparePage(Page):
         elif self.comparison is not None:
             self.evidence[name].offer(self._makers(self.comparison, name))
 
-    def _makers(self, comparison: "Comparison", name: str) -> dict[str, Callable[[], "Exhibit"]]:
-        from workbench.reports import exhibits
+    def _makers(self, comparison: "Comparison", name: str) -> dict[str, Callable[[], "ReportItem"]]:
+        from workbench.reports import comparison_items
 
         if name == "Curves":
             classes = [
@@ -201,17 +201,19 @@ class ComparePage(Page):
                 *((f" {c}", n) for n, c in enumerate(comparison.classes)),
             ]
             classes = classes[:1] if len(classes) == 2 else classes
-            return {title: partial(exhibits.pr_curves, comparison, n) for title, n in classes}
+            return {
+                title: partial(comparison_items.pr_curves, comparison, n) for title, n in classes
+            }
         if name == "Sizes and places":
-            return exhibits.breakdowns(comparison)
+            return comparison_items.breakdowns(comparison)
         at = self.thresholds
-        makers: dict[str, Callable[[], Exhibit]] = {
-            "Confidence": partial(exhibits.f1_curves, comparison, at),
-            "Classes": partial(exhibits.by_class, comparison),
-            "Errors": partial(exhibits.errors, comparison, at),
-            "Confusion": partial(exhibits.confusion, comparison, self._run, at[self._run]),
-            "Per photo": partial(exhibits.whole_photos, comparison, at),
-            "Learning": partial(exhibits.learning, comparison),
+        makers: dict[str, Callable[[], ReportItem]] = {
+            "Confidence": partial(comparison_items.f1_curves, comparison, at),
+            "Classes": partial(comparison_items.by_class, comparison),
+            "Errors": partial(comparison_items.errors, comparison, at),
+            "Confusion": partial(comparison_items.confusion, comparison, self._run, at[self._run]),
+            "Per photo": partial(comparison_items.whole_photos, comparison, at),
+            "Learning": partial(comparison_items.learning, comparison),
         }
         return {name: makers[name]}
 

@@ -13,7 +13,7 @@ from workbench.project.labels import photos
 from workbench.project.labels.boxes import Box
 from workbench.project.labels.classes import Class
 from workbench.ui.actions import Action, install
-from workbench.ui.canvas.feed import Feed
+from workbench.ui.canvas.prefetch import PhotoPrefetcher
 from workbench.ui.canvas.view import PhotoView
 from workbench.ui.widgets import button, column, label, panel, row
 from workbench.ui.workspace import Workspace
@@ -40,7 +40,7 @@ class SideBySide(QWidget):
             panel(column(title, (view, 1), spacing=2))
             for title, view in zip(self._titles, self.views, strict=True)
         ]
-        self.feed = Feed(self.views[0])
+        self.feed = PhotoPrefetcher(self.views[0])
         for view, title in zip(self.views, self._titles, strict=True):
             title.setMinimumWidth(1)
             view.view_changed.connect(partial(self._link, view))

@@ -50,7 +50,7 @@ class StudiesView(QWidget):
         def work(task: Task) -> tuple["Table", str]:
             from workbench.reports.comparison_tables import study
 
-            scores, basis = studies.scores(
+            scores, basis = studies.score_study(
                 self._workspace.project, number, task.supervisor, task.progress
             )
             return study(scores), basis

@@ -8,14 +8,14 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
-from workbench.dataset.drawing import drawn
+from workbench.dataset.loader import load_batches
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.photo import Split
 from workbench.domain.recipe import Augmentation, Recipe
 from workbench.domain.snapshot import Snapshot
 from workbench.imaging.marking import mark
 from workbench.project.exchange import label_export
-from workbench.project.train import planning, variety
+from workbench.project.train import augmentation_settings, planning
 from workbench.ui import dialogs
 from workbench.ui.pictures import to_qt
 from workbench.ui.sheet import Sheet
@@ -52,7 +52,7 @@ class AugmentationView(QWidget):
         self._snapshot = Snapshot((), ())
         self._recipe = Recipe("")
         self._cache = PhotoCache(self._recipe.size, _CACHE_BYTES)
-        self._presets = variety.presets(self._recipe.augmentation)
+        self._presets = augmentation_settings.presets(self._recipe.augmentation)
         self._stale = False
         self.preset = choice("Preset", self._take_preset, [(name, name) for name in self._presets])
         self.preset.setPlaceholderText("Your own")
@@ -83,11 +83,11 @@ class AugmentationView(QWidget):
 
     def fill(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        usual = replace(planning.usual(snapshot), batch=1, seed=self._recipe.seed)
-        self._presets = variety.presets(usual.augmentation)
+        usual = replace(planning.default_recipe(snapshot), batch=1, seed=self._recipe.seed)
+        self._presets = augmentation_settings.presets(usual.augmentation)
         if usual.size != self._recipe.size:
             self._cache = PhotoCache(usual.size, _CACHE_BYTES)
-        self._recipe = variety.applied(self._workspace.project, snapshot, usual)
+        self._recipe = augmentation_settings.applied(self._workspace.project, snapshot, usual)
         self._show(self._recipe.augmentation)
 
     def hideEvent(self, event: object) -> None:
@@ -131,7 +131,7 @@ class AugmentationView(QWidget):
         self._stale = self._drawing.busy
         colours = [each.colour for each in self._workspace.classes]
         snapshot, recipe = self._snapshot, self._recipe
-        if snapshot.side(Split.TRAIN) and len(colours) == len(snapshot.classes):
+        if snapshot.split(Split.TRAIN) and len(colours) == len(snapshot.classes):
             self._drawing.start(
                 "Reading photos",
                 lambda _: self._tiles(snapshot, recipe, colours),
@@ -143,7 +143,7 @@ class AugmentationView(QWidget):
             self._redraw()
 
     def _tiles(self, snapshot: Snapshot, recipe: Recipe, colours: Sequence[str]) -> list[QImage]:
-        batches = drawn(snapshot.side(Split.TRAIN), recipe, self._cache, steps=_TILES)
+        batches = load_batches(snapshot.split(Split.TRAIN), recipe, self._cache, steps=_TILES)
         return [to_qt(mark(Image.fromarray(one.pixels), one.boxes, colours)) for (one,) in batches]
 
     def _write(self) -> None:
@@ -161,9 +161,13 @@ class AugmentationView(QWidget):
             return
         format, times = formats.currentData(), rounds.value()
         if parent := dialogs.folder(self, "Where to put the new folder"):
-            out = label_export.make_room(parent / f"{project.folder.name} augmented")
+            out = label_export.unused_folder(parent / f"{project.folder.name} augmented")
             self.bar.start(
                 "Augmenting",
-                lambda task: variety.write_out(project, out, format, times, task.progress).summary,
+                lambda task: (
+                    augmentation_settings.write_out(
+                        project, out, format, times, task.progress
+                    ).summary
+                ),
                 self._workspace.said.emit,
             )

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from workbench.dataset import balance
 from workbench.domain.photo import Split
 from workbench.domain.snapshot import Snapshot
-from workbench.project.train import variety
+from workbench.project.train import augmentation_settings
 from workbench.ui.chart import Chart
 from workbench.ui.widgets import card, column, empty_state, label, panel
 from workbench.ui.workspace import Workspace
@@ -16,7 +16,7 @@ from workbench.ui.workspace import Workspace
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from workbench.reports.look import Look
+    from workbench.reports.style import ChartStyle
 
 
 class BalanceView(QWidget):
@@ -43,15 +43,18 @@ class BalanceView(QWidget):
     def fill(self, snapshot: Snapshot) -> None:
         self._content.setVisible(len(snapshot.classes) > 1)
         self._empty.setVisible(len(snapshot.classes) <= 1)
-        self.switch.setChecked(variety.balances(self._project, snapshot))
+        self.switch.setChecked(augmentation_settings.balances(self._project, snapshot))
         self.chart.plot(partial(_draw, snapshot))
 
 
-def _draw(snapshot: Snapshot, figure: "Figure", look: "Look") -> None:
+def _draw(snapshot: Snapshot, figure: "Figure", look: "ChartStyle") -> None:
     from workbench.reports.dataset_charts import draw_counts
 
-    counts = balance.box_counts(snapshot.side(Split.TRAIN), len(snapshot.classes))
-    series = {"As labelled": counts.sum(axis=0), "Balanced": balance.draws(counts) @ counts}
+    counts = balance.box_counts(snapshot.split(Split.TRAIN), len(snapshot.classes))
+    series = {
+        "As labelled": counts.sum(axis=0),
+        "Balanced": balance.sampling_weights(counts) @ counts,
+    }
     draw_counts(
         snapshot.classes,
         {"Boxes in one pass over the training photos": series},

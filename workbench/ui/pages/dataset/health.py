@@ -50,10 +50,10 @@ class HealthView(QWidget):
         self._list.setEnabled(True)
 
     def _mend(self, finding: Finding) -> None:
-        if finding.mend is None:
+        if finding.apply_fix is None:
             self._workspace.set_filter(Filter(status=Status.UNLABELLED))
             self._workspace.page_wanted.emit("Label")
         else:
-            self._workspace.edit(finding.mend)
+            self._workspace.edit(finding.apply_fix)
             self._workspace.reload()
             self._workspace.said.emit("Ctrl+Z takes that back.")

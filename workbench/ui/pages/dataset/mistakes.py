@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.domain.snapshot import Snapshot
 from workbench.domain.words import counted
-from workbench.evaluation.mistakes import Kind
+from workbench.evaluation.label_errors import Kind
 from workbench.imaging.close_ups import CloseUp
-from workbench.project.assist import review
-from workbench.project.assist.review import Doubt
-from workbench.project.store.changes import History
+from workbench.project.assist import label_issues
+from workbench.project.assist.label_issues import LabelIssue
+from workbench.project.store.undo import History
 from workbench.ui.actions import Action, install
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.tiles import Tile, Tiles
@@ -30,7 +30,7 @@ class MistakesView(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.doubts: list[Doubt] = []
+        self.doubts: list[LabelIssue] = []
         self.about = label(style="muted", wrap=True)
         self.bar, self._reading = TaskBar(precious=True), TaskBar()
         self.bar.ended.connect(self._read)
@@ -39,8 +39,10 @@ class MistakesView(QWidget):
         self.tiles.selection_changed.connect(self._enable)
         self.look = button("Look for mistakes", self._consult)
         acts = [
-            Action("Mend (Y)", ("Y",), partial(self._act, review.mend), repeats=False),
-            Action("Keep as it is (X)", ("X",), partial(self._act, review.dismiss), repeats=False),
+            Action("Mend (Y)", ("Y",), partial(self._act, label_issues.apply_fixes), repeats=False),
+            Action(
+                "Keep as it is (X)", ("X",), partial(self._act, label_issues.dismiss), repeats=False
+            ),
         ]
         install(self, acts)
         self._buttons = [button(act.title, act.run) for act in acts]
@@ -58,17 +60,17 @@ class MistakesView(QWidget):
 
     def _read(self) -> None:
         self._reading.renew(
-            "Comparing", lambda _: review.queue(self._workspace.project), self._show
+            "Comparing", lambda _: label_issues.queue(self._workspace.project), self._show
         )
 
     def _consult(self) -> None:
         def work(task: Task) -> None:
-            review.consult(self._workspace.project, task.supervisor, task.progress)
+            label_issues.cross_validate(self._workspace.project, task.supervisor, task.progress)
 
         self.bar.start("Starting", work)
         self._enable()
 
-    def _show(self, doubts: list[Doubt] | None) -> None:
+    def _show(self, doubts: list[LabelIssue] | None) -> None:
         self._queue.setVisible(doubts is not None)
         self._empty.setVisible(doubts is None)
         self.doubts = doubts or []
@@ -88,7 +90,7 @@ class MistakesView(QWidget):
         for each in self._buttons:
             each.setEnabled(bool(self.tiles.selected()))
 
-    def _act(self, act: Callable[[History, list[Doubt]], None]) -> None:
+    def _act(self, act: Callable[[History, list[LabelIssue]], None]) -> None:
         if chosen := [self.doubts[n] for n in self.tiles.selected()]:
             left = [doubt for doubt in self.doubts if doubt not in chosen]
             self._show(left)  # At once, or a quick second key would act on the same ones.

@@ -49,7 +49,7 @@ class DatasetPage(Page):
     def refresh(self) -> None:
         self.bar.renew(
             "Counting",
-            lambda task: snapshots.current(self.project, task.progress).snapshot,
+            lambda task: snapshots.split_and_read(self.project, task.progress).snapshot,
             self._take,
         )
 

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from workbench.domain.snapshot import Snapshot
-from workbench.domain.words import SIDE_NAMES, counted
+from workbench.domain.words import SPLIT_NAMES, counted
 from workbench.project.dataset import snapshot_history
 from workbench.project.dataset.snapshot_history import Difference
 from workbench.ui.table import Table
@@ -43,7 +43,7 @@ class SnapshotsView(QWidget):
     def fill(self, snapshot: Snapshot) -> None:
         listed = snapshot_history.listed(self._workspace.project)[::-1]
         self.table.fill(
-            ["Snapshot", *SIDE_NAMES.values(), "Boxes", "Classes", "Used by runs"],
+            ["Snapshot", *SPLIT_NAMES.values(), "Boxes", "Classes", "Used by runs"],
             [
                 [
                     f"{each.id}, of {each.created_at:%Y-%m-%d %H:%M}",

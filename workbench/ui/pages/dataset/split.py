@@ -10,7 +10,7 @@ from workbench.dataset.balance import box_counts
 from workbench.dataset.split import FEWEST_PHOTOS, PRESETS
 from workbench.domain.photo import Split
 from workbench.domain.snapshot import Snapshot
-from workbench.domain.words import SIDE_NAMES, counted
+from workbench.domain.words import SPLIT_NAMES, counted
 from workbench.project.dataset import splitting
 from workbench.project.dataset.splitting import Scheme
 from workbench.project.labels import photos
@@ -22,7 +22,7 @@ from workbench.ui.workspace import Workspace
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from workbench.reports.look import Look
+    from workbench.reports.style import ChartStyle
 
 
 _LISTED = 6
@@ -53,8 +53,8 @@ class SplitView(QWidget):
         self.lacking = {
             side: Notice(
                 button(
-                    f"Add a {SIDE_NAMES[side].lower()} part",
-                    partial(workspace.edit, splitting.add_side, side),
+                    f"Add a {SPLIT_NAMES[side].lower()} part",
+                    partial(workspace.edit, splitting.add_split, side),
                 )
             )
             for side in (Split.VAL, Split.TEST)
@@ -70,7 +70,7 @@ class SplitView(QWidget):
         self.setLayout(column(top, self.few, self.left_out, *self.lacking.values(), (charts, 1)))
 
     def fill(self, snapshot: Snapshot) -> None:
-        train, val, test = (len(snapshot.side(side)) for side in Split)
+        train, val, test = (len(snapshot.split(side)) for side in Split)
         self.summary.setText(
             f"{counted(train, 'photo')} train, {val:,} choose the best weights, and "
             f"{test:,} test the result"
@@ -166,11 +166,11 @@ def _held_out(scheme: Scheme, held: dict[Split, list[str]], tested: bool) -> Ite
             yield _HELD_OUT[scheme.whole, side].format(listed)
 
 
-def _draw_counts(snapshot: Snapshot, figure: "Figure", look: "Look") -> None:
+def _draw_counts(snapshot: Snapshot, figure: "Figure", look: "ChartStyle") -> None:
     from workbench.reports.dataset_charts import draw_counts
 
     counts = {
-        SIDE_NAMES[side]: box_counts(snapshot.side(side), len(snapshot.classes)) for side in Split
+        SPLIT_NAMES[side]: box_counts(snapshot.split(side), len(snapshot.classes)) for side in Split
     }
     panels = {
         "Boxes": {side: [*each.sum(axis=0), 0] for side, each in counts.items()},
@@ -182,7 +182,7 @@ def _draw_counts(snapshot: Snapshot, figure: "Figure", look: "Look") -> None:
     draw_counts([*snapshot.classes, "(no boxes)"], panels, figure, look)
 
 
-def _draw_shapes(snapshot: Snapshot, figure: "Figure", look: "Look") -> None:
+def _draw_shapes(snapshot: Snapshot, figure: "Figure", look: "ChartStyle") -> None:
     from workbench.reports.dataset_charts import draw_shapes
 
     draw_shapes(snapshot.photos, figure, look)

@@ -103,7 +103,7 @@ class Exporter(QWidget):
 
         self._keep_pick()
 
-        def work(task: Task) -> exporting.Written:
+        def work(task: Task) -> exporting.ExportResult:
             return exporting.export(
                 self._project, run, target, task.supervisor, task.progress, int8=int8
             )
@@ -111,7 +111,7 @@ class Exporter(QWidget):
         self.bar.start("Writing the model file", work, self._done)
         self.refresh()
 
-    def _done(self, written: exporting.Written) -> None:
+    def _done(self, written: exporting.ExportResult) -> None:
         self._told = True
         self.news.setText(str(written))
         self.written.emit(written.file)

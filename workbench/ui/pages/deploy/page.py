@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox
 from workbench.inference.batch import Options
 from workbench.project.deploy import exporting
 from workbench.project.survey import surveys
-from workbench.project.survey.surveys import Kept
+from workbench.project.survey.surveys import StoredSurvey
 from workbench.ui import dialogs
 from workbench.ui.pages.deploy.exporter import KINDS, Exporter
 from workbench.ui.pages.deploy.results import Results
@@ -113,20 +113,20 @@ class DeployPage(Page):
             self.refresh()
             self.results.tiles.setFocus()
 
-    def _look(self, model: Path, sources: list[Path], options: Options, task: Task) -> Kept:
+    def _look(self, model: Path, sources: list[Path], options: Options, task: Task) -> StoredSurvey:
         out = surveys.prepare_folder(self.project, sources)
         number, _ = surveys.make(
             self.project, model, sources, out, options, task.progress, task.told.emit
         )
         return self._read(number)
 
-    def _read(self, number: int) -> Kept:
+    def _read(self, number: int) -> StoredSurvey:
         """In a task's thread, which also pays for the import."""
         from workbench.reports import survey_report  # noqa: F401
 
         return surveys.load(self.project, number)
 
-    def _sum_up(self, kept: Kept) -> None:
+    def _sum_up(self, kept: StoredSurvey) -> None:
         self._show(kept)
         self.refresh()
         self.which.setCurrentIndex(0)
@@ -139,7 +139,7 @@ class DeployPage(Page):
         number = self.which.currentData()
         self._loading.renew("Opening the survey", lambda _: self._read(number), self._show)
 
-    def _show(self, kept: Kept) -> None:
+    def _show(self, kept: StoredSurvey) -> None:
         self.results.present(kept)
         warning = "Some files had problems, which the report lists."
         self.news.setText(

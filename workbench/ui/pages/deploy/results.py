@@ -11,14 +11,14 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
 from workbench.imaging.decode import opened, upright
-from workbench.inference.examining import Found
 from workbench.inference.outputs import marked
+from workbench.inference.predictor import PhotoDetections
 from workbench.project.survey import surveys
-from workbench.project.survey.surveys import Kept
+from workbench.project.survey.surveys import StoredSurvey
 from workbench.ui import dialogs
 from workbench.ui.chart import DRAWING
-from workbench.ui.evidence import Evidence
 from workbench.ui.pictures import to_qt
+from workbench.ui.report_panel import ReportPanel
 from workbench.ui.sheet import Sheet
 from workbench.ui.tasks import TaskBar
 from workbench.ui.tiles import Tile, Tiles
@@ -28,7 +28,7 @@ from workbench.ui.workspace import Workspace
 
 @dataclass(frozen=True, eq=False)
 class _Seen:
-    found: Found
+    found: PhotoDetections
 
     def picture(self, side: int = 480, *, captioned: bool = False) -> Image.Image:
         found = self.found
@@ -48,11 +48,11 @@ class Results(QWidget):
         super().__init__()
         self._workspace = workspace
         self._seen: list[_Seen] = []
-        self.kept: Kept | None = None
+        self.kept: StoredSurvey | None = None
         self.tiles = Tiles("Detections", self._describe, _Seen.picture, (296, 222))
         self.tiles.opened.connect(self._enlarge)
         self.tiles.selection_changed.connect(self._enable)
-        self.figures, self.charts, self.trust = Evidence(), Evidence(), Evidence()
+        self.figures, self.charts, self.trust = ReportPanel(), ReportPanel(), ReportPanel()
         self.tabs = Tabs(
             {
                 "Photos": self.tiles,
@@ -80,7 +80,7 @@ class Results(QWidget):
         self.setLayout(column(top, self.bar, (self.tabs, 1)))
         self.present(None)
 
-    def present(self, kept: Kept | None) -> None:
+    def present(self, kept: StoredSurvey | None) -> None:
         """Without one, the page is cleared for photos that are about to come."""
         self.kept, self._seen = kept, [_Seen(each) for each in kept.found] if kept else []
         self._soon.stop()
@@ -89,7 +89,7 @@ class Results(QWidget):
         for each in (*self._files, *list(self.tabs.buttons.values())[1:]):
             each.setEnabled(bool(kept and (kept.found or each in self._files)))
 
-    def add(self, found: Found) -> None:
+    def add(self, found: PhotoDetections) -> None:
         self._seen.append(_Seen(found))
         if not self._soon.isActive():
             self._soon.start()
@@ -137,11 +137,11 @@ class Results(QWidget):
                 )
 
         self.bar.start(
-            "Importing", lambda task: surveys.take_in(project, chosen, task.progress), go
+            "Importing", lambda task: surveys.import_photos(project, chosen, task.progress), go
         )
 
     def _report(self) -> None:
-        def write(kept: Kept) -> Path:
+        def write(kept: StoredSurvey) -> Path:
             from workbench.reports.survey_report import write_report
 
             writer = partial(write_report, title=kept.title, model=kept.model)

@@ -9,7 +9,7 @@ from workbench.domain.words import counted
 from workbench.project.assist import suggestions
 from workbench.project.labels import boxes
 from workbench.project.labels.boxes import Box, Corners
-from workbench.project.store.changes import History
+from workbench.project.store.undo import History
 from workbench.ui.canvas import geometry
 from workbench.ui.canvas.editor import Canvas
 from workbench.ui.canvas.viewport import Point

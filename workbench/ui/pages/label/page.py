@@ -15,11 +15,11 @@ from workbench.project.labels.photos import Details, Filter
 from workbench.ui import dialogs
 from workbench.ui.actions import Action, install
 from workbench.ui.canvas.editor import Canvas
-from workbench.ui.canvas.feed import Feed
+from workbench.ui.canvas.prefetch import PhotoPrefetcher
 from workbench.ui.keys import LABEL_KEYS
 from workbench.ui.pages.label.box_actions import BoxActions
 from workbench.ui.pages.label.class_list import ClassList
-from workbench.ui.pages.label.pointing import Pointing
+from workbench.ui.pages.label.click_tool import ClickTool
 from workbench.ui.pages.label.suggesting import Suggesting
 from workbench.ui.pages.page import Page
 from workbench.ui.widgets import button, card, column, empty_state, label, panel, row, slider
@@ -35,7 +35,7 @@ class LabelPage(Page):
         self.photo: Details | None = None
         self._way = 1
         self.keyed = self.canvas = Canvas()
-        self.feed = Feed(self.canvas)
+        self.feed = PhotoPrefetcher(self.canvas)
         self.classes = ClassList(workspace)
         self._edits = BoxActions(workspace, self.canvas, self.classes)
         self.canvas.drawn.connect(self._edits.draw)
@@ -46,7 +46,9 @@ class LabelPage(Page):
         self.classes.left.connect(self.canvas.setFocus)
         self.suggesting = Suggesting(workspace)
         self.suggesting.changed.connect(self._show_boxes)
-        self.pointing = Pointing(workspace, self.canvas, self._edits, self.classes, self.suggesting)
+        self.pointing = ClickTool(
+            workspace, self.canvas, self._edits, self.classes, self.suggesting
+        )
         self.pointing.changed.connect(self._advise)
 
         self.name = label(style="strong")

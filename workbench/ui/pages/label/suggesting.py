@@ -11,7 +11,7 @@ from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Status
 from workbench.evaluation.suggestions import FIRST_THRESHOLD
 from workbench.project.assist import suggestions
-from workbench.project.assist.suggestions import Offer
+from workbench.project.assist.suggestions import PhotoSuggestions
 from workbench.project.labels.boxes import Box
 from workbench.project.labels.photos import Details
 from workbench.ui.pages.label.service import Service
@@ -20,7 +20,7 @@ from workbench.ui.widgets import choice, column, label, offer, row, slider
 from workbench.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from workbench.project.assist.suggester import News, Suggester
+    from workbench.project.assist.suggester import Suggester, Update
 
 USEFUL_FIRST = False
 
@@ -29,9 +29,9 @@ class Suggesting(Service):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "suggestions", "Suggest boxes", (DINOV2, RESNET18))
         self._suggester: Suggester | None = None
-        self._offers: dict[int, Offer] = {}
+        self._offers: dict[int, PhotoSuggestions] = {}
         self._coming: Sequence[Details] = ()
-        self._in_view: Offer | None = None
+        self._in_view: PhotoSuggestions | None = None
         """Once it shows something it stays, though a newer model may have spoken."""
         self._moved, self._best = False, round(100 * FIRST_THRESHOLD)
         self.source = choice("Source of suggestions", self._choose)
@@ -89,17 +89,17 @@ class Suggesting(Service):
         task.told.emit(suggester)
         suggester.serve(task.supervisor, task.progress)
 
-    def hear(self, news: "News | Suggester") -> None:
-        from workbench.project.assist.suggester import Order, Standing
+    def hear(self, news: "Update | Suggester") -> None:
+        from workbench.project.assist.suggester import ModelStatus, Order
 
-        if isinstance(news, Standing):
+        if isinstance(news, ModelStatus):
             self.say(news.text)
             self._best = round(100 * news.threshold)
             if not self._moved and self._in_view is None:
                 self.threshold.setValue(self._best)
         elif isinstance(news, Order):
             self.workspace.bring_forward(news.photos)
-        elif isinstance(news, Offer):
+        elif isinstance(news, PhotoSuggestions):
             self._offers.pop(news.photo, None)
             self._offers[news.photo] = news
             if len(self._offers) > suggestions.REMEMBERED:

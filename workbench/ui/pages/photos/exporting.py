@@ -17,7 +17,7 @@ def export_labels(workspace: Workspace, bar: TaskBar) -> None:
     parent = dialogs.folder(workspace.window, "Where to put the new folder")
     if parent is None:
         return
-    out = label_export.make_room(parent / f"{project.folder.name} {name}")
+    out = label_export.unused_folder(parent / f"{project.folder.name} {name}")
 
     def done(report: label_export.Report) -> None:
         workspace.said.emit(report.summary)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from workbench.domain.photo import Split, Status
-from workbench.domain.words import SIDE_NAMES, counted
+from workbench.domain.words import SPLIT_NAMES, counted
 from workbench.project.labels import photos
 from workbench.project.labels.photos import Filter
 from workbench.ui.widgets import button, choice, offer, row
@@ -24,7 +24,7 @@ class Filters(QWidget):
         self.name.textEdited.connect(self._apply)
         statuses = [(each.capitalize(), str(each)) for each in (*Status, _HEALTHY)]
         self.status = choice("Status", self._apply, [("Any status", None), *statuses])
-        sides = [(SIDE_NAMES[side], str(side)) for side in Split]
+        sides = [(SPLIT_NAMES[side], str(side)) for side in Split]
         self.split = choice("Split", self._apply, [("Any split", None), *sides])
         self.classes, self.block, self.day = (
             choice(n, self._apply) for n in ("Class", "Block", "Date")

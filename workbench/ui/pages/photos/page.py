@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 
 from workbench.domain.photo import Status
-from workbench.domain.words import SIDE_NAMES, counted
+from workbench.domain.words import SPLIT_NAMES, counted
 from workbench.imaging.thumbnails import thumbnail
 from workbench.project.labels import photos
 from workbench.project.labels.photos import Details
@@ -174,7 +174,7 @@ def _note(photo: Details) -> str:
         return "Unlabelled"
     content = counted(photo.boxes, "box") if photo.boxes else "healthy"
     if photo.status == Status.DONE:
-        return f"Done, {content}" + (f", {SIDE_NAMES[photo.split].lower()}" if photo.split else "")
+        return f"Done, {content}" + (f", {SPLIT_NAMES[photo.split].lower()}" if photo.split else "")
     return "In progress" + (f", {content}" if photo.boxes else "")
 
 

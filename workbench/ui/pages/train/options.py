@@ -42,7 +42,9 @@ class Options(QWidget):
             parts += [self.detectors[name], folded]
         self.published = QCheckBox("As published: the paper's network and recipe")
         self.earlier = choice("Start from")
-        self.side = choice("Size", options=[(_AUTO, None), *((f"{n} pixels", n) for n in _SIZES)])
+        self.size_choice = choice(
+            "Size", options=[(_AUTO, None), *((f"{n} pixels", n) for n in _SIZES)]
+        )
         self.numbers: dict[str, QSpinBox | QDoubleSpinBox] = {
             "epochs": QSpinBox(maximum=100_000),
             "batch": QSpinBox(maximum=256),
@@ -52,7 +54,7 @@ class Options(QWidget):
         self.seed = QSpinBox(maximum=999_999)
         lines = QFormLayout()
         lines.addRow("Start from", self.earlier)
-        lines.addRow("Size", self.side)
+        lines.addRow("Size", self.size_choice)
         for name, number in self.numbers.items():
             number.setSpecialValueText(_AUTO)
             lines.addRow(name.replace("_", " ").capitalize(), number)
@@ -73,7 +75,7 @@ class Options(QWidget):
     def request(self, minutes: float) -> Request:
         ticked = tuple(name for name, box in self.detectors.items() if box.isChecked())
         settings = {name: number.value() for name, number in self.numbers.items()}
-        settings |= {"size": self.side.currentData(), "seed": self.seed.value()}
+        settings |= {"size": self.size_choice.currentData(), "seed": self.seed.value()}
         picks = {
             detector: {
                 name: box.currentData()

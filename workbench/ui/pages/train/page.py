@@ -43,7 +43,7 @@ from workbench.ui.workspace import Workspace
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from workbench.reports.look import Look
+    from workbench.reports.style import ChartStyle
 
 _INTRODUCTION = (
     "Say how long you can wait, and the rest is chosen from your photos. You can go on labelling "
@@ -152,7 +152,7 @@ class TrainPage(Page):
         self.plan.setText(chosen[0].plan if chosen else _INTRODUCTION)
         self.chart.plot(partial(self._draw, chosen))
 
-    def _draw(self, shown: Sequence[Run], figure: "Figure", look: "Look") -> None:
+    def _draw(self, shown: Sequence[Run], figure: "Figure", look: "ChartStyle") -> None:
         from workbench.reports.charts import Curve, draw_learning
 
         curves = [

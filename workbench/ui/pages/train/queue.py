@@ -43,7 +43,7 @@ class Queue(TaskBar):
 
     def _add_study(self, study: Study) -> None:
         self._append(
-            lambda task, listen: studies.carry_out(
+            lambda task, listen: studies.train_study(
                 self._project, study, task.supervisor, listen, task.progress
             )
         )

@@ -8,10 +8,10 @@ from itertools import count, islice
 import numpy as np
 
 from workbench.dataset import balance
-from workbench.dataset.augment import Picture, augment, batch_zoom, canvas_for
+from workbench.dataset.augment import Sample, augment, batch_zoom, canvas_for
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Floats
-from workbench.domain.parallel import ahead
+from workbench.domain.parallel import prefetch
 from workbench.domain.photo import Photo
 from workbench.domain.recipe import Augmentation, Recipe
 
@@ -23,7 +23,7 @@ def steps_per_epoch(photos: int, recipe: Recipe) -> int:
     return math.ceil(photos / recipe.batch)
 
 
-def drawn(
+def load_batches(
     photos: Sequence[Photo],
     recipe: Recipe,
     cache: PhotoCache,
@@ -31,14 +31,16 @@ def drawn(
     *,
     first: int = 0,
     steps: int | None = None,
-) -> Generator[list[Picture]]:
+) -> Generator[list[Sample]]:
     """Batches of pictures of one size. Each has its own generator, so timing cannot change it."""
 
     def plans() -> Iterator[Plan]:
         rng = np.random.default_rng(recipe.seed)
         unmixed = replace(recipe.augmentation, mosaic=0.0, mixup=0.0)
         weights = (
-            balance.draws(balance.box_counts(photos)) if recipe.balance else np.ones(len(photos))
+            balance.sampling_weights(balance.box_counts(photos))
+            if recipe.balance
+            else np.ones(len(photos))
         )
         numbers = count(1)
         while True:
@@ -47,15 +49,15 @@ def drawn(
                 mixing = share_at(step) < recipe.mixing_ends
                 yield step, group, recipe.augmentation if mixing else unmixed
 
-    def picture(photo: Photo) -> Picture:
+    def picture(photo: Photo) -> Sample:
         shrunk = cache.get(photo)
-        return Picture(shrunk.pixels, shrunk.from_photo(photo.boxes), photo.id)
+        return Sample(shrunk.pixels, shrunk.from_photo(photo.boxes), photo.id)
 
-    def prepare(plan: Plan) -> list[Picture]:
+    def prepare(plan: Plan) -> list[Sample]:
         step, group, settings = plan
         rng = np.random.default_rng([recipe.seed, step])
 
-        def another() -> Picture:
+        def another() -> Sample:
             return picture(photos[int(rng.integers(len(photos)))])
 
         originals = [picture(photo) for photo in group]
@@ -65,7 +67,7 @@ def drawn(
             canvas = min(canvas[0], recipe.window), min(canvas[1], recipe.window)
         return [augment(one, another, settings, rng, zoom=zoom, canvas=canvas) for one in originals]
 
-    return ahead(prepare, islice(plans(), first, steps))
+    return prefetch(prepare, islice(plans(), first, steps))
 
 
 def _epoch(

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench.dataset.duplicate_candidates import ALIKE_BITS, candidate_pairs
 from workbench.dataset.neighbours import LEAST_OVERLAP, Link
-from workbench.dataset.suspects import ALIKE_BITS, suspects
-from workbench.domain.parallel import ahead
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.parallel import prefetch
+from workbench.domain.progress import Progress, no_progress
 from workbench.imaging.fingerprints import Fingerprint
 
 _FEWEST_POINTS = 6
@@ -19,10 +19,10 @@ Matrix = NDArray[np.float64]
 
 
 def links(
-    prints: Sequence[Fingerprint], new: NDArray[np.bool_], progress: Progress = unwatched
+    prints: Sequence[Fingerprint], new: NDArray[np.bool_], progress: Progress = no_progress
 ) -> list[Link]:
     """Between positions in `prints`, of which at least one is `new`."""
-    suspected = suspects(prints, new, progress)
+    suspected = candidate_pairs(prints, new, progress)
 
     def examine(start: int) -> list[Link]:
         pairs = suspected[start : start + 100].tolist()
@@ -30,7 +30,7 @@ def links(
         return [Link(*each) for each in laid if each[2] >= LEAST_OVERLAP]
 
     found: dict[tuple[int, int], Link] = {}
-    for done, part in enumerate(ahead(examine, range(0, len(suspected), 100))):
+    for done, part in enumerate(prefetch(examine, range(0, len(suspected), 100))):
         progress(0.5 + 50 * done / len(suspected), "Looking for copies")
         for link in part:  # A symmetrical leaf may match its mirror image too, but less well.
             found.setdefault((link.first, link.second), link)

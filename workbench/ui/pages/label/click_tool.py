@@ -12,7 +12,7 @@ from workbench.domain.photo import Status
 from workbench.evaluation.suggestions import likeliest_first
 from workbench.jobs import events
 from workbench.jobs.job import Click, Prepare, Region
-from workbench.project.assist.pointing import region_for, serve, taught_sizes
+from workbench.project.assist.click_to_box import region_for, serve, taught_sizes
 from workbench.project.labels.photos import Details
 from workbench.ui.canvas.editor import Canvas
 from workbench.ui.canvas.viewport import Point
@@ -37,7 +37,7 @@ class _Object:
     shown: int = 0
 
 
-class Pointing(Service):
+class ClickTool(Service):
     def __init__(
         self,
         workspace: Workspace,

@@ -18,7 +18,7 @@ Rows = Mapping[int, Mapping[str, Any]]
 """Column values by row id."""
 
 
-class Overtaken(UserError):
+class UndoConflict(UserError):
     def __init__(self) -> None:
         super().__init__("That was changed again by an import or in another window, so it stays.")
 
@@ -190,12 +190,12 @@ class History:
             try:
                 for change in inverse.changes:
                     if not change.still_fits(db):
-                        raise Overtaken
+                        raise UndoConflict
                     change.apply(db)
                 Editor(db, inverse).follow_merges()
-            except (Overtaken, DeletedClass, IntegrityError):
+            except (UndoConflict, DeletedClass, IntegrityError):
                 source.pop()  # It can never be reversed now, and would block the steps before it.
-                raise Overtaken from None
+                raise UndoConflict from None
         source.pop()
         target.append(inverse)
         return inverse

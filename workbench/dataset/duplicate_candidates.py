@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.domain.parallel import ahead
+from workbench.domain.parallel import prefetch
 from workbench.domain.progress import Progress
 from workbench.imaging.fingerprints import Fingerprint
 
@@ -31,13 +31,17 @@ _NO_PARTNER = np.uint32(2**32 - 1)
 Integers = NDArray[np.int64]
 
 
-def suspects(prints: Sequence[Fingerprint], new: NDArray[np.bool_], progress: Progress) -> Integers:
+def candidate_pairs(
+    prints: Sequence[Fingerprint], new: NDArray[np.bool_], progress: Progress
+) -> Integers:
     """Rows of two photos, at least one of them `new`, and whether one is mirrored.
 
     The likeliest come first.
     """
     points = _Points(prints, new)
-    for done, order in enumerate(ahead(partial(_sorted, points.codes), range(_SORTS), threads=1)):
+    for done, order in enumerate(
+        prefetch(partial(_sorted, points.codes), range(_SORTS), threads=1)
+    ):
         progress(0.5 * done / _SORTS, "Looking for copies")
         for start in range(0, len(order), _POINTS_AT_ONCE):
             points.meet(order[start : start + _POINTS_AT_ONCE + _NEIGHBOURS])

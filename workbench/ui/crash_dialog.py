@@ -11,14 +11,14 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QStandardPaths, Qt, Signal
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
 
-from workbench.domain.errors import UserError, explained
+from workbench.domain.errors import UserError, error_message
 from workbench.ui import dialogs
 from workbench.ui.widgets import button, label, row
 
 _LONGEST_LOG = 1_000_000
 
 
-class Faults(QObject):
+class CrashDialog(QObject):
     """One message at a time, as a fault in painting would come again with every frame."""
 
     _raised = Signal(object)
@@ -38,7 +38,7 @@ class Faults(QObject):
         if self._showing or not isinstance(error, Exception):
             return
         if isinstance(error, UserError | OSError):
-            dialog: QDialog = dialogs.warn(self._window, explained(error))
+            dialog: QDialog = dialogs.warn(self._window, error_message(error))
         else:
             dialog = self._report(error)
         self._showing = True

@@ -13,12 +13,12 @@ from workbench.imaging.decode import UnreadablePhoto
 from workbench.imaging.letterbox import letterbox, load
 from workbench.nn import dino
 from workbench.worker.hardware import Hardware
-from workbench.worker.train.starting import read_tensors
+from workbench.worker.train.initial_weights import read_tensors
 
 _SIZE = 160
 
 
-class Likeness:
+class PhotoEmbeddings:
     """DINOv2's summary of each photo, as a unit vector."""
 
     def __init__(self, weights: Path, hardware: Hardware) -> None:

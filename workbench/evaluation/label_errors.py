@@ -21,7 +21,7 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Mistake:
+class LabelError:
     kind: Kind
     suspicion: float
     photo: int
@@ -33,9 +33,11 @@ class Mistake:
     class_index: int
 
 
-def mistakes(truths: Sequence[Boxes], found: Sequence[Boxes], classes: int) -> list[Mistake]:
+def find_label_errors(
+    truths: Sequence[Boxes], found: Sequence[Boxes], classes: int
+) -> list[LabelError]:
     threshold, purity = score(truths, found, classes).threshold, _purity(truths)
-    every: list[Mistake] = []
+    every: list[LabelError] = []
     for photo, (truth, seen) in enumerate(zip(truths, found, strict=True)):
         every += _wrong_classes(photo, truth, seen, classes, purity)
         every += _misplaced(photo, truth, seen[seen.scores >= threshold])
@@ -51,7 +53,7 @@ def _purity(truths: Sequence[Boxes]) -> float:
 
 def _wrong_classes(
     photo: int, truth: Boxes, found: Boxes, classes: int, purity: float
-) -> Iterator[Mistake]:
+) -> Iterator[LabelError]:
     support = iou(truth.xyxy, found.xyxy) ** 2 * found.scores
     votes = np.zeros((len(truth), classes))
     for index in np.unique(found.classes):
@@ -68,20 +70,20 @@ def _wrong_classes(
         suspicion = float(belief[rival] / belief.sum())
         if not own[rival] and votes[box, rival] > votes[box, own].max() and suspicion > 0.15:
             corners = tuple(truth.xyxy[box].tolist())
-            yield Mistake(Kind.WRONG_CLASS, suspicion, photo, box, corners, rival)
+            yield LabelError(Kind.WRONG_CLASS, suspicion, photo, box, corners, rival)
 
 
-def _misplaced(photo: int, truth: Boxes, found: Boxes) -> Iterator[Mistake]:
+def _misplaced(photo: int, truth: Boxes, found: Boxes) -> Iterator[LabelError]:
     matched = iou(truth.xyxy, found.xyxy).max(axis=1, initial=0) >= 0.5
     spare = undecided(found, truth[matched | truth.ignore], np.zeros((0, 4)))
     for n, overlaps in enumerate(iou(spare.xyxy, truth.xyxy)):
         confidence, corners = float(spare.scores[n]), tuple(spare.xyxy[n].tolist())
         if overlaps.max(initial=0) < 0.2:
-            yield Mistake(
+            yield LabelError(
                 Kind.MISSED, 0.8 * confidence, photo, None, corners, int(spare.classes[n])
             )
         elif not matched[box := int(overlaps.argmax())] and not truth.ignore[box]:
             matched[box] = True
-            yield Mistake(
+            yield LabelError(
                 Kind.LOOSE, 0.7 * confidence, photo, box, corners, int(truth.classes[box])
             )

@@ -11,23 +11,23 @@ from torch import Tensor, nn
 from workbench.domain.errors import UserError, out_of_memory
 from workbench.domain.recipe import Recipe
 from workbench.jobs.events import Emit, Noted
-from workbench.nn.network import FrozenTrunk, Network
+from workbench.nn.network import FrozenBackboneNetwork, Network
 from workbench.worker.hardware import Hardware
 from workbench.worker.train.batches import Batch
+from workbench.worker.train.frozen_backbone import FeatureExtractor
 from workbench.worker.train.optimisers import optimisers
-from workbench.worker.train.trunk import Trunk
 
 _LONGEST_GRADIENT = 10.0
 
 
-class Learner:
+class Trainer:
     def __init__(
         self, network: Network[object], recipe: Recipe, hardware: Hardware, emit: Emit
     ) -> None:
         self.hardware, self._emit = hardware, emit
         self.network = hardware.place(network).train()
         fixed = {id(one): one for one in network.parameters() if not one.requires_grad}
-        self.average = deepcopy(self.network, dict(fixed)).eval().requires_grad_(False)
+        self.ema = deepcopy(self.network, dict(fixed)).eval().requires_grad_(False)
         """The network that is validated and saved."""
         self._parameters = [one for one in network.parameters() if one.requires_grad]
         self._pretrained = [one for one in network.pretrained() if one.requires_grad]
@@ -39,7 +39,7 @@ class Learner:
                 for name, one in each.state_dict(keep_vars=True).items()
                 if one.is_floating_point() and id(one) not in fixed
             }
-            for each in (self.network, self.average)
+            for each in (self.network, self.ema)
         )
         norms = [norm for norm in network.modules() if isinstance(norm, nn.BatchNorm2d)]
         for norm in norms:
@@ -48,7 +48,11 @@ class Learner:
         self._part = recipe.batch
         """How many pictures go through the network at once."""
         self._frozen = False
-        self.trunk = Trunk(network, hardware) if isinstance(network, FrozenTrunk) else None
+        self.trunk = (
+            FeatureExtractor(network, hardware)
+            if isinstance(network, FrozenBackboneNetwork)
+            else None
+        )
         self._taint = torch.zeros((), device=hardware.device)
         """0, or NaN once a step since the last good state has met something that is no number."""
         self._good = self.state()
@@ -160,7 +164,7 @@ class Learner:
             if isinstance(batch.inputs, Tensor):
                 output = self.network(self.hardware.images(batch.inputs))
             else:
-                assert isinstance(self.network, FrozenTrunk)
+                assert isinstance(self.network, FrozenBackboneNetwork)
                 output = self.network.head([x.to(self.hardware.dtype) for x in batch.inputs])
         loss = weight * self.network.loss(output, batch.truths)
         self._scaler.scale(loss).backward()

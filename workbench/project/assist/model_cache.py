@@ -14,7 +14,7 @@ from workbench.jobs.wire import read_job, write_job
 from workbench.project.store.folder import Project
 
 
-class KeptModel:
+class ModelCache:
     """The worker uses only `scratch`, as the cache may be deleted or shared with another window."""
 
     def __init__(self, project: Project, scratch: Path) -> None:

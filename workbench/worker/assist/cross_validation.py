@@ -6,15 +6,15 @@ from threading import Event
 from workbench.domain.errors import Cancelled
 from workbench.domain.photo import Photo
 from workbench.jobs.events import Detected, Emit, Progressed
-from workbench.jobs.job import ReviewJob
-from workbench.worker.assist.apprentice import Apprentice
+from workbench.jobs.job import CrossValidationJob
+from workbench.worker.assist.background_trainer import BackgroundTrainer
 
 FOLDS = 3
 _LEARNING = 0.85
 
 
-def review(job: ReviewJob, emit: Emit, stop: Event) -> None:
-    lesson, apprentice = job.lesson, Apprentice()
+def cross_validate(job: CrossValidationJob, emit: Emit, stop: Event) -> None:
+    lesson, apprentice = job.lesson, BackgroundTrainer()
     photos = lesson.snapshot.photos
     fold_of = {group: n % FOLDS for n, group in enumerate(sorted({p.group for p in photos}))}
 

@@ -12,7 +12,7 @@ from workbench.nn.blocks import CBS
 _HEADS = 4
 
 
-class Belonging(nn.Module):
+class ExtentAttention(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.qkv, self.out = CBS(width, 3 * width, activate=False), CBS(width + 4 * _HEADS, width)

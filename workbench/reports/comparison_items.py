@@ -13,10 +13,10 @@ from workbench.evaluation import bootstrap, sensitivity
 from workbench.evaluation.comparison import Comparison
 from workbench.evaluation.errors import ERRORS
 from workbench.evaluation.score import RECALLS
-from workbench.evaluation.sensitivity import Part
+from workbench.evaluation.sensitivity import Subset
 from workbench.reports import charts, comparison_tables
 from workbench.reports.charts import Cluster, Curve, Line
-from workbench.reports.exhibit import Exhibit
+from workbench.reports.report_item import ReportItem
 from workbench.reports.table import NO_EXAMPLES, Cell, Table, percent
 
 _RESAMPLES = 300
@@ -24,7 +24,7 @@ _CONFIDENCES = np.linspace(0.01, 0.99, 99)
 _MOST_PLACES = 24
 
 
-def pr_curves(comparison: Comparison, class_index: int | None = None) -> Exhibit:
+def pr_curves(comparison: Comparison, class_index: int | None = None) -> ReportItem:
     lines = [Line(r.name, r.colour, RECALLS, r.score.curve(class_index)) for r in comparison.runs]
     of = "" if class_index is None else f" of {comparison.classes[class_index]}"
     about = "The nearer a curve comes to the top right corner, the better."
@@ -32,7 +32,7 @@ def pr_curves(comparison: Comparison, class_index: int | None = None) -> Exhibit
     return _curves(f"Precision and recall{of}", about, "Recall", lines, *axes)
 
 
-def f1_curves(comparison: Comparison, thresholds: Sequence[float]) -> Exhibit:
+def f1_curves(comparison: Comparison, thresholds: Sequence[float]) -> ReportItem:
     lines = [
         Line(run.name, run.colour, _CONFIDENCES, run.score.f1(_CONFIDENCES), at)
         for run, at in zip(comparison.runs, thresholds, strict=True)
@@ -41,7 +41,7 @@ def f1_curves(comparison: Comparison, thresholds: Sequence[float]) -> Exhibit:
     return _curves("F1 against confidence", about, "Confidence", lines, "Least confidence", "F1")
 
 
-def by_class(comparison: Comparison) -> Exhibit:
+def by_class(comparison: Comparison) -> ReportItem:
     draws = comparison.draws[:, : _RESAMPLES + 1]
     each = [bootstrap.class_ap50s(run.score.matches, draws) for run in comparison.runs]
     examples = comparison.runs[0].score.matches.examples
@@ -52,7 +52,7 @@ def by_class(comparison: Comparison) -> Exhibit:
     return _bars(comparison, "By class", "Class", clusters, "AP50", "")
 
 
-def breakdowns(comparison: Comparison) -> dict[str, Callable[[], Exhibit]]:
+def breakdowns(comparison: Comparison) -> dict[str, Callable[[], ReportItem]]:
     """By title, each made when wanted. Of two ways to group, the more telling is first."""
     photos, classes = comparison.photos, len(comparison.classes)
     matches = [run.score.matches for run in comparison.runs]
@@ -60,7 +60,7 @@ def breakdowns(comparison: Comparison) -> dict[str, Callable[[], Exhibit]]:
         sensitivity.by_object_size, photos, [r.detections for r in comparison.runs], classes
     )
     sizes = partial(sensitivity.by_photo_size, photos, matches)
-    ways: dict[str, tuple[str, Callable[[], list[Part]]]] = {}
+    ways: dict[str, tuple[str, Callable[[], list[Subset]]]] = {}
     for title, axis, parts, alike in (
         (
             "object size",
@@ -86,7 +86,7 @@ def breakdowns(comparison: Comparison) -> dict[str, Callable[[], Exhibit]]:
     return {title: partial(_breakdown, comparison, title, *way) for title, way in ways.items()}
 
 
-def confusion(comparison: Comparison, run: int, threshold: float) -> Exhibit:
+def confusion(comparison: Comparison, run: int, threshold: float) -> ReportItem:
     names = (*comparison.classes, "background")
     rows = comparison.outcomes[run].confusions(threshold)
     cells = rows[:, 0] * len(names) + rows[:, 1]
@@ -106,10 +106,10 @@ def confusion(comparison: Comparison, run: int, threshold: float) -> Exhibit:
         "diagonal. The last column has misses, and the last row false finds."
     )
     draw = partial(charts.draw_confusion, names, counts, behind, comparison.runs[run].colour)
-    return Exhibit(f"Confusion of {comparison.runs[run].name}", about, table, draw)
+    return ReportItem(f"Confusion of {comparison.runs[run].name}", about, table, draw)
 
 
-def errors(comparison: Comparison, thresholds: Sequence[float]) -> Exhibit:
+def errors(comparison: Comparison, thresholds: Sequence[float]) -> ReportItem:
     clusters: list[Cluster] = []
     rows: list[list[Cell]] = []
     for kind in ERRORS:
@@ -141,18 +141,20 @@ def errors(comparison: Comparison, thresholds: Sequence[float]) -> Exhibit:
     draw = partial(
         charts.draw_bars, _keys(comparison), clusters, "Score lost (mAP50)", "", whole=False
     )
-    return Exhibit("Errors by kind", about, table, draw)
+    return ReportItem("Errors by kind", about, table, draw)
 
 
-def whole_photos(comparison: Comparison, thresholds: Sequence[float]) -> Exhibit:
+def whole_photos(comparison: Comparison, thresholds: Sequence[float]) -> ReportItem:
     about = (
         "Does a run say rightly whether a photo shows the class? False alarms are of the photos "
         "without it, and counts are in boxes a photo."
     )
-    return Exhibit("Per photo", about, comparison_tables.whole_photos(comparison, thresholds), None)
+    return ReportItem(
+        "Per photo", about, comparison_tables.whole_photos(comparison, thresholds), None
+    )
 
 
-def learning(comparison: Comparison) -> Exhibit:
+def learning(comparison: Comparison) -> ReportItem:
     curves = [Curve(run.name, run.colour, run.epochs) for run in comparison.runs]
     rows: list[list[Cell]] = [
         [curve.name, epoch, round(loss or 0, 4), percent(map50, "")]
@@ -161,25 +163,27 @@ def learning(comparison: Comparison) -> Exhibit:
     ]
     about = "Each detector has a loss of its own, so compare the shapes there and not the heights."
     table = Table(["Run", "Epoch", "Loss", "Validation mAP50"], rows)
-    return Exhibit("Learning", about, table, partial(charts.draw_learning, curves))
+    return ReportItem("Learning", about, table, partial(charts.draw_learning, curves))
 
 
 def _keys(comparison: Comparison) -> list[tuple[str, str]]:
     return [(run.name, run.colour) for run in comparison.runs]
 
 
-def _curves(title: str, about: str, first: str, lines: Sequence[Line], x: str, y: str) -> Exhibit:
+def _curves(
+    title: str, about: str, first: str, lines: Sequence[Line], x: str, y: str
+) -> ReportItem:
     rows = [
         [percent(at), *(NO_EXAMPLES if each.ys is None else percent(each.ys[n]) for each in lines)]
         for n, at in enumerate(lines[0].xs)
     ]
     table = Table([first, *(line.name for line in lines)], rows)
-    return Exhibit(title, about, table, partial(charts.draw_lines, lines, x, y))
+    return ReportItem(title, about, table, partial(charts.draw_lines, lines, x, y))
 
 
 def _breakdown(
-    comparison: Comparison, title: str, axis: str, parts: Callable[[], list[Part]]
-) -> Exhibit:
+    comparison: Comparison, title: str, axis: str, parts: Callable[[], list[Subset]]
+) -> ReportItem:
     draws = comparison.draws[:, : _RESAMPLES + 1]
     clusters = [
         _cluster(
@@ -210,7 +214,7 @@ def _cluster(
 
 def _bars(
     comparison: Comparison, title: str, first: str, clusters: Sequence[Cluster], y: str, x: str
-) -> Exhibit:
+) -> ReportItem:
     rows: list[list[Cell]] = [
         [
             *(each.name, run.name, each.examples, percent(value, NO_EXAMPLES)),
@@ -227,7 +231,7 @@ def _bars(
         words=2,
     )
     about = "Whiskers are 95% intervals; a bar without them rests on too few photos."
-    return Exhibit(
+    return ReportItem(
         title,
         about,
         table,

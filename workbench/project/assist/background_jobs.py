@@ -21,7 +21,7 @@ _WORK, _SUMMED_WORK = 1.0, 3.0
 """A lesson's start must suit a minute. Lessons add up, so their sizes suit a longer training."""
 
 
-def news(now: Snapshot, taught: Snapshot | None) -> int:
+def count_changes(now: Snapshot, taught: Snapshot | None) -> int:
     """How many photos are not as they were taught. It is 0 until a lesson would be worth it."""
     if sum(bool(len(photo.boxes.objects)) for photo in now.photos) < FEWEST_PHOTOS:
         return 0
@@ -37,7 +37,7 @@ def news(now: Snapshot, taught: Snapshot | None) -> int:
 def plan(detector: Detector, now: Snapshot, steps: int) -> tuple[Start, Recipe]:
     """For learning from all of the photos, whatever their side of the split."""
     photos = tuple(replace(photo, split=Split.TRAIN) for photo in now.photos)
-    known = planning.facts(replace(now, photos=photos), _WORK)
+    known = planning.dataset_statistics(replace(now, photos=photos), _WORK)
     start = detector.prefer(known) or SCRATCH
     recipe = planning.recipe(
         detector, start.switches, planning.Request(), replace(known, work=_SUMMED_WORK)
@@ -50,11 +50,11 @@ def for_review(detector: Detector, now: Snapshot) -> tuple[Start, Recipe]:
     return plan(detector, now, min(450 + len(now.photos), 1500))
 
 
-def next_lesson(
+def next_job(
     detector: Detector, now: Snapshot, last: TrainJob | None, files: dict[str, Path], folder: Path
 ) -> TrainJob | None:
     """It goes on from the `last` one's weights, and is the longer the more there is to learn."""
-    changed = news(now, last.snapshot if last else None)
+    changed = count_changes(now, last.snapshot if last else None)
     if not changed:
         return None
     start, recipe = plan(detector, now, min(STEPS + 8 * changed, 1200))

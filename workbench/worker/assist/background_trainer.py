@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import torch
 
-from workbench.dataset.drawing import steps_per_epoch
+from workbench.dataset.loader import steps_per_epoch
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
 from workbench.domain.clock import working_seconds
@@ -15,31 +15,31 @@ from workbench.domain.photo import Photo
 from workbench.domain.recipe import Recipe
 from workbench.imaging.decode import Pixels, UnreadablePhoto
 from workbench.jobs.job import TrainJob
-from workbench.nn.network import FrozenTrunk, Network
+from workbench.nn.network import FrozenBackboneNetwork, Network
 from workbench.worker.hardware import choose_hardware
 from workbench.worker.predict import Outputs, detections
-from workbench.worker.train.batches import Views, batches
-from workbench.worker.train.learner import Learner
+from workbench.worker.train.batches import FeatureCache, batches
+from workbench.worker.train.frozen_backbone import FeatureExtractor, ValidationFeatureCache
+from workbench.worker.train.initial_weights import initialise_network
 from workbench.worker.train.schedule import Schedule
-from workbench.worker.train.starting import started_network
-from workbench.worker.train.trunk import KeptFeatures, Trunk
+from workbench.worker.train.trainer import Trainer
 
 _BYTES = 300_000_000
 """For each of the stores; the window and a real training need memory too."""
 _FAINTEST = 0.02
 
 
-class Apprentice:
+class BackgroundTrainer:
     def __init__(self) -> None:
         self.hardware = choose_hardware()
         self._sight: Hashable = None
-        self._trunk: Trunk | None = None
+        self._trunk: FeatureExtractor | None = None
 
     def learn(self, job: TrainJob) -> Generator[tuple[float, Network[object]]]:
         """Learn from all of the job's photos. Each step yields the share done, and the network."""
         self._adjust(job.recipe)
         photos = job.snapshot.photos
-        learner = Learner(started_network(job), job.recipe, self.hardware, lambda _: None)
+        learner = Trainer(initialise_network(job), job.recipe, self.hardware, lambda _: None)
         steps = steps_per_epoch(len(photos), job.recipe)
         schedule = Schedule(job.recipe, working_seconds(), steps, 0)
         stream = batches(learner.trunk, self.hardware, photos, self._cache, schedule, self._views)
@@ -49,7 +49,7 @@ class Apprentice:
                 schedule.stepped()
                 if (schedule.step % 50 == 0 or schedule.share >= 1) and not math.isfinite(loss):
                     learner.recover()
-                yield schedule.share, learner.average
+                yield schedule.share, learner.ema
 
     def detect(self, network: Network[object], recipe: Recipe, photo: Photo) -> Boxes:
         """In the fast precision, as these are never scored. An unreadable photo shows nothing."""
@@ -57,8 +57,8 @@ class Apprentice:
 
         @torch.inference_mode()
         def look(pixels: Pixels, names: Sequence[Hashable]) -> Outputs:
-            if isinstance(network, FrozenTrunk):
-                self._trunk = self._trunk or Trunk(network, self.hardware)
+            if isinstance(network, FrozenBackboneNetwork):
+                self._trunk = self._trunk or FeatureExtractor(network, self.hardware)
                 boxes, scores = self._features.look(network, self._trunk, pixels, names)
             else:
                 with self.hardware.autocast():
@@ -76,4 +76,4 @@ class Apprentice:
         if sight != self._sight:
             self._sight, self._trunk = sight, None
             self._cache = PhotoCache(recipe.size, _BYTES)
-            self._views, self._features = Views(2 * _BYTES), KeptFeatures(_BYTES)
+            self._views, self._features = FeatureCache(2 * _BYTES), ValidationFeatureCache(_BYTES)

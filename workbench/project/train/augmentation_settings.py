@@ -10,11 +10,11 @@ from PIL import Image
 from workbench.api import discovery
 from workbench.api.format import Outgoing
 from workbench.dataset import balance
-from workbench.dataset.drawing import drawn, steps_per_epoch
+from workbench.dataset.loader import load_batches, steps_per_epoch
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Split, Status
-from workbench.domain.progress import Progress, unwatched
+from workbench.domain.progress import Progress, no_progress
 from workbench.domain.recipe import Augmentation, Recipe
 from workbench.domain.snapshot import Snapshot
 from workbench.imaging.portable import portable
@@ -37,7 +37,7 @@ def presets(default: Augmentation) -> dict[str, Augmentation]:
 def balances(project: Project, snapshot: Snapshot) -> bool:
     return bool(
         project.setting(
-            "balance", balance.is_skewed(balance.box_counts(snapshot.side(Split.TRAIN)))
+            "balance", balance.is_skewed(balance.box_counts(snapshot.split(Split.TRAIN)))
         )
     )
 
@@ -52,17 +52,17 @@ def applied(project: Project, snapshot: Snapshot, recipe: Recipe) -> Recipe:
 
 
 def write_out(
-    project: Project, out: Path, format: str, rounds: int, progress: Progress = unwatched
+    project: Project, out: Path, format: str, rounds: int, progress: Progress = no_progress
 ) -> label_export.Report:
     """`rounds` epochs of training pictures. Validation and test photos are written as they are."""
-    snapshot = snapshots.current(project, progress).snapshot
-    training = snapshot.side(Split.TRAIN)
+    snapshot = snapshots.split_and_read(project, progress).snapshot
+    training = snapshot.split(Split.TRAIN)
     if not training:
         raise UserError("There are no training photos; mark some photos done first.")
     unique = label_export.unique_names([PurePosixPath(photo.name) for photo in snapshot.photos])
     names = {photo.id: name for photo, (name, _) in zip(snapshot.photos, unique, strict=True)}
     outgoing, files = [], {}
-    for photo in (*snapshot.side(Split.VAL), *snapshot.side(Split.TEST)):
+    for photo in (*snapshot.split(Split.VAL), *snapshot.split(Split.TEST)):
         name = names[photo.id]
         files[name] = photo.path
         outgoing.append(
@@ -72,12 +72,12 @@ def write_out(
     recipe = applied(
         project,
         snapshot,
-        replace(planning.usual(snapshot), size=WRITTEN_SIZE, window=None, batch=1),
+        replace(planning.default_recipe(snapshot), size=WRITTEN_SIZE, window=None, batch=1),
     )
     steps = rounds * steps_per_epoch(len(training), recipe)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        closing(drawn(training, recipe, PhotoCache(recipe.size), steps=steps)) as stream,
+        closing(load_batches(training, recipe, PhotoCache(recipe.size), steps=steps)) as stream,
     ):
         for step, (picture,) in enumerate(stream, 1):
             progress(step / steps, "Augmenting")

@@ -13,7 +13,7 @@ _WATCHED_SECONDS = 2
 _KEPT_SECONDS = 20
 
 
-class Cores:
+class ThreadTuner:
     def __init__(self, *, adapt: bool) -> None:
         self._adapt, self._all = adapt, torch.get_num_threads()
         self._rate_with_all = 0.0

@@ -26,21 +26,21 @@ NORMAL = 9
 
 
 @dataclass(frozen=True)
-class Look:
+class ChartStyle:
     text: str = "#1f2328"
     muted: str = "#656d76"
     grid: str = "#e1e4e8"
     background: str = "#ffffff"
 
 
-LIGHT = Look()
+LIGHT = ChartStyle()
 Spots = Sequence[tuple[Artist, Sequence[int]]]
 """Parts of a chart, each with the positions of the photos behind it."""
-Draw = Callable[[Figure, Look], Spots | None]
+Draw = Callable[[Figure, ChartStyle], Spots | None]
 FORMATS = ("png", "svg", "pdf")
 
 
-def printed(draw: Draw, format: str, inches: tuple[float, float] = (7.0, 3.8)) -> bytes:
+def render(draw: Draw, format: str, inches: tuple[float, float] = (7.0, 3.8)) -> bytes:
     """On white, as wide as a journal's page."""
     figure, file = Figure(inches), io.BytesIO()
     draw(figure, LIGHT)
@@ -60,7 +60,7 @@ def save(draw: Draw, target: Path) -> None:
     if (format := target.suffix[1:].lower()) not in FORMATS:
         raise UserError(f"A chart cannot be saved as {target.name}; end it in .png, .svg or .pdf.")
     with replacing(target) as scratch:
-        scratch.write_bytes(printed(draw, format))
+        scratch.write_bytes(render(draw, format))
 
 
 def fonts(texts: Iterable[str]) -> list[str]:
@@ -92,7 +92,7 @@ def literal(text: str, width: int, lines: int = 1) -> str:
     return "\n".join(cut).replace("$", r"\$")
 
 
-def fresh_axes(figure: Figure, look: Look, *y_labels: str) -> list[Axes]:
+def fresh_axes(figure: Figure, look: ChartStyle, *y_labels: str) -> list[Axes]:
     """Clear the figure, and give it one pair of axes for each label, side by side."""
     figure.clear()
     figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.06)
@@ -115,7 +115,7 @@ def percent_scale(axes: Axes, top: float = 1.04) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
-def notice(axes: Axes, text: str, look: Look) -> None:
+def notice(axes: Axes, text: str, look: ChartStyle) -> None:
     """Say why there is nothing to see."""
     axes.text(
         0.5,
@@ -131,7 +131,7 @@ def notice(axes: Axes, text: str, look: Look) -> None:
 
 
 def legend(
-    figure: Figure, entries: Sequence[tuple[str, str]], look: Look, columns: int = 0
+    figure: Figure, entries: Sequence[tuple[str, str]], look: ChartStyle, columns: int = 0
 ) -> None:
     """A key of names and colours above the axes, where it hides no data."""
     if not entries:

@@ -12,12 +12,12 @@ from torch import Tensor
 from workbench.domain.clock import working_seconds
 from workbench.domain.errors import out_of_memory
 from workbench.imaging.decode import Pixels
-from workbench.nn.network import FrozenTrunk
+from workbench.nn.network import FrozenBackboneNetwork
 from workbench.worker.hardware import Hardware
 
 
-class Trunk:
-    def __init__(self, network: FrozenTrunk[object], hardware: Hardware) -> None:
+class FeatureExtractor:
+    def __init__(self, network: FrozenBackboneNetwork[object], hardware: Hardware) -> None:
         self._original, self._hardware = network, hardware
         # A copy in bf16 spares autocast's conversions. fp16 could overflow, and is not used.
         self.dtype = torch.bfloat16 if hardware.dtype == torch.bfloat16 else torch.float32
@@ -51,7 +51,7 @@ class Trunk:
         return [each.to(torch.bfloat16) for each in self._network.features(images)]
 
 
-class KeptFeatures:
+class ValidationFeatureCache:
     """Looks at pictures with a network. A frozen trunk sees each only once, while there is room."""
 
     def __init__(self, limit: int = 500_000_000) -> None:
@@ -63,7 +63,11 @@ class KeptFeatures:
 
     @torch.inference_mode()
     def look(
-        self, network: FrozenTrunk[object], trunk: Trunk, pixels: Pixels, names: Sequence[Hashable]
+        self,
+        network: FrozenBackboneNetwork[object],
+        trunk: FeatureExtractor,
+        pixels: Pixels,
+        names: Sequence[Hashable],
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         if trunk.dtype != self._dtype:
             self._dtype, self._room, self._features = trunk.dtype, self._limit, {}

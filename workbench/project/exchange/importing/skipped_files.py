@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from workbench.domain.words import and_more
 from workbench.imaging.files import is_photo
-from workbench.project.exchange.importing.sources import Gathered
+from workbench.project.exchange.importing.sources import ImportSource
 
 _NO_FORMAT = "labels in such files are not read; export them as COCO, YOLO or Pascal VOC"
 _MASKS = "labels that are pictures of masks are not read; export them as COCO"
@@ -34,7 +34,11 @@ _SIDECARS = {".xmp", ".aae", ".pp3", ".dop", ".thm", ".wav", ".npy", ".cache"} |
 
 
 def messages(
-    source: Gathered, photos: Sequence[PurePosixPath], opened: Collection[str], *, labelled: bool
+    source: ImportSource,
+    photos: Sequence[PurePosixPath],
+    opened: Collection[str],
+    *,
+    labelled: bool,
 ) -> Iterator[str]:
     """A sentence for each kind. `opened` has the formats' suffixes.
 

@@ -16,7 +16,7 @@ from workbench.nn.network import Network, build_network
 from workbench.worker.weights import load_weights
 
 
-def started_network(job: TrainJob) -> Network[object]:
+def initialise_network(job: TrainJob) -> Network[object]:
     torch.manual_seed(job.recipe.seed)
     network = build_network(job.module, len(job.snapshot.classes), job.recipe.switches)
     if job.earlier is not None:

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from workbench.reports.look import Draw
+from workbench.reports.style import Draw
 from workbench.reports.table import Table
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class ReportItem:
     title: str
     about: str
     table: Table

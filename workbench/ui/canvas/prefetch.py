@@ -23,7 +23,7 @@ def _decoded(key: Key) -> QImage:
         return to_qt(upright(image, key[1]))
 
 
-class Feed(QObject):
+class PhotoPrefetcher(QObject):
     def __init__(self, view: PhotoView) -> None:
         super().__init__(view)
         self._view = view

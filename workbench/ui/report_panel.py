@@ -12,16 +12,16 @@ from workbench.ui.tasks import TaskBar
 from workbench.ui.widgets import button, choice, column, label, offer, row
 
 if TYPE_CHECKING:
-    from workbench.reports.exhibit import Exhibit
+    from workbench.reports.report_item import ReportItem
 
 
-class Evidence(QWidget):
+class ReportPanel(QWidget):
     picked = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
-        self.exhibit: Exhibit | None = None
-        self._makers: Mapping[str, Callable[[], Exhibit]] = {}
+        self.exhibit: ReportItem | None = None
+        self._makers: Mapping[str, Callable[[], ReportItem]] = {}
         self.which = choice("Which chart", self._make)
         self.which.setMaximumWidth(320)
         self.about = label(style="muted", wrap=True)
@@ -38,7 +38,7 @@ class Evidence(QWidget):
         self.setLayout(column(top, (self._views, 1), self.bar))
 
     def offer(
-        self, makers: Mapping[str, Callable[[], "Exhibit"]], first: int | None = None
+        self, makers: Mapping[str, Callable[[], "ReportItem"]], first: int | None = None
     ) -> None:
         self._makers = makers
         offer(self.which, [(title, title) for title in makers])
@@ -51,7 +51,7 @@ class Evidence(QWidget):
         make = self._makers[self.which.currentData()]
         self.bar.renew("Working it out", lambda _: make(), self._take)
 
-    def _take(self, exhibit: "Exhibit") -> None:
+    def _take(self, exhibit: "ReportItem") -> None:
         self.exhibit = exhibit
         self.about.setText(exhibit.about)
         self.chart.setAccessibleName(exhibit.title)

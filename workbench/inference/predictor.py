@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from workbench.agronomy.survey import Examined
+from workbench.agronomy.survey import SurveyedPhoto
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError, out_of_memory
-from workbench.domain.parallel import ahead
+from workbench.domain.parallel import prefetch
 from workbench.imaging import exif
 from workbench.imaging.decode import NO_MEMORY, UnreadablePhoto, opened, upright
-from workbench.imaging.letterbox import STRIDE, Shrunk, shrunk
+from workbench.imaging.letterbox import STRIDE, Resized, resize
 from workbench.inference import outputs
 from workbench.inference.card import MARK_LENGTH
 from workbench.inference.model_file import ModelFile
@@ -29,10 +29,10 @@ Places = Mapping[str, tuple[str, str]]
 
 
 @dataclass(frozen=True)
-class Found:
+class PhotoDetections:
     """One photo's detections, in pixels of the upright photo."""
 
-    examined: Examined
+    examined: SurveyedPhoto
     path: Path
     digest: str
     width: int
@@ -40,7 +40,7 @@ class Found:
     classes: tuple[str, ...]
 
 
-class Examiner:
+class Predictor:
     def __init__(
         self, model: ModelFile, *, confidence: float, places: Places, marked: Mapping[str, Path]
     ) -> None:
@@ -49,7 +49,7 @@ class Examiner:
         self._confidence, self._places, self._marked = confidence, places, marked
         self._trained = set(model.card.trained_on)
 
-    def examine_photo(self, name: str, path: Path) -> tuple[Found | None, list[str]]:
+    def examine_photo(self, name: str, path: Path) -> tuple[PhotoDetections | None, list[str]]:
         """What was found, unless the photo had to be skipped, and any problem."""
         try:
             found, picture = self._look_at(name, path)
@@ -65,13 +65,13 @@ class Examiner:
                 return found, [_not_marked(name)]
         return found, []
 
-    def _look_at(self, name: str, path: Path) -> tuple[Found, Image.Image | None]:
+    def _look_at(self, name: str, path: Path) -> tuple[PhotoDetections, Image.Image | None]:
         """Also gives the picture to be marked, if one is wanted."""
         _require_file(name, path)
         picture = None
         with opened(path, name) as image:
             taken_at, position = exif.taken_at(image), exif.position(image)
-            small = shrunk(image, self._card.size)
+            small = resize(image, self._card.size)
             # A JPEG is decoded only as large as was asked for, and any other in full.
             if name in self._marked and sorted(image.size) == sorted((small.width, small.height)):
                 picture = upright(image, outputs.MARKED_SIDE)
@@ -83,7 +83,7 @@ class Examiner:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         boxes, classes = self._model.detect_loaded(small, self._confidence), self._card.classes
         known, guessed = self._places.get(digest, ("", "")), place_of(name, path, taken_at)
-        examined = Examined(
+        examined = SurveyedPhoto(
             name=name,
             block=known[0] or guessed[0],
             day=known[1] or guessed[1],
@@ -91,7 +91,7 @@ class Examiner:
             trained=digest[:MARK_LENGTH] in self._trained,
             counts=tuple(np.bincount(boxes.classes, minlength=len(classes)).tolist()),
         )
-        return Found(examined, path, digest, small.width, boxes, classes), picture
+        return PhotoDetections(examined, path, digest, small.width, boxes, classes), picture
 
     def examine_video(
         self, name: str, path: Path, problems: list[str]
@@ -100,7 +100,7 @@ class Examiner:
         from workbench.inference.video import Recorder, Video
 
         def look(frame: Image.Image) -> tuple[Image.Image, Boxes]:
-            small = shrunk(frame, self._card.size)
+            small = resize(frame, self._card.size)
             return frame, self._model.detect_loaded(small, self._confidence)
 
         recorder = None
@@ -111,7 +111,7 @@ class Examiner:
                 if name in self._marked:
                     recorder = Recorder(self._marked[name], video.rate)
                     stack.callback(recorder.close)
-                for frame, boxes in stack.enter_context(closing(ahead(look, video.frames()))):
+                for frame, boxes in stack.enter_context(closing(prefetch(look, video.frames()))):
                     if recorder:
                         recorder.add(outputs.marked(frame, frame.width, boxes, self._card.classes))
                     yield min(video.read / video.length, 1), boxes
@@ -133,7 +133,7 @@ class Examiner:
         if getattr(error, "errno", None) in DISK_FULL:
             raise error
         if isinstance(error, UserError):
-            blank = Shrunk(np.zeros((2 * STRIDE, 2 * STRIDE, 3), np.uint8), 2 * STRIDE, 2 * STRIDE)
+            blank = Resized(np.zeros((2 * STRIDE, 2 * STRIDE, 3), np.uint8), 2 * STRIDE, 2 * STRIDE)
             self._model.detect_loaded(blank, self._confidence)
         if out_of_memory(error):
             return f"{name} {NO_MEMORY}."

@@ -18,16 +18,16 @@ from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.files import replacing
 from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress
-from workbench.evaluation.mistakes import Kind, mistakes
+from workbench.evaluation.label_errors import Kind, find_label_errors
 from workbench.jobs import events
-from workbench.jobs.job import ReviewJob, TrainJob
+from workbench.jobs.job import CrossValidationJob, TrainJob
 from workbench.jobs.supervisor import Supervisor
-from workbench.project.assist import lessons, suggestions
+from workbench.project.assist import background_jobs, suggestions
 from workbench.project.dataset import relations, snapshots
 from workbench.project.labels import boxes, classes
 from workbench.project.labels.boxes import Box
-from workbench.project.store.changes import History, among
 from workbench.project.store.folder import Project
+from workbench.project.store.undo import History, among
 from workbench.project.train import planning, pretrained
 from workbench_db import tables
 
@@ -38,7 +38,7 @@ _OPINIONS = "second opinions.json"
 
 
 @dataclass(frozen=True, eq=False)
-class Doubt:
+class LabelIssue:
     kind: Kind
     suspicion: float
     photo: Photo
@@ -49,9 +49,9 @@ class Doubt:
     text: str
 
 
-def consult(project: Project, supervisor: Supervisor, progress: Progress) -> None:
+def cross_validate(project: Project, supervisor: Supervisor, progress: Progress) -> None:
     """Train three models, each without a third of the photos, and keep what they see in those."""
-    now = snapshots.by_class_id(snapshots.current(project, progress))
+    now = snapshots.by_class_id(snapshots.split_and_read(project, progress))
     with project.reading() as db:
         barred = _barred(db)
         rows, neighbours = relations.read(db)
@@ -65,9 +65,9 @@ def consult(project: Project, supervisor: Supervisor, progress: Progress) -> Non
     units = fold_units(neighbours, {place[photo.id] for photo in usable})
     now = replace(now, photos=tuple(replace(p, group=units[place[p.id]]) for p in usable))
     quick = discovery.detectors().named(planning.QUICK)
-    start, recipe = lessons.for_review(quick, now)
+    start, recipe = background_jobs.for_review(quick, now)
     files = {each.source: pretrained.fetch(each, progress) for each in start.weights}
-    job = ReviewJob(TrainJob(quick.module, recipe, now, project.cache, 0.0, files))
+    job = CrossValidationJob(TrainJob(quick.module, recipe, now, project.cache, 0.0, files))
     seen = {}
     with closing(supervisor.events(job)) as stream:
         for event in stream:
@@ -89,14 +89,14 @@ def _barred(db: Connection) -> set[int]:
     return relations.related_to(db, test.all())
 
 
-def queue(project: Project) -> list[Doubt] | None:
+def queue(project: Project) -> list[LabelIssue] | None:
     """Today's labels against the kept opinions. None if there are no opinions."""
     stored = None
     with suppress(OSError, ValueError):
         stored = json.loads((project.cache / _OPINIONS).read_bytes())
     if stored is None:
         return None
-    now = snapshots.current(project)
+    now = snapshots.split_and_read(project)
     with project.reading() as db:
         barred = _barred(db)
         today = classes.positions(db, list(map(int, stored["classes"])), now.class_ids)
@@ -108,13 +108,13 @@ def queue(project: Project) -> list[Doubt] | None:
     names, doubts = now.snapshot.classes, []
     decided = cache(partial(suggestions.decided, project))
     present = cache(partial(boxes.on_photo, project))
-    for each in mistakes([photo.boxes for photo in judged], found, len(names))[:_MOST]:
+    for each in find_label_errors([photo.boxes for photo in judged], found, len(names))[:_MOST]:
         photo, name = judged[each.photo], names[each.class_index]
         better = Box(each.corners, now.class_ids[each.class_index], photo=photo.id, model=_MODEL)
         if each.box is None:
             if iou(np.array([each.corners]), decided(photo.id)).max(initial=0) <= 0.5:
                 doubts.append(
-                    Doubt(each.kind, each.suspicion, photo, None, better, f"Missed {name}?")
+                    LabelIssue(each.kind, each.suspicion, photo, None, better, f"Missed {name}?")
                 )
             continue
         corners = tuple(photo.boxes.xyxy[each.box].tolist())
@@ -124,11 +124,11 @@ def queue(project: Project) -> list[Doubt] | None:
             text = (
                 f"Loose box of {name}?" if each.kind == Kind.LOOSE else f"{name}, not {labelled}?"
             )
-            doubts.append(Doubt(each.kind, each.suspicion, photo, box, better, text))
+            doubts.append(LabelIssue(each.kind, each.suspicion, photo, box, better, text))
     return doubts
 
 
-def mend(history: History, doubts: list[Doubt]) -> None:
+def apply_fixes(history: History, doubts: list[LabelIssue]) -> None:
     with history.editing("mend labels") as editor:
         photos, ids = tables.photos, [doubt.photo.id for doubt in doubts]
         tested = select(photos.c.name).where(among(photos.c.id, ids), photos.c.split == Split.TEST)
@@ -146,7 +146,7 @@ def mend(history: History, doubts: list[Doubt]) -> None:
                 boxes.reclassify(history, [doubt.box.id], doubt.better.class_id)
 
 
-def dismiss(history: History, doubts: list[Doubt]) -> None:
+def dismiss(history: History, doubts: list[LabelIssue]) -> None:
     with history.editing("confirm labels") as editor:
         ids = [doubt.box.id for doubt in doubts if doubt.box is not None]
         editor.update(tables.boxes, among(tables.boxes.c.id, ids), confirmed=True)

@@ -18,25 +18,25 @@ from workbench.evaluation.score import DEFAULT_THRESHOLD, Score, score
 from workbench.imaging.decode import Pixels
 from workbench.jobs.events import Detected, Emit, Noted, Validated, WeightsSaved
 from workbench.jobs.job import WEIGHTS, TrainJob
-from workbench.nn.network import FrozenTrunk
+from workbench.nn.network import FrozenBackboneNetwork
 from workbench.worker.predict import Outputs, detections, raw_outputs
-from workbench.worker.train.learner import Learner
-from workbench.worker.train.trunk import KeptFeatures
+from workbench.worker.train.frozen_backbone import ValidationFeatureCache
+from workbench.worker.train.trainer import Trainer
 from workbench.worker.weights import fitness_of, save_weights
 
 _SHOWN = 4
 """Photos whose detections are sent along, for the user to watch."""
 
 
-class Best:
+class Validator:
     """Without validation photos that have boxes, the latest weights count as the best."""
 
     def __init__(
-        self, job: TrainJob, learner: Learner, cache: PhotoCache, emit: Emit, stop: Event
+        self, job: TrainJob, learner: Trainer, cache: PhotoCache, emit: Emit, stop: Event
     ) -> None:
         self._job, self._learner, self._cache = job, learner, cache
         self._emit, self._stop = emit, stop
-        photos = job.snapshot.side(Split.VAL)
+        photos = job.snapshot.split(Split.VAL)
         if not any(len(photo.boxes.objects) for photo in photos):
             photos = ()
         # Shuffled, so that the first few are a fair sample if there is no time for all.
@@ -44,7 +44,7 @@ class Best:
         self.photos = [photos[index] for index in order]
         self._settled = False
         self._fitness = -math.inf
-        self._features = KeptFeatures()
+        self._features = ValidationFeatureCache()
         self._latest: dict[int, Boxes] = {}
         self._of_best: dict[int, Boxes] = {}
         self.seconds = 0.0
@@ -102,7 +102,7 @@ class Best:
             saved = WeightsSaved(epoch, result.threshold, result.map50, result.map)
         if saved.fitness >= self._fitness:
             began = working_seconds()
-            save_weights(self._learner.average, self._job.folder / WEIGHTS, saved.fitness)
+            save_weights(self._learner.ema, self._job.folder / WEIGHTS, saved.fitness)
             self.seconds = (self.seconds if result else 0) + working_seconds() - began
             self._fitness, self._of_best = saved.fitness, self._latest if result else {}
             self._emit(saved)
@@ -124,7 +124,7 @@ class Best:
 
     def _look(self, pixels: Pixels, names: Sequence[Hashable]) -> Outputs:
         """A frozen trunk sees each picture once, in the precision that it trains in."""
-        network, trunk = self._learner.average, self._learner.trunk
-        if trunk is None or not isinstance(network, FrozenTrunk):
+        network, trunk = self._learner.ema, self._learner.trunk
+        if trunk is None or not isinstance(network, FrozenBackboneNetwork):
             return raw_outputs(network, self._learner.hardware, pixels)
         return self._features.look(network, trunk, pixels, names)

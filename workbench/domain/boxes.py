@@ -1,13 +1,16 @@
-"""The rectangles of one photo, as parallel arrays."""
+"""The boxes of one photo, as parallel arrays with optional outlines."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from workbench.domain.outline import Outline
+
 Floats = NDArray[np.float64]
+Outlines = tuple[Outline | None, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +24,8 @@ class Boxes:
     """A detection's confidence; 1 for a person's box."""
     ignore: NDArray[np.bool_]
     """Ignore regions: neither object nor background, for any class."""
+    outlines: Outlines | None = None
+    """One for each box, or None for a box without. None in all where no box has one."""
 
     @classmethod
     def of(
@@ -30,6 +35,7 @@ class Boxes:
         *,
         scores: ArrayLike | None = None,
         ignore: ArrayLike | None = None,
+        outlines: Iterable[Outline | None] = (),
     ) -> "Boxes":
         corners = np.asarray(xyxy, np.float64).reshape(-1, 4)
         count = len(corners)
@@ -38,6 +44,7 @@ class Boxes:
             np.asarray(classes, np.int64),
             np.ones(count) if scores is None else np.asarray(scores, np.float64),
             np.zeros(count, bool) if ignore is None else np.asarray(ignore, bool),
+            _if_any(outlines),
         )
 
     @classmethod
@@ -48,7 +55,16 @@ class Boxes:
 
     @classmethod
     def joined(cls, parts: Sequence["Boxes"]) -> "Boxes":
-        return cls.from_rows(np.concatenate([part.rows() for part in parts]) if parts else ())
+        if not parts:
+            return cls.of()
+        outlined = any(part.outlines for part in parts)
+        return cls(
+            np.concatenate([part.xyxy for part in parts]),
+            np.concatenate([part.classes for part in parts]),
+            np.concatenate([part.scores for part in parts]),
+            np.concatenate([part.ignore for part in parts]),
+            tuple(each for part in parts for each in part.each_outline) if outlined else None,
+        )
 
     def rows(self) -> Floats:
         """One row a box: x1, y1, x2, y2, class, score, ignore. This is the form that is stored."""
@@ -58,9 +74,31 @@ class Boxes:
         return len(self.xyxy)
 
     def __getitem__(self, chosen: NDArray[Any] | slice) -> "Boxes":
+        outlines = None
+        if self.outlines is not None:
+            outlines = _if_any(self.outlines[n] for n in np.arange(len(self))[chosen])
         return Boxes(
-            self.xyxy[chosen], self.classes[chosen], self.scores[chosen], self.ignore[chosen]
+            self.xyxy[chosen],
+            self.classes[chosen],
+            self.scores[chosen],
+            self.ignore[chosen],
+            outlines,
         )
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Boxes)
+            and np.array_equal(self.xyxy, other.xyxy)
+            and np.array_equal(self.classes, other.classes)
+            and np.array_equal(self.scores, other.scores)
+            and np.array_equal(self.ignore, other.ignore)
+            and self.outlines == other.outlines
+        )
+
+    @property
+    def each_outline(self) -> Outlines:
+        """As many as there are boxes, to be zipped with the arrays."""
+        return self.outlines or (None,) * len(self)
 
     @property
     def objects(self) -> "Boxes":
@@ -81,10 +119,20 @@ class Boxes:
         return moved[moved.classes >= 0]
 
     def scaled(self, x: float, y: float) -> "Boxes":
-        return replace(self, xyxy=self.xyxy * (x, y, x, y))
+        outlines = self._mapped_outlines(lambda outline: outline.scaled(x, y))
+        return replace(self, xyxy=self.xyxy * (x, y, x, y), outlines=outlines)
 
     def clipped(self, width: float, height: float) -> "Boxes":
-        return replace(self, xyxy=self.xyxy.clip(0, (width, height, width, height)))
+        outlines = self._mapped_outlines(lambda outline: outline.clipped((0, 0, width, height)))
+        return replace(self, xyxy=self.xyxy.clip(0, (width, height) * 2), outlines=outlines)
+
+    def _mapped_outlines(self, change: Callable[[Outline], Outline | None]) -> Outlines | None:
+        return _if_any(outline and change(outline) for outline in self.outlines or ())
+
+
+def _if_any(outlines: Iterable[Outline | None]) -> Outlines | None:
+    listed = tuple(outlines)
+    return listed if any(listed) else None
 
 
 def areas(xyxy: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """These need a card, but no Qt, database or installed package.
 
-From a bare checkout: PYTHONPATH=.:plugins:resources:tests python -m pytest --noconftest tests/worker/test_cuda.py
+From a bare checkout:
+PYTHONPATH=.:plugins:resources:tests python -m pytest --noconftest tests/worker/test_cuda.py
 """
 
 from threading import Event

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from workbench.api.format import LEFT_OUT, side_named
+from workbench.api.format import LEFT_OUT, split_named
 from workbench.dataset.neighbours import (
     BURST_GAP,
     BURST_SPAN,
@@ -104,7 +104,7 @@ def _families(names: Sequence[PurePosixPath]) -> Iterator[list[int]]:
         place = tuple(
             part
             for part in name.parts[:-1]
-            if not (side_named(part) or part in _EXPORT_FOLDERS or re.match(_CHANGE, part))
+            if not (split_named(part) or part in _EXPORT_FOLDERS or re.match(_CHANGE, part))
         )
         own = name.stem.casefold()
         stem = _ROBOFLOW.sub("", own)

@@ -3,7 +3,7 @@
 from collections import Counter
 from xml.etree.ElementTree import Element
 
-from workbench.api.format import Format, Labels, Reading, Shape, number, side_named, size
+from workbench.api.format import Format, Labels, Reading, Shape, number, size, split_named
 from workbench.api.label_files import BadLabels, LabelFile
 from workbench.api.shapes import Member
 
@@ -38,7 +38,7 @@ def _labels(image: Element, *, shared_name: bool) -> Labels:
         f"{subset}/{name}" if shared_name and subset else name,  # Each subset has its folder.
         size=size(image.get("width"), image.get("height")),
         only_listed=True,
-        split=side_named(subset),
+        split=split_named(subset),
     )
     members = []
     for position, element in enumerate(image, 1):

@@ -17,8 +17,8 @@ from workbench.api.format import (
     Shape,
     number,
     numbered,
-    side_named,
     size,
+    split_named,
 )
 from workbench.api.label_files import BadLabels, Fault, LabelFile
 from workbench.domain.photo import Status
@@ -149,7 +149,7 @@ def _take(
         if not layout.are_ours and number(row.get("turn") or 0):
             raise BadLabels("has a turned box, whose angle may be in degrees or in radians")
     if written := row.get("split"):
-        side = side_named(written)
+        side = split_named(written)
         if side is None or labels.split not in (None, side):
             fault = f"has the split “{written}”; give each photo one of train, val and test"
             raise BadLabels(fault, cause="unknown split")

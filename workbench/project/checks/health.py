@@ -86,7 +86,9 @@ def _sparing_scored(
             f"{counted(len(scored), 'validation or test photo')} among them."
         )
         finding = replace(finding, text=f"{finding.text} {note}")
-    return replace(finding, mend=mend) if set(wanted) - scored else replace(finding, remedy=KEEP)
+    return (
+        replace(finding, apply_fix=mend) if set(wanted) - scored else replace(finding, remedy=KEEP)
+    )
 
 
 def _duplicates(

@@ -26,7 +26,7 @@ COMMAND = "python -m workbench.worker job.json --alone"
 _README = f"""\
 This folder holds one training: its photos, start weights and code. On a computer with Python 3.11:
 
-    pip install torch numpy pillow pillow-heif opencv-python-headless safetensors
+    pip install torch torchvision msgspec numpy pillow pillow-heif opencv-python-headless safetensors
     {COMMAND}
 
 Ctrl+C stops it, and the same command goes on. Then bring the folder back, and choose it under
@@ -103,7 +103,7 @@ def _write(project: Project, run: Run, out: Path, progress: Progress) -> None:
         progress(len(photos) / len(needed), "Copying photos")
         copy = shutil.copyfile(photo.path, out / "photos" / photo.path.name)
         photos.append(replace(photo, path=copy))
-    for package in {"workbench", job.module.partition(".")[0]}:
+    for package in {"workbench", "workbench_resources", job.module.partition(".")[0]}:
         spec = find_spec(package)
         assert spec is not None and spec.origin is not None
         shutil.copytree(

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from workbench.agronomy.survey import UNKNOWN
-from workbench.api.format import side_named
+from workbench.api.format import split_named
 from workbench.inference.places import place_of
 from workbench.project.labels import classes
 
@@ -48,7 +48,7 @@ class Placer:
 
 
 def _is_part(folder: str) -> bool:
-    return bool(side_named(folder) or _PARTS.fullmatch(folder))
+    return bool(split_named(folder) or _PARTS.fullmatch(folder))
 
 
 def _words(name: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from workbench.api.format import Labels, side_named
+from workbench.api.format import Labels, split_named
 from workbench.api.label_files import BadLabels, Folder, LabelFile
 from workbench.api.layout import parts_of
 from workbench.domain.photo import Split
@@ -19,7 +19,7 @@ Declared = tuple[PurePosixPath, str, Split]
 
 
 def of_path(name: PurePosixPath) -> Split | None:
-    return next(filter(None, map(side_named, reversed(name.parts[:-1]))), None)
+    return next(filter(None, map(split_named, reversed(name.parts[:-1]))), None)
 
 
 def of_photos(
@@ -37,7 +37,7 @@ def of_photos(
     ]
     listed: dict[int, Split] = {}
     for file in folder.files(".txt"):
-        side = places.get(file.name) or side_named(file.name.stem)
+        side = places.get(file.name) or split_named(file.name.stem)
         if side and file.name.parent.name not in ("Segmentation", "Layout", "Action"):
             for position in _listed_in(file, index, problems):
                 # A photo that is listed twice must never train on what it is scored on.

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from sqlalchemy import select
 
 from workbench.api import discovery
-from workbench.api.format import BACKGROUND, IGNORED, Labels, side_named
+from workbench.api.format import BACKGROUND, IGNORED, Labels, split_named
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, no_progress
@@ -110,7 +110,7 @@ def _split(claims: Sequence[LabelMatch], of_photo: Split | None) -> Split | None
     if not claims or claims[0].labels.adds:
         return of_photo
     file, labels = claims[0].file, claims[0].labels
-    by_file = None if labels.beside else side_named(file.stem)
+    by_file = None if labels.beside else split_named(file.stem)
     return labels.split or of_photo or by_file or imported_split.of_path(file)
 
 

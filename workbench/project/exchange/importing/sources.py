@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from workbench.api.format import side_named
+from workbench.api.format import split_named
 from workbench.api.label_files import Folder
 from workbench.domain.errors import UserError
 from workbench.imaging.files import is_clutter, is_photo, walk, without_program_output
@@ -84,9 +84,9 @@ def open_sources(paths: Sequence[Path]) -> Iterator[ImportSource]:
 
 def _is_side(folder: Path) -> bool:
     """`set/train` beside `set/valid` is a side of a split; a lone folder called `test` is not."""
-    side = side_named(folder.name)
+    side = split_named(folder.name)
     return side is not None and any(
-        side_named(other.name) not in (None, side) and os.path.isdir(other)  # noqa: PTH112
+        split_named(other.name) not in (None, side) and os.path.isdir(other)  # noqa: PTH112
         for other in _entries(folder.parent)
     )
 

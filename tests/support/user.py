@@ -32,7 +32,7 @@ class User:
 
     @property
     def canvas(self):
-        return self.window.bench.page("Label").canvas
+        return self.window.bench.page("label").canvas
 
     def wait(self, condition, seconds=20):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=1000 * seconds)
@@ -47,10 +47,10 @@ class User:
             self.see_photo()
 
     def see_photo(self):
-        self.wait(lambda: self.window.bench.page("Label").feed.sharp)
+        self.wait(lambda: self.window.bench.page("label").feed.sharp)
 
     def go(self, name):
-        self.click(self.window.bench.tabs[name])
+        self.click(self.window.bench.tabs[name.lower()])
         QApplication.processEvents()
         return self.window.bench.page(name)
 

@@ -41,7 +41,7 @@ def offered(user, tmp_path):
     user.open(tmp_path / "p")
     user.press("D")
     user.see_photo()
-    page = user.window.bench.page("Label")
+    page = user.window.bench.page("label")
     corners = [(x, 10, x + 20, 40) for x in (5, 35, 65, 95)]
     found = Boxes.of(corners, [1] * 4, scores=[0.9, 0.8, 0.7, 0.1])
     page.suggesting.hear(PhotoSuggestions(user.workspace.photo, found, "Some model", None))
@@ -136,7 +136,7 @@ def test_a_run_suggests_and_compare_says_that_it_is_flattered(user, tmp_path, st
     labelled(tmp_path, 14, 14)
     orchard("train", tmp_path / "p", "--epochs", 40, "--size", 96)
     user.open(tmp_path / "p")
-    workspace, page = user.workspace, user.window.bench.page("Label")
+    workspace, page = user.workspace, user.window.bench.page("label")
     user.click("Suggest boxes")
     user.pick(page.suggesting.source, "Run 1")
     workspace.set_filter(Filter(split=Split.TEST))
@@ -148,7 +148,7 @@ def test_a_run_suggests_and_compare_says_that_it_is_flattered(user, tmp_path, st
     with runs.training(workspace.project, 1):
         user.wait(lambda: "Waiting for the training" in user.reads())
     runs.update(workspace.project, 1, state="finished")
-    compare = user.go("Compare")
+    compare = user.go("compare")
     user.wait(lambda: "Run 1 is flattered" in user.reads(), 60)
     user.wait(lambda: compare.table.content.records[0]["FPS"] != "–", 60)
     assert 1 < compare.table.content.records[0]["GFLOPs"] < 3
@@ -158,7 +158,7 @@ def test_a_click_gives_a_box_and_more_clicks_and_a_key_change_that_one(user, tmp
     spots = labelled(tmp_path, 6, 5)
     user.open(tmp_path / "p")
     user.press(*"DDDDD", "S")
-    page, (x, y, *_) = user.window.bench.page("Label"), spots[5]
+    page, (x, y, *_) = user.window.bench.page("label"), spots[5]
     user.wait(lambda: page.pointing.ready, 120)
     user.click_photo(x + 22, y + 20)
     user.wait(lambda: user.canvas.boxes)
@@ -206,7 +206,7 @@ def test_a_missed_box_heads_the_review_queue_and_a_key_mends_it(
     spots = labelled(tmp_path, 15, 15)
     user.open(tmp_path / "p")
     user.press("Ctrl+A", "Del", "Space")
-    view = user.go("Dataset").mistakes
+    view = user.go("dataset").mistakes
     user.click("Mistakes")
     user.click(view.look)
     user.wait(lambda: view.doubts, 240)

@@ -156,7 +156,7 @@ def test_brightness_and_hiding_change_the_screen_alone(user, saved):
     def brightness():
         return np.mean(user.canvas.grab().toImage().pixelColor(user.at(20, 50)).getRgb()[:3])
 
-    page, before = user.window.bench.page("Label"), brightness()
+    page, before = user.window.bench.page("label"), brightness()
     user.qtbot.keyClick(page.brightness, Qt.Key.Key_End)
     assert brightness() > before + 10
     user.click_photo(100, 50)
@@ -208,7 +208,7 @@ def test_a_late_class_asks_whether_done_photos_need_another_look(user, saved, an
 
 
 def class_menu(user, title):
-    menu = user.window.bench.page("Label").classes.menu
+    menu = user.window.bench.page("label").classes.menu
     menu.popup(QPoint(0, 0))
     action = next(each for each in menu.actions() if each.text().startswith(title))
     user.qtbot.mouseClick(menu, Qt.MouseButton.LeftButton, pos=menu.actionGeometry(action).center())

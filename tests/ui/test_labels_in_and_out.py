@@ -90,9 +90,9 @@ def test_marking_many_photos_done_asks_about_those_in_doubt(user, project, tmp_p
     source = yolo_set(tmp_path / "more", 1, first=7)
     write(source / "IMG_7.txt", "0 0.5 0.5 0.5 0.5\n0 0.5 oops 0.1 0.1")
     orchard("import", project, source)
-    user.go("Photos")
+    user.go("photos")
     for answer, status in (("Leave", "in progress"), ("Yes", "done")):
-        user.window.bench.page("Photos").tiles.setFocus()
+        user.window.bench.page("photos").tiles.setFocus()
         user.press("Ctrl+A")
         with user.answering(answer):
             user.click("Mark done")
@@ -100,7 +100,7 @@ def test_marking_many_photos_done_asks_about_those_in_doubt(user, project, tmp_p
 
 
 def test_labels_are_exported_into_a_new_folder(user, project, tmp_path):
-    page = user.go("Photos")
+    page = user.go("photos")
     for name in ("p coco", "p coco 2"):
         with user.answering("Choose where", tmp_path):
             user.click("Export labels")

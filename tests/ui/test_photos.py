@@ -16,7 +16,7 @@ def page(user, tmp_path):
     photo(tmp_path / "in" / "west" / "IMG_9.jpg", 9, taken="2026:07:01 09:00:00")
     orchard("import", tmp_path / "p", tmp_path / "in")
     user.open(tmp_path / "p")
-    return user.go("Photos")
+    return user.go("photos")
 
 
 def shown(user):
@@ -30,7 +30,7 @@ def test_a_dropped_zip_imports_and_names_its_damaged_photo(user, tmp_path):
     user.open(tmp_path / "p")
     user.drop(shutil.make_archive(tmp_path / "card", "zip", tmp_path / "in"))
     user.finish_import()
-    assert len(user.window.bench.page("Photos").tiles.items) == 3
+    assert len(user.window.bench.page("photos").tiles.items) == 3
     report = user.window.findChild(QDialog).findChild(QPlainTextEdit)
     assert "broken.jpg is damaged" in report.toPlainText()
 

@@ -1,7 +1,7 @@
 """Actions are data, so that keys, menus and the list behind F1 cannot disagree."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
@@ -15,6 +15,8 @@ class Action:
     run: Callable[[], object]
     repeats: bool = True
     """Whether holding the key down does it again and again."""
+    id: str = field(default="", kw_only=True)
+    """The same in every language. It is the QAction's object name."""
 
 
 def install(widget: QWidget, actions: Sequence[Action], *, anywhere: bool = False) -> list[QAction]:
@@ -23,6 +25,7 @@ def install(widget: QWidget, actions: Sequence[Action], *, anywhere: bool = Fals
     made = []
     for action in actions:
         each = QAction(action.title, widget)
+        each.setObjectName(action.id)
         each.setShortcuts([QKeySequence(key) for key in action.keys])
         each.setShortcutContext(
             context.WindowShortcut if anywhere else context.WidgetWithChildrenShortcut

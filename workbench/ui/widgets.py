@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
@@ -177,20 +178,36 @@ class Minutes(QDoubleSpinBox):
         return self.locale().toString(value, "g", 6).replace(self.locale().groupSeparator(), "")
 
 
+@dataclass(frozen=True)
+class Tab:
+    id: str
+    title: str
+    view: QWidget
+
+
 class Tabs(QStackedWidget):
     """Views within a page. The page places `switches`, the row of buttons that picks one."""
 
-    def __init__(self, views: Mapping[str, QWidget]) -> None:
+    def __init__(self, tabs: Sequence[Tab] | Mapping[str, QWidget]) -> None:
         super().__init__()
-        self.buttons: dict[str, QPushButton] = {}
-        for name, view in views.items():
-            self.addWidget(view)
-            self.buttons[name] = button(name, partial(self.setCurrentWidget, view))
-            self.buttons[name].setCheckable(True)
-            self.buttons[name].setAutoExclusive(True)
+        if isinstance(tabs, Mapping):
+            tabs = [Tab(name, name, view) for name, view in tabs.items()]
+        self.views = {tab.id: tab.view for tab in tabs}
+        self.buttons = {tab.id: button(tab.title, partial(self.show_tab, tab.id)) for tab in tabs}
+        for tab in tabs:
+            self.addWidget(tab.view)
+            self.buttons[tab.id].setCheckable(True)
+            self.buttons[tab.id].setAutoExclusive(True)
         self.switches = panel(row(*self.buttons.values(), spacing=4))
         self.currentChanged.connect(self._mark)
         self._mark(0)
+
+    @property
+    def current_id(self) -> str:
+        return list(self.views)[self.currentIndex()]
+
+    def show_tab(self, tab_id: str) -> None:
+        self.setCurrentWidget(self.views[tab_id])
 
     def _mark(self, position: int) -> None:
         list(self.buttons.values())[position].setChecked(True)

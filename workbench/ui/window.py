@@ -72,7 +72,7 @@ class Window(QMainWindow):
         workspace.damaged.connect(self._offer_backup)
         self._views.setCurrentIndex(self._views.addWidget(self.bench))
         self.setWindowTitle(f"{workspace.project.folder.name} – {dialogs.APP}")
-        self.bench.show_page("Label" if workspace.shown else "Photos")
+        self.bench.show_page("label" if workspace.shown else "photos")
         settings.remember_project(workspace.project.folder)
 
     def close_project(self) -> bool:

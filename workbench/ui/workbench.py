@@ -3,6 +3,7 @@
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from threading import Thread
 
 from PySide6.QtCore import QTimer
@@ -12,12 +13,20 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from workbench.ui.actions import Action, install
 from workbench.ui.importing import Importer
 from workbench.ui.pages.page import Page
+from workbench.ui.pages.registry import PAGES
 from workbench.ui.pictures import Pictures
 from workbench.ui.tasks import TaskBar
 from workbench.ui.widgets import button, column, panel, row
 from workbench.ui.workspace import Workspace
 
-PAGES = ("Photos", "Label", "Dataset", "Train", "Compare", "Deploy")
+_PRELOADED = (
+    "workbench.project.checks.health",
+    "workbench.project.train.packing",
+    "workbench.project.assist.label_issues",
+    "workbench.project.compare.rivals",
+    "workbench.project.compare.studies",
+    "workbench.project.survey.surveys",
+)
 
 
 class Workbench(QWidget):
@@ -26,7 +35,9 @@ class Workbench(QWidget):
         self.workspace = workspace
         self.importer = Importer(workspace)
         self.importer.setFixedWidth(420)
-        self.tabs = {name: button(name, partial(self.show_page, name), "tab") for name in PAGES}
+        self.tabs = {
+            page.id: button(page.title, partial(self.show_page, page.id), "tab") for page in PAGES
+        }
         self._pages: dict[str, Page] = {}
         self._stack = QStackedWidget()
         for tab in self.tabs.values():
@@ -37,25 +48,28 @@ class Workbench(QWidget):
         self.setLayout(column(panel(bar, "bar"), (self._stack, 1), spacing=0))
         self.setAcceptDrops(True)
         keys = [
-            Action(name, (f"Ctrl+{n}",), self.tabs[name].click) for n, name in enumerate(PAGES, 1)
+            Action(page.title, (f"Ctrl+{n}",), self.tabs[page.id].click, id=f"page.{page.id}")
+            for n, page in enumerate(PAGES, 1)
         ]
         install(self, keys, anywhere=True)
         workspace.page_wanted.connect(self.show_page)
         workspace.import_wanted.connect(self.importer.add)
-        QTimer.singleShot(1500, self, lambda: Thread(target=_load_ahead).start())
+        QTimer.singleShot(1500, self, lambda: Thread(target=_preload_modules).start())
 
-    def page(self, name: str) -> Page:
+    def page(self, page_id: str) -> Page:
         """Pages are loaded when first needed, which keeps the start quick."""
-        if name not in self._pages:
-            module = import_module(f"workbench.ui.pages.{name.lower()}")
-            self._pages[name] = getattr(module, f"{name}Page")(self.workspace)
-            self._stack.addWidget(self._pages[name])
-        return self._pages[name]
+        page_id = page_id.lower()
+        if page_id not in self._pages:
+            page_class = resolve_name({page.id: page.class_path for page in PAGES}[page_id])
+            self._pages[page_id] = page_class(self.workspace)
+            self._stack.addWidget(self._pages[page_id])
+        return self._pages[page_id]
 
-    def show_page(self, name: str) -> None:
-        self.tabs[name].setChecked(True)
-        self._stack.setCurrentWidget(self.page(name))
-        self.page(name).take_keys()
+    def show_page(self, page_id: str) -> None:
+        page_id = page_id.lower()
+        self.tabs[page_id].setChecked(True)
+        self._stack.setCurrentWidget(self.page(page_id))
+        self.page(page_id).take_keys()
 
     def is_working(self) -> bool:
         """Whether closing would end work that the user asked for."""
@@ -79,7 +93,7 @@ class Workbench(QWidget):
         self.importer.add([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
 
 
-def _load_ahead() -> None:
+def _preload_modules() -> None:
     """Once the first photo is up: what the later pages would otherwise stall to import."""
-    for name in ("health", "packing", "review", "rivals", "studies", "surveys"):
-        import_module(f"workbench.project.{name}")
+    for name in _PRELOADED:
+        import_module(name)

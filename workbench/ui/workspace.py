@@ -34,6 +34,7 @@ class Workspace(QObject):
     """Another photo is the one to label."""
     runs_changed = Signal()
     page_wanted = Signal(str)
+    """With the id of a page in `pages/registry.py`."""
     import_wanted = Signal(list)
     study_wanted = Signal(object)
     said = Signal(str)
@@ -92,7 +93,7 @@ class Workspace(QObject):
         self.filter = wanted
         self.reload()
 
-    def show_photos(self, ids: list[int], page: str = "Photos") -> None:
+    def show_photos(self, ids: list[int], page: str = "photos") -> None:
         self.set_filter(Filter(ids=tuple(ids)))
         self.page_wanted.emit(page)
 

@@ -93,7 +93,7 @@ class LabelPage(Page):
         self._empty = empty_state(
             "No photos to label",
             "Add photos on the Photos page, or clear its filter.",
-            button("Go to Photos", partial(workspace.page_wanted.emit, "Photos"), "primary"),
+            button("Go to Photos", partial(workspace.page_wanted.emit, "photos"), "primary"),
         )
         self.display(self._content)
         self._install_keys()

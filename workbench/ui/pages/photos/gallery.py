@@ -86,4 +86,4 @@ class Gallery(QWidget):
         for found in boxes.numbered(self._workspace.project, [box]):
             self._workspace.set_filter(Filter(class_id=found.class_id))
             self._workspace.go_to(found.photo)
-            self._workspace.page_wanted.emit("Label")
+            self._workspace.page_wanted.emit("label")

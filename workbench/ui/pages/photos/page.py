@@ -123,7 +123,7 @@ class PhotosPage(Page):
 
     def _label(self, photo: int | None) -> None:
         self.workspace.go_to(photo)
-        self.workspace.page_wanted.emit("Label")
+        self.workspace.page_wanted.emit("label")
 
     def _label_next(self) -> None:
         done = set(photos.matching(self.project, photos.Filter(status=Status.DONE)))

@@ -1,10 +1,25 @@
 """What a detector plugin declares. Nothing here loads torch."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr
 from workbench.domain.recipe import Recipe, Switches
+
+
+class Role(Enum):
+    """What a detector is chosen for, where the user names none."""
+
+    FAST_START = auto()
+    """The one click trains the first of these."""
+    GIVEN_TIME = auto()
+    """All of these join it where there is a GPU or much time."""
+    SUGGESTS = auto()
+    """The first of these is the background model, and cross-validates the labels."""
+    LAST_RESORT = auto()
+    """The first of these trains when no pretrained weights can be had."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +58,7 @@ class Start:
     """For the run's name, where this is not the paper's network."""
 
 
-SCRATCH = Start("random weights")
+SCRATCH = Start(tr("random weights"))
 
 
 @dataclass(frozen=True)
@@ -53,13 +68,13 @@ class DatasetStatistics:
     photos: int
     classes: int
     longest: float
-    """The median photo's longer side, in pixels."""
+    """The median photo's longer edge, in pixels."""
     small: float
-    """The side of a small box, as a share of its photo's longer side: a tenth are smaller."""
+    """The edge of a small box, as a share of its photo's longer edge: a tenth are smaller."""
     typical: float
     """Likewise the median."""
     large: float
-    """Likewise the longer side of a large box: a hundredth are larger."""
+    """Likewise the longer edge of a large box: a hundredth are larger."""
     work: float
     """The minutes that there are, counted in minutes of two CPU cores with bf16."""
     size: int | None = None
@@ -73,7 +88,7 @@ class Detector:
     name: str
     title: str
     module: str
-    """The module with the torch code, which only a worker imports. See `workbench.nn.network`."""
+    """The module with the torch code, which only a worker imports. See `workbench.api.model`."""
     switches: tuple[Switch, ...]
     recipe: Recipe
     """The default: made for a few hundred photos and a few minutes."""
@@ -86,15 +101,38 @@ class Detector:
     tune: Callable[[Recipe, DatasetStatistics], Recipe] = lambda recipe, _: recipe
     """Fits the default recipe, with its start's switches, to the photos and the time."""
     ablations: Mapping[str, Mapping[str, Switches]] = field(default_factory=dict)
-    """The paper's, by name: each row's title and switches, with the yardstick first."""
+    """The paper's, by name: each row's title and switches, with the baseline first."""
+    roles: tuple[Role, ...] = ()
+    priority: int = 0
+    """Among the detectors with one role, the highest comes first, and equals go by name."""
+    api_version: int = 1
+    """The `workbench.api.API_VERSION` that the plugin was written for."""
 
     def chosen(self, switches: Switches) -> Switches:
         """A value for every switch: the one given, or else the default recipe's."""
         choices = {switch.name: switch.choices for switch in self.switches}
         for name, value in switches.items():
             if name not in choices:
-                raise UserError(f"{self.title} has no switch “{name}”; use {', '.join(choices)}.")
+                raise UserError(
+                    tr(
+                        "{detector} has no switch “{name}”; use {switches}.",
+                        detector=self.title,
+                        name=name,
+                        switches=", ".join(choices),
+                    )
+                )
             if value not in choices[name]:
-                allowed = " or ".join(map(str, choices[name]))
-                raise UserError(f"The switch “{name}” cannot be {value}; choose {allowed}.")
+                raise UserError(
+                    tr(
+                        "The switch “{name}” cannot be {value}; choose {choices}.",
+                        name=name,
+                        value=value,
+                        choices=alternatives(choices[name]),
+                    )
+                )
         return {**self.recipe.switches, **switches}
+
+
+def alternatives(names: Iterable[object]) -> str:
+    """A list to choose one from, such as “a or b or c”."""
+    return tr(" or ").join(map(str, names))

@@ -1,6 +1,7 @@
 """Pretrained weights that more than one part of the product uses."""
 
 from workbench.api.detector import Start, Switch, Weights
+from workbench.domain.i18n import tr
 
 DINOV2 = Weights(
     "DINOv2-S",
@@ -36,7 +37,7 @@ SAM = Weights(
 )
 
 BACKBONE = Switch(
-    "backbone", "Backbone: its own, or an ImageNet one", ("own", "resnet18", "resnet50")
+    "backbone", tr("Backbone: its own, or an ImageNet one"), ("own", "resnet18", "resnet50")
 )
 RESNET_STARTS = (
     Start(RESNET18.title, (RESNET18,), {"backbone": "resnet18"}, "ResNet-18"),

@@ -1,7 +1,8 @@
 """FTR-YOLO (Liu, Yu and Geng, 2024). This file loads without torch."""
 
-from workbench.api.detector import SCRATCH, Detector, Switch
+from workbench.api.detector import SCRATCH, Detector, Role, Switch
 from workbench.api.pretrained import BACKBONE, RESNET_STARTS
+from workbench.domain.i18n import tr
 from workbench.domain.recipe import DEFAULT_AUGMENTATION, Augmentation, Recipe, Switches
 from workbench_plugins.detectors.tuning import for_convolutions
 
@@ -44,15 +45,17 @@ DETECTOR = Detector(
     name="ftr-yolo",
     title="FTR-YOLO",
     module=f"{__name__}.network",
+    roles=(Role.GIVEN_TIME,),
+    api_version=2,
     switches=(
         BACKBONE,
-        Switch("lds", "Learnt downsampling (LDS) in the backbone"),
-        Switch("re", "Shortcuts and channel attention (RE) in the backbone"),
-        Switch("ghost", "Ghost convolutions in the backbone"),
-        Switch("encoder", "Transformer encoder"),
-        Switch("neck", "Neck: GC-RE-OSA, or YOLOv5's C3", ("osa", "c3")),
-        Switch("head", "Head: ITAP, or its two predictors alone", ("itap", "plain")),
-        Switch("assigner", "Assignment: task-aligned, or SimOTA", ("tal", "simota")),
+        Switch("lds", tr("Learnt downsampling (LDS) in the backbone")),
+        Switch("re", tr("Shortcuts and channel attention (RE) in the backbone")),
+        Switch("ghost", tr("Ghost convolutions in the backbone")),
+        Switch("encoder", tr("Transformer encoder")),
+        Switch("neck", tr("Neck: GC-RE-OSA, or YOLOv5's C3"), ("osa", "c3")),
+        Switch("head", tr("Head: ITAP, or its two predictors alone"), ("itap", "plain")),
+        Switch("assigner", tr("Assignment: task-aligned, or SimOTA"), ("tal", "simota")),
     ),
     recipe=Recipe(
         "ftr-yolo",

@@ -2,8 +2,9 @@
 
 from itertools import compress, product
 
-from workbench.api.detector import SCRATCH, Detector, Start, Switch, Weights
+from workbench.api.detector import SCRATCH, Detector, Role, Start, Switch, Weights
 from workbench.api.pretrained import BACKBONE, RESNET_STARTS
+from workbench.domain.i18n import tr
 from workbench.domain.recipe import DEFAULT_AUGMENTATION, Augmentation, Recipe, Switches
 from workbench_plugins.detectors.tuning import for_convolutions
 
@@ -37,11 +38,14 @@ DETECTOR = Detector(
     name="gfcd-yoloxs",
     title="GFCD-YOLOXS",
     module=f"{__name__}.network",
+    roles=(Role.GIVEN_TIME, Role.LAST_RESORT),
+    priority=1,
+    api_version=2,
     switches=(
         BACKBONE,
-        Switch("focus", "FOCUS links in the backbone"),
-        Switch("attention", "Attention in the head", ("cbam", "se", "ca", "none")),
-        Switch("residual_edges", "Residual edges in each branch of the head", (2, 1, 0)),
+        Switch("focus", tr("FOCUS links in the backbone")),
+        Switch("attention", tr("Attention in the head"), ("cbam", "se", "ca", "none")),
+        Switch("residual_edges", tr("Residual edges in each branch of the head"), (2, 1, 0)),
     ),
     recipe=Recipe(
         "gfcd-yoloxs",

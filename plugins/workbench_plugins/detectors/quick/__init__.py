@@ -2,15 +2,16 @@
 
 from dataclasses import replace
 
-from workbench.api.detector import DatasetStatistics, Detector, Start, Switch
+from workbench.api.detector import DatasetStatistics, Detector, Role, Start, Switch
 from workbench.api.pretrained import DINOV2, RESNET18
+from workbench.domain.i18n import tr
 from workbench.domain.recipe import DEFAULT_AUGMENTATION, Recipe
 from workbench_plugins.detectors import tuning
 
 _REACHES = (64, 96, 128, 192, 256, 384, 512, 768, 1024)
 _DINO = Start(DINOV2.title, (DINOV2,), {"trunk": "dino"})
 _RESNET = Start(RESNET18.title, (RESNET18,), {"trunk": "resnet"})
-_FUSED = Start(f"{DINOV2.title} and ResNet-18", (DINOV2, RESNET18), {"trunk": "fused"})
+_FUSED = Start(tr("DINOv2-S and ResNet-18"), (DINOV2, RESNET18), {"trunk": "fused"})
 _SOME_WORK, _AMPLE_WORK = 1.5, 5
 _SCARCE = 15
 """With fewer photos than this for each minute of work, each is seen hundreds of times."""
@@ -48,14 +49,17 @@ def tune(recipe: Recipe, facts: DatasetStatistics) -> Recipe:
 
 DETECTOR = Detector(
     name="quick",
-    title="Quick",
+    title=tr("Quick"),
     module=f"{__name__}.network",
+    roles=(Role.FAST_START, Role.SUGGESTS),
+    priority=2,
+    api_version=2,
     switches=(
         Switch(
-            "trunk", "Frozen DINOv2, a ResNet that learns, or both", ("dino", "resnet", "fused")
+            "trunk", tr("Frozen DINOv2, a ResNet that learns, or both"), ("dino", "resnet", "fused")
         ),
-        Switch("reach", "Farthest side of a box from its cell", _REACHES),
-        Switch("mirror", "With a ResNet, also look at each photo mirrored"),
+        Switch("reach", tr("Farthest side of a box from its cell"), _REACHES),
+        Switch("mirror", tr("With a ResNet, also look at each photo mirrored")),
     ),
     recipe=Recipe(
         "quick",

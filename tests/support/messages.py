@@ -7,7 +7,7 @@ import ast
 import re
 import sys
 from pathlib import Path
-from string import Formatter
+from string import Formatter, ascii_letters
 
 from babel.messages import Catalog
 from babel.messages.extract import extract_from_dir
@@ -15,7 +15,9 @@ from babel.messages.mofile import write_mo
 
 ROOT = Path(__file__).parents[2]
 SOURCES = [ROOT / "workbench", ROOT / "plugins", ROOT / "resources"]
-OPEN, CLOSE = "⟦", "⟧"
+_ACCENTED = str.maketrans(ascii_letters, "áƀçđéƒğĥíĵķĺɱñóƥɋŕšţúʋŵχýžÁƁÇĐÉƑĞĤÍĴĶĹЩÑÓƤǪŔŠŢÚƲŴЖÝŽ")
+_SYNTAX = re.compile(r"(\{[^}]*\}|%\(\w+\)s|<[^>]*>|&\w+;|\(\*\.[^)]*\))")
+"""Placeholders, HTML and file patterns, which a translator leaves as they are."""
 
 _MESSAGE_ARGUMENTS = {"tr": [0], "tr_n": [0, 1], "tr_as": [1]}
 _NOT_FOR_PEOPLE = re.compile(
@@ -75,7 +77,7 @@ def _faults_of_call(call, called):
 
 
 def write_pseudo_locale(folder):
-    """The language `xx`, in which each message stands between `OPEN` and `CLOSE`."""
+    """The language `xx`, in which no message has a plain letter. Gives its environment."""
     catalog = Catalog("en", charset="utf-8")
     keywords = {"tr": (1,), "tr_n": (1, 2), "tr_as": ((1, "c"), 2)}
     keywords |= {"_": None, "gettext": None, "ngettext": (1, 2), "pgettext": ((1, "c"), 2)}
@@ -84,14 +86,20 @@ def write_pseudo_locale(folder):
     for source in SOURCES:
         for *_, message, _, context in extract_from_dir(source, methods, options, keywords):
             if isinstance(message, str):
-                catalog.add(message, f"{OPEN}{message}{CLOSE}", context=context)
+                catalog.add(message, _accented(message), context=context)
             else:
-                catalog.add(message, [f"{OPEN}{form}{CLOSE}" for form in message], context=context)
+                catalog.add(message, list(map(_accented, message)), context=context)
     target = folder / "xx" / "LC_MESSAGES" / "orchard.mo"
     target.parent.mkdir(parents=True)
     with target.open("wb") as file:
         write_mo(file, catalog)
     return {"ORCHARD_LOCALE_DIR": str(folder), "LANGUAGE": "xx"}
+
+
+def _accented(message):
+    parts = _SYNTAX.split(message)
+    parts[::2] = [part.translate(_ACCENTED) for part in parts[::2]]
+    return "".join(parts)
 
 
 if __name__ == "__main__":

@@ -132,8 +132,8 @@ def watched(
                     say(f"Run {run}: {begun.plan}")
                 case events.Progressed(share, text):
                     progress(share, text)
-                case events.Noted(text):
-                    say(text)
+                case events.Noted():
+                    say(event.text)
                 case events.EpochEnded(epoch, _, loss, map50) if map50 is not None:
                     say(f"Epoch {epoch}: loss {loss:.3f}, validation mAP50 {points(map50)}")
 

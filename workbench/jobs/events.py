@@ -1,10 +1,12 @@
 """What a worker reports, one JSON object to a line."""
 
-import json
 import math
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from typing import get_args
+from dataclasses import dataclass
+
+from workbench.domain import codec
+from workbench.domain.boxes import Boxes
+from workbench.jobs.notes import Note
 
 STOP = "stop"
 """The line on a worker's stdin that asks it to wind up."""
@@ -31,9 +33,13 @@ class Progressed:
 
 @dataclass(frozen=True)
 class Noted:
-    """A sentence that the user should see, about work that goes on."""
+    """Something that the user should know about a training, which goes on."""
 
-    text: str
+    note: Note
+
+    @property
+    def text(self) -> str:
+        return self.note.text
 
 
 @dataclass(frozen=True)
@@ -68,16 +74,15 @@ class Validated:
     """As a training ends: all that its best weights found on one validation photo."""
 
     photo: int
-    boxes: str
-    """`Boxes.rows()` as little-endian doubles in Base64, which is far quicker than JSON's."""
+    boxes: Boxes
 
 
 @dataclass(frozen=True)
 class Detected:
     photo: int
     """The `Photo.id`."""
-    rows: list[list[float]]
-    """`Boxes.rows()`, in pixels of the upright photo."""
+    boxes: Boxes
+    """In pixels of the upright photo."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +91,7 @@ class Suggested:
 
     model: str
     photo: int
-    rows: list[list[float]]
+    boxes: Boxes
 
 
 @dataclass(frozen=True)
@@ -95,7 +100,7 @@ class Learned:
 
     model: str
     finished: bool
-    """Otherwise they are a draft, and the lesson goes on."""
+    """Otherwise they are a draft, and the training goes on."""
 
 
 @dataclass(frozen=True)
@@ -113,10 +118,10 @@ class Prepared:
 
 @dataclass(frozen=True)
 class Outlined:
-    """What a click may mean, as `Boxes.rows()`. The score is SAM's guess at its own IoU."""
+    """What a click may mean, with outlines. Each score is SAM's estimate of its own IoU."""
 
     number: int
-    rows: list[list[float]]
+    boxes: Boxes
 
 
 @dataclass(frozen=True)
@@ -165,18 +170,15 @@ Event = (
 )
 Emit = Callable[[Event], None]
 
-_KINDS = {kind.__name__: kind for kind in get_args(Event)}
-
 
 def to_line(event: Event) -> str:
-    return json.dumps({"event": type(event).__name__, **asdict(event)}) + "\n"
+    return codec.to_line(event) + "\n"
 
 
 def from_line(line: str | bytes) -> Event | None:
     """None for a line that is no event, such as one that a kill cut short."""
     try:
-        values = json.loads(line)
-        event: Event = _KINDS[values.pop("event")](**values)
-    except (ValueError, KeyError, TypeError, AttributeError):
+        event: Event = codec.from_line(line, Event)
+    except codec.DecodeError:
         return None
     return event

@@ -1,6 +1,6 @@
 """What a worker is asked to do."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from workbench.domain.photo import Photo
@@ -71,9 +71,9 @@ class MeasureJob:
 
 @dataclass(frozen=True)
 class CrossValidationJob:
-    """Report the detections on each photo of `lesson`, by a network that did not learn from it."""
+    """Report the detections on each photo of `training`, by a network that never saw it."""
 
-    lesson: TrainJob
+    training: TrainJob
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,8 @@ class Rank:
 
     pool: PredictJob
     done: tuple[Photo, ...]
-    dino: Path
+    embedder_weights: Path
+    """Of the network whose embeddings tell which photos look alike."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ class Click:
     region: Region
     points: tuple[tuple[float, float, bool], ...]
     """Pixels of the photo, and whether each belongs to the object."""
-    usual: tuple[float, ...]
+    usual_size: tuple[float, ...]
     """The width and height of the project's usual box, if it has any."""
 
 
@@ -139,3 +140,11 @@ Job = (
     | ClickJob
 )
 Message = Job | Rank | Pause | Prepare | Click
+
+
+def without_outlines(snapshot: Snapshot) -> Snapshot:
+    """For a `TrainJob`: detectors learn from boxes, and outlines would be most of the job file."""
+    photos = (
+        replace(photo, boxes=replace(photo.boxes, outlines=None)) for photo in snapshot.photos
+    )
+    return replace(snapshot, photos=tuple(photos))

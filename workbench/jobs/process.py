@@ -9,16 +9,20 @@ from pathlib import Path
 from typing import Any, Self
 
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr
 from workbench.jobs.events import STOP, Event, Failed, Finished, from_line
 from workbench.jobs.job import Job, Message
 from workbench.jobs.wire import encoded, write_job
 
 # The terminal's Ctrl+C must reach only the parent, which turns it into a polite stop.
-_APART: dict[str, Any]
+_OWN_PROCESS_GROUP: dict[str, Any]
 if sys.platform == "win32":
-    _APART = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
+    _OWN_PROCESS_GROUP = {
+        "creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    }
 else:
-    _APART = {"process_group": 0}  # In a session of its own, Linux would ignore its low priority.
+    # In a session of its own, Linux would ignore its low priority.
+    _OWN_PROCESS_GROUP = {"process_group": 0}
 
 
 class Worker:
@@ -36,7 +40,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
-                **_APART,
+                **_OWN_PROCESS_GROUP,
             )
         assert self._process.stdin and self._process.stdout
         self._requests, self._lines = self._process.stdin, self._process.stdout
@@ -67,9 +71,12 @@ class Worker:
             if isinstance(event, Finished):
                 return
         raise UserError(
-            f"The worker ended before it was done (exit status {self._process.wait()}): it was "
-            f"killed, crashed or ran out of memory; what it had saved is kept, so see {self.log} "
-            "and try again."
+            tr(
+                "The worker ended before it was done (exit status {status}): it was killed, "
+                "crashed or ran out of memory; what it had saved is kept, so see {log} and try again.",
+                status=self._process.wait(),
+                log=self.log,
+            )
         )
 
     def stop(self) -> None:

@@ -24,10 +24,10 @@ class Supervisor:
 
         So two windows never share one, and a read-only project can still be scored and exported.
         """
-        with ExitStack() as tidying:
+        with ExitStack() as cleanup:
             if job_file is None:
                 job_file = Path(tempfile.mkdtemp(prefix="orchard-"), "job.json")
-                tidying.callback(shutil.rmtree, job_file.parent, ignore_errors=True)
+                cleanup.callback(shutil.rmtree, job_file.parent, ignore_errors=True)
             with Worker(job, job_file) as self._worker:
                 if self._killed:
                     self._worker.kill()
@@ -37,7 +37,7 @@ class Supervisor:
                     yield from self._worker.events()
                 except UserError:
                     if not self._killed:
-                        tidying.pop_all()  # The message may send the user to the log.
+                        cleanup.pop_all()  # The message may send the user to the log.
                     raise
 
     def ask(self, request: Message) -> None:

@@ -74,7 +74,7 @@ def cross_validate(project: Project, supervisor: Supervisor, progress: Progress)
             if isinstance(event, events.Progressed):
                 progress(event.share, event.text)
             elif isinstance(event, events.Detected):
-                seen[event.photo] = event.rows
+                seen[event.photo] = event.boxes.rows().tolist()
     if len(seen) < len(now.photos):
         raise Cancelled
     project.cache.mkdir(exist_ok=True)

@@ -219,14 +219,14 @@ class Suggester:
             case events.Ranked(order):
                 self._ranked = True
                 self._tell(Order(order))
-            case events.Suggested(name, photo, rows) if (
+            case events.Suggested(name, photo, boxes) if (
                 model and name == model.job.weights.parent.name
             ):
                 self._answered.append(photo)
                 with self._project.reading() as db:
                     today = classes.successors(db)
                 ids = [today.get(int(each)) or -1 for each in model.job.classes]
-                found = Boxes.from_rows(rows).renumbered(ids)
+                found = boxes.renumbered(ids)
                 # A draft is less sure of itself, and would pull the threshold down.
                 drafted = model.run is None and self._kept.lesson is None
                 if not drafted and all(photo != each.id for each in self._now.photos):

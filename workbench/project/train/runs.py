@@ -172,8 +172,8 @@ def record(db: Connection, run: int, event: events.Event) -> None:
     match event:
         case events.Started(device, precision, parameters):
             _set(db, run, device=f"{device}, {precision}", parameters=parameters)
-        case events.Noted(text):
-            _add_note(db, run, text)
+        case events.Noted(note):
+            _add_note(db, run, note.text)
         case events.Failed(text):
             _add_note(db, run, text)
             _set(db, run, state=State.FAILED)

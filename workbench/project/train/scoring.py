@@ -215,7 +215,7 @@ def detections(
         with closing(supervisor.events(job)) as stream:
             for event in stream:
                 if isinstance(event, events.Detected):
-                    found[event.photo] = Boxes.from_rows(event.rows)
+                    found[event.photo] = event.boxes
                     progress(len(found) / len(photos), f"Scoring run {run.id}")
         if len(found) < len(photos):
             raise Cancelled

@@ -1,7 +1,6 @@
 """The one click: from the done photos to finished runs."""
 
 import math
-from base64 import b64decode
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import asdict, replace
@@ -205,7 +204,7 @@ def run_training(
             with closing(supervisor.events(job, job.folder / "train.json")) as stream:
                 for event in stream:
                     if isinstance(event, events.Validated):
-                        validated[event.photo] = snapshots.unpacked(b64decode(event.boxes))
+                        validated[event.photo] = event.boxes
                         continue
                     _record(project, run, event)
                     listen(run, event)

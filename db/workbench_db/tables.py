@@ -17,6 +17,8 @@ from sqlalchemy import (
     Text,
 )
 
+from workbench_db import authorship
+
 metadata = MetaData(
     naming_convention={
         "ix": "ix_%(table_name)s_%(column_0_N_name)s",
@@ -72,7 +74,7 @@ photos = _numbered(
 )
 
 links = Table(
-    "links",  # two photos that show the same picture
+    "links",  # two photos that show the same scene
     metadata,
     Column("first_id", ForeignKey("photos.id"), primary_key=True),
     Column("second_id", ForeignKey("photos.id"), primary_key=True),
@@ -84,9 +86,11 @@ classes = _numbered(
     Column("name", Text, nullable=False),
     Column("colour", Text, nullable=False),
     _words("eppo"),
-    _flag("healthy"),
+    Column("kind", Text, nullable=False, server_default="object"),  # a ClassKind
+    _words("organ"),
     _flag("removed"),
     Column("merged_into", ForeignKey("classes.id")),
+    *authorship.columns(),
 )
 
 boxes = _numbered(
@@ -97,8 +101,10 @@ boxes = _numbered(
     _flag("ignore"),
     Column("origin", Text, nullable=False),  # drawn, imported or accepted
     Column("run_id", ForeignKey("runs.id")),  # the run that suggested an accepted box
-    _words("model"),  # the name of whatever suggested it, also where that was no run
-    _flag("confirmed"),  # a person has turned down a doubt about it
+    _words("model"),  # the id of whatever suggested it, also where that was no run
+    _flag("confirmed"),  # a person has dismissed a label issue about it
+    Column("outline", LargeBinary),  # an Outline, packed by the codec
+    *authorship.columns(),
     Index(None, "photo_id", "class_id"),
     Index(None, "class_id", "photo_id", "ignore"),
 )
@@ -113,7 +119,7 @@ snapshots = _numbered(
     "snapshots",
     Column("created_at", DateTime, nullable=False),
     Column("digest", Text, nullable=False, unique=True),
-    Column("classes", JSON, nullable=False),  # [{"id", "name", "healthy"}], in the model's order
+    Column("classes", JSON, nullable=False),  # [{"id", "name", "role"}], in the model's order
 )
 
 snapshot_photos = Table(
@@ -123,7 +129,8 @@ snapshot_photos = Table(
     Column("photo_id", ForeignKey("photos.id"), primary_key=True),
     Column("split", Text),
     Column("group_id", Integer, nullable=False),
-    Column("boxes", LargeBinary, nullable=False),  # Boxes.rows() as little-endian float64
+    Column("boxes", LargeBinary, nullable=False),  # Boxes, packed by the codec
+    Column("box_count", Integer, nullable=False, server_default="0"),
 )
 
 runs = _numbered(

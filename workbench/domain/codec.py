@@ -83,6 +83,8 @@ def _encode_extra(folder: Path | None, value: object) -> object:
         return value.dtype.str, value.shape, value.tobytes()
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, str):  # msgspec refuses subclasses, such as a translated text.
+        return "".join(value)
     if isinstance(value, Path):
         if folder is not None:
             value = value.resolve()

@@ -51,14 +51,15 @@ class Outline:
 
     def following(self, before: Sequence[float], after: Sequence[float]) -> "Outline":
         """Moved and stretched as its box was, from the corners `before` to those `after`."""
-        x = (after[2] - after[0]) / (before[2] - before[0])
-        y = (after[3] - after[1]) / (before[3] - before[1])
+        width, height = before[2] - before[0], before[3] - before[1]
+        x = (after[2] - after[0]) / width if width else 1.0
+        y = (after[3] - after[1]) / height if height else 1.0
         return self.transformed(
             [[x, 0, after[0] - x * before[0]], [0, y, after[1] - y * before[1]]]
         )
 
     def clipped(self, corners: Sequence[float]) -> "Outline | None":
-        """The part inside a rectangle, by Sutherland and Hodgman's method. None if there is none."""
+        """Sutherland-Hodgman clipping to a rectangle. None if nothing lies inside it."""
         polygons = self.polygons
         for edge, limit in enumerate(corners):
             axis, inward = edge % 2, 1 if edge < 2 else -1

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 
 from workbench.domain.photo import Photo, Split
 from workbench.project.dataset import snapshots
-from workbench.project.dataset.snapshots import BOX_BYTES, ProjectSnapshot
+from workbench.project.dataset.snapshots import ProjectSnapshot
 from workbench.project.store.folder import Project
 from workbench_db import tables
 
@@ -35,7 +35,7 @@ class Difference:
 def listed(project: Project) -> list[Summary]:
     members = tables.snapshot_photos
     counts = [func.count().filter(members.c.split == side) for side in Split]
-    query = select(tables.snapshots, func.sum(func.length(members.c.boxes)), *counts).join(members)
+    query = select(tables.snapshots, func.sum(members.c.box_count), *counts).join(members)
     with project.reading() as db:
         rows = db.execute(query.group_by(tables.snapshots.c.id)).all()
         runs = db.execute(select(tables.runs.c.id, tables.runs.c.snapshot_id)).all()
@@ -44,7 +44,7 @@ def listed(project: Project) -> list[Summary]:
             row.id,
             row.created_at,
             tuple(row[-3:]),
-            row[-4] // BOX_BYTES,
+            row[-4],
             len(row.classes),
             tuple(run for run, snapshot in runs if snapshot == row.id),
         )

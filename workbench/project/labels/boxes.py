@@ -1,17 +1,21 @@
 """A person's boxes: reading them, and every edit that can be made to them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
 
-from sqlalchemy import ColumnElement, exists, select
+from sqlalchemy import ColumnElement, Connection, exists, select
 
+from workbench.domain import codec
 from workbench.domain.boxes import Boxes
+from workbench.domain.i18n import tr
+from workbench.domain.outline import Corners as Corners
+from workbench.domain.outline import Outline
 from workbench.domain.photo import Status
 from workbench.project.store.folder import Project
 from workbench.project.store.undo import Editor, History, among
 from workbench_db.tables import boxes, photos
-
-Corners = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -22,27 +26,46 @@ class Box:
     id: int = 0
     photo: int = 0
     model: str = ""
-    """The one that suggested it, if any did."""
+    """The id of the model that suggested it, if any did."""
     run: int | None = None
     confidence: float | None = None
     """Only a suggestion has one."""
+    outline: Outline | None = None
+    uid: str = ""
+    """The same in every copy of the project. Each box that is added gets a new one."""
+    author: str = ""
+    """Of its last edit. Empty where that is unknown."""
+    edited_at: datetime | None = None
+    """In UTC."""
 
     @property
     def suggested(self) -> bool:
         return self.confidence is not None
 
+    def moved_to(self, corners: Corners) -> "Box":
+        """Its outline moves and stretches with it."""
+        outline = self.outline and self.outline.following(self.corners, corners)
+        return replace(self, corners=corners, outline=outline)
+
 
 def as_arrays(listed: Sequence[Box]) -> Boxes:
     """With ids for classes."""
-    return Boxes.from_rows([(*box.corners, box.class_id, 1, box.ignore) for box in listed])
+    return Boxes.of(
+        [box.corners for box in listed],
+        [box.class_id for box in listed],
+        ignore=[box.ignore for box in listed],
+        outlines=[box.outline for box in listed],
+    )
 
 
 def on_photo(project: Project, photo: int) -> list[Box]:
-    return _where(project, boxes.c.photo_id == photo)
+    with project.reading() as db:
+        return read(db, boxes.c.photo_id == photo)
 
 
 def numbered(project: Project, ids: Sequence[int]) -> list[Box]:
-    return _where(project, among(boxes.c.id, ids))
+    with project.reading() as db:
+        return read(db, among(boxes.c.id, ids))
 
 
 def ids_of_class(project: Project, class_id: int) -> list[int]:
@@ -51,29 +74,48 @@ def ids_of_class(project: Project, class_id: int) -> list[int]:
         return list(db.scalars(query.order_by(boxes.c.photo_id)))
 
 
-def _where(project: Project, condition: ColumnElement[bool]) -> list[Box]:
-    columns = boxes.c[
-        "x1", "y1", "x2", "y2", "class_id", "ignore", "id", "photo_id", "model", "run_id"
+def read(db: Connection, condition: ColumnElement[bool]) -> list[Box]:
+    """In the order in which they were added."""
+    return [
+        Box(
+            corners=(row.x1, row.y1, row.x2, row.y2),
+            class_id=row.class_id,
+            ignore=row.ignore,
+            id=row.id,
+            photo=row.photo_id,
+            model=row.model,
+            run=row.run_id,
+            outline=row.outline and codec.unpack(row.outline, Outline),
+            uid=row.uid,
+            author=row.author,
+            edited_at=row.edited_at,
+        )
+        for row in db.execute(select(boxes).where(condition).order_by(boxes.c.id))
     ]
-    with project.reading() as db:
-        rows = db.execute(select(*columns).where(condition).order_by(boxes.c.id)).all()
-    return [Box(row[:4], *row[4:]) for row in rows]
 
 
 def corner_columns(corners: Corners) -> dict[str, float]:
     return dict(zip(("x1", "y1", "x2", "y2"), map(float, corners), strict=True))
 
 
+def box_columns(box: Box) -> dict[str, Any]:
+    """For a new row, which also needs `photo_id` and `origin`. The table adds its authorship."""
+    return _shape_columns(box) | {
+        "class_id": box.class_id,
+        "ignore": box.ignore,
+        "model": box.model,
+        "run_id": box.run,
+    }
+
+
+def _shape_columns(box: Box) -> dict[str, Any]:
+    return {**corner_columns(box.corners), "outline": box.outline and codec.pack(box.outline)}
+
+
 def add(history: History, photo: int, new: Sequence[Box]) -> list[int]:
-    with history.editing("add a box" if len(new) == 1 else "add boxes", photo) as editor:
+    with history.editing(tr("add a box") if len(new) == 1 else tr("add boxes"), photo) as editor:
         rows = [
-            corner_columns(box.corners)
-            | {"photo_id": photo, "class_id": box.class_id, "ignore": box.ignore}
-            | {
-                "origin": "accepted" if box.model else "drawn",
-                "model": box.model,
-                "run_id": box.run,
-            }
+            box_columns(box) | {"photo_id": photo, "origin": "accepted" if box.model else "drawn"}
             for box in new
         ]
         ids = editor.insert(boxes, rows)
@@ -82,22 +124,23 @@ def add(history: History, photo: int, new: Sequence[Box]) -> list[int]:
 
 
 def move(history: History, photo: int, corners: Mapping[int, Corners]) -> None:
-    with history.editing("move or resize", photo) as editor:
-        for box, moved in corners.items():
-            editor.update(boxes, boxes.c.id == box, **corner_columns(moved))
+    with history.editing(tr("move or resize"), photo) as editor:
+        for box in read(editor.db, among(boxes.c.id, list(corners))):
+            moved = box.moved_to(corners[box.id])
+            editor.update(boxes, boxes.c.id == box.id, **_shape_columns(moved))
         mark_edited(editor, [photo])
 
 
 def reclassify(history: History, ids: Sequence[int], class_id: int) -> None:
-    _change(history, "change class", ids, class_id=class_id)
+    _change(history, tr("change class"), ids, class_id=class_id)
 
 
 def mark_unsure(history: History, ids: Sequence[int], unsure: bool) -> None:
-    _change(history, "mark unsure" if unsure else "mark sure", ids, ignore=unsure)
+    _change(history, tr("mark unsure") if unsure else tr("mark sure"), ids, ignore=unsure)
 
 
 def delete(history: History, ids: Sequence[int]) -> None:
-    with history.editing("delete a box" if len(ids) == 1 else "delete boxes") as editor:
+    with history.editing(tr("delete a box") if len(ids) == 1 else tr("delete boxes")) as editor:
         affected = _photos_of(editor, among(boxes.c.id, ids))
         editor.delete(boxes, among(boxes.c.id, ids))
         mark_edited(editor, affected)

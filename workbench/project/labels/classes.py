@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy import Connection, func, select
 
+from workbench.domain.classes import ClassKind, ClassRole
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr
 from workbench.domain.palette import CLASS_COLOURS
 from workbench.domain.photo import Status
 from workbench.project.labels.boxes import mark_edited
@@ -26,15 +29,32 @@ PRESETS = {
     ),
 }
 
+Roles = Mapping[str, ClassRole] | Sequence[ClassRole]
+"""By name, or one for each name."""
+
 
 @dataclass(frozen=True)
 class Class:
     id: int
     name: str
     colour: str
-    eppo: str
-    healthy: bool
-    """Healthy tissue, as opposed to a finding."""
+    eppo: str = ""
+    kind: ClassKind = ClassKind.OBJECT
+    organ: str = ""
+    uid: str = ""
+    """The same in every copy of the project."""
+    author: str = ""
+    """Of its last edit. Empty where that is unknown."""
+    edited_at: datetime | None = None
+    """In UTC."""
+
+    @property
+    def role(self) -> ClassRole:
+        return ClassRole(self.kind, self.organ)
+
+    @property
+    def healthy(self) -> bool:
+        return self.role.healthy
 
 
 def tidy(name: str) -> str:
@@ -53,9 +73,20 @@ def listed(project: Project) -> list[Class]:
 
 
 def read(db: Connection) -> list[Class]:
-    columns = classes.c["id", "name", "colour", "eppo", "healthy"]
-    found = db.execute(select(*columns).where(~classes.c.removed).order_by(classes.c.id))
-    return [Class(*row) for row in found]
+    return [
+        Class(
+            id=row.id,
+            name=row.name,
+            colour=row.colour,
+            eppo=row.eppo,
+            kind=ClassKind(row.kind),
+            organ=row.organ,
+            uid=row.uid,
+            author=row.author,
+            edited_at=row.edited_at,
+        )
+        for row in db.execute(select(classes).where(~classes.c.removed).order_by(classes.c.id))
+    ]
 
 
 def positions(db: Connection, then: Sequence[int], now: Sequence[int]) -> list[int]:
@@ -65,22 +96,21 @@ def positions(db: Connection, then: Sequence[int], now: Sequence[int]) -> list[i
     return [places.get(today.get(class_id), -1) for class_id in then]
 
 
-def ensure(editor: Editor, names: Sequence[str]) -> list[int]:
-    """The id of each name, adding those that are new at the end of the list."""
+def ensure(editor: Editor, names: Sequence[str], *, roles: Roles | None = None) -> list[int]:
+    """The id of each name, adding those that are new at the end of the list.
+
+    A class that is there keeps its role. A new one without a role is an object.
+    """
     present = read(editor.db)
     ids = {key(each.name): each.id for each in present}
     colours = [each.colour for each in present]
+    role_of = {key(name): role for name, role in _by_name(names, roles).items()}
     for name in names:
-        if not key(name):
-            raise UserError("A class needs a name; type one.")
+        _require_name(name)
         if key(name) not in ids:
             colours.append(min(CLASS_COLOURS, key=colours.count))
-            row = {
-                "name": tidy(name),
-                "colour": colours[-1],
-                "healthy": "healthy" in key(name).split(),
-                "removed": True,
-            }
+            row = {"name": tidy(name), "colour": colours[-1], "removed": True}
+            row |= _role_columns(editor.db, role_of.get(key(name), ClassRole()))
             # Undo leaves the row as a deleted class, since a run may have trained with it.
             new = editor.db.execute(classes.insert().returning(classes.c.id), row).scalar_one()
             editor.update(classes, classes.c.id == new, removed=False)
@@ -88,47 +118,81 @@ def ensure(editor: Editor, names: Sequence[str]) -> list[int]:
     return [ids[key(name)] for name in names]
 
 
-def add(history: History, names: Sequence[str], *, look_again: bool) -> list[int]:
+def _by_name(names: Sequence[str], roles: Roles | None) -> Mapping[str, ClassRole]:
+    if isinstance(roles, Sequence):
+        return dict(zip(names, roles, strict=True))
+    return roles or {}
+
+
+def add(
+    history: History, names: Sequence[str], *, look_again: bool, roles: Roles | None = None
+) -> list[int]:
     """With `look_again`, done photos are reopened, as they may show the new class unboxed."""
-    with history.editing("add a class") as editor:
-        ids = ensure(editor, names)
+    with history.editing(tr("add a class")) as editor:
+        ids = ensure(editor, names, roles=roles)
         if look_again and editor.edit.changes:
             reopen_where(editor, photos.c.status == Status.DONE)
     return ids
 
 
 def change(history: History, changed: Class) -> None:
-    with history.editing("change a class") as editor:
-        if not key(changed.name):
-            raise UserError("A class needs a name; type one.")
-        if any(key(c.name) == key(changed.name) and c.id != changed.id for c in read(editor.db)):
-            raise UserError(f"There is already a class “{tidy(changed.name)}”; merge them instead.")
+    with history.editing(tr("change a class")) as editor:
+        _require_name(changed.name)
+        name = tidy(changed.name)
+        if any(key(each.name) == key(name) and each.id != changed.id for each in read(editor.db)):
+            raise UserError(tr("There is already a class “{name}”; merge them instead.", name=name))
         editor.update(
             classes,
             classes.c.id == changed.id,
-            name=tidy(changed.name),
+            name=name,
             colour=changed.colour,
             eppo=changed.eppo.strip().upper(),
-            healthy=changed.healthy,
+            **_role_columns(editor.db, changed.role, changing=[changed.id]),
         )
 
 
+def set_roles(history: History, roles: Mapping[int, ClassRole]) -> None:
+    """By class id, all or none. Boxes and runs stay as they are."""
+    with history.editing(tr("set kinds of classes")) as editor:
+        if not set(roles) <= {each.id for each in read(editor.db)}:
+            raise DeletedClass
+        waiting = list(roles)
+        for class_id, role in roles.items():
+            columns = _role_columns(editor.db, role, changing=waiting)
+            editor.update(classes, classes.c.id == class_id, **columns)
+            waiting.remove(class_id)
+
+
+def _role_columns(db: Connection, role: ClassRole, changing: Sequence[int] = ()) -> dict[str, str]:
+    """The organ is spelled as the other classes spell it, so that “Leaf” and “leaf” are one."""
+    others = ~classes.c.removed & ~among(classes.c.id, changing)
+    spellings = {key(organ): organ for organ in db.scalars(select(classes.c.organ).where(others))}
+    return {"kind": role.kind, "organ": spellings.get(key(role.organ), tidy(role.organ))}
+
+
+def _require_name(name: str) -> None:
+    if not key(name):
+        raise UserError(tr("A class needs a name; type one."))
+
+
 def merge(history: History, source: int, target: int) -> None:
-    with history.editing("merge classes") as editor:
+    with history.editing(tr("merge classes")) as editor:
         today = successors(editor.db)
         if today[source] is None or (successor := today[target]) is None:
             raise DeletedClass
         if today[source] == successor:
             return
         if today[source] != source:
-            raise UserError("That class was merged into another meanwhile; look again and retry.")
+            raise UserError(
+                tr("That class was merged into another meanwhile; look again and retry.")
+            )
         editor.update(boxes, boxes.c.class_id == source, class_id=successor)
         editor.update(classes, classes.c.id == source, removed=True, merged_into=successor)
 
 
 def delete(history: History, class_id: int, *, emptied_are_healthy: bool = False) -> None:
     """Delete a class with its boxes. Photos left without any are reopened, unless told not to."""
-    with history.editing("delete a class") as editor:
+    with history.editing(tr("delete a class")) as editor:
         stay_done = _only_showing(editor.db, class_id) if emptied_are_healthy else []
         affected = editor.db.scalars(select(boxes.c.photo_id).where(boxes.c.class_id == class_id))
         changed = sorted(set(affected))

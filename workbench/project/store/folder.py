@@ -1,5 +1,6 @@
 """A project's folder: making it, opening it, and transactions on its database."""
 
+import getpass
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -68,11 +69,20 @@ def setting(db: Connection, key: str, default: Any = None) -> Any:
     return default if value is None else value
 
 
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError, ImportError):  # A container's user may have no name.
+        return ""
+
+
 class Project:
     """An open project. Any thread may use it."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, author: str | None = None) -> None:
         self.folder = folder.resolve()
+        self.author = _login_name() if author is None else author
+        """Who edits through this object. Each box and class keeps the author of its last edit."""
         self.database = self.folder / DATABASE
         self.photos = self.folder / "photos"
         self.cache = self.folder / "cache"
@@ -174,6 +184,7 @@ class Project:
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
         with database_errors(self.folder), self._engine.begin() as connection:
+            connection.execution_options(author=self.author)
             connection.exec_driver_sql(begin)
             yield connection
 

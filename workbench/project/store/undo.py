@@ -10,8 +10,10 @@ from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, select
 from sqlalchemy.exc import IntegrityError
 
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr
 from workbench.project.store import merges
 from workbench.project.store.folder import Project
+from workbench_db import authorship
 from workbench_db.tables import boxes
 
 Rows = Mapping[int, Mapping[str, Any]]
@@ -20,12 +22,14 @@ Rows = Mapping[int, Mapping[str, Any]]
 
 class UndoConflict(UserError):
     def __init__(self) -> None:
-        super().__init__("That was changed again by an import or in another window, so it stays.")
+        super().__init__(
+            tr("That was changed again by an import or in another window, so it stays.")
+        )
 
 
 class DeletedClass(UserError):
     def __init__(self) -> None:
-        super().__init__("That class has been deleted; choose another.")
+        super().__init__(tr("That class has been deleted; choose another."))
 
 
 def among(column: ColumnElement[int], ids: Sequence[int]) -> ColumnElement[bool]:
@@ -35,8 +39,8 @@ def among(column: ColumnElement[int], ids: Sequence[int]) -> ColumnElement[bool]
 
 
 def _read(db: Connection, table: Table, where: ColumnElement[bool], columns: Sequence[str]) -> Rows:
-    found = db.execute(select(table.c.id, *(table.c[name] for name in columns)).where(where))
-    return {row[0]: dict(zip(columns, row[1:], strict=True)) for row in found}
+    rows = db.execute(select(table.c.id, *(table.c[name] for name in columns)).where(where))
+    return {row[0]: dict(zip(columns, row[1:], strict=True)) for row in rows}
 
 
 @dataclass(frozen=True)
@@ -62,10 +66,26 @@ class Change:
                 [{"row": key, **row} for key, row in self.after.items()],
             )
 
-    def still_fits(self, db: Connection) -> bool:
+    def rebased(self, db: Connection) -> "Change":
+        """This change, from the rows as they are now. Raises `UndoConflict` if they differ.
+
+        A row whose other columns were edited meanwhile is no conflict. It becomes a version that
+        never existed, so it gets a new author and time in place of the earlier ones.
+        """
         rows = self.before or self.after
         columns = list(next(iter(rows.values())))
-        return _read(db, self.table, among(self.table.c.id, list(rows)), columns) == self.before
+        current = _read(db, self.table, among(self.table.c.id, list(rows)), columns)
+        if current == self.before:
+            return self
+        stamp = authorship.stamp(db, self.table)
+        if _stamped(current, stamp) != _stamped(self.before, stamp):
+            raise UndoConflict
+        edited = {key: row for key, row in self.after.items() if current[key] != self.before[key]}
+        return Change(self.table, current, {**self.after, **_stamped(edited, stamp)})
+
+
+def _stamped(rows: Rows, stamp: Mapping[str, Any]) -> Rows:
+    return {key: {**row, **stamp} for key, row in rows.items()}
 
 
 @dataclass
@@ -73,6 +93,7 @@ class Edit:
     """One step of undo: everything that one action of the user changed."""
 
     title: str
+    """For people, and translated."""
     photo: int | None = None
     """The photo to show when the edit is undone."""
     changes: list[Change] = field(default_factory=list)
@@ -80,7 +101,10 @@ class Edit:
 
 @dataclass(frozen=True)
 class Editor:
-    """Writes to the database, noting each change in an `Edit`."""
+    """Writes to the database, noting each change in an `Edit`.
+
+    Each box and class that it changes gets the project's author and the time.
+    """
 
     db: Connection
     edit: Edit
@@ -90,16 +114,19 @@ class Editor:
             self.db.execute(table.insert().returning(table.c.id), row).scalar_one() for row in rows
         ]
         if ids:
-            self.edit.changes.append(Change(table, {}, self._whole(table, among(table.c.id, ids))))
+            self.edit.changes.append(
+                Change(table, {}, self._read_all_columns(table, among(table.c.id, ids)))
+            )
         return ids
 
     def update(self, table: Table, where: ColumnElement[bool], **values: Any) -> None:
-        found = _read(self.db, table, where, list(values))
-        before = {key: row for key, row in found.items() if row != values}
-        self._do(Change(table, before, dict.fromkeys(before, values)))
+        stamp = authorship.stamp(self.db, table)
+        rows = _read(self.db, table, where, [*values, *stamp])
+        before = {key: row for key, row in rows.items() if {**row, **values} != row}
+        self._apply(Change(table, before, dict.fromkeys(before, values | stamp)))
 
     def delete(self, table: Table, where: ColumnElement[bool]) -> None:
-        self._do(Change(table, self._whole(table, where), {}))
+        self._apply(Change(table, self._read_all_columns(table, where), {}))
 
     @contextmanager
     def watching(
@@ -128,10 +155,10 @@ class Editor:
                 raise DeletedClass
             self.update(boxes, boxes.c.class_id == class_id, class_id=successor)
 
-    def _whole(self, table: Table, where: ColumnElement[bool]) -> Rows:
+    def _read_all_columns(self, table: Table, where: ColumnElement[bool]) -> Rows:
         return _read(self.db, table, where, [c.name for c in table.c if c.name != "id"])
 
-    def _do(self, change: Change) -> None:
+    def _apply(self, change: Change) -> None:
         if change.before:
             change.apply(self.db)
             self.edit.changes.append(change)
@@ -185,13 +212,12 @@ class History:
         if not source:
             return None
         edit = source[-1]
-        inverse = Edit(edit.title, edit.photo, [step.inverse() for step in reversed(edit.changes)])
+        inverse = Edit(edit.title, edit.photo)
         with self.project.writing() as db:
             try:
-                for change in inverse.changes:
-                    if not change.still_fits(db):
-                        raise UndoConflict
-                    change.apply(db)
+                for change in reversed(edit.changes):
+                    inverse.changes.append(change.inverse().rebased(db))
+                    inverse.changes[-1].apply(db)
                 Editor(db, inverse).follow_merges()
             except (UndoConflict, DeletedClass, IntegrityError):
                 source.pop()  # It can never be reversed now, and would block the steps before it.

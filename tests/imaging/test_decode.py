@@ -11,6 +11,7 @@ from support.factories import details, orchard, picture, write
 from workbench.imaging import decode as decoding
 from workbench.imaging.decode import UnreadablePhoto, decode, opened, upright_size
 from workbench.imaging.orientation import to_upright
+from workbench.imaging.problems import FileProblem, Reason
 
 pillow_heif.register_heif_opener()
 
@@ -126,4 +127,4 @@ for copies in (1.7, 0.5):
         print(error)
 """
     said = subprocess.check_output([sys.executable, "-c", script, tmp_path / "a.png"], text=True)
-    assert said.splitlines() == ["[227, 127, 127]", f"a.png {decoding.NO_MEMORY}."]
+    assert said.splitlines() == ["[227, 127, 127]", str(FileProblem("a.png", Reason.NO_MEMORY))]

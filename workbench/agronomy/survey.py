@@ -1,28 +1,31 @@
 """What a model found, summed by block and date, with how far each figure can be trusted."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from workbench.agronomy.intervals import Estimate
+from workbench.agronomy.measures import DENSITY, INCIDENCE, MEASURES, SHARE, Counts, Measure  # noqa: F401
 from workbench.domain.boxes import Floats
+from workbench.domain.classes import ClassKind, ClassRole
+from workbench.domain.i18n import tr, tr_as
 
+# These are written to the result files as they stand, in every language.
 ANY_FINDING, ALL, UNKNOWN = "Any finding", "all", "not known"
-SHARE, DENSITY, INCIDENCE = "photos showing it", "boxes per photo", "incidence"
-UNITS = {
-    SHARE: "% of photos examined",
-    DENSITY: "boxes per photo",
-    INCIDENCE: "% of diseased and healthy boxes",
-}
-_Z = 1.959964
+UNITS = {measure: measure.unit for measure in MEASURES}
+
+
+def place_title(block_or_day: str) -> str:
+    """A block or a date as it is shown to people."""
+    titles = {UNKNOWN: tr_as("block or date", "not known"), ALL: tr_as("blocks or dates", "all")}
+    return titles.get(block_or_day, block_or_day)
 
 
 @dataclass(frozen=True, slots=True)
 class SurveyedPhoto:
-    """One photo."""
-
     name: str
     block: str
     day: str
@@ -31,88 +34,116 @@ class SurveyedPhoto:
     trained: bool
     """Whether the model learned from it, and so does better on it than it would elsewhere."""
     counts: tuple[int, ...]
+    """The boxes of each class."""
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """In its measure's unit. The bounds are those of a 95% interval; None from a single photo."""
+@dataclass(frozen=True, eq=False)
+class ClassGroup:
+    """What a survey gives figures for: one class, or all findings together."""
 
-    value: float
-    low: float | None
-    high: float | None
+    name: str
+    """As survey.csv has it."""
+    title: str
+    members: Floats
+    """1 for each class of the group, else 0. So `members @ photo.counts` are its boxes."""
+    is_finding: bool
+    organs: Floats | None
+    """Likewise for the classes that its incidence is a share of; None if it has no incidence."""
 
 
 @dataclass(frozen=True)
 class Cell:
-    """One class in one block on one date."""
+    """One group of classes in one block on one date."""
 
     block: str
     day: str
-    kind: str
+    group: ClassGroup
     photos: Sequence[int]
     """Positions in the survey."""
     trained: int
-    estimates: dict[str, Estimate]
+    estimates: dict[Measure, Estimate]
+
+    @property
+    def kind(self) -> str:
+        return self.group.name
 
 
 @dataclass(frozen=True)
 class Survey:
     classes: tuple[str, ...]
-    healthy: tuple[bool, ...]
+    roles: tuple[ClassRole, ...]
     photos: Sequence[SurveyedPhoto]
 
     @property
+    def healthy(self) -> tuple[bool, ...]:
+        return tuple(role.kind == ClassKind.HEALTHY for role in self.roles)
+
+    @property
     def kinds(self) -> list[tuple[str, Floats]]:
-        """Each class and, where there are several findings, those together; with what each sums."""
-        findings = 1.0 - np.array(self.healthy)
-        together = [(ANY_FINDING, findings)] * bool(findings.sum() > 1)
-        return [*together, *zip(self.classes, np.eye(len(self.classes)), strict=True)]
+        return [(group.name, group.members) for group in self.groups]
+
+    @property
+    def findings(self) -> tuple[bool, ...]:
+        """For each class, whether its box is a finding. That an organ is merely there is none."""
+        return tuple(role.kind not in (ClassKind.HEALTHY, ClassKind.ORGAN) for role in self.roles)
+
+    @cached_property
+    def groups(self) -> list[ClassGroup]:
+        """All findings together, if there are several, and then each class."""
+        groups = []
+        if sum(self.findings) > 1:
+            members = np.array(self.findings, float)
+            groups.append(self._group(ANY_FINDING, title=tr("Any finding"), members=members))
+        for name, members in zip(self.classes, np.eye(len(self.classes)), strict=True):
+            groups.append(self._group(name, title=name, members=members))
+        return groups
+
+    @property
+    def has_incidence(self) -> bool:
+        return any(group.organs is not None for group in self.groups)
 
     def cells(self, *, by_block: bool = True, by_day: bool = True) -> Iterator[Cell]:
-        members: dict[tuple[str, str], list[int]] = defaultdict(list)
-        for n, photo in enumerate(self.photos):
-            members[photo.block if by_block else ALL, photo.day if by_day else ALL].append(n)
-        for (block, day), own in sorted(members.items()):
-            counts = np.array([self.photos[n].counts for n in own], float)
-            trained = sum(self.photos[n].trained for n in own)
-            for kind, summed in self.kinds:
-                boxes = counts @ summed
-                estimates = {SHARE: wilson((boxes > 0).mean(), len(own)), DENSITY: density(boxes)}
-                if any(self.healthy) and not summed @ self.healthy and counts.any():
-                    estimates[INCIDENCE] = incidence(boxes, counts.sum(axis=1))
-                yield Cell(block, day, kind, own, trained, estimates)
+        places: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for index, photo in enumerate(self.photos):
+            places[photo.block if by_block else ALL, photo.day if by_day else ALL].append(index)
+        for (block, day), photos in sorted(places.items()):
+            by_class = np.array([self.photos[index].counts for index in photos], float)
+            trained = sum(self.photos[index].trained for index in photos)
+            for group in self.groups:
+                organs = None if group.organs is None else by_class @ group.organs
+                counts = Counts(boxes=by_class @ group.members, organs=organs)
+                estimates = {
+                    measure: estimate
+                    for measure in MEASURES
+                    if (estimate := measure.estimate(counts)) is not None
+                }
+                yield Cell(block, day, group, photos=photos, trained=trained, estimates=estimates)
 
+    def _group(self, name: str, *, title: str, members: Floats) -> ClassGroup:
+        roles = [self.roles[index] for index in np.flatnonzero(members)]
+        return ClassGroup(
+            name=name,
+            title=title,
+            members=members,
+            is_finding=bool(members @ self.findings),
+            organs=self._incidence_denominator(roles),
+        )
 
-def wilson(share: float, count: float, z: float = _Z) -> Estimate:
-    middle = (share + z**2 / (2 * count)) / (1 + z**2 / count)
-    reach = z * math.sqrt(share * (1 - share) / count + (z / count) ** 2 / 4) / (1 + z**2 / count)
-    return Estimate(100 * float(share), 100 * max(middle - reach, 0), 100 * min(middle + reach, 1))
+    def _incidence_denominator(self, roles: Sequence[ClassRole]) -> Floats | None:
+        """The healthy and diseased classes of the one organ that all `roles` call diseased.
 
-
-def density(boxes: Floats) -> Estimate:
-    """Poisson's exact interval, widened as far as the boxes crowd into few photos."""
-    mean, count = float(boxes.mean()), len(boxes)
-    if count < 2:
-        return Estimate(mean, None, None)
-    from scipy.special import gammaincinv  # Late, as it would slow a look at a single photo.
-
-    crowding = max(boxes.var(ddof=1) / mean * (_t(count) / _Z) ** 2, 1) if mean else 1
-    events = boxes.sum() / crowding
-    low, high = gammaincinv(events, 0.025) if mean else 0, gammaincinv(events + 1, 0.975)
-    return Estimate(mean, float(low * crowding / count), float(high * crowding / count))
-
-
-def incidence(diseased: Floats, every: Floats) -> Estimate:
-    """Boxes of one photo are alike, so they count as only as many as their spread bears out."""
-    share, count = float(diseased.sum() / every.sum()), int((every > 0).sum())
-    if count < 2:
-        return Estimate(100 * share, None, None)
-    variance = ((diseased - share * every) ** 2).sum() / every.sum() ** 2 * count / (count - 1)
-    worth = min(share * (1 - share) / variance, every.sum()) if variance else count
-    return wilson(share, float(worth), _t(count))
-
-
-def _t(count: int) -> float:
-    from scipy.special import stdtrit
-
-    return float(stdtrit(count - 1, 0.975))
+        A healthy class whose organ is unnamed counts for any. Without a healthy class, only
+        diseased organs are ever seen, so there is no incidence.
+        """
+        organs = {role.organ.casefold() for role in roles}
+        if len(organs) > 1 or any(role.kind != ClassKind.DISEASED for role in roles):
+            return None
+        healthy = [
+            role.kind == ClassKind.HEALTHY and role.organ.casefold() in {*organs, ""}
+            for role in self.roles
+        ]
+        diseased = [
+            role.kind == ClassKind.DISEASED and role.organ.casefold() in organs
+            for role in self.roles
+        ]
+        return np.logical_or(healthy, diseased).astype(np.float64) if any(healthy) else None

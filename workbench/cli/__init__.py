@@ -3,6 +3,7 @@
 import errno
 import io
 import json
+import logging
 import os
 import sys
 from argparse import Namespace
@@ -13,20 +14,35 @@ from pathlib import Path
 from workbench.cli.arguments import parse
 from workbench.cli.terminal import ending_tidily, open_closed_streams, say, write
 from workbench.domain.errors import Cancelled, UserError, error_message
+from workbench.domain.i18n import tr, tr_n
 
 _WINDOWS_LINK_LOOP = 1921  # ERROR_CANT_RESOLVE_FILENAME
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     open_closed_streams()
+    _set_up_logging()
     status, text = _run(list(sys.argv[1:] if argv is None else argv))
     error = write(sys.stdout, f"{text}\n" if text else "")
     # A reader that has left, as `head` does, wants no more. Windows reports that as EINVAL.
     if error is not None and error.errno not in (errno.EPIPE, errno.EINVAL):
-        say(f"The output cannot be printed ({error.strerror}); send it somewhere else.")
+        say(
+            tr(
+                "The output cannot be printed ({detail}); send it somewhere else.",
+                detail=error.strerror,
+            )
+        )
         status = status or 2
     write(sys.stderr, "")  # What a library left unflushed would fail as Python exits.
     return status
+
+
+def _set_up_logging() -> None:
+    """Warnings and errors go to stderr. `ORCHARD_LOG=debug` or `info` adds our own lower levels."""
+    logging.basicConfig(format="%(levelname)s %(name)s: %(message)s")
+    level = logging.getLevelNamesMapping().get(os.environ.get("ORCHARD_LOG", "").upper())
+    for package in ("workbench", "workbench_db", "workbench_plugins"):
+        logging.getLogger(package).setLevel(level or logging.NOTSET)
 
 
 def _run(given: list[str]) -> tuple[int, str]:
@@ -44,9 +60,9 @@ def _run(given: list[str]) -> tuple[int, str]:
     except (UserError, OSError) as error:
         message = error_message(error)
     except MemoryError:
-        message = "There is not enough memory; close other programs and try again."
+        message = tr("There is not enough memory; close other programs and try again.")
     except (Cancelled, KeyboardInterrupt):
-        say("Stopped.")
+        say(tr("Stopped."))
         return 130, ""
     say(message)
     return 2, json.dumps({"error": message}) if "--json" in given else ""
@@ -57,7 +73,9 @@ def _refuse_link_loops(arguments: Namespace) -> None:
     for value in vars(arguments).values():
         for path in value if isinstance(value, list) else [value]:
             if isinstance(path, Path) and _is_link_loop(path):
-                raise UserError(f"{path} is a link that leads back to itself; give the real path.")
+                raise UserError(
+                    tr("{path} is a link that leads back to itself; give the real path.", path=path)
+                )
 
 
 def _is_link_loop(path: Path) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from functools import partial
 
 from workbench.cli.terminal import Outcome, progress_line
+from workbench.domain.i18n import tr
 
 
 def export(arguments: Namespace) -> Outcome:
@@ -44,9 +45,12 @@ def detect(arguments: Namespace) -> Outcome:
 
             with Project(arguments.project) as project:
                 _, summary = surveys.make(project, *given, progress)
+    problems = [str(problem) for problem in summary.problems]
     fields = {
-        name: getattr(summary, name) for name in ("photos", "frames", "detections", "problems")
+        "photos": summary.photos,
+        "frames": summary.frames,
+        "detections": summary.detections,
+        "problems": problems,
     }
-    return "\n".join(
-        [*summary.problems, str(summary), f"The results are in {summary.out}."]
-    ), fields
+    where = tr("The results are in {folder}.", folder=summary.out)
+    return "\n".join([*problems, str(summary), where]), fields

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
 
+from workbench.domain.i18n import tr
 from workbench.domain.progress import Progress
 
 Outcome = tuple[str, dict[str, Any]]
@@ -16,7 +17,7 @@ Outcome = tuple[str, dict[str, Any]]
 
 
 def open_closed_streams() -> None:
-    """Give each standard stream that Python started without the null device.
+    """Open the null device for each standard stream that was closed when Python started.
 
     Otherwise the next file to be opened would get its descriptor, and what native code prints.
     """
@@ -28,8 +29,8 @@ def open_closed_streams() -> None:
 
 
 def write(stream: TextIO, text: str) -> OSError | None:
-    """Write and flush. A stream that fails is led to the null device, and the error is returned."""
-    encoding = stream.encoding or "utf-8"  # A pipe on Windows has no room for most file names.
+    """Write and flush. A stream that fails is redirected to the null device, and the error is returned."""
+    encoding = stream.encoding or "utf-8"  # On Windows, a pipe's code page lacks most letters.
     try:
         if text:
             stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
@@ -85,7 +86,7 @@ def stopping_politely(stop: Callable[[], None]) -> Iterator[None]:
 
     def interrupted(*_: object) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        say("Stopping, and keeping the best weights. Press Ctrl+C again to quit at once.")
+        say(tr("Stopping, and keeping the best weights. Press Ctrl+C again to quit at once."))
         stop()
 
     before = signal.signal(signal.SIGINT, interrupted)

@@ -7,10 +7,9 @@ from argparse import Namespace
 
 from workbench.cli.terminal import Outcome
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr
 
-_WITHOUT_DISPLAY = """\
-There is no display here, so the window cannot open. These commands run the whole loop on a sample:
-
+_SAMPLE_COMMANDS = """\
   {orchard} sample vines
   {orchard} train vines --detector gfcd-yoloxs --minutes 2
   {orchard} evaluate vines 1
@@ -23,12 +22,20 @@ def open_window(arguments: Namespace) -> Outcome:
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, screens)):
         orchard = "uv run main.py" if sys.argv[0].endswith("main.py") else "orchard"
-        return _WITHOUT_DISPLAY.format(orchard=orchard), {}
+        advice = tr(
+            "There is no display here, so the window cannot open. "
+            "These commands run the whole loop on a sample:"
+        )
+        return f"{advice}\n\n{_SAMPLE_COMMANDS.format(orchard=orchard)}", {}
     try:
         from workbench.ui.app import run
     except ImportError as error:
         raise UserError(
-            f"The window cannot open ({error}); install the system libraries that the README lists."
+            tr(
+                "The window cannot open ({detail}); "
+                "install the system libraries that the README lists.",
+                detail=error,
+            )
         ) from error
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Qt's event loop runs no handler in Python.
     run(arguments.project)

@@ -5,6 +5,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from workbench.domain.files import is_scratch
+from workbench.domain.i18n import tr
 
 
 class UserError(Exception):
@@ -19,14 +20,26 @@ def error_message(error: UserError | OSError) -> str:
     if isinstance(error, UserError):
         return str(error)
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return "The disk is full; free some space and try again."
-    place = _as_the_user_knows_it(error)
+        return tr("The disk is full; free some space and try again.")
+    path = _path_for_user(error)
     if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
-        return f"{place} is read-only, locked or in use; close it elsewhere, or use another folder."
-    return f"{place} cannot be used ({error.strerror or error}); check that it is still there."
+        if path is None:
+            return tr(
+                "A file is read-only, locked or in use; close it elsewhere, or use another folder."
+            )
+        return tr(
+            "{path} is read-only, locked or in use; close it elsewhere, or use another folder.",
+            path=path,
+        )
+    detail = error.strerror or error
+    if path is None:
+        return tr("A file cannot be used ({detail}); check that it is still there.", detail=detail)
+    return tr(
+        "{path} cannot be used ({detail}); check that it is still there.", path=path, detail=detail
+    )
 
 
-def _as_the_user_knows_it(error: OSError) -> Path:
+def _path_for_user(error: OSError) -> Path | None:
     """Of a rename's two paths, the one that is no scratch file; else the folder that holds it."""
     paths = [
         Path(each) for each in (error.filename2, error.filename) if isinstance(each, str | Path)
@@ -36,7 +49,7 @@ def _as_the_user_knows_it(error: OSError) -> Path:
             return path
     if paths:
         return Path(*takewhile(lambda part: not is_scratch(part), paths[0].parts))
-    return Path("A file")
+    return None
 
 
 def out_of_memory(error: BaseException) -> bool:

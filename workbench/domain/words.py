@@ -1,6 +1,12 @@
 """Numbers and names as they are said to the user."""
 
-SPLIT_NAMES = {"train": "Training", "val": "Validation", "test": "Test"}
+from workbench.domain.i18n import tr, tr_as
+
+SPLIT_NAMES = {
+    "train": tr_as("split", "Training"),
+    "val": tr_as("split", "Validation"),
+    "test": tr_as("split", "Test"),
+}
 
 
 def counted(count: int, thing: str) -> str:
@@ -16,9 +22,11 @@ def and_more(count: int) -> str:
 
 def points(score: float | None) -> str:
     """A score of 0 to 1 on the scale of 0 to 100."""
-    return "not measured" if score is None else f"{100 * score:.1f}"
+    return tr("not measured") if score is None else f"{100 * score:.1f}"
 
 
 def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest:02} s" if minutes else f"{rest} s"
+    if minutes:
+        return tr("{minutes} min {seconds} s", minutes=minutes, seconds=f"{rest:02}")
+    return tr("{seconds} s", seconds=rest)

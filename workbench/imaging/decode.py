@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from workbench.domain.errors import UserError, out_of_memory
+from workbench.imaging.problems import FileProblem, Reason
 
 Pixels = NDArray[np.uint8]
 """Height × width × RGB."""
@@ -23,7 +24,7 @@ SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif"}
     | {".heic", ".heif", ".avif"}
 )
-NO_MEMORY = "cannot be opened, as there is not enough memory; save a smaller copy"
+NO_MEMORY = Reason.NO_MEMORY
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -45,13 +46,13 @@ Image.MAX_IMAGE_PIXELS = None
 
 
 class UnreadablePhoto(UserError):
-    def __init__(self, name: str, reason: str) -> None:
-        super().__init__(f"{name} {reason}.")
-        self.reason = reason
+    def __init__(self, name: str, reason: Reason, *, detail: str = "", limit: int = 0) -> None:
+        self.problem = FileProblem(name, reason, detail=detail, limit=limit)
+        super().__init__(str(self.problem))
 
 
 @cache
-def _with_heif() -> tuple[str, ...]:
+def _register_heif() -> tuple[str, ...]:
     """Loaded on first need, so that a worker runs on a server that lacks the library."""
     import pillow_heif
 
@@ -66,25 +67,26 @@ def opened(source: Path | BinaryIO, name: str = "") -> Iterator[Image.Image]:
         try:
             file = source.open("rb")
         except OSError as error:
-            reason = f"cannot be opened ({error.strerror}); put it back or import it again"
-            raise UnreadablePhoto(name or source.name, reason) from error
+            raise UnreadablePhoto(
+                name or source.name, Reason.CANNOT_OPEN, detail=str(error.strerror)
+            ) from error
         with file, opened(file, name or source.name) as image:
             yield image
         return
-    formats = _with_heif() if source.read(8)[4:] == b"ftyp" else _FORMATS
+    formats = _register_heif() if source.read(8)[4:] == b"ftyp" else _FORMATS
     try:
         with Image.open(source, formats=formats) as image:
             if image.width * image.height > MAX_PIXELS:
                 limit = MAX_PIXELS // 1_000_000
-                raise UnreadablePhoto(name, f"has over {limit} megapixels; save a smaller copy")
+                raise UnreadablePhoto(name, Reason.TOO_LARGE, limit=limit)
             # Only a JPEG shrinks as it is decoded. Any other takes up to four bytes a pixel.
             giant = image.width * image.height > _GIANT_PIXELS
-            whole = image.format not in ("JPEG", "MPO") or image.info.get("progressive")
-            with _one_giant_at_a_time if giant and whole else nullcontext():
+            decoded_in_full = image.format not in ("JPEG", "MPO") or image.info.get("progressive")
+            with _one_giant_at_a_time if giant and decoded_in_full else nullcontext():
                 yield image
     except _FAILURES as error:
-        reason = "is damaged, cut short or not a photo; copy it from the camera again"
-        raise UnreadablePhoto(name, NO_MEMORY if out_of_memory(error) else reason) from error
+        reason = Reason.NO_MEMORY if out_of_memory(error) else Reason.DAMAGED
+        raise UnreadablePhoto(name, reason) from error
 
 
 def orientation(image: Image.Image) -> int:
@@ -100,26 +102,26 @@ def upright_size(image: Image.Image) -> tuple[int, int]:
 
 
 def fitted(size: tuple[int, int], longest: int) -> tuple[int, int]:
-    """The width and height of a picture of `size` whose longer side is brought to `longest`."""
+    """The width and height of an image of `size` whose longer side is brought to `longest`."""
     scale = longest / max(size)
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
 def upright(image: Image.Image, longest: int | None = None) -> Image.Image:
-    """Decode an opened photo, shrunk where its longer side is over `longest`."""
-    turn = _UPRIGHT.get(orientation(image))
+    """Decode an opened photo, resized where its longer side is over `longest`."""
+    transpose = _UPRIGHT.get(orientation(image))
     if longest is None or longest >= max(image.size):
-        picture = _as_rgb(image)
+        rgb = _as_rgb(image)
     else:
         size = fitted(image.size, longest)
         drafted = image.draft(None, size)
         width, height = drafted[1][2:] if drafted else image.size
         # Whole factors first, down to twice the size, as Pillow's `reducing_gap=2` does.
-        across, down = max(int(width / size[0] / 2), 1), max(int(height / size[1] / 2), 1)
-        picture = _as_rgb(image, reduction=(across, down)).resize(
-            size, Image.Resampling.BILINEAR, box=(0, 0, width / across, height / down)
+        x_factor, y_factor = max(int(width / size[0] / 2), 1), max(int(height / size[1] / 2), 1)
+        rgb = _as_rgb(image, reduction=(x_factor, y_factor)).resize(
+            size, Image.Resampling.BILINEAR, box=(0, 0, width / x_factor, height / y_factor)
         )
-    return picture if turn is None else picture.transpose(turn)
+    return rgb if transpose is None else rgb.transpose(transpose)
 
 
 def decode(path: Path, longest: int | None = None) -> Pixels:
@@ -132,23 +134,25 @@ def _as_rgb(image: Image.Image, reduction: tuple[int, int] = (1, 1)) -> Image.Im
     image.load()
     if image.mode == "RGB" and not image.has_transparency_data:
         return image if reduction == (1, 1) else image.reduce(reduction)
-    across, down = reduction
-    rows = down * max(_STRIP_PIXELS // (image.width * down), 1)
+    x_factor, y_factor = reduction
+    rows = y_factor * max(_STRIP_PIXELS // (image.width * y_factor), 1)
     strips = [
         (0, top, image.width, min(top + rows, image.height)) for top in range(0, image.height, rows)
     ]
-    deep = image.mode.startswith(("I", "F"))
-    brightest = max(float(_levels(image.crop(box)).max()) for box in strips) if deep else 255
-    picture = Image.new("RGB", (math.ceil(image.width / across), math.ceil(image.height / down)))
+    high_bit_depth = image.mode.startswith(("I", "F"))
+    brightest = (
+        max(float(_levels(image.crop(box)).max()) for box in strips) if high_bit_depth else 255
+    )
+    rgb = Image.new("RGB", (math.ceil(image.width / x_factor), math.ceil(image.height / y_factor)))
     for box in strips:
         strip = image.crop(box)
-        if deep:
+        if high_bit_depth:
             strip = Image.fromarray(_eight_bit(_levels(strip), brightest))
         if strip.has_transparency_data:
             white = Image.new("RGBA", strip.size, "white")
             strip = Image.alpha_composite(white, strip.convert("RGBA"))
-        picture.paste(strip.convert("RGB").reduce(reduction), (0, box[1] // down))
-    return picture
+        rgb.paste(strip.convert("RGB").reduce(reduction), (0, box[1] // y_factor))
+    return rgb
 
 
 def _levels(grey: Image.Image) -> NDArray[np.float32]:

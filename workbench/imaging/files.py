@@ -3,11 +3,12 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path, PurePath, PurePosixPath
 
 from workbench.domain.files import DATABASE
 from workbench.imaging.decode import SUFFIXES
+from workbench.imaging.problems import FileProblem, Reason
 
 _CLUTTER = frozenset(
     {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
@@ -32,19 +33,23 @@ def is_photo(path: PurePath) -> bool:
     return path.suffix.lower() in SUFFIXES
 
 
-def walk(folder: Path, problems: list[str] | None = None) -> Iterator[Path]:
+def walk(
+    folder: Path,
+    problems: list[str] | None = None,
+    *,
+    on_problem: Callable[[FileProblem], None] = lambda _: None,
+) -> Iterator[Path]:
     """Every file below `folder` in name order, but clutter and what programs have made.
 
-    `problems` gets a sentence for each folder or link whose files are out of reach.
+    `on_problem` is told of each folder or link whose files are out of reach.
     """
     entered = set()
 
     def report(error: OSError) -> None:
+        problem = FileProblem(str(error.filename), Reason.CANNOT_LIST, detail=str(error.strerror))
+        on_problem(problem)
         if problems is not None:
-            problems.append(
-                f"{error.filename} cannot be opened ({error.strerror}), so what it holds was left "
-                "out; check that it is there, and that you may read it."
-            )
+            problems.append(str(problem))
 
     for parent, folders, files in os.walk(folder, onerror=report, followlinks=True):
         real = os.path.realpath(parent)

@@ -3,16 +3,17 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from workbench.agronomy.survey import Survey, SurveyedPhoto
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError, error_message
+from workbench.domain.i18n import tr, tr_n
 from workbench.domain.manifest import replacing_results
 from workbench.domain.parallel import THREADS, prefetch
 from workbench.domain.progress import Progress, no_progress
-from workbench.domain.words import counted
+from workbench.imaging.problems import FileProblem
 from workbench.inference import outputs
 from workbench.inference.card import ModelCard
 from workbench.inference.model_file import ModelFile
@@ -38,31 +39,42 @@ class Summary:
     confidence: float
     out: Path
     examined: list[SurveyedPhoto] = field(default_factory=list)
-    """Each once, though there may be copies."""
+    """Without exact copies, which `photos` counts too."""
     photos: int = 0
     frames: int = 0
     detections: int = 0
-    problems: list[str] = field(default_factory=list)
+    problems: list[FileProblem | str] = field(default_factory=list)
+    """`str` gives each one's sentence. An older stored survey has the sentences themselves."""
 
-    @property
+    @cached_property
     def survey(self) -> Survey:
-        return survey_of(self.card, self.examined)
+        return Survey(self.card.classes, self.card.survey_roles, self.examined)
 
     def __str__(self) -> str:
-        seen = [
-            counted(n, kind) for n, kind in ((self.photos, "photo"), (self.frames, "frame")) if n
-        ]
-        found = counted(self.detections, "detection")
-        text = f"{found} in {' and '.join(seen)}."
+        counts = {
+            "detections": tr_n("{count} detection", "{count} detections", self.detections),
+            "photos": tr_n("{count} photo", "{count} photos", self.photos),
+            "frames": tr_n("{count} frame", "{count} frames", self.frames),
+        }
+        if self.photos and self.frames:
+            sentences = [tr("{detections} in {photos} and {frames}.", **counts)]
+        elif self.frames:
+            sentences = [tr("{detections} in {frames}.", **counts)]
+        else:
+            sentences = [tr("{detections} in {photos}.", **counts)]
         if copies := self.photos - len(self.examined):
-            text += f" The survey leaves out exact copies: {counted(copies, 'photo')}."
+            sentences.append(
+                tr_n(
+                    "The survey leaves out exact copies: {count} photo.",
+                    "The survey leaves out exact copies: {count} photos.",
+                    copies,
+                )
+            )
         if self.frames:
-            text += " Frames are not independent samples, so the survey leaves them out."
-        return text
-
-
-def survey_of(card: ModelCard, examined: Sequence[SurveyedPhoto]) -> Survey:
-    return Survey(card.classes, tuple(name in card.healthy for name in card.classes), examined)
+            sentences.append(
+                tr("Frames are not independent samples, so the survey leaves them out.")
+            )
+        return " ".join(sentences)
 
 
 def detect(
@@ -71,42 +83,44 @@ def detect(
     out: Path,
     options: Options = Options(),
     progress: Progress = no_progress,
-    found: Callable[[PhotoDetections], None] = lambda _: None,
+    on_photo: Callable[[PhotoDetections], None] = lambda _: None,
 ) -> Summary:
-    """`found` gets each photo of the survey as it comes. A stop keeps the earlier results."""
-    problems: list[str] = []
-    named = named_files(sources, without=out / outputs.MARKED, problems=problems)
+    """`on_photo` gets each photo of the survey as it comes. A stop keeps the earlier results."""
+    problems: list[FileProblem | str] = []
+    named = named_files(sources, without=out / outputs.MARKED, on_problem=problems.append)
     suffixes = {name: ".mp4" if is_video(path) else ".jpg" for name, path in named.items()}
     model = ModelFile(file, side_by_side=".mp4" in suffixes.values() or len(named) >= THREADS)
     if not named:
-        nothing = "No photos were found; choose a folder with photos or videos."
-        raise UserError(problems[0] if problems else nothing)
+        nothing = tr("No photos were found; choose a folder with photos or videos.")
+        raise UserError(str(problems[0]) if problems else nothing)
     confidence = model.card.threshold if options.confidence is None else options.confidence
     summary = Summary(model.card, confidence, out, problems=problems)
     marked = outputs.marked_names(suffixes) if options.marked else {}
     names = [*outputs.TABLES, *([outputs.REPORT] if options.report else []), *marked.values()]
-    with _replacing(out, names) as new:
-        examiner = Predictor(
+    with _replacing(out, names) as staging:
+        predictor = Predictor(
             model,
             confidence=confidence,
             places=options.places,
-            marked={name: new / path for name, path in marked.items()},
+            marked={name: staging / path for name, path in marked.items()},
         )
-        with outputs.detection_files(new, model.card.classes) as write:
-            _examine_all(named, examiner, summary, write=write, progress=progress, found=found)
+        with outputs.detection_files(staging, model.card.classes) as write:
+            _examine_all(
+                named, predictor, summary, write=write, progress=progress, on_photo=on_photo
+            )
         if not summary.photos + summary.frames:
-            raise UserError(f"Nothing could be read: {summary.problems[0]}")
-        progress(1.0, "Saving the survey")
-        outputs.write_survey(new, summary.survey)
+            raise UserError(tr("Nothing could be read: {problem}", problem=summary.problems[0]))
+        progress(1.0, tr("Saving the survey"))
+        outputs.write_survey(staging, summary.survey)
         if options.report:
-            options.report(summary, new / outputs.REPORT)
+            options.report(summary, staging / outputs.REPORT)
     return summary
 
 
 def add_report(summary: Summary, out: Path, write: ReportWriter) -> Path:
     """Write the report beside the results that are in `out`."""
-    with _replacing(out, [outputs.REPORT], keep_earlier=True) as new:
-        write(summary, new / outputs.REPORT)
+    with _replacing(out, [outputs.REPORT], keep_earlier=True) as staging:
+        write(summary, staging / outputs.REPORT)
     return out / outputs.REPORT
 
 
@@ -116,32 +130,43 @@ def _replacing(out: Path, names: Sequence[str], *, keep_earlier: bool = False) -
     try:
         with replacing_results(
             out, names, command="detect", recognise=recognise, keep_earlier=keep_earlier
-        ) as new:
-            yield new
+        ) as staging:
+            yield staging
     except OSError as error:
         if error.errno in DISK_FULL or isinstance(error, PermissionError):
             raise UserError(error_message(error)) from error
         raise UserError(
-            f"The results cannot be written to {out} ({error.strerror}); choose another folder."
+            tr(
+                "The results cannot be written to {folder} ({detail}); choose another folder.",
+                folder=out,
+                detail=error.strerror,
+            )
         ) from error
 
 
 def _examine_all(
     named: Mapping[str, Path],
-    examiner: Predictor,
+    predictor: Predictor,
     summary: Summary,
     *,
     write: Callable[[str, Boxes], None],
     progress: Progress,
-    found: Callable[[PhotoDetections], None],
+    on_photo: Callable[[PhotoDetections], None],
 ) -> None:
     """The photos, several at a time, and then the videos. Adds each to the summary."""
     videos = {name: path for name, path in named.items() if is_video(path)}
     photos = [(name, path) for name, path in named.items() if name not in videos]
     seen = set[str]()
-    with closing(prefetch(lambda pair: examiner.examine_photo(*pair), photos)) as results:
+    with closing(prefetch(lambda pair: predictor.examine_photo(*pair), photos)) as results:
         for done, (result, problems) in enumerate(results):
-            progress(done / len(named), f"Looking at photo {done + 1:,} of {len(photos):,}")
+            progress(
+                done / len(named),
+                tr(
+                    "Looking at photo {number} of {total}",
+                    number=f"{done + 1:,}",
+                    total=f"{len(photos):,}",
+                ),
+            )
             summary.problems += problems
             if result is None:
                 continue
@@ -151,11 +176,11 @@ def _examine_all(
             if result.digest[:16] not in seen:
                 seen.add(result.digest[:16])
                 summary.examined.append(result.examined)
-                found(result)
+                on_photo(result)
     for done, (name, path) in enumerate(videos.items(), len(photos)):
-        with closing(examiner.examine_video(name, path, summary.problems)) as frames:
+        with closing(predictor.examine_video(name, path, summary.problems.append)) as frames:
             for number, (share, boxes) in enumerate(frames, 1):
-                progress((done + share) / len(named), f"Looking at {name}")
+                progress((done + share) / len(named), tr("Looking at {name}", name=name))
                 write(f"{name}#{number}", boxes)
                 summary.frames += 1
                 summary.detections += len(boxes)

@@ -12,15 +12,16 @@ from numpy.typing import NDArray
 
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr
 from workbench.domain.parallel import THREADS
 from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import Resized, letterbox, load
 from workbench.inference import tiling
-from workbench.inference.card import DAMAGED, INPUT, OUTPUTS, ModelCard
+from workbench.inference.card import INPUT, OUTPUTS, DamagedModelFile, ModelCard
 from workbench.inference.model_checksum import is_damaged
 
 _PROVIDERS = ("CUDA", "MIGraphX", "Dml", "OpenVINO", "CPU")
-"""The best first. They are named as onnxruntime also offers Azure's, and photos stay here."""
+"""The best first. They are listed because onnxruntime also offers Azure's, which is remote."""
 
 
 class ModelFile:
@@ -31,27 +32,30 @@ class ModelFile:
         self.path = path
         self._session = _open_session(path, side_by_side)
         self.provider: str = self._session.get_providers()[0].removesuffix("ExecutionProvider")
-        self._turn: AbstractContextManager[object] = (
+        self._session_lock: AbstractContextManager[object] = (
             nullcontext() if self.provider == "CPU" else threading.Lock()
         )
         metadata = self._session.get_modelmeta().custom_metadata_map
         self.card = ModelCard.from_metadata(metadata, path.name)
 
     def raw(self, pixels: Pixels) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """The network's boxes (cells × 4) and scores (cells × classes) for one picture.
+        """The network's boxes (anchors × 4) and scores (anchors × classes) for one image.
 
-        The picture is letterboxed here, which changes nothing in one that already is.
+        The image is letterboxed here, which changes nothing in one that already is.
         """
         image = letterbox(pixels)[None]
         try:
-            with self._turn:
+            with self._session_lock:
                 boxes, scores = self._session.run(OUTPUTS, {INPUT: image})
         except Exception as error:  # onnxruntime's errors share no narrower base class.
             raise UserError(
-                f"{self.path.name} could not be run; free some memory, or export it again."
+                tr(
+                    "{name} could not be run; free some memory, or export it again.",
+                    name=self.path.name,
+                )
             ) from error
         if scores.shape[-1] != len(self.card.classes):
-            raise UserError(f"{self.path.name} {DAMAGED}.")
+            raise DamagedModelFile(self.path.name)
         return boxes[0], scores[0]
 
     def detect(self, photo_path: Path, confidence: float | None = None) -> Boxes:
@@ -63,10 +67,15 @@ class ModelFile:
         if confidence is None:
             confidence = self.card.threshold
         if not 0 <= confidence <= 1:
-            raise UserError(f"A confidence of {confidence:g} is impossible; give one from 0 to 1.")
-        parts = tiling.cut_tiles(photo.pixels, self.card.tile)
-        outputs = [self.raw(part.pixels) for part in parts]
-        return photo.to_photo(tiling.merge_tiles(parts, outputs, confidence, self.card.nms_iou))
+            raise UserError(
+                tr(
+                    "A confidence of {confidence} is impossible; give one from 0 to 1.",
+                    confidence=f"{confidence:g}",
+                )
+            )
+        tiles = tiling.cut_tiles(photo.pixels, self.card.tile)
+        outputs = [self.raw(tile.pixels) for tile in tiles]
+        return photo.to_photo(tiling.merge_tiles(tiles, outputs, confidence, self.card.nms_iou))
 
 
 def runtime() -> ModuleType:
@@ -85,12 +94,19 @@ def _open_session(path: Path, side_by_side: bool) -> Any:
         content = path.read_bytes()
     except OSError as error:
         raise UserError(
-            f"{path} cannot be opened ({error.strerror}); choose an exported .onnx file."
+            tr(
+                "{path} cannot be opened ({detail}); choose an exported .onnx file.",
+                path=path,
+                detail=error.strerror,
+            )
         ) from error
     if is_damaged(content):
         raise UserError(
-            f"{path.name} is damaged, or was changed after it was written; "
-            "copy it again, or export it again."
+            tr(
+                "{name} is damaged, or was changed after it was written; "
+                "copy it again, or export it again.",
+                name=path.name,
+            )
         )
     onnxruntime = runtime()
     options = onnxruntime.SessionOptions()
@@ -107,4 +123,4 @@ def _open_session(path: Path, side_by_side: bool) -> Any:
     try:
         return onnxruntime.InferenceSession(content, options, providers=providers)
     except Exception as error:
-        raise UserError(f"{path.name} {DAMAGED}.") from error
+        raise DamagedModelFile(path.name) from error

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from PIL import Image
 
-from workbench.agronomy.survey import UNITS, Survey
+from workbench.agronomy.survey import Survey
 from workbench.domain.boxes import Boxes
 from workbench.domain.files import file_name, replacing, text_file
 from workbench.domain.palette import class_colour
@@ -43,17 +43,20 @@ def detection_files(out: Path, classes: Sequence[str]) -> Iterator[Callable[[str
         def add(name: str, boxes: Boxes) -> None:
             nonlocal number, comma
             number += 1
-            for corners, kind, sure in zip(
+            for corners, class_index, confidence in zip(
                 boxes.xyxy.round(2).tolist(),
                 boxes.classes.tolist(),
                 boxes.scores.round(4).tolist(),
                 strict=True,
             ):
-                add_row((name, classes[kind], sure, *corners))
+                add_row((name, classes[class_index], confidence, *corners))
                 x1, y1, x2, y2 = corners
                 result = {"image_id": number, "file_name": name}
-                result |= {"category_id": kind + 1, "category_name": classes[kind]}
-                result |= {"bbox": [x1, y1, round(x2 - x1, 2), round(y2 - y1, 2)], "score": sure}
+                result |= {"category_id": class_index + 1, "category_name": classes[class_index]}
+                result |= {
+                    "bbox": [x1, y1, round(x2 - x1, 2), round(y2 - y1, 2)],
+                    "score": confidence,
+                }
                 results.write(f"{comma}\n{json.dumps(result)}")
                 comma = ","
 
@@ -65,11 +68,15 @@ def detection_files(out: Path, classes: Sequence[str]) -> Iterator[Callable[[str
 def write_survey(out: Path, survey: Survey) -> None:
     rows = (
         [
-            *(cell.block, cell.day, cell.kind, len(cell.photos), cell.trained, name, UNITS[name]),
-            *("" if v is None else round(v, 3) for v in (each.value, each.low, each.high)),
+            *(cell.block, cell.day, cell.group.name, len(cell.photos), cell.trained),
+            *(measure.csv_name, measure.csv_unit),
+            *(
+                "" if value is None else round(value, 3)
+                for value in (each.value, each.low, each.high)
+            ),
         ]
         for cell in survey.cells()
-        for name, each in cell.estimates.items()
+        for measure, each in cell.estimates.items()
     )
     write_csv(out / SURVEY, SURVEY_COLUMNS, rows)
     write_csv(out / PHOTOS, PHOTO_COLUMNS, _photo_rows(survey))
@@ -79,7 +86,10 @@ def write_survey(out: Path, survey: Survey) -> None:
             "geometry": {"type": "Point", "coordinates": each.position[::-1]},
             "properties": {"photo": each.name, "block": each.block, "date": each.day}
             | {"trained_on": each.trained}
-            | {f"boxes of {kind}": n for kind, n in zip(survey.classes, each.counts, strict=True)},
+            | {
+                f"boxes of {class_name}": n
+                for class_name, n in zip(survey.classes, each.counts, strict=True)
+            },
         }
         for each in survey.photos
         if each.position
@@ -97,12 +107,12 @@ def holds_survey(out: Path, survey: Survey) -> bool:
 def _photo_rows(survey: Survey) -> Iterator[list[str | float]]:
     for each in survey.photos:
         place = each.block, each.day, *(each.position or ("", ""))
-        for kind, boxes in zip(survey.classes, each.counts, strict=True):
-            yield [each.name, *place, int(each.trained), kind, boxes]
+        for class_name, boxes in zip(survey.classes, each.counts, strict=True):
+            yield [each.name, *place, int(each.trained), class_name, boxes]
 
 
 def marked(
-    picture: Image.Image,
+    image: Image.Image,
     width: int,
     boxes: Boxes,
     classes: Sequence[str],
@@ -110,15 +120,12 @@ def marked(
     captioned: bool = True,
 ) -> Image.Image:
     """`boxes` are in pixels of a photo of this `width`."""
-    scale, colours = picture.width / width, [class_colour(n) for n in range(len(classes))]
-    named = zip(boxes.classes, boxes.scores, strict=True)
-    captions = [(f"{classes[n]} " if len(classes) > 1 else "") + f"{sure:.0%}" for n, sure in named]
-    return mark(
-        picture,
-        boxes.scaled(scale, scale),
-        colours,
-        captions * (captioned and len(boxes) <= _MOST_CAPTIONS),
-    )
+    scale, colours = image.width / width, [class_colour(n) for n in range(len(classes))]
+    captions = []
+    if captioned and len(boxes) <= _MOST_CAPTIONS:
+        for index, score in zip(boxes.classes, boxes.scores, strict=True):
+            captions.append(f"{classes[index]} {score:.0%}" if len(classes) > 1 else f"{score:.0%}")
+    return mark(image, boxes.scaled(scale, scale), colours, captions)
 
 
 def with_suffix(name: str, suffix: str) -> str:
@@ -138,7 +145,7 @@ def marked_names(suffixes: Mapping[str, str]) -> dict[str, str]:
     return names
 
 
-def save_marked(picture: Image.Image, target: Path) -> None:
+def save_marked(image: Image.Image, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with replacing(target, durable=False) as scratch:
-        picture.save(scratch, "JPEG", quality=MARKED_QUALITY)
+        image.save(scratch, "JPEG", quality=MARKED_QUALITY)

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from workbench.agronomy.survey import UNKNOWN
 
 _DATE = re.compile(r"(?<!\d)(20\d\d)([-_. ]?)(\d\d)\2(\d\d)(?!\d)")
-_SAYS_NOTHING = re.compile(
+_GENERIC_FOLDER = re.compile(
     r"dcim|\d{3}(apple|media|canon|andro|msdcf|gopro|nikon|_pana|_fuji)|camera|images|photos", re.I
 )
 
@@ -22,12 +22,12 @@ def place_of(name: str, path: Path, taken_at: datetime | None) -> tuple[str, str
     given = path.parts[bool(path.anchor) : -len(below) - 1][-1:]  # A drive's root is no block.
     day = taken_at.date() if taken_at else None
     for folder in reversed((*given, *below)):
-        if found := _DATE.search(folder):
+        if match := _DATE.search(folder):
             with suppress(ValueError):
-                day = day or date(int(found[1]), int(found[3]), int(found[4]))
+                day = day or date(int(match[1]), int(match[3]), int(match[4]))
     return _block(below) or _block(given) or UNKNOWN, day.isoformat() if day else UNKNOWN
 
 
 def _block(folders: tuple[str, ...]) -> str:
     names = (_DATE.sub("", folder).strip(" _-./\\") for folder in folders)
-    return "/".join(name for name in names if name and not _SAYS_NOTHING.fullmatch(name))
+    return "/".join(name for name in names if name and not _GENERIC_FOLDER.fullmatch(name))

@@ -1,8 +1,9 @@
-"""Runs a model file on one photo or video. Trouble with it is told, and ends nothing else."""
+"""Runs a model file on one photo or video. A problem with it is reported, and stops no other."""
 
 import errno
 import hashlib
-from collections.abc import Generator, Mapping
+import logging
+from collections.abc import Callable, Generator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,12 +16,15 @@ from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError, out_of_memory
 from workbench.domain.parallel import prefetch
 from workbench.imaging import exif
-from workbench.imaging.decode import NO_MEMORY, UnreadablePhoto, opened, upright
+from workbench.imaging.decode import UnreadablePhoto, opened, upright
 from workbench.imaging.letterbox import STRIDE, Resized, resize
+from workbench.imaging.problems import FileProblem, Reason
 from workbench.inference import outputs
 from workbench.inference.card import MARK_LENGTH
 from workbench.inference.model_file import ModelFile
 from workbench.inference.places import place_of
+
+_log = logging.getLogger(__name__)
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
@@ -49,59 +53,75 @@ class Predictor:
         self._confidence, self._places, self._marked = confidence, places, marked
         self._trained = set(model.card.trained_on)
 
-    def examine_photo(self, name: str, path: Path) -> tuple[PhotoDetections | None, list[str]]:
-        """What was found, unless the photo had to be skipped, and any problem."""
+    def examine_photo(
+        self, name: str, path: Path
+    ) -> tuple[PhotoDetections | None, list[FileProblem]]:
+        """The detections, unless the photo had to be skipped, and any problem."""
         try:
-            found, picture = self._look_at(name, path)
+            detections, to_mark = self._detect_in_photo(name, path)
         except Exception as error:  # Decoders raise nearly anything on a damaged file.
             return None, [self._problem(name, error)]
-        if picture is not None:
+        if to_mark is not None:
             try:
-                drawn = outputs.marked(picture, found.width, found.boxes, found.classes)
-                outputs.save_marked(drawn, self._marked[name])
+                marked = outputs.marked(
+                    to_mark, detections.width, detections.boxes, detections.classes
+                )
+                outputs.save_marked(marked, self._marked[name])
             except (OSError, MemoryError) as error:
                 if getattr(error, "errno", None) in DISK_FULL:
                     raise
-                return found, [_not_marked(name)]
-        return found, []
+                return detections, [FileProblem(name, Reason.NOT_MARKED)]
+        return detections, []
 
-    def _look_at(self, name: str, path: Path) -> tuple[PhotoDetections, Image.Image | None]:
-        """Also gives the picture to be marked, if one is wanted."""
+    def _detect_in_photo(self, name: str, path: Path) -> tuple[PhotoDetections, Image.Image | None]:
+        """Also gives the image to be marked, if one is wanted."""
         _require_file(name, path)
-        picture = None
+        to_mark = None
         with opened(path, name) as image:
             taken_at, position = exif.taken_at(image), exif.position(image)
-            small = resize(image, self._card.size)
+            resized = resize(image, self._card.size)
             # A JPEG is decoded only as large as was asked for, and any other in full.
-            if name in self._marked and sorted(image.size) == sorted((small.width, small.height)):
-                picture = upright(image, outputs.MARKED_SIDE)
+            if name in self._marked and sorted(image.size) == sorted(
+                (resized.width, resized.height)
+            ):
+                to_mark = upright(image, outputs.MARKED_SIDE)
         del image  # It may be large.
-        if name in self._marked and picture is None:
+        if name in self._marked and to_mark is None:
             with opened(path, name) as image:
-                picture = upright(image, outputs.MARKED_SIDE)
+                to_mark = upright(image, outputs.MARKED_SIDE)
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-        boxes, classes = self._model.detect_loaded(small, self._confidence), self._card.classes
-        known, guessed = self._places.get(digest, ("", "")), place_of(name, path, taken_at)
+        boxes, classes = self._model.detect_loaded(resized, self._confidence), self._card.classes
+        from_project, from_folders = (
+            self._places.get(digest, ("", "")),
+            place_of(name, path, taken_at),
+        )
         examined = SurveyedPhoto(
             name=name,
-            block=known[0] or guessed[0],
-            day=known[1] or guessed[1],
+            block=from_project[0] or from_folders[0],
+            day=from_project[1] or from_folders[1],
             position=position,
             trained=digest[:MARK_LENGTH] in self._trained,
             counts=tuple(np.bincount(boxes.classes, minlength=len(classes)).tolist()),
         )
-        return PhotoDetections(examined, path, digest, small.width, boxes, classes), picture
+        return PhotoDetections(
+            examined=examined,
+            path=path,
+            digest=digest,
+            width=resized.width,
+            boxes=boxes,
+            classes=classes,
+        ), to_mark
 
     def examine_video(
-        self, name: str, path: Path, problems: list[str]
+        self, name: str, path: Path, on_problem: Callable[[FileProblem], None]
     ) -> Generator[tuple[float, Boxes]]:
-        """The share that is done, and the boxes, frame by frame. Adds to `problems`."""
+        """The share that is done, and the boxes, frame by frame."""
         from workbench.inference.video import Recorder, Video
 
-        def look(frame: Image.Image) -> tuple[Image.Image, Boxes]:
-            small = resize(frame, self._card.size)
-            return frame, self._model.detect_loaded(small, self._confidence)
+        def detect_in_frame(frame: Image.Image) -> tuple[Image.Image, Boxes]:
+            resized = resize(frame, self._card.size)
+            return frame, self._model.detect_loaded(resized, self._confidence)
 
         recorder = None
         try:
@@ -111,43 +131,42 @@ class Predictor:
                 if name in self._marked:
                     recorder = Recorder(self._marked[name], video.rate)
                     stack.callback(recorder.close)
-                for frame, boxes in stack.enter_context(closing(prefetch(look, video.frames()))):
+                for frame, boxes in stack.enter_context(
+                    closing(prefetch(detect_in_frame, video.frames()))
+                ):
                     if recorder:
                         recorder.add(outputs.marked(frame, frame.width, boxes, self._card.classes))
-                    yield min(video.read / video.length, 1), boxes
+                    yield min(video.frames_read / video.length, 1), boxes
         except Exception as error:
-            problems.append(self._problem(name, error))
+            on_problem(self._problem(name, error))
             return
         if recorder and recorder.failed:
-            problems.append(_not_marked(name))
+            on_problem(FileProblem(name, Reason.NOT_MARKED))
         if video.cut_short:
-            problems.append(
-                f"{name} breaks off after {video.read:,} of its {video.length:,} frames; "
-                "copy it again."
+            on_problem(
+                FileProblem(
+                    name, Reason.VIDEO_CUT_SHORT, count=video.frames_read, limit=video.length
+                )
             )
 
-    def _problem(self, name: str, error: Exception) -> str:
+    def _problem(self, name: str, error: Exception) -> FileProblem:
         """Raises what is the fault of the model or the disk, which every file would meet."""
         if isinstance(error, UnreadablePhoto):
-            return str(error)
+            return error.problem
         if getattr(error, "errno", None) in DISK_FULL:
             raise error
+        _log.debug("%s could not be examined", name, exc_info=error)
         if isinstance(error, UserError):
+            # If the model fails on a blank image too, this raises and ends the survey.
             blank = Resized(np.zeros((2 * STRIDE, 2 * STRIDE, 3), np.uint8), 2 * STRIDE, 2 * STRIDE)
             self._model.detect_loaded(blank, self._confidence)
+            return FileProblem(name, Reason.MODEL_FAILED)
         if out_of_memory(error):
-            return f"{name} {NO_MEMORY}."
-        return f"{name} could not be examined ({error}); copy it again, or save it anew."
+            return FileProblem(name, Reason.NO_MEMORY)
+        return FileProblem(name, Reason.NOT_EXAMINED, detail=str(error))
 
 
 def _require_file(name: str, path: Path) -> None:
     """Opening a named pipe would wait for ever."""
     if not path.is_file():
-        raise UnreadablePhoto(name, "is gone or is not a file; copy it again")
-
-
-def _not_marked(name: str) -> str:
-    return (
-        f"{name} was examined, but its copy with boxes could not be written; check that the disk "
-        "has room, or give it a shorter name."
-    )
+        raise UnreadablePhoto(name, Reason.GONE)

@@ -21,59 +21,59 @@ _REPORT = re.compile(
     rb"</body>\n</html>",
     re.DOTALL,
 )
-_MISSHAPEN = (OSError, ValueError, KeyError, TypeError)
+_MALFORMED = (OSError, ValueError, KeyError, TypeError)
 
 
 def recognised(out: Path, planned: Collection[str]) -> set[str]:
     """Those that are laid out to the byte as `detect` does it, and agree with each other.
 
-    A marked picture must also be named in the tables, or be among the `planned` files.
+    A marked image must also be named in the tables, or be among the `planned` files.
     """
     try:
         text = (out / COCO).read_bytes().decode()
         results = json.loads(text)
-        found = [(each["file_name"], each["category_name"], each["score"]) for each in results]
-    except _MISSHAPEN:
+        detected = [(each["file_name"], each["category_name"], each["score"]) for each in results]
+    except _MALFORMED:
         return set()
     lines = ",".join(f"\n{json.dumps(each)}" for each in results)
     detections = _table(out / DETECTIONS, outputs.COLUMNS)
     if text != f"[{lines}\n]\n" or (detections is None and not results):
         return set()
-    own = {COCO}
-    with suppress(*_MISSHAPEN):
+    ours = {COCO}
+    with suppress(*_MALFORMED):
         rows = [(row[0], row[1], float(row[2])) for row in detections or ()]
         corners = [[float(cell) for cell in row[3:]] for row in detections or ()]
         boxes = [[x1, y1, round(x2 - x1, 2), round(y2 - y1, 2)] for x1, y1, x2, y2 in corners]
-        if detections is not None and rows == found and boxes == [r["bbox"] for r in results]:
-            own.add(DETECTIONS)
+        if detections is not None and rows == detected and boxes == [r["bbox"] for r in results]:
+            ours.add(DETECTIONS)
 
-    counts = Counter((name, kind) for name, kind, _ in found)
+    counts = Counter((name, class_name) for name, class_name, _ in detected)
     photos = _table(out / PHOTOS, outputs.PHOTO_COLUMNS)
-    cells = _table(out / SURVEY, outputs.SURVEY_COLUMNS)
+    survey_rows = _table(out / SURVEY, outputs.SURVEY_COLUMNS)
     if photos is not None and all(row[7] == str(counts[row[0], row[6]]) for row in photos):
-        own.add(PHOTOS)
-    if cells is not None:
-        own.add(SURVEY)
-    if photos is not None and cells is not None:
+        ours.add(PHOTOS)
+    if survey_rows is not None:
+        ours.add(SURVEY)
+    if photos is not None and survey_rows is not None:
         examined = Counter(place for _, place in {(row[0], (row[1], row[2])) for row in photos})
-        summed = {((row[0], row[1]), row[3]) for row in cells}
+        summed = {((row[0], row[1]), row[3]) for row in survey_rows}
         if summed != {(place, str(count)) for place, count in examined.items()}:
-            own -= {PHOTOS, SURVEY}
-    with suppress(*_MISSHAPEN):
+            ours -= {PHOTOS, SURVEY}
+    with suppress(*_MALFORMED):
         text = (out / GEOJSON).read_bytes().decode()
         if _is_our_geojson(json.loads(text), text):
-            own.add(GEOJSON)
+            ours.add(GEOJSON)
     with suppress(OSError):
         if _REPORT.fullmatch((out / REPORT).read_bytes()):
-            own.add(REPORT)
+            ours.add(REPORT)
 
     sources = {re.sub(r"#\d+$", "", name) for name, _ in counts} | {row[0] for row in photos or ()}
-    pictures = {
+    marked_files = {
         f"{outputs.MARKED}/{outputs.with_suffix(name, suffix)}"
         for name in sources
         for suffix in (".jpg", ".mp4")
     }
-    return own | {name for name in {*pictures, *planned} if _is_marked(out / name)}
+    return ours | {name for name in {*marked_files, *planned} if _is_marked(out / name)}
 
 
 def _table(path: Path, header: tuple[str, ...]) -> list[list[str]] | None:
@@ -93,7 +93,7 @@ def _is_our_geojson(content: Any, text: str) -> bool:
 
 
 def _is_marked(path: Path) -> bool:
-    """By its encoder's settings. A camera or a picture editor leaves others, and adds EXIF."""
+    """By its encoder's settings. A camera or an image editor leaves others, and adds EXIF."""
     with suppress(OSError, UnreadablePhoto):
         if path.suffix.lower() == ".mp4":
             with path.open("rb") as file:

@@ -13,6 +13,7 @@ from PIL import Image
 
 from workbench.domain.files import remove
 from workbench.imaging.decode import UnreadablePhoto, fitted
+from workbench.imaging.problems import Reason
 
 # OpenCV reads these as it loads. A playlist that poses as a video must not reach the network.
 os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = "protocol_whitelist;file"
@@ -21,35 +22,35 @@ os.environ["OPENCV_LOG_LEVEL"] = "SILENT"
 
 import cv2
 
-_MAX_SIDE, _MAX_TIME_BASE = 8190, 65535  # The limits of MPEG-4.
+_MAX_LENGTH, _MAX_TIME_BASE = 8190, 65535  # The limits of MPEG-4.
 
 
 class Video:
     def __init__(self, path: Path, name: str) -> None:
         self._name = name
-        with _as_text(path) as text:
+        with _opencv_path(path) as text:
             self._capture = cv2.VideoCapture(text, cv2.CAP_FFMPEG)
         self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         self.rate = self._capture.get(cv2.CAP_PROP_FPS)
         length = self._capture.get(cv2.CAP_PROP_FRAME_COUNT)
         self.length = int(length) if 1 <= length < math.inf else 1
-        self.read = 0
+        self.frames_read = 0
 
     @property
     def cut_short(self) -> bool:
-        """The length is only the file's estimate, so a little may lack."""
-        return self.read < 0.9 * self.length - 2
+        """The length is only the file's estimate, so a few frames may be missing."""
+        return self.frames_read < 0.9 * self.length - 2
 
     def frames(self) -> Iterator[Image.Image]:
         """Upright, as a player shows them."""
         try:
             while (frame := self._capture.read())[0]:
-                self.read += 1
+                self.frames_read += 1
                 yield Image.fromarray(cv2.cvtColor(frame[1], cv2.COLOR_BGR2RGB))
         finally:
             self._capture.release()
-        if not self.read:
-            raise UnreadablePhoto(self._name, "is damaged or is not a video; copy it again")
+        if not self.frames_read:
+            raise UnreadablePhoto(self._name, Reason.DAMAGED_VIDEO)
 
 
 class Recorder:
@@ -61,15 +62,18 @@ class Recorder:
         self._size, self._added = (0, 0), 0
         self.failed = False
 
-    def add(self, picture: Image.Image) -> None:
+    def add(self, image: Image.Image) -> None:
         if not self._added:
-            width, height = fitted(picture.size, min(max(picture.size), _MAX_SIDE))
-            self._size = width + width % 2, height + height % 2  # Colour is kept for pairs.
+            width, height = fitted(image.size, min(max(image.size), _MAX_LENGTH))
+            self._size = (
+                width + width % 2,
+                height + height % 2,
+            )  # Chroma subsampling needs even sizes.
             self._target.parent.mkdir(parents=True, exist_ok=True)
-            with _as_text(self._target) as text:
+            with _opencv_path(self._target) as text:
                 codec = self._writer.fourcc(*"mp4v")
                 self._writer.open(text, cv2.CAP_FFMPEG, codec, self._rate, self._size)
-        self._writer.write(cv2.cvtColor(np.asarray(picture.resize(self._size)), cv2.COLOR_RGB2BGR))
+        self._writer.write(cv2.cvtColor(np.asarray(image.resize(self._size)), cv2.COLOR_RGB2BGR))
         self._added += 1
 
     def close(self) -> None:
@@ -90,7 +94,7 @@ def writable_rate(rate: float) -> float:
 
 
 @contextmanager
-def _as_text(path: Path) -> Iterator[str]:
+def _opencv_path(path: Path) -> Iterator[str]:
     """A name on Linux may hold bytes that are no text. OpenCV crashes on those, so it gets a link.
 
     The path is absolute, or FFmpeg would take `10:30/a.mp4` for a protocol and an address.

@@ -15,14 +15,14 @@ from support.colour_model import CARD, tags, write_model, write_photo
 from support.factories import details, orchard
 from support.videos import film
 
-from workbench.agronomy.survey import UNKNOWN, density, incidence, wilson
+from workbench.agronomy.intervals import density, incidence, wilson
+from workbench.agronomy.survey import UNKNOWN
 from workbench.domain.errors import UserError
 from workbench.inference.batch import detect
-from workbench.inference.card import ClassErrors
-from workbench.inference.card import ModelScores as Trial
+from workbench.inference.card import ClassErrors, ModelScores
 from workbench.inference.model_file import ModelFile
 from workbench.inference.places import place_of
-from workbench.inference.sources import own_name
+from workbench.inference.sources import own_name, title_of_names
 from workbench.inference.video import Recorder, Video
 from workbench.project.labels import photos
 from workbench.project.store.folder import Project
@@ -47,7 +47,7 @@ def field(tmp_path):
 @pytest.fixture
 def model(field, tmp_path):
     mark = hashlib.sha256((field / "east" / "0.png").read_bytes()).hexdigest()[:10]
-    tested = Trial("test", 9, 0.5, 0.3, (ClassErrors(10, 2, 12, 4, 9, 1, 0, 0),) * 3)
+    tested = ModelScores("test", 9, 0.5, 0.3, (ClassErrors(10, 2, 12, 4, 9, 1, 0, 0),) * 3)
     card = replace(CARD, healthy=(GREEN,), trained_on=(mark,), tested=tested)
     return write_model(tmp_path / "vine.onnx", card.to_metadata())
 
@@ -196,7 +196,7 @@ def test_every_table_tells_excel_that_it_is_utf_8(model, field, tmp_path):
     ],
 )
 def test_a_drives_root_has_a_title_and_is_no_block(root, title):
-    assert own_name(root) == title
+    assert title_of_names([own_name(root)]) == title
     assert place_of("DCIM/a.jpg", root / "DCIM/a.jpg", None) == (UNKNOWN, UNKNOWN)
     assert place_of("east/a.jpg", root / "east/a.jpg", None) == ("east", UNKNOWN)
 

@@ -5,21 +5,24 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import Row, func, select
 
 from workbench.agronomy.survey import UNKNOWN, SurveyedPhoto
+from workbench.domain import codec
+from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
 from workbench.domain.files import STAGING, file_name, unused
 from workbench.domain.progress import Progress, no_progress
 from workbench.domain.staging import recover
+from workbench.imaging.problems import FileProblem
 from workbench.inference import batch, outputs
 from workbench.inference.batch import Options, ReportWriter, Summary
 from workbench.inference.card import ModelCard
 from workbench.inference.predictor import PhotoDetections
-from workbench.inference.sources import title_of
-from workbench.project.dataset.snapshots import packed, unpacked
+from workbench.inference.sources import TITLE_NAMES, source_names, title_of_names
 from workbench.project.exchange.importing import plan
 from workbench.project.exchange.importing.sources import ImportSource
 from workbench.project.exchange.importing.store import store
@@ -34,7 +37,20 @@ class StoredSurvey:
     model: str
     """The model file's name."""
     summary: Summary
-    found: Sequence[PhotoDetections]
+    detections: Sequence[PhotoDetections]
+
+
+@dataclass(frozen=True)
+class _Totals:
+    """A survey's `totals` column."""
+
+    photos: int
+    frames: int
+    detections: int
+    problems: list[FileProblem | str]
+    """An older survey has sentences."""
+    sources: tuple[str, ...] = ()
+    """The names of the folders and files that were surveyed. An older survey has only its title."""
 
 
 def prepare_folder(project: Project, sources: Sequence[Path]) -> Path:
@@ -44,7 +60,8 @@ def prepare_folder(project: Project, sources: Sequence[Path]) -> Path:
         with suppress(UserError, OSError):  # Another window is at work in it, or it holds results.
             recover(staging.parent)
             staging.parent.rmdir()
-    return unused(parent / file_name(f"{date.today()} {title_of(sources)[:60]}"))
+    names = ", ".join(source_names(sources[:TITLE_NAMES]))
+    return unused(parent / file_name(f"{date.today()} {names[:60]}"))
 
 
 def make(
@@ -54,40 +71,58 @@ def make(
     out: Path,
     options: Options,
     progress: Progress = no_progress,
-    tell: Callable[[PhotoDetections], None] = lambda _: None,
+    on_photo: Callable[[PhotoDetections], None] = lambda _: None,
 ) -> tuple[int, Summary]:
     """Photos that the project has take their block and date from it."""
-    known = select(photos.c.hash, photos.c.site, photos.c.block, func.date(photos.c.taken_at))
+    place_query = select(photos.c.hash, photos.c.site, photos.c.block, func.date(photos.c.taken_at))
     with project.reading() as db:
         places = {
             digest: ("/".join(filter(None, (site, block))), day or "")
-            for digest, site, block, day in db.execute(known)
+            for digest, site, block, day in db.execute(place_query)
         }
     rows = []
 
-    def keep(found: PhotoDetections) -> None:
-        one = found.examined
-        latitude, longitude = one.position or (None, None)
-        about = {"name": _storable(one.name), "block": _storable(one.block), "day": one.day}
-        about |= {"path": _storable(str(found.path)), "hash": found.digest}
-        more = {"latitude": latitude, "longitude": longitude, "trained": one.trained}
-        rows.append({**about, **more, "width": found.width, "boxes": packed(found.boxes)})
-        tell(found)
+    def add_row(detections: PhotoDetections) -> None:
+        photo = detections.examined
+        latitude, longitude = photo.position or (None, None)
+        rows.append(
+            {
+                "name": _storable(photo.name),
+                "block": _storable(photo.block),
+                "day": photo.day,
+                "path": _storable(str(detections.path)),
+                "hash": detections.digest,
+                "latitude": latitude,
+                "longitude": longitude,
+                "trained": photo.trained,
+                "width": detections.width,
+                "boxes": codec.pack(detections.boxes),
+            }
+        )
+        on_photo(detections)
 
-    summary = batch.detect(model, sources, out, replace(options, places=places), progress, keep)
+    summary = batch.detect(
+        model, sources, out, replace(options, places=places), progress=progress, on_photo=add_row
+    )
     inside = out.resolve().is_relative_to(project.folder)
+    names = tuple(map(_storable, source_names(sources)))
+    totals = _Totals(
+        photos=summary.photos,
+        frames=summary.frames,
+        detections=summary.detections,
+        problems=summary.problems,
+        sources=names,
+    )
     row = {
         "created_at": datetime.now(),
-        "title": _storable(title_of(sources)),
+        "title": ", ".join(names[:TITLE_NAMES]),
         "model": _storable(model.name),
         "card": replace(summary.card, trained_on=()).to_metadata(),
         "confidence": summary.confidence,
         "folder": _storable(
             str(out.resolve().relative_to(project.folder) if inside else out.resolve())
         ),
-        "totals": {
-            name: getattr(summary, name) for name in ("photos", "frames", "detections", "problems")
-        },
+        "totals": codec.to_plain(totals),
     }
     with project.writing() as db:
         number: int = db.execute(surveys.insert().returning(surveys.c.id), row).scalar_one()
@@ -100,42 +135,65 @@ def listed(project: Project) -> dict[int, str]:
     """The newest first."""
     with project.reading() as db:
         rows = db.execute(
-            select(*surveys.c["id", "title", "created_at"]).order_by(surveys.c.id.desc())
+            select(*surveys.c["id", "title", "totals", "created_at"]).order_by(surveys.c.id.desc())
         )
-        return {number: f"{title}, {made:%Y-%m-%d %H:%M}" for number, title, made in rows}
+        return {row.id: f"{_title(row)}, {row.created_at:%Y-%m-%d %H:%M}" for row in rows}
 
 
 def load(project: Project, number: int) -> StoredSurvey:
-    own = (
+    photo_query = (
         select(survey_photos)
         .where(survey_photos.c.survey_id == number)
         .order_by(survey_photos.c.id)
     )
     with project.reading() as db:
-        head = db.execute(select(surveys).where(surveys.c.id == number)).one()
-        rows = db.execute(own).all()
-    card, found = ModelCard.from_metadata(head.card, head.model), []
+        survey = db.execute(select(surveys).where(surveys.c.id == number)).one()
+        rows = db.execute(photo_query).all()
+    card, detections = ModelCard.from_metadata(survey.card, survey.model), []
     for row in rows:
-        boxes = unpacked(row.boxes)
+        boxes = codec.unpack(row.boxes, Boxes)
         position = None if row.latitude is None else (row.latitude, row.longitude)
         counts = tuple(np.bincount(boxes.classes, minlength=len(card.classes)).tolist())
-        examined = SurveyedPhoto(row.name, row.block, row.day, position, row.trained, counts)
-        found.append(
-            PhotoDetections(examined, Path(row.path), row.hash, row.width, boxes, card.classes)
+        examined = SurveyedPhoto(
+            name=row.name,
+            block=row.block,
+            day=row.day,
+            position=position,
+            trained=row.trained,
+            counts=counts,
         )
-    examined_all = [each.examined for each in found]
+        detections.append(
+            PhotoDetections(
+                examined=examined,
+                path=Path(row.path),
+                digest=row.hash,
+                width=row.width,
+                boxes=boxes,
+                classes=card.classes,
+            )
+        )
+    totals = codec.from_plain(survey.totals, _Totals)
     summary = Summary(
-        card, head.confidence, project.folder / head.folder, examined_all, **head.totals
+        card=card,
+        confidence=survey.confidence,
+        out=project.folder / survey.folder,
+        examined=[each.examined for each in detections],
+        photos=totals.photos,
+        frames=totals.frames,
+        detections=totals.detections,
+        problems=totals.problems,
     )
-    return StoredSurvey(number, head.title, head.model, summary, found)
+    return StoredSurvey(
+        number=number, title=_title(survey), model=survey.model, summary=summary, found=detections
+    )
 
 
-def add_report(project: Project, kept: StoredSurvey, write: ReportWriter) -> Path:
+def add_report(project: Project, stored: StoredSurvey, write: ReportWriter) -> Path:
     """Beside the survey's tables, or in the project if those have gone or been replaced."""
-    out = kept.summary.out
-    if not outputs.holds_survey(out, kept.summary.survey):
-        out = project.folder / "surveys" / f"Report {kept.number}"
-    return batch.add_report(kept.summary, out, write)
+    out = stored.summary.out
+    if not outputs.holds_survey(out, stored.summary.survey):
+        out = project.folder / "surveys" / f"Report {stored.number}"
+    return batch.add_report(stored.summary, out, write)
 
 
 def import_photos(
@@ -155,6 +213,10 @@ def import_photos(
                 db.execute(photos.update().where(same, unplaced).values(block=each.examined.block))
             ids += db.scalars(select(photos.c.id).where(same)).all()
     return ids, report.problems
+
+
+def _title(row: Row[Any]) -> str:
+    return title_of_names(codec.from_plain(row.totals, _Totals).sources) or str(row.title)
 
 
 def _storable(text: str) -> str:

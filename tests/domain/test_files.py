@@ -157,4 +157,4 @@ def test_a_folder_that_cannot_be_listed_and_a_link_to_itself_are_reported(tmp_pa
     monkeypatch.setattr(os, "scandir", scandir)
     problems = []
     assert list(walk(tmp_path, on_problem=problems.append)) == [tmp_path / "east" / "a.jpg"]
-    assert [Path(each.split(" cannot")[0]).name for each in problems] == ["north", "west"]
+    assert [Path(each.name).name for each in problems] == ["north", "west"]

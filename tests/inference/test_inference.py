@@ -144,7 +144,7 @@ def test_a_folder_becomes_a_csv_and_a_damaged_photo_is_skipped(model, tmp_path):
     (folder / "north" / "a.jpg").write_bytes(b"not a photo")
     (folder / "notes.txt").write_text("rain")
     seen = []
-    summary = detect(model.path, [folder], tmp_path / "out" / "today", found=seen.append)
+    summary = detect(model.path, [folder], tmp_path / "out" / "today", on_photo=seen.append)
 
     assert (summary.photos, summary.detections) == (8, 2)
     assert [problem.split()[0] for problem in summary.problems] == ["north/a.jpg"]

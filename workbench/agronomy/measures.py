@@ -15,7 +15,7 @@ class Counts:
     boxes: Floats
     """In each photo."""
     organs: Floats | None
-    """The healthy and diseased boxes of the same organ in each photo; None if it has no incidence."""
+    """Each photo's healthy and diseased boxes of the same organ; None without an incidence."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from pathlib import Path
 from workbench.cli.arguments import parse
 from workbench.cli.terminal import ending_tidily, open_closed_streams, say, write
 from workbench.domain.errors import Cancelled, UserError, error_message
-from workbench.domain.i18n import tr, tr_n
+from workbench.domain.i18n import tr
 
 _WINDOWS_LINK_LOOP = 1921  # ERROR_CANT_RESOLVE_FILENAME
 

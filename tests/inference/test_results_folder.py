@@ -111,7 +111,7 @@ def test_a_refusal_comes_before_any_work_and_again_after_it(survey, model, out, 
     def save_meanwhile(_):
         write(out / "photos.csv", "mine")
 
-    for found in (save_meanwhile, pytest.fail):
+    for on_photo in (save_meanwhile, pytest.fail):
         with pytest.raises(UserError, match=r"photos\.csv is your own"):
             detect(model, [tmp_path / "june"], out, on_photo=on_photo)
         assert held(out) == {"photos.csv": b"mine"}
@@ -140,7 +140,7 @@ def test_a_table_that_excel_opens_meanwhile_leaves_the_earlier_set_whole(
         return replace(source, target)
 
     monkeypatch.setattr(files, "_RETRY_SECONDS", ())
-    for found in (lambda _: monkeypatch.setattr(Path, "replace", refusing), pytest.fail):
+    for on_photo in (lambda _: monkeypatch.setattr(Path, "replace", refusing), pytest.fail):
         with pytest.raises(UserError, match=r"survey\.csv .* in use"):
             detect(model, [tmp_path / "june"], out, Options(marked=True), on_photo=on_photo)
         assert held(out) == before

@@ -30,7 +30,7 @@ def open_closed_streams() -> None:
 
 def write(stream: TextIO, text: str) -> OSError | None:
     """Write and flush. A stream that fails is redirected to the null device, and the error is returned."""
-    encoding = stream.encoding or "utf-8"  # A Windows pipe's code page lacks most letters.
+    encoding = stream.encoding or "utf-8"  # A Windows pipe lacks most letters.
     try:
         if text:
             stream.write(text.encode(encoding, "backslashreplace").decode(encoding))

@@ -38,6 +38,11 @@ from workbench.worker.predict import raw_outputs
 from workbench.worker.weights import load_network
 
 
+def flattened(boxes):
+    """As `expected.json` has them."""
+    return np.column_stack([boxes.xyxy, boxes.classes, boxes.scores, boxes.ignore]).ravel().tolist()
+
+
 def everything_in(folder):
     project, model = folder / "project", ModelFile(folder / "model.onnx")
     with Project(project) as opened:
@@ -56,8 +61,8 @@ def everything_in(folder):
             "card": [model.card.classes, model.card.tested.photos, len(model.card.trained_on)],
         }
     scores = [run["map50"] for run in orchard("compare", project, 1, 2)["runs"]]
-    found = model.detect(min((project / "photos").iterdir()), 0.1)[:3].rows().ravel().tolist()
-    return json.loads(json.dumps(read)), [*scores, *found]
+    detections = model.detect(min((project / "photos").iterdir()), 0.1)
+    return json.loads(json.dumps(read)), [*scores, *flattened(detections[:3])]
 
 
 def layout_of(detector, switches):
@@ -97,8 +102,8 @@ def test_stored_labels_splits_and_an_int8_file_are_as_they_were(unfinished):
     with Project(project) as opened:
         assert [[c.name, c.healthy] for c in classes.listed(opened)] == expected["classes"]
         assert [run.state for run in runs.listed(opened)] == expected["states"]
-    found = ModelFile(folder / "int8.onnx").detect(min((project / "photos").iterdir()), 0.1)
-    assert found[:1].rows().ravel().tolist() == pytest.approx(expected["int8"], abs=0.5)
+    detections = ModelFile(folder / "int8.onnx").detect(min((project / "photos").iterdir()), 0.1)
+    assert flattened(detections[:1]) == pytest.approx(expected["int8"], abs=0.5)
 
 
 def test_a_stored_checkpoint_resumes_and_a_stored_pack_comes_back(unfinished):

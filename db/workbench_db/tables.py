@@ -29,27 +29,27 @@ metadata = MetaData(
 )
 
 
-def _numbered(name: str, *parts: Any) -> Table:
+def _autoincrementing(name: str, *columns: Any) -> Table:
     """A table that never gives out an id twice, so that undo can bring a row back under its own."""
     key = Column("id", Integer, primary_key=True)
-    return Table(name, metadata, key, *parts, sqlite_autoincrement=True)
+    return Table(name, metadata, key, *columns, sqlite_autoincrement=True)
 
 
 def _flag(name: str) -> Column[bool]:
     return Column(name, Boolean, nullable=False, server_default="0")
 
 
-def _words(name: str) -> Column[str]:
+def _text(name: str) -> Column[str]:
     return Column(name, Text, nullable=False, server_default="")
 
 
-settings = _numbered(
+settings = _autoincrementing(
     "settings",
     Column("key", Text, nullable=False, unique=True),
     Column("value", JSON, nullable=False),
 )
 
-photos = _numbered(
+photos = _autoincrementing(
     "photos",
     Column("hash", Text, nullable=False, unique=True),
     Column("file", Text, nullable=False),  # below photos/
@@ -65,9 +65,9 @@ photos = _numbered(
     Column("taken_at", DateTime),
     Column("latitude", Float),
     Column("longitude", Float),
-    _words("site"),
-    _words("block"),
-    _words("stage"),
+    _text("site"),
+    _text("block"),
+    _text("stage"),
     _flag("edited"),  # a person changed its labels here
     _flag("disputed"),  # an import had two sets of labels for it
     _flag("removed"),  # the row and the file stay, for undo and for snapshots
@@ -81,19 +81,19 @@ links = Table(
     Column("overlap", Float, nullable=False),
 )
 
-classes = _numbered(
+classes = _autoincrementing(
     "classes",
     Column("name", Text, nullable=False),
     Column("colour", Text, nullable=False),
-    _words("eppo"),
+    _text("eppo"),
     Column("kind", Text, nullable=False, server_default="object"),  # a ClassKind
-    _words("organ"),
+    _text("organ"),
     _flag("removed"),
     Column("merged_into", ForeignKey("classes.id")),
     *authorship.columns(),
 )
 
-boxes = _numbered(
+boxes = _autoincrementing(
     "boxes",
     Column("photo_id", ForeignKey("photos.id"), nullable=False),
     Column("class_id", ForeignKey("classes.id"), nullable=False),
@@ -101,7 +101,7 @@ boxes = _numbered(
     _flag("ignore"),
     Column("origin", Text, nullable=False),  # drawn, imported or accepted
     Column("run_id", ForeignKey("runs.id")),  # the run that suggested an accepted box
-    _words("model"),  # the id of whatever suggested it, also where that was no run
+    _text("model"),  # the id of whatever suggested it, also where that was no run
     _flag("confirmed"),  # a person has dismissed a label issue about it
     Column("outline", LargeBinary),  # an Outline, packed by the codec
     *authorship.columns(),
@@ -109,13 +109,13 @@ boxes = _numbered(
     Index(None, "class_id", "photo_id", "ignore"),
 )
 
-decisions = _numbered(
+decisions = _autoincrementing(
     "decisions",  # where a suggestion was accepted or rejected, and none is made again
     Column("photo_id", ForeignKey("photos.id"), nullable=False, index=True),
     *(Column(corner, Float, nullable=False) for corner in ("x1", "y1", "x2", "y2")),
 )
 
-snapshots = _numbered(
+snapshots = _autoincrementing(
     "snapshots",
     Column("created_at", DateTime, nullable=False),
     Column("digest", Text, nullable=False, unique=True),
@@ -133,18 +133,18 @@ snapshot_photos = Table(
     Column("box_count", Integer, nullable=False, server_default="0"),
 )
 
-runs = _numbered(
+runs = _autoincrementing(
     "runs",
     Column("snapshot_id", ForeignKey("snapshots.id"), nullable=False),
     Column("title", Text, nullable=False),
     Column("recipe", JSON, nullable=False),
     Column("state", Text, nullable=False),
     Column("start", JSON, nullable=False),  # {"title", "suffix", "weights": [{...}], "run"}
-    _words("plan"),
-    _words("message"),
+    _text("plan"),
+    _text("message"),
     Column("started_at", DateTime, nullable=False),
     Column("seconds", Float),
-    _words("device"),
+    _text("device"),
     Column("parameters", Integer),
     Column("best_epoch", Integer),  # null until weights are on disk
     Column("threshold", Float),
@@ -172,7 +172,7 @@ detections = Table(
     Column("boxes", LargeBinary, nullable=False),  # as in snapshot_photos
 )
 
-exports = _numbered(
+exports = _autoincrementing(
     "exports",
     Column("run_id", ForeignKey("runs.id"), nullable=False),
     Column("path", Text, nullable=False),
@@ -180,7 +180,7 @@ exports = _numbered(
     Column("box_difference", Float, nullable=False),  # pixels between the file's boxes and torch's
 )
 
-surveys = _numbered(
+surveys = _autoincrementing(
     "surveys",
     Column("created_at", DateTime, nullable=False),
     Column("title", Text, nullable=False),
@@ -191,7 +191,7 @@ surveys = _numbered(
     Column("totals", JSON, nullable=False),  # {"photos", "frames", "detections", "problems"}
 )
 
-survey_photos = _numbered(
+survey_photos = _autoincrementing(
     "survey_photos",
     Column("survey_id", ForeignKey("surveys.id"), nullable=False, index=True),
     *(Column(name, Text, nullable=False) for name in ("name", "path", "hash", "block", "day")),

@@ -78,8 +78,8 @@ def split_set(folder, names=("rot", "mildew"), train=4, val=4, test=12):
     """Like `yolo_set`, with a split. The test photos come first."""
     write(folder / "classes.txt", "\n".join(names))
     first = 0
-    for side, count in (("test", test), ("val", val), ("train", train)):
-        yolo_set(folder / side, count, names, first)
+    for split, count in (("test", test), ("val", val), ("train", train)):
+        yolo_set(folder / split, count, names, first)
         first += count
     return folder
 

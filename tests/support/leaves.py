@@ -13,14 +13,14 @@ def leaf(seed):
     return Image.fromarray(draw_leaf(np.random.default_rng(seed), (320, 240))[0])
 
 
-def sides(folder):
+def splits(folder):
     """Where each photo is for training: None if it is left out."""
     names = {each.id: name for name, each in details(folder).items()}
     with Project(folder) as project:
         return {names[p.id]: p.split for p in snapshots.split_and_read(project).snapshot.photos}
 
 
-def labelled(path, picture):
+def labelled(path, image):
     write(path.with_suffix(".txt"), "0 .5 .5 .5 .5")
-    picture.save(path)
+    image.save(path)
     return path

@@ -7,7 +7,9 @@ from pathlib import Path
 from workbench.cli.terminal import Outcome, progress_line
 from workbench.domain.errors import UserError
 from workbench.domain.files import DATABASE
-from workbench.domain.words import counted
+from workbench.domain.i18n import tr, tr_n
+
+_MOST_NAMES = 5
 
 
 def sample(arguments: Namespace) -> Outcome:
@@ -15,7 +17,12 @@ def sample(arguments: Namespace) -> Outcome:
 
     with progress_line() as progress:
         report = make(arguments.project, progress)
-    text = f"Made {arguments.project} with {report.photos} vine leaves that were drawn by code."
+    text = tr_n(
+        "Made {project} with {count} vine leaf that was drawn by code.",
+        "Made {project} with {count} vine leaves that were drawn by code.",
+        report.photos,
+        project=arguments.project,
+    )
     return text, asdict(report)
 
 
@@ -30,14 +37,17 @@ def restore(arguments: Namespace) -> Outcome:
         if arguments.list:
             return _list_backups(folder)
         if arguments.backup is None and schema.is_sound(folder / DATABASE):
-            raise UserError(
-                f"The database of {folder} is sound, so it stays; to go back all the same, name "
-                f"a backup after the project.\n{_list_backups(folder)[0]}"
+            refusal = tr(
+                "The database of {folder} is sound, so it stays; to go back all the same, name "
+                "a backup after the project.",
+                folder=folder,
             )
+            raise UserError(f"{refusal}\n{_list_backups(folder)[0]}")
     done = restoring.restore(folder, arguments.backup)
-    text = f"Went back to the backup of {backups.made_at(done.backup)}."
+    text = tr("Went back to the backup of {time}.", time=backups.made_at(done.backup))
     if done.previous is not None:
-        text += f" To take that back, run: {_restore_command(folder, done.previous.name)}"
+        command = _restore_command(folder, done.previous.name)
+        text += " " + tr("To take that back, run: {command}", command=command)
     return text, {"backup": str(done.backup), "previous": done.previous and str(done.previous)}
 
 
@@ -45,19 +55,32 @@ def _list_backups(folder: Path) -> Outcome:
     from workbench.project.store import backups
 
     if not folder.is_dir():
-        raise UserError(f"{folder} is not a project; choose the folder that holds {DATABASE}.")
-    found = backups.listed(folder)
-    width = max((len(each.name) for each in found), default=0)
+        raise UserError(
+            tr(
+                "{folder} is not a project; choose the folder that holds {file}.",
+                folder=folder,
+                file=DATABASE,
+            )
+        )
+    sound = backups.listed(folder)
+    width = max((len(each.name) for each in sound), default=0)
     lines = [
-        f"{each.name:{width}}  {counted(each.photos, 'photo')}, {each.done:,} done, "
-        f"{counted(each.boxes, 'box')}"
-        for each in found
+        f"{each.name:{width}}  "
+        + ", ".join(
+            (
+                tr_n("{count} photo", "{count} photos", each.photos),
+                tr_n("{count} done", "{count} done", each.done),
+                tr_n("{count} box", "{count} boxes", each.boxes),
+            )
+        )
+        for each in sound
     ]
-    return "\n".join(lines) or "It has no sound backup.", {"backups": list(map(asdict, found))}
+    text = "\n".join(lines) or tr("It has no sound backup.")
+    return text, {"backups": list(map(asdict, sound))}
 
 
 def _restore_command(folder: Path, backup: str) -> str:
-    return f'orchard restore "{folder}" {backup}'
+    return f'orchard restore "{folder}" {backup}'  # not translated
 
 
 def import_(arguments: Namespace) -> Outcome:
@@ -80,13 +103,21 @@ def import_(arguments: Namespace) -> Outcome:
         backups.back_up_if_changed(project)
     if report.only_listed:
         report.notes.append(
-            f"Listed without any box, and so unlabelled: {counted(report.only_listed, 'photo')}. "
-            "If they were looked at and are healthy, import again with --listed-healthy."
+            tr_n(
+                "Listed without any box, and so unlabelled: {count} photo. "
+                "If it was looked at and is healthy, import again with --listed-healthy.",
+                "Listed without any box, and so unlabelled: {count} photos. "
+                "If they were looked at and are healthy, import again with --listed-healthy.",
+                report.only_listed,
+            )
         )
     if report.backup:
         report.notes.append(
-            "A backup holds the labels from before this import. To go back to it, run: "
-            + _restore_command(arguments.project, report.backup)
+            tr(
+                "A backup holds the labels from before this import. To go back to it, run: "
+                "{command}",
+                command=_restore_command(arguments.project, report.backup),
+            )
         )
     return "\n".join([*report.problems, *report.notes, report.summary]), asdict(report)
 
@@ -106,11 +137,13 @@ def check(arguments: Namespace) -> Outcome:
     from workbench.project.store.folder import Project
 
     with Project(arguments.project) as project, progress_line() as progress:
-        found = health.check(project, progress)
-        about = photos.details(project, [photo for each in found for photo in each.photos])
+        findings = health.check(project, progress)
+        details = photos.details(project, [photo for each in findings for photo in each.photos])
     lines, listed = [], []
-    for each in found:
-        names = [about[photo].name for photo in each.photos]
+    for each in findings:
+        names = [details[photo].name for photo in each.photos]
         listed.append({"kind": each.kind, "photos": names, "message": each.text})
-        lines += [each.text, *(f"  {name}" for name in names[:5]), *["  …"] * (len(names) > 5)]
-    return "\n".join(lines) or "Nothing is amiss.", {"findings": listed}
+        lines += [each.text, *(f"  {name}" for name in names[:_MOST_NAMES])]
+        if len(names) > _MOST_NAMES:
+            lines.append("  …")
+    return "\n".join(lines) or tr("Nothing is amiss."), {"findings": listed}

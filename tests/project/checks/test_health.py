@@ -7,22 +7,22 @@ from support.factories import contents, details, orchard, write
 from support.leaves import labelled, leaf
 
 from workbench.dataset import balance, health
-from workbench.project.checks.health import KEEP, check
+from workbench.project.checks.health import check
 from workbench.project.store.folder import Project
 from workbench.project.store.undo import History
 from workbench_db import tables
 
 
-def ailing_set(source):
+def flawed_set(source):
     write(source / "classes.txt", "black rot\nblak rot\nesca")
-    pictures = {f"good {n}": leaf(n) for n in range(30)} | {
+    images = {f"good {n}": leaf(n) for n in range(30)} | {
         "copy": ImageOps.mirror(leaf(0)),
         "quarrel": ImageOps.mirror(leaf(1)),
         "soft": leaf(40).filter(ImageFilter.GaussianBlur(3)),
         "night": ImageEnhance.Brightness(leaf(41)).enhance(0.15),
     }
-    for name, picture in pictures.items():
-        labelled(source / f"{name}.jpg", picture)
+    for name, image in images.items():
+        labelled(source / f"{name}.jpg", image)
     write(source / "quarrel.txt", "2 .5 .5 .5 .5")
     write(source / "good 2.txt", "0 .5 .5 .5 .5\n0 .501 .5 .5 .5")
     write(source / "good 3.txt", "0 .5 .5 .5 .5\n0 .1 .1 .005 .005")
@@ -31,20 +31,20 @@ def ailing_set(source):
 
 
 @pytest.fixture
-def ailing(tmp_path):
+def flawed(tmp_path):
     """Every photo trains, so every remedy applies."""
-    orchard("import", tmp_path / "p", ailing_set(tmp_path / "in"))
+    orchard("import", tmp_path / "p", flawed_set(tmp_path / "in"))
     move_to(tmp_path / "p", "train")
     return tmp_path / "p"
 
 
-def move_to(folder, side, *conditions):
+def move_to(folder, split, *conditions):
     with Project(folder) as project, project.writing() as db:
-        db.execute(tables.photos.update().where(*conditions).values(split=side))
+        db.execute(tables.photos.update().where(*conditions).values(split=split))
 
 
-def test_each_ailment_is_found_with_its_photos(ailing):
-    found = {each["kind"]: set(each["photos"]) for each in orchard("check", ailing)["findings"]}
+def test_each_flaw_is_found_with_its_photos(flawed):
+    found = {each["kind"]: set(each["photos"]) for each in orchard("check", flawed)["findings"]}
     assert found.pop("too-few-to-train") == {"quarrel.jpg"}
     found.pop("too-few-to-score", None)
     assert found == {
@@ -59,31 +59,31 @@ def test_each_ailment_is_found_with_its_photos(ailing):
     }
 
 
-def test_each_remedy_clears_its_finding_and_can_be_undone(ailing):
-    before = contents(ailing)
-    with Project(ailing) as project:
+def test_each_remedy_clears_its_finding_and_can_be_undone(flawed):
+    before = contents(flawed)
+    with Project(flawed) as project:
         history = History(project)
         for finding in filter(lambda each: each.apply_fix, check(project)):
             finding.apply_fix(history)
         assert not [finding for finding in check(project) if finding.apply_fix]
         while history.undo():
             pass
-    assert contents(ailing) == before
+    assert contents(flawed) == before
 
 
-@pytest.mark.parametrize("side", ["val", "test"])
-def test_no_remedy_makes_scored_photos_easier_even_if_it_was_worked_out_before(ailing, side):
-    before = contents(ailing)
-    with Project(ailing) as project:
+@pytest.mark.parametrize("split", ["val", "test"])
+def test_no_remedy_makes_scored_photos_easier_even_if_it_was_worked_out_before(flawed, split):
+    before = contents(flawed)
+    with Project(flawed) as project:
         stale = [each for each in check(project) if each.kind != "similar-class-names"]
-        move_to(ailing, side)
+        move_to(flawed, split)
         fresh = [
             each for each in check(project) if each.kind in {f.kind for f in stale if f.apply_fix}
         ]
-        assert [each.remedy for each in fresh] == [KEEP] * 6
+        assert [(each.remedy, each.can_act) for each in fresh] == [("Keep them", False)] * 6
         for finding in filter(lambda each: each.apply_fix, stale):
             finding.apply_fix(History(project))
-    assert contents(ailing) == before
+    assert contents(flawed) == before
 
 
 def test_of_two_copies_the_test_photo_is_kept_though_the_other_is_larger(tmp_path):

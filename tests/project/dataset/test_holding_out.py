@@ -12,7 +12,7 @@ from workbench.project.store.folder import Project
 from workbench.project.store.undo import History
 
 
-def sides_by(folder, key=lambda each: each.name.split("/")[0]):
+def splits_by(folder, key=lambda each: each.name.split("/")[0]):
     found = defaultdict(set)
     for each in details(folder).values():
         if each.status == Status.DONE:
@@ -20,10 +20,10 @@ def sides_by(folder, key=lambda each: each.name.split("/")[0]):
     return found
 
 
-def whole(found, side):
-    """Those that are on this side, none of which may be on another too."""
-    names = [name for name, own in found.items() if side in own]
-    assert all(found[name] == {side} for name in names)
+def whole(found, split):
+    """Those that are on this split, none of which may be on another too."""
+    names = [name for name, own in found.items() if split in own]
+    assert all(found[name] == {split} for name in names)
     return names
 
 
@@ -35,14 +35,14 @@ def blocks(folder, count, size, first=0):
 
 def test_whole_blocks_are_held_out_and_later_photos_follow_them(tmp_path):
     orchard("import", tmp_path / "p", blocks(tmp_path / "in", 7, 4))
-    before = sides_by(tmp_path / "p")
-    assert [len(whole(before, side)) for side in Split] == [5, 1, 1]
+    before = splits_by(tmp_path / "p")
+    assert [len(whole(before, split)) for split in Split] == [5, 1, 1]
     for n in range(7):
         yolo_set(tmp_path / "later" / f"row {n}", 1, first=100 + n)
     orchard("import", tmp_path / "p", blocks(tmp_path / "later", 7, 4, first=7))
-    after = sides_by(tmp_path / "p")
+    after = splits_by(tmp_path / "p")
     assert after | before == after
-    assert [len(whole(after, side)) for side in Split] == [10, 2, 2]
+    assert [len(whole(after, split)) for split in Split] == [10, 2, 2]
 
 
 def test_without_blocks_whole_dates_are_held_out(tmp_path):
@@ -50,20 +50,20 @@ def test_without_blocks_whole_dates_are_held_out(tmp_path):
         photo(tmp_path / "in" / f"{n}.jpg", n, taken=f"2026:06:0{1 + n % 4} 09:{n:02}:00")
         write(tmp_path / "in" / f"{n}.txt", "0 .5 .5 .5 .5")
     orchard("import", tmp_path / "p", tmp_path / "in")
-    assert len(whole(sides_by(tmp_path / "p", lambda each: each.taken_at.day), "test")) == 1
+    assert len(whole(splits_by(tmp_path / "p", lambda each: each.taken_at.day), "test")) == 1
 
 
-@pytest.mark.parametrize("kind", ["a class each", "one huge", "copies"])
-def test_folders_that_would_make_a_poor_test_are_dealt_by_groups(tmp_path, kind):
+@pytest.mark.parametrize("case", ["a class each", "one huge", "copies"])
+def test_folders_that_would_make_a_poor_test_are_split_by_groups(tmp_path, case):
     source = tmp_path / "in"
     for n in range(36):
-        folder = max(n - 33, 0) if kind == "one huge" else n % 3
-        path = photo(source / f"f{folder}" / f"{n}.jpg", n // 3 if kind == "copies" else n)
-        if kind == "copies":
+        folder = max(n - 33, 0) if case == "one huge" else n % 3
+        path = photo(source / f"f{folder}" / f"{n}.jpg", n // 3 if case == "copies" else n)
+        if case == "copies":
             ImageOps.scale(Image.open(path), 1 + folder / 10).save(path)
-        write(path.with_suffix(".txt"), f"{folder if kind == 'a class each' else 0} .5 .5 .5 .5")
+        write(path.with_suffix(".txt"), f"{folder if case == 'a class each' else 0} .5 .5 .5 .5")
     orchard("import", tmp_path / "p", source)
-    assert sides_by(tmp_path / "p")["f0"] == set(Split)
+    assert splits_by(tmp_path / "p")["f0"] == set(Split)
 
 
 def test_labelling_block_after_block_trains_at_once_and_tests_on_a_whole_block(tmp_path):
@@ -82,19 +82,19 @@ def test_labelling_block_after_block_trains_at_once_and_tests_on_a_whole_block(t
             assert now | given == now
             given = now
             if count == 10:
-                assert sides_by(tmp_path / "p") == {"row 0": {"train", "val"}}
-    assert whole(sides_by(tmp_path / "p"), "test") == ["row 1"]
+                assert splits_by(tmp_path / "p") == {"row 0": {"train", "val"}}
+    assert whole(splits_by(tmp_path / "p"), "test") == ["row 1"]
 
 
-def test_a_split_that_was_drawn_by_lot_stays_until_the_user_splits_again(tmp_path):
+def test_a_split_that_was_drawn_at_random_stays_until_the_user_splits_again(tmp_path):
     orchard("import", tmp_path / "p", blocks(tmp_path / "in", 4, 6))
     with Project(tmp_path / "p") as project:
         splitting.split_again(History(project), splitting.Scheme(by_lot=True))
         project.set_setting("split", {"shares": [0.7, 0.15, 0.15], "seed": 0, "hold_out": None})
     before = {name: each.split for name, each in details(tmp_path / "p").items()}
-    assert {"test"} not in sides_by(tmp_path / "p").values()
+    assert {"test"} not in splits_by(tmp_path / "p").values()
     orchard("import", tmp_path / "p", blocks(tmp_path / "later", 2, 6, first=4))
-    assert all(details(tmp_path / "p")[name].split == side for name, side in before.items())
+    assert all(details(tmp_path / "p")[name].split == split for name, split in before.items())
     with Project(tmp_path / "p") as project:
         splitting.split_again(History(project), splitting.Scheme())
-    assert len(whole(sides_by(tmp_path / "p"), "test")) == 1
+    assert len(whole(splits_by(tmp_path / "p"), "test")) == 1

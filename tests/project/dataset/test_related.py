@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageOps
 from support.altered_copies import CHANGES
 from support.factories import details, orchard, yolo_set
-from support.leaves import labelled, leaf, sides
+from support.leaves import labelled, leaf, splits
 
 from workbench.dataset import duplicates, related
 from workbench.dataset.neighbours import Link
@@ -17,9 +17,9 @@ from workbench.project.store.folder import Project
 from workbench.project.store.undo import History
 
 
-def grouped(pictures):
-    found = duplicates.links([fingerprint(each) for each in pictures], np.ones(len(pictures), bool))
-    return related.groups([PurePosixPath("a.jpg")] * len(pictures), [None] * len(pictures), found)
+def grouped(images):
+    found = duplicates.links([fingerprint(each) for each in images], np.ones(len(images), bool))
+    return related.groups([PurePosixPath("a.jpg")] * len(images), [None] * len(images), found)
 
 
 @pytest.mark.parametrize("change", CHANGES)
@@ -89,9 +89,11 @@ def test_later_copies_follow_their_originals_and_no_photo_moves(tmp_path):
         labelled(tmp_path / "first" / f"a{seed}.jpg", leaf(seed))
         labelled(tmp_path / "later" / f"b{seed}.jpg", ImageOps.mirror(leaf(seed)))
     orchard("import", tmp_path / "p", tmp_path / "first")
-    before = sides(tmp_path / "p")
+    before = splits(tmp_path / "p")
     orchard("import", tmp_path / "p", tmp_path / "later")
-    assert sides(tmp_path / "p") == before | {f"b{name[1:]}": side for name, side in before.items()}
+    assert splits(tmp_path / "p") == before | {
+        f"b{name[1:]}": split for name, split in before.items()
+    }
     assert sorted(before.values()) == ["test"] * 3 + ["train"] * 14 + ["val"] * 3
 
 
@@ -104,7 +106,7 @@ def test_an_imported_split_is_kept_but_its_leaks_and_bridges_never_train(tmp_pat
     labelled(source / "test" / "right.jpg", leaf(2))
     orchard("import", tmp_path / "p", source)
     orchard("import", tmp_path / "p", labelled(tmp_path / "new" / "both.jpg", pair))
-    found = sides(tmp_path / "p")
+    found = splits(tmp_path / "p")
     assert [found[name] for name in ("train/leak.jpg", "test/original.jpg", "both.jpg")] == [
         None,
         "test",
@@ -114,22 +116,22 @@ def test_an_imported_split_is_kept_but_its_leaks_and_bridges_never_train(tmp_pat
     assert details(tmp_path / "p")["train/leak.jpg"].split == "train"
 
 
-def test_a_held_out_block_is_the_whole_test_part_also_as_it_grows(tmp_path):
+def test_a_held_out_block_is_the_whole_test_split_also_as_it_grows(tmp_path):
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 20))
     with Project(tmp_path / "p") as project:
         history = History(project)
         photos.describe(history, [1, 2], {"block": "east"})
         splitting.split_again(history, splitting.Scheme(hold_out=("block", "east")))
         photos.describe(history, [3], {"block": "east"})
-    found = sides(tmp_path / "p")
-    assert [name for name, side in found.items() if side == "test"] == [
+    found = splits(tmp_path / "p")
+    assert [name for name, split in found.items() if split == "test"] == [
         f"IMG_{n}.jpg" for n in range(3)
     ]
 
 
-def test_photos_that_trained_when_few_are_never_dealt_to_the_test(tmp_path):
+def test_photos_that_trained_when_few_are_never_assigned_to_the_test(tmp_path):
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 6))
     with Project(tmp_path / "p") as project:
         snapshots.freeze(project, snapshots.split_and_read(project))
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "more", 6, first=6))
-    assert {sides(tmp_path / "p")[f"IMG_{n}.jpg"] for n in range(6)} == {"train"}
+    assert {splits(tmp_path / "p")[f"IMG_{n}.jpg"] for n in range(6)} == {"train"}

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from support.factories import contents, details, orchard, photo, write
-from support.leaves import labelled, leaf, sides
+from support.leaves import labelled, leaf, splits
 
 from workbench.dataset import related
 from workbench.dataset.neighbours import Link, Neighbours
@@ -31,15 +31,15 @@ def walk(folder, step=50, leaves=6):
 
 
 def most_shared(found, first, second):
-    """The true overlap of the closest two photos of these sides."""
+    """The true overlap of the closest two photos of these splits."""
     a, b = (
-        [int(PurePosixPath(name).stem[2:]) for name, side in found.items() if side == each]
+        [int(PurePosixPath(name).stem[2:]) for name, split in found.items() if split == each]
         for each in (first, second)
     )
     return max(1 - np.abs(np.subtract.outer(a, b)).min() / WIDTH, 0)
 
 
-def assert_sides_apart(found):
+def assert_splits_apart(found):
     for pair in (("train", "test"), ("train", "val"), ("val", "test")):
         assert most_shared(found, *pair) < 0.25, pair
 
@@ -52,23 +52,23 @@ def walked(tmp_path_factory):
 
 
 def test_a_walk_is_cut_into_stretches_that_share_no_view(walked):
-    found = sides(walked)
-    assert_sides_apart(found)
-    counts = [list(found.values()).count(side) for side in Split]
+    found = splits(walked)
+    assert_splits_apart(found)
+    counts = [list(found.values()).count(split) for split in Split]
     assert counts[0] >= 12
     assert counts[1:] == [5, 5]
 
 
 def test_views_that_share_only_half_are_kept_apart_too(tmp_path):
     orchard("import", tmp_path / "p", walk(tmp_path / "in", step=160, leaves=11))
-    assert_sides_apart(sides(tmp_path / "p"))
+    assert_splits_apart(splits(tmp_path / "p"))
 
 
 @pytest.mark.parametrize("format", ["coco", "yolo", "voc", "labelme", "csv"])
 def test_left_out_photos_are_exported_with_their_labels_but_not_for_training(
     walked, tmp_path, format
 ):
-    before, out = sides(walked), tmp_path / "out"
+    before, out = splits(walked), tmp_path / "out"
     report = orchard("export-labels", walked, out, "--format", format)
     assert report["left_out"] == list(before.values()).count(None) > 0
     orchard("import", tmp_path / "again", out)
@@ -76,8 +76,8 @@ def test_left_out_photos_are_exported_with_their_labels_but_not_for_training(
     with Project(tmp_path / "again") as project, project.reading() as db:
         imported = db.scalars(tables.photos.select().where(tables.photos.c.split_imported)).all()
     assert len(imported) == len(before) - report["left_out"]
-    assert all(stated[name] == side for name, side in before.items() if side)
-    assert_sides_apart(sides(tmp_path / "again"))
+    assert all(stated[name] == split for name, split in before.items() if split)
+    assert_splits_apart(splits(tmp_path / "again"))
     assert sorted(contents(tmp_path / "again").values()) == sorted(contents(walked).values())
     if format == "yolo":
         training = out / yaml.safe_load((out / "data.yaml").read_text("utf-8"))["train"]
@@ -92,20 +92,20 @@ def test_an_older_split_stays_and_its_overlapping_photos_stop_training(tmp_path)
         db.execute(tables.settings.delete())
         db.execute(tables.photos.update().values(split="train"))
         db.execute(tables.photos.update().where(tables.photos.c.id == 6).values(split="test"))
-    found = list(sides(tmp_path / "p").values())
+    found = list(splits(tmp_path / "p").values())
     assert found == ["train"] * 4 + [None, "test", None] + ["train"] * 5
     with Project(tmp_path / "p") as project, project.reading() as db:
         assert relations.related_to(db, [6]) == {5, 6, 7}
 
 
-def test_an_interval_camera_leaves_a_pause_between_the_sides(tmp_path):
+def test_an_interval_camera_leaves_a_pause_between_the_splits(tmp_path):
     for n in range(60):
         taken = datetime(2026, 6, 1, 9) + timedelta(seconds=2 * n)
         photo(tmp_path / "in" / f"{n}.jpg", n, taken=f"{taken:%Y:%m:%d %H:%M:%S}")
         write(tmp_path / "in" / f"{n}.txt", "0 .5 .5 .5 .5")
     orchard("import", tmp_path / "p", tmp_path / "in")
-    found = sides(tmp_path / "p")
-    train, val, test = ([int(k[:-4]) for k, side in found.items() if side == s] for s in Split)
+    found = splits(tmp_path / "p")
+    train, val, test = ([int(k[:-4]) for k, split in found.items() if split == s] for s in Split)
     for a, b in ((train, val), (train, test), (val, test)):
         assert np.abs(np.subtract.outer(a, b)).min() > 4
     assert len(train) >= 24
@@ -126,7 +126,7 @@ def test_a_date_without_a_time_makes_no_burst(tmp_path):
     batches=st.sampled_from([1, 6]),
     in_order=st.booleans(),
 )
-def test_however_walks_are_labelled_the_sides_never_meet_and_most_photos_are_used(
+def test_however_walks_are_labelled_the_splits_never_meet_and_most_photos_are_used(
     seed, lengths, batches, in_order
 ):
     rng, count = np.random.default_rng(seed), sum(lengths)
@@ -137,13 +137,15 @@ def test_however_walks_are_labelled_the_sides_never_meet_and_most_photos_are_use
     groups = related.groups([PurePosixPath("a.jpg")] * count, [None] * count, links)
     neighbours = Neighbours(groups, [None] * count, links)
     shown, done = rng.random((count, 3)) < 0.4, np.zeros(count, bool)
-    dealt = [None] * count
+    assigned = [None] * count
     for batch in np.array_split(np.arange(count) if in_order else rng.permutation(count), batches):
         done[batch] = True
-        pool = Pool(shown, np.ones(count, bool), done, dealt, neighbours)
-        dealt = split_related(pool, done, DEFAULT_SHARES, seed)
-        assert all(old in (None, new) for old, new in zip(pool.sides, dealt, strict=True))
-        val, test = (np.flatnonzero(np.array(dealt) == side) for side in (Split.VAL, Split.TEST))
+        pool = Pool(shown, np.ones(count, bool), done, assigned, neighbours)
+        assigned = split_related(pool, done, DEFAULT_SHARES, seed)
+        assert all(old in (None, new) for old, new in zip(pool.sides, assigned, strict=True))
+        val, test = (
+            np.flatnonzero(np.array(assigned) == split) for split in (Split.VAL, Split.TEST)
+        )
         train = sorted(set(np.flatnonzero(done)) - neighbours.related([*val, *test]))
         assert len(train) >= 0.25 * done.sum()
     for a, b in ((train, val), (train, test), (val, test)):

@@ -142,7 +142,7 @@ def test_no_box_holds_a_class_that_is_gone_whatever_two_windows_do(project, step
     names = [f"class {len(stored_classes(project))} {n}" for n in range(3)]
     known = classes.add(windows[0], names, look_again=False)
     ids = boxes.add(windows[0], 1, [Box((1, 1, 9, 9), each) for each in known])
-    for window, kind, a, b in steps:
+    for window, action, a, b in steps:
         change, *arguments = [
             (boxes.add, 1, [Box((1, 1, 9, 9), known[a])]),
             (boxes.reclassify, [ids[a]], known[b]),
@@ -151,7 +151,7 @@ def test_no_box_holds_a_class_that_is_gone_whatever_two_windows_do(project, step
             (classes.delete, known[a]),
             (History.undo,),
             (History.redo,),
-        ][kind]
+        ][action]
         with suppress(UserError):
             change(windows[window], *arguments)
         assert set(stored_classes(project)) <= {each.id for each in classes.listed(project)}
@@ -161,7 +161,7 @@ def test_no_box_holds_a_class_that_is_gone_whatever_two_windows_do(project, step
     ("removed", "expected"),
     [({1: 2}, [2, 2, 2, 2]), ({1: None}, [1, 2, 1, 2]), ({1: 2, 2: 1}, [1, 1, 1, 1])],
 )
-def test_stored_boxes_of_a_class_that_is_gone_are_mended_on_opening(project, removed, expected):
+def test_stored_boxes_of_a_class_that_is_gone_are_repaired_on_opening(project, removed, expected):
     with closing(sqlite3.connect(project.database)) as db, db:
         for class_id, into in removed.items():
             db.execute(
@@ -175,9 +175,7 @@ def test_stored_boxes_of_a_class_that_is_gone_are_mended_on_opening(project, rem
 def test_a_snapshot_outlives_any_edit(project):
     def frozen():
         loaded = snapshots.load(project, snapshot).snapshot
-        return loaded.classes, [
-            (p.path.exists(), p.split, p.boxes.rows().tolist()) for p in loaded.photos
-        ]
+        return loaded.classes, [(p.path.exists(), p.split, p.boxes) for p in loaded.photos]
 
     snapshot, history = (
         snapshots.freeze(project, snapshots.split_and_read(project)),
@@ -202,7 +200,7 @@ def test_any_edits_can_be_undone_and_redone_and_make_no_photo_healthy(project, s
         return contents(project.folder), classes.listed(project)
 
     history, states = History(project), [state()]
-    for kind, a, b in steps:
+    for action, a, b in steps:
         live = [each.id for each in classes.listed(project)]
         first, second = live[a % len(live)], live[b % len(live)]
         [
@@ -216,7 +214,7 @@ def test_any_edits_can_be_undone_and_redone_and_make_no_photo_healthy(project, s
             lambda: len(live) > 1 and classes.delete(history, first),
             lambda: photos.remove(history, [a]),
             lambda: photos.mark(history, [a, b], Status.IN_PROGRESS),
-        ][kind]()
+        ][action]()
         if len(history.done) == len(states):
             states.append(state())
         assert ("done", []) not in states[-1][0].values()

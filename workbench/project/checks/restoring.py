@@ -10,13 +10,14 @@ from tempfile import TemporaryDirectory
 
 from workbench.domain.errors import UserError
 from workbench.domain.files import DATABASE, rename, replacing
+from workbench.domain.i18n import tr
 from workbench.domain.photo import Status
 from workbench.jobs.job import WEIGHTS
 from workbench.project.store import backups
 from workbench.project.store.folder import BACKUP_TIME, BACKUPS, Project, database_errors
 from workbench.project.train import runs
 from workbench_db import schema, tables
-from workbench_db.engine import opened
+from workbench_db.engine import open_connection
 
 
 @dataclass(frozen=True)
@@ -28,52 +29,64 @@ class Restored:
 
 def restore(folder: Path, name: str | None = None) -> Restored:
     """Go back to the backup of this name, or to the newest."""
-    backup = _chosen(folder, name)
-    with database_errors(folder), _up_to_date(backup) as copy:
+    backup = _find_backup(folder, name)
+    with database_errors(folder), _upgraded_copy(backup) as copy:
         if not schema.is_sound(folder / DATABASE):
             _fit_to_run_folders(copy, folder, backup)
             _replace_damaged(folder, copy)
             return Restored(backup, None)
         with Project(folder) as project:
             if _descends_from(project, copy):
-                previous = _take_labels(project, copy)
+                previous = _restore_labels(project, copy)
             else:
                 _fit_to_run_folders(copy, folder, backup)
-                previous = _take_everything(project, copy)
-            project.mend_classes()
-            backups.back_up_if_changed(
-                project
-            )  # After later damage, the newest backup is of this state.
+                previous = _restore_everything(project, copy)
+            project.repair_classes()
+            # After later damage, the newest backup is of this state.
+            backups.back_up_if_changed(project)
             backups.prune(project, backups.BEFORE_RESTORE)
     return Restored(backup, previous)
 
 
-def _chosen(folder: Path, name: str | None) -> Path:
+def _find_backup(folder: Path, name: str | None) -> Path:
     if name is None:
         if (newest := backups.newest(folder)) is None:
             raise UserError(
-                f"{folder} has no sound backup; put back a copy of {DATABASE} if you have one."
+                tr(
+                    "{folder} has no sound backup; put back a copy of {file} if you have one.",
+                    folder=folder,
+                    file=DATABASE,
+                )
             )
         return newest
-    found = next((f for f in backups.files(folder) if Path(name).name in (f.name, f.stem)), None)
-    if found is None:
-        raise UserError(f"{folder} has no backup {name}; `orchard restore --list` names them.")
-    if not schema.is_sound(found):
-        raise UserError(f"The backup {found.name} is damaged; choose another.")
-    return found
+    named = next((f for f in backups.files(folder) if Path(name).name in (f.name, f.stem)), None)
+    if named is None:
+        raise UserError(
+            tr(
+                "{folder} has no backup {name}; `orchard restore --list` names them.",
+                folder=folder,
+                name=name,
+            )
+        )
+    if not schema.is_sound(named):
+        raise UserError(tr("The backup {name} is damaged; choose another.", name=named.name))
+    return named
 
 
 @contextmanager
-def _up_to_date(backup: Path) -> Iterator[Path]:
+def _upgraded_copy(backup: Path) -> Iterator[Path]:
     """A copy with today's tables."""
     with TemporaryDirectory() as scratch:
         copy = Path(scratch, DATABASE)
         schema.copy(backup, copy)
-        with closing(opened(copy)) as db:
+        with closing(open_connection(copy)) as db:
             (revision,) = db.execute("SELECT version_num FROM alembic_version").fetchone()
         if revision not in schema.revisions():
             raise UserError(
-                f"{backup.name} was made by a newer Orchard Workbench; update this one to use it."
+                tr(
+                    "{name} was made by a newer Orchard Workbench; update this one to use it.",
+                    name=backup.name,
+                )
             )
         if revision != schema.revisions()[-1]:
             schema.migrate(copy)
@@ -81,16 +94,16 @@ def _up_to_date(backup: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _beside(project: Project, copy: Path) -> Iterator[sqlite3.Connection]:
+def _attached(project: Project, copy: Path) -> Iterator[sqlite3.Connection]:
     """The project's database as `main`, and the copy as `backup`."""
-    with closing(opened(project.database, foreign_keys=False)) as db:
+    with closing(open_connection(project.database, foreign_keys=False)) as db:
         db.execute("ATTACH ? AS backup", [str(copy)])
         yield db
 
 
 def _descends_from(project: Project, copy: Path) -> bool:
     """Whether ids mean the same in both. They may not, once damage has forced a step back."""
-    with _beside(project, copy) as db:
+    with _attached(project, copy) as db:
         return not any(
             db.execute(
                 f"SELECT {key} FROM backup.{table} EXCEPT SELECT {key} FROM main.{table}"
@@ -99,14 +112,14 @@ def _descends_from(project: Project, copy: Path) -> bool:
         )
 
 
-def _take_labels(project: Project, copy: Path) -> Path:
+def _restore_labels(project: Project, copy: Path) -> Path:
     """Photos, boxes, classes, the split and settings go back, in one transaction.
 
     Runs, snapshots and surveys stay, since they tell of files that do not go back. Later photos
     and classes, which those may name, stay as removed ones. So another window can stay open,
     and a training can go on. Gives the backup of what was there.
     """
-    with _beside(project, copy) as db, db:
+    with _attached(project, copy) as db, db:
         db.execute("BEGIN IMMEDIATE")
         previous = project.back_up(backups.BEFORE_RESTORE)
         db.execute(
@@ -127,9 +140,9 @@ def _take_labels(project: Project, copy: Path) -> Path:
     return previous
 
 
-def _take_everything(project: Project, copy: Path) -> Path:
+def _restore_everything(project: Project, copy: Path) -> Path:
     if runs.any_training(project):
-        raise UserError("A run is training, and that backup has other runs; wait, or stop it.")
+        raise UserError(tr("A run is training, and that backup has other runs; wait, or stop it."))
     previous = project.back_up(backups.BEFORE_RESTORE)
     schema.copy(copy, project.database)
     return previous

@@ -11,14 +11,16 @@ from sqlalchemy import Connection, Row, bindparam, select
 
 from workbench.dataset import related
 from workbench.dataset.neighbours import LEAST_OVERLAP, Link, Neighbours
+from workbench.domain.i18n import tr
 from workbench.domain.parallel import prefetch
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress
 from workbench.project.store.folder import NotSaved, Project, setting
 from workbench_db.tables import links, photos
 
+_BATCH = 50
 _COMPARING = threading.Lock()
-_LINKED_FROM = "least overlap"
+_OVERLAP_KEY = "least overlap"
 """The setting that holds the overlap down to which the project's photos have been linked."""
 _unwritable: set[Path] = set()
 """Projects whose links could not be brought up to date. Those that they have must do."""
@@ -39,8 +41,8 @@ def related_to(db: Connection, ids: Iterable[int]) -> set[int]:
     """These photos, and every photo that shows some of the same scene as one of them."""
     rows, neighbours = read(db)
     given = set(ids)
-    found = neighbours.related(n for n, row in enumerate(rows) if row.id in given)
-    return given | {rows[n].id for n in found}
+    positions = neighbours.related(n for n, row in enumerate(rows) if row.id in given)
+    return given | {rows[n].id for n in positions}
 
 
 def left_out(rows: Sequence[Row[Any]], neighbours: Neighbours) -> set[int]:
@@ -53,17 +55,17 @@ def left_out(rows: Sequence[Row[Any]], neighbours: Neighbours) -> set[int]:
 def regroup(project: Project, progress: Progress) -> None:
     """Removed photos take part, as old runs may have trained on them."""
     while not _COMPARING.acquire(timeout=0.1):  # Another thread is at it, and its result will do.
-        progress(0, "Looking for copies")
+        progress(0, tr("Looking for copies"))
     try:
         with project.reading() as db:
             waiting = db.scalar(select(photos.c.id).where(photos.c.group_id.is_(None)))
             empty = db.scalar(select(photos.c.id)) is None
-            outdated = setting(db, _LINKED_FROM) != LEAST_OVERLAP
+            outdated = setting(db, _OVERLAP_KEY) != LEAST_OVERLAP
         if waiting is not None:
-            _compare(project, progress, afresh=outdated)
+            _link_and_group(project, progress, afresh=outdated)
         elif outdated and not empty and project.folder not in _unwritable:
             try:
-                _compare(project, progress, afresh=True)
+                _link_and_group(project, progress, afresh=True)
             except NotSaved:
                 _unwritable.add(project.folder)
     finally:
@@ -86,7 +88,7 @@ def _stored_links(db: Connection, rows: Sequence[Row[Any]]) -> list[Link]:
     ]
 
 
-def _compare(project: Project, progress: Progress, *, afresh: bool) -> None:
+def _link_and_group(project: Project, progress: Progress, *, afresh: bool) -> None:
     """`afresh` also compares the photos that have been compared before."""
     from workbench.dataset import duplicates
     from workbench.imaging import fingerprints
@@ -97,22 +99,22 @@ def _compare(project: Project, progress: Progress, *, afresh: bool) -> None:
         earlier = _stored_links(db, rows)
 
     def load(start: int) -> list[fingerprints.Fingerprint]:
-        files = (project.photos / row.file for row in rows[start : start + 50])
+        files = (project.photos / row.file for row in rows[start : start + _BATCH])
         return [fingerprints.cached(project.cache, file) for file in files]
 
-    prints: list[fingerprints.Fingerprint] = []
-    for part in prefetch(load, range(0, len(rows), 50)):
-        prints += part
-        progress(0, "Looking for copies")
+    loaded: list[fingerprints.Fingerprint] = []
+    for batch in prefetch(load, range(0, len(rows), _BATCH)):
+        loaded += batch
+        progress(0, tr("Looking for copies"))
     new = np.array([afresh or row.group_id is None for row in rows])
-    found = duplicates.links(prints, new, progress)
+    new_links = duplicates.links(loaded, new, progress)
     names, taken = [PurePosixPath(row.name) for row in rows], _times(rows)
-    leaders = related.groups(names, taken, earlier + found)
+    representatives = related.groups(names, taken, earlier + new_links)
 
     changed = [
-        {"photo": row.id, "group_id": rows[leader].id}
-        for row, leader in zip(rows, leaders, strict=True)
-        if row.group_id != rows[leader].id
+        {"photo": row.id, "group_id": rows[representative].id}
+        for row, representative in zip(rows, representatives, strict=True)
+        if row.group_id != rows[representative].id
     ]
     pairs = [
         {
@@ -120,7 +122,7 @@ def _compare(project: Project, progress: Progress, *, afresh: bool) -> None:
             "second_id": rows[link.second].id,
             "overlap": link.overlap,
         }
-        for link in found
+        for link in new_links
     ]
     with project.writing() as db:
         if pairs:
@@ -128,4 +130,4 @@ def _compare(project: Project, progress: Progress, *, afresh: bool) -> None:
         if changed:
             db.execute(photos.update().where(photos.c.id == bindparam("photo")), changed)
     if afresh:
-        project.set_setting(_LINKED_FROM, LEAST_OVERLAP)
+        project.set_setting(_OVERLAP_KEY, LEAST_OVERLAP)

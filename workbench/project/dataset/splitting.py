@@ -1,9 +1,8 @@
-"""Gives each done photo its side of the split. It keeps that side unless the user splits again."""
+"""Assigns each done photo to a split, which it keeps unless the user splits again."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,6 +12,8 @@ from sqlalchemy import ColumnElement, Connection, Row, false, func, select
 from workbench.dataset.holdout import Blocks
 from workbench.dataset.split import DEFAULT_SHARES, FEWEST_PHOTOS, Pool, Shares
 from workbench.dataset.stretches import split_related
+from workbench.domain import codec
+from workbench.domain.i18n import tr
 from workbench.domain.photo import Split, Status
 from workbench.domain.progress import Progress, no_progress
 from workbench.project.dataset import relations
@@ -23,7 +24,7 @@ from workbench_db.tables import boxes, photos, settings
 
 DONE = (photos.c.status == Status.DONE) & ~photos.c.removed
 _JUST_BEGUN = 30
-"""With fewer done photos than this, the test part may wait for a block that is not labelled yet."""
+"""With fewer done photos, the test split may wait for a block that is not labelled yet."""
 
 Unit = Literal["block", "day"]
 Rows = Sequence[Row[Any]]
@@ -34,13 +35,13 @@ class Scheme:
     shares: Shares = DEFAULT_SHARES
     seed: int = 0
     hold_out: tuple[str, str] | None = None
-    """`site`, `block` or `day`, and the one whose photos are the whole test part."""
+    """`site`, `block` or `day`, and the one whose photos are the whole test split."""
     by_lot: bool = False
-    """The user wants no whole blocks or days held out."""
+    """A random split: the user wants no whole blocks or days held out."""
     whole: Unit | None = None
-    """What the test part is made of, where the first deal found enough of them."""
+    """What the test split is made of, where the first split found enough of them."""
     whole_val: bool = False
-    """The validation part is made of those too."""
+    """The validation split is made of those too."""
 
     @property
     def held(self) -> ColumnElement[bool]:
@@ -50,88 +51,87 @@ class Scheme:
         return (func.date(photos.c.taken_at) if kind == "day" else photos.c[kind]) == value
 
     @property
-    def whole_sides(self) -> tuple[Split, ...]:
+    def whole_splits(self) -> tuple[Split, ...]:
         if self.whole is None:
             return ()
         return (Split.TEST, Split.VAL) if self.whole_val else (Split.TEST,)
 
 
 def scheme(db: Connection) -> Scheme:
-    stored = setting(db, "split", {})
-    fields: dict[str, Any] = {
-        key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()
-    }
-    return Scheme(**fields)
+    return codec.from_plain(setting(db, "split", {}), Scheme)
 
 
 def held_out(db: Connection) -> dict[Split, list[str]]:
-    """For each side that is made of whole blocks or days, those with done photos on it."""
+    """For each split that is made of whole blocks or days, those with done photos on it."""
     wanted = scheme(db)
     if wanted.whole is None:
         return {}
     rows = db.execute(select(*photos.c["block", "taken_at", "split"]).where(DONE)).all()
-    sides = defaultdict(set)
-    for row, name in zip(rows, _names(rows, wanted.whole), strict=True):
-        sides[name].add(row.split)
+    splits = defaultdict(set)
+    for row, name in zip(rows, _unit_names(rows, wanted.whole), strict=True):
+        splits[name].add(row.split)
     return {
-        side: sorted(name for name, own in sides.items() if name and own == {side})
-        for side in wanted.whole_sides
+        split: sorted(name for name, own in splits.items() if name and own == {split})
+        for split in wanted.whole_splits
     }
 
 
 def assign_splits(project: Project, progress: Progress = no_progress) -> bool:
-    """Whether any photo got a side."""
+    """Whether any photo got a split."""
     relations.regroup(project, progress)
     with project.reading() as db:
-        if not _owed(db):  # The usual case needs no lock, and so works on a read-only disk.
+        if not _needs_assigning(
+            db
+        ):  # The usual case needs no lock, and so works on a read-only disk.
             return False
     with project.writing() as db:
-        _deal_waiting(Editor(db, Edit("split")))
+        _assign_waiting(Editor(db, Edit(tr("split"))))
     return True
 
 
 def split_again(history: History, wanted: Scheme) -> None:
     relations.regroup(history.project, no_progress)
-    with history.editing("split again") as editor:
-        _store(editor, replace(wanted, whole=None, whole_val=False))
+    with history.editing(tr("split again")) as editor:
+        _store_scheme(editor, replace(wanted, whole=None, whole_val=False))
         editor.update(photos, photos.c.split.is_not(None), split=None, split_imported=False)
-        if _owed(editor.db):
-            _deal_waiting(editor)
+        if _needs_assigning(editor.db):
+            _assign_waiting(editor)
 
 
-def add_split(history: History, side: Split) -> None:
-    """Move some training photos to a side that the split lacks."""
+def add_split(history: History, split: Split) -> None:
+    """Move some training photos to a split that has none."""
     relations.regroup(history.project, no_progress)
-    with history.editing(f"add a {side} part") as editor:
+    title = tr("add a validation part") if split == Split.VAL else tr("add a test part")
+    with history.editing(title) as editor:
         wanted = scheme(editor.db)
-        if side == Split.TEST and wanted.whole:  # The user will not wait for another block.
-            _store(editor, replace(wanted, whole=None, whole_val=False))
+        if split == Split.TEST and wanted.whole:  # The user will not wait for another block.
+            _store_scheme(editor, replace(wanted, whole=None, whole_val=False))
         rows, pool = _pool(editor.db)
         training = pool.done & pool.on(Split.TRAIN)
-        sides = [None if free else own for free, own in zip(training, pool.sides, strict=True)]
-        shares = (0.85, 0.15, 0.0) if side == Split.VAL else (0.85, 0.0, 0.15)
-        _give(
-            editor, rows, split_related(replace(pool, sides=sides), training, shares, wanted.seed)
+        splits = [None if free else own for free, own in zip(training, pool.sides, strict=True)]
+        shares = (0.85, 0.15, 0.0) if split == Split.VAL else (0.85, 0.0, 0.15)
+        _store_splits(
+            editor, rows, split_related(replace(pool, sides=splits), training, shares, wanted.seed)
         )
 
 
-def _store(editor: Editor, wanted: Scheme) -> None:
+def _store_scheme(editor: Editor, wanted: Scheme) -> None:
     editor.delete(settings, settings.c.key == "split")
-    editor.insert(settings, [{"key": "split", "value": json.loads(json.dumps(asdict(wanted)))}])
+    editor.insert(settings, [{"key": "split", "value": codec.to_plain(wanted)}])
 
 
-def _owed(db: Connection) -> bool:
-    done, waiting, astray = db.execute(
+def _needs_assigning(db: Connection) -> bool:
+    done, waiting, misplaced = db.execute(
         select(
             func.count(),
             func.count().filter(photos.c.split.is_(None)),
             func.count().filter(scheme(db).held, photos.c.split != Split.TEST),
         ).where(DONE, photos.c.group_id.is_not(None))
     ).one()
-    return bool(astray or (waiting and done >= FEWEST_PHOTOS))
+    return bool(misplaced or (waiting and done >= FEWEST_PHOTOS))
 
 
-def _deal_waiting(editor: Editor) -> None:
+def _assign_waiting(editor: Editor) -> None:
     before = wanted = scheme(editor.db)
     editor.update(photos, wanted.held, split=Split.TEST)
     rows, pool = _pool(editor.db)
@@ -141,7 +141,7 @@ def _deal_waiting(editor: Editor) -> None:
     elif not (wanted.hold_out or wanted.by_lot or imported.any()) and _is_new(pool):
         wanted, pool = _choose_blocks(editor.db, wanted, rows, pool)
     if wanted != before:
-        _store(editor, wanted)
+        _store_scheme(editor, wanted)
 
     _, val, _ = shares = wanted.shares
     if wanted.hold_out:
@@ -151,51 +151,51 @@ def _deal_waiting(editor: Editor) -> None:
     counted = pool.done & ~imported
     if wanted.whole:
         counted &= ~pool.on(Split.TEST)
-    _give(editor, rows, split_related(pool, counted, shares, wanted.seed))
+    _store_splits(editor, rows, split_related(pool, counted, shares, wanted.seed))
 
 
 def _is_new(pool: Pool) -> bool:
-    """No photo has a side, but for those that trained while there were too few to split."""
+    """No photo has a split, but for those that trained while there were too few to split."""
     scored = pool.on(Split.VAL) | pool.on(Split.TEST)
     return not scored.any() and bool(pool.on(Split.TRAIN).sum() < FEWEST_PHOTOS)
 
 
 def _choose_blocks(db: Connection, wanted: Scheme, rows: Rows, pool: Pool) -> tuple[Scheme, Pool]:
     """Blocks before days, and what can be held out now before what must be waited for."""
-    diseases = {"healthy", *(_letters(each.name) for each in classes.read(db))}
+    class_names = {"healthy", *(_letters(each.name) for each in classes.read(db))}
     options: dict[Unit, Blocks] = {}
     # Folders that are named after classes sort the photos by what they show, not by where.
-    if not any(_letters(Path(block).name) in diseases for block in {row.block for row in rows}):
-        options["block"] = Blocks(pool, _names(rows, "block"), wanted.shares)
-    options["day"] = Blocks(pool, _names(rows, "day"), wanted.shares)
+    if not any(_letters(Path(block).name) in class_names for block in {row.block for row in rows}):
+        options["block"] = Blocks(pool, _unit_names(rows, "block"), wanted.shares)
+    options["day"] = Blocks(pool, _unit_names(rows, "day"), wanted.shares)
     for unit, blocks in options.items():
         if held := blocks.first_choice(wanted.seed):
             chosen = replace(wanted, whole=unit, whole_val=Split.VAL in held)
-            return chosen, _holding(pool, blocks, blocks.sides(held))
+            return chosen, _with_block_splits(pool, blocks, blocks.sides(held))
     for unit, blocks in options.items():
         if pool.done.sum() < _JUST_BEGUN and blocks.can_wait():
-            return replace(wanted, whole=unit), _holding(pool, blocks, pool.sides)
+            return replace(wanted, whole=unit), _with_block_splits(pool, blocks, pool.sides)
     return wanted, pool
 
 
 def _place_new_blocks(wanted: Scheme, unit: Unit, rows: Rows, pool: Pool) -> tuple[Scheme, Pool]:
-    blocks = Blocks(pool, _names(rows, unit), wanted.shares)
-    held = blocks.with_newcomers(wanted.whole_sides)
+    blocks = Blocks(pool, _unit_names(rows, unit), wanted.shares)
+    held = blocks.with_newcomers(wanted.whole_splits)
     if not held[Split.TEST].any() and not blocks.can_wait():
         return replace(wanted, whole=None, whole_val=False), pool
-    return wanted, _holding(pool, blocks, blocks.sides(held))
+    return wanted, _with_block_splits(pool, blocks, blocks.sides(held))
 
 
-def _holding(pool: Pool, blocks: Blocks, sides: Sequence[Split | None]) -> Pool:
-    """Blocks that nobody has begun stay out of the deal, so that they can be placed whole."""
-    return replace(pool, sides=sides, present=pool.present & blocks.begun())
+def _with_block_splits(pool: Pool, blocks: Blocks, splits: Sequence[Split | None]) -> Pool:
+    """Blocks that nobody has begun stay unassigned, so that they can be placed whole."""
+    return replace(pool, sides=splits, present=pool.present & blocks.begun())
 
 
 def _letters(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold())) or name
 
 
-def _names(rows: Rows, unit: Unit) -> list[str]:
+def _unit_names(rows: Rows, unit: Unit) -> list[str]:
     if unit == "block":
         return [row.block for row in rows]
     return [row.taken_at.date().isoformat() if row.taken_at else "" for row in rows]
@@ -213,11 +213,15 @@ def _pool(db: Connection) -> tuple[Rows, Pool]:
             shown[place[photo], class_id] = True
     present = np.array([not row.removed for row in rows], bool)
     done = present & np.array([row.status == Status.DONE for row in rows], bool)
-    sides = [row.split and Split(row.split) for row in rows]
-    return rows, Pool(shown, present, done, sides, neighbours)
+    splits = [row.split and Split(row.split) for row in rows]
+    return rows, Pool(shown, present, done, splits, neighbours)
 
 
-def _give(editor: Editor, rows: Rows, sides: Sequence[Split | None]) -> None:
-    for side in Split:
-        ids = [row.id for row, dealt in zip(rows, sides, strict=True) if dealt == side != row.split]
-        editor.update(photos, among(photos.c.id, ids), split=side)
+def _store_splits(editor: Editor, rows: Rows, splits: Sequence[Split | None]) -> None:
+    for split in Split:
+        ids = [
+            row.id
+            for row, new in zip(rows, splits, strict=True)
+            if new == split and row.split != split
+        ]
+        editor.update(photos, among(photos.c.id, ids), split=split)

@@ -20,15 +20,25 @@ from workbench.project.store.merges import successors as successors
 from workbench.project.store.undo import DeletedClass, Editor, History, among
 from workbench_db.tables import boxes, classes, photos
 
-PRESETS = {
-    "Four grape diseases (FTR-YOLO)": ("anthracnose", "white rot", "gray mold", "powdery mildew"),
-    "Fifteen grape classes (GFCD-YOLOXS)": (
+PRESETS = {  # not translated
+    tr("Four grape diseases (FTR-YOLO)"): (
+        "anthracnose",
+        "white rot",
+        "gray mold",
+        "powdery mildew",
+    ),
+    tr("Fifteen grape classes (GFCD-YOLOXS)"): (
         *("healthy grapes", "healthy leaves", "powdery mildew", "black rot", "Esca", "brown spot"),
         *("black spot", "downy mildew", "sour rot", "deficiency", "anthracnose", "botrytis"),
         *("felt disease", "leaf roll virus", "phylloxera"),
     ),
 }
-
+"""Class names by the title of a paper's set."""
+PRESET_ROLES = {
+    "healthy grapes": ClassRole(ClassKind.HEALTHY, "bunch"),
+    "healthy leaves": ClassRole(ClassKind.HEALTHY, "vine leaf"),
+}
+"""Whether a disease is boxed by the spot or by the organ is the user's to say."""
 Roles = Mapping[str, ClassRole] | Sequence[ClassRole]
 """By name, or one for each name."""
 

@@ -11,27 +11,37 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, exists, func, select, true
 
+from workbench.domain.i18n import tr
 from workbench.domain.photo import Split, Status
 from workbench.project.store.folder import Project
 from workbench.project.store.undo import Editor, History, among
 from workbench_db.tables import boxes, photos, settings
 
 Place = Literal["site", "block", "stage"]
-ORDERS = ("name", "date", "status", "class", "split", "block", "import order")
+ORDERS = {
+    "name": tr("By name"),
+    "date": tr("By date"),
+    "status": tr("By status"),
+    "class": tr("By class"),
+    "split": tr("By split"),
+    "block": tr("By block"),
+    "import": tr("By import order"),
+}
+"""Titles by the id that `Filter.order` takes."""
 
 _DAY = func.date(photos.c.taken_at)
 _HAS_BOXES = exists().where(boxes.c.photo_id == photos.c.id)
 
-_DOUBTS = "photos in doubt"
-"""How the keys begin of the settings that each list some photos' ids."""
-_doubted = func.json_each(settings.c.value).table_valued("value")
+_RECHECK_KEY = "photos in doubt"  # not translated
+"""The prefix of the settings that each list the ids of photos whose labels need another look."""
+_listed_ids = func.json_each(settings.c.value).table_valued("value")
 _IN_DOUBT = (photos.c.status == Status.IN_PROGRESS) & (
     photos.c.disputed
     | ~photos.c.edited  # An import left it so.
     | photos.c.id.in_(
-        select(_doubted.c.value)
-        .select_from(settings.join(_doubted, true()))
-        .where(settings.c.key.startswith(_DOUBTS))
+        select(_listed_ids.c.value)
+        .select_from(settings.join(_listed_ids, true()))
+        .where(settings.c.key.startswith(_RECHECK_KEY))
     )
 )
 
@@ -110,7 +120,7 @@ def matching(project: Project, wanted: Filter = Filter()) -> list[int]:
         "class": [first_class.scalar_subquery().nulls_last()],
         "split": [photos.c.split.nulls_last()],
         "block": [photos.c.site, photos.c.block],
-        "import order": [photos.c.id],
+        "import": [photos.c.id],
     }
     query = select(photos.c.id).where(*conditions)
     with project.reading() as db:
@@ -123,20 +133,20 @@ def details(project: Project, ids: Sequence[int]) -> dict[int, Details]:
         rows = db.execute(select(photos, count.label("boxes")).where(among(photos.c.id, ids))).all()
     return {
         row.id: Details(
-            row.id,
-            project.photos / row.file,
-            row.name,
-            row.width,
-            row.height,
-            Status(row.status),
-            row.split and Split(row.split),
-            row.boxes,
-            row.taken_at,
-            row.latitude,
-            row.longitude,
-            row.site,
-            row.block,
-            row.stage,
+            id=row.id,
+            path=project.photos / row.file,
+            name=row.name,
+            width=row.width,
+            height=row.height,
+            status=Status(row.status),
+            split=row.split and Split(row.split),
+            boxes=row.boxes,
+            taken_at=row.taken_at,
+            latitude=row.latitude,
+            longitude=row.longitude,
+            site=row.site,
+            block=row.block,
+            stage=row.stage,
         )
         for row in rows
     }
@@ -152,8 +162,8 @@ def values(project: Project, kind: Place | Literal["day"]) -> list[str]:
     """The sites, blocks, growth stages or days that occur."""
     column = _DAY if kind == "day" else photos.c[kind]
     with project.reading() as db:
-        found = db.scalars(select(column).where(~photos.c.removed).distinct()).all()
-    return sorted(filter(None, found), key=sort_key)
+        occurring = db.scalars(select(column).where(~photos.c.removed).distinct()).all()
+    return sorted(filter(None, occurring), key=sort_key)
 
 
 def boxed_but_not_done(project: Project) -> list[int]:
@@ -183,15 +193,14 @@ def not_done(project: Project, *conditions: ColumnElement[bool]) -> list[int]:
 def mark(history: History, ids: Sequence[int], status: Status) -> None:
     """Mark photos done, or reopen those that are done."""
     done = status == Status.DONE
-    with history.editing(
-        "mark done" if done else "reopen", ids[0] if len(ids) == 1 else None
-    ) as editor:
+    title = tr("mark done") if done else tr("reopen")
+    with history.editing(title, ids[0] if len(ids) == 1 else None) as editor:
         others = photos.c.status != Status.DONE if done else photos.c.status == Status.DONE
         editor.update(photos, among(photos.c.id, ids) & others, status=status, edited=True)
 
 
 def reopen_in_doubt(history: History, ids: Sequence[int]) -> None:
-    with history.editing("reopen", ids[0] if len(ids) == 1 else None) as editor:
+    with history.editing(tr("reopen"), ids[0] if len(ids) == 1 else None) as editor:
         reopen_where(editor, among(photos.c.id, ids))
 
 
@@ -205,18 +214,18 @@ def reopen_where(editor: Editor, condition: ColumnElement[bool]) -> None:
 def record_doubt(editor: Editor, ids: Sequence[int]) -> None:
     """Whenever these photos are in progress, they are in doubt."""
     if ids:
-        editor.insert(settings, [{"key": f"{_DOUBTS} {uuid.uuid4().hex}", "value": list(ids)}])
+        editor.insert(settings, [{"key": f"{_RECHECK_KEY} {uuid.uuid4().hex}", "value": list(ids)}])
 
 
 def remove(history: History, ids: Sequence[int]) -> int:
-    with history.editing("remove photos") as editor:
+    with history.editing(tr("remove photos")) as editor:
         editor.update(photos, among(photos.c.id, ids), removed=True)
     return len(ids)
 
 
 def describe(history: History, ids: Sequence[int], places: dict[Place, str | int]) -> None:
     """Set site, block or growth stage: to a text, or to the name of the nth folder of each path."""
-    with history.editing("set site, block or stage") as editor:
+    with history.editing(tr("set site, block or stage")) as editor:
         these = among(photos.c.id, ids)
         names = editor.db.execute(select(photos.c.id, photos.c.name).where(these)).all()
         for place, source in places.items():

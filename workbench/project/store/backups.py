@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from workbench.domain.files import remove
+from workbench.domain.i18n import tr
 from workbench.domain.photo import Status
 from workbench.project.store.folder import BACKUP_TIME, BACKUPS, DamagedProject, NotSaved, Project
 from workbench_db import schema
@@ -17,11 +18,11 @@ MOST_KEPT = 10
 BEFORE_IMPORT = "before-import"
 BEFORE_RESTORE = "before-restore"
 _ROUTINE = "routine"
-_REASONS = {
-    _ROUTINE: "Routine",
-    BEFORE_IMPORT: "Before an import",
-    BEFORE_RESTORE: "Before a restore",
-    "before-upgrade": "Before an upgrade",
+_REASON_TITLES = {
+    _ROUTINE: tr("Routine"),
+    BEFORE_IMPORT: tr("Before an import"),
+    BEFORE_RESTORE: tr("Before a restore"),
+    "before-upgrade": tr("Before an upgrade"),
 }
 _DATED = "[0-9]" * 4 + "-??-??-" + "[0-9]" * 6
 
@@ -37,7 +38,10 @@ class Backup:
 
     @property
     def why(self) -> str:
-        known = (words for reason, words in _REASONS.items() if self.reason.startswith(reason))
+        """The title of its reason."""
+        known = (
+            title for reason, title in _REASON_TITLES.items() if self.reason.startswith(reason)
+        )
         return next(known, self.reason)
 
 
@@ -89,11 +93,13 @@ def listed(folder: Path) -> list[Backup]:
 
 def counts(database: Path) -> tuple[int, int, int]:
     """Its photos, done photos and boxes. Every version of the tables has these columns."""
-    query = """
+    query = (  # not translated
+        """
         SELECT count(*), count(*) FILTER (WHERE status = ?),
             coalesce(sum((SELECT count(*) FROM boxes WHERE photo_id = photos.id)), 0)
         FROM photos WHERE NOT removed
     """
+    )
     with closing(sqlite3.connect(database)) as db:
         photos, done, boxes = db.execute(query, [str(Status.DONE)]).fetchone()
     return photos, done, boxes

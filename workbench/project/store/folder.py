@@ -3,17 +3,20 @@
 import getpass
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, text
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
+from workbench.domain import codec
 from workbench.domain.errors import UserError
 from workbench.domain.files import DATABASE, replacing, sweep
+from workbench.domain.i18n import tr
 from workbench.imaging.files import is_clutter
 from workbench.project.store import merges
 from workbench_db import schema, tables
@@ -23,43 +26,62 @@ BACKUPS = "backups"
 BACKUP_TIME = "%Y-%m-%d-%H%M%S"
 """How a backup's name begins. Its reason follows."""
 
-_TROUBLES = {
-    "SQLITE_FULL": "The disk is full, so this was not saved; free some space and try again.",
-    "SQLITE_IOERR": "The disk failed or is full, so this was not saved; check it and try again.",
-    "SQLITE_READONLY": "The project is read-only or was moved, so this was not saved; "
-    "open it from a folder that you can write to.",
-    "SQLITE_CANTOPEN": "The project's folder is read-only or was moved; "
-    "open it from a folder that you can write to.",
-    "SQLITE_BUSY": "Another program is holding the project; close that program and try again.",
-}
-
 
 class NotSaved(UserError):
     """The project is whole, but cannot be written to now."""
 
 
+class ReadOnlyProject(NotSaved):
+    """Its folder or its database refuses every write."""
+
+
 class DamagedProject(UserError):
     def __init__(self, folder: Path) -> None:
         super().__init__(
-            f"The database of {folder} is damaged or missing; open the project in the window, or "
-            "run `orchard restore` on it, to go back to the newest backup."
+            tr(
+                "The database of {folder} is damaged or missing; open the project in the window, "
+                "or run `orchard restore` on it, to go back to the newest backup.",
+                folder=folder,
+            )
         )
         self.folder = folder
 
 
+_WRITE_ERRORS = {
+    "SQLITE_FULL": tr("The disk is full, so this was not saved; free some space and try again."),
+    "SQLITE_IOERR": tr(
+        "The disk failed or is full, so this was not saved; check it and try again."
+    ),
+    "SQLITE_BUSY": tr("Another program is holding the project; close that program and try again."),
+}
+_READ_ONLY_ERRORS = {
+    "SQLITE_READONLY": tr(
+        "The project is read-only or was moved, so this was not saved; "
+        "open it from a folder that you can write to."
+    ),
+    "SQLITE_CANTOPEN": tr(
+        "The project's folder is read-only or was moved; "
+        "open it from a folder that you can write to."
+    ),
+}
+
+
 @contextmanager
 def database_errors(folder: Path) -> Iterator[None]:
-    """Turns the database's errors that a user can mend into sentences."""
+    """Turns the database's errors that a user can put right into sentences."""
     try:
         yield
     except IntegrityError as error:
-        raise UserError("The project was changed elsewhere; look again and retry.") from error
+        raise UserError(tr("The project was changed elsewhere; look again and retry.")) from error
     except (DatabaseError, sqlite3.DatabaseError) as error:
         cause = getattr(error, "orig", error)
         code = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
-        if code in _TROUBLES:
-            raise NotSaved(_TROUBLES[code]) from error
-        if code in ("SQLITE_CORRUPT", "SQLITE_NOTADB") or "no such table" in str(cause):
+        if code in _WRITE_ERRORS:
+            raise NotSaved(_WRITE_ERRORS[code]) from error
+        if code in _READ_ONLY_ERRORS:
+            raise ReadOnlyProject(_READ_ONLY_ERRORS[code]) from error
+        lacks_tables = "no such table" in str(cause)  # not translated
+        if code in ("SQLITE_CORRUPT", "SQLITE_NOTADB") or lacks_tables:
             raise DamagedProject(folder) from error
         raise
 
@@ -91,13 +113,18 @@ class Project:
             raise DamagedProject(self.folder)
         if not self.database.is_file():
             raise UserError(
-                f"{folder} is not a project; choose the folder that holds {DATABASE}, "
-                "or import photos to make one."
+                tr(
+                    "{folder} is not a project; choose the folder that holds {file}, "
+                    "or import photos to make one.",
+                    folder=folder,
+                    file=DATABASE,
+                )
             )
         self._engine = connect(self.database)
+        self._temporary = ExitStack()
         try:
-            self._bring_up_to_date()
-            self.mend_classes()
+            self._upgrade()
+            self.repair_classes()
         except BaseException:
             self.close()
             raise
@@ -107,7 +134,9 @@ class Project:
         if folder.is_file() or (
             folder.exists() and not all(is_clutter(entry.name) for entry in folder.iterdir())
         ):
-            raise UserError(f"{folder} is already in use; name a new or empty folder.")
+            raise UserError(
+                tr("{folder} is already in use; name a new or empty folder.", folder=folder)
+            )
         folder.mkdir(parents=True, exist_ok=True)
         with database_errors(folder), replacing(folder / DATABASE) as scratch:
             scratch.touch()
@@ -123,6 +152,7 @@ class Project:
 
     def close(self) -> None:
         self._engine.dispose()
+        self._temporary.close()
 
     def __enter__(self) -> Self:
         return self
@@ -152,7 +182,8 @@ class Project:
             return setting(db, key, default)
 
     def set_setting(self, key: str, value: Any) -> None:
-        row = insert(tables.settings).values(key=key, value=value)
+        """A record is read back with `codec.from_plain`."""
+        row = insert(tables.settings).values(key=key, value=codec.to_plain(value))
         with self.writing() as db:
             db.execute(
                 row.on_conflict_do_update(
@@ -173,13 +204,13 @@ class Project:
             schema.copy(self.database, scratch)
         return target
 
-    def mend_classes(self) -> None:
+    def repair_classes(self) -> None:
         """A stored project may hold boxes of a merged or deleted class."""
         with self.reading() as db:
             stale = merges.stale(db)
         if stale:
             with suppress(NotSaved), self.writing() as db:
-                merges.mend_boxes(db)
+                merges.repair_boxes(db)
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
@@ -188,15 +219,34 @@ class Project:
             connection.exec_driver_sql(begin)
             yield connection
 
-    def _bring_up_to_date(self) -> None:
+    def _upgrade(self) -> None:
         with self.reading() as db:
-            found = schema.revision(db)
+            revision = schema.revision(db)
         known = schema.revisions()
-        if found not in known:
+        if revision not in known:
             raise UserError(
-                f"{self.folder} was made by a newer Orchard Workbench; update this one to open it."
+                tr(
+                    "{folder} was made by a newer Orchard Workbench; update this one to open it.",
+                    folder=self.folder,
+                )
             )
-        if found != known[-1]:
-            self.back_up(f"before-upgrade-from-{found}")
-            with database_errors(self.folder):
-                schema.migrate(self.database)
+        if revision == known[-1]:
+            return
+        try:
+            with self.writing() as db:  # Only a write shows whether writing is allowed.
+                db.execute(text("UPDATE alembic_version SET version_num = version_num"))
+        except ReadOnlyProject:
+            self._open_upgraded_copy()
+            return
+        self.back_up(f"before-upgrade-from-{revision}")
+        with database_errors(self.folder):
+            schema.migrate(self.database)
+
+    def _open_upgraded_copy(self) -> None:
+        """An older project on a read-only disk is read from a copy, which refuses writes too."""
+        copy = Path(self._temporary.enter_context(TemporaryDirectory()), DATABASE)
+        with database_errors(self.folder):
+            schema.copy(self.database, copy)
+            schema.migrate(copy)
+        self._engine.dispose()
+        self._engine = connect(copy, read_only=True)

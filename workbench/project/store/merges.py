@@ -17,7 +17,7 @@ def stale(db: Connection) -> list[int]:
     return list(db.scalars(select(classes.c.id).where(classes.c.removed, held)))
 
 
-def mend_boxes(db: Connection) -> None:
+def repair_boxes(db: Connection) -> None:
     """Move such boxes along the merges. Where those end in a deleted class, it comes back."""
     for class_id in stale(db):
         last = _last_merged_into(db)[class_id]

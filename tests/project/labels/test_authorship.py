@@ -29,6 +29,7 @@ def test_every_edit_signs_what_it_changes_and_undo_restores_that(project):
     (box,), (rot, _) = boxes.on_photo(project, 1), classes.listed(project)
     for edit, keeps_uid in (
         (lambda: boxes.move(history, 1, {1: (1, 1, 9, 9)}), True),
+        (lambda: boxes.reshape(history, box.moved_to((1, 1, 9, 9))), True),
         (lambda: boxes.reclassify(history, [1], 2), True),
         (lambda: boxes.mark_unsure(history, [1], True), True),
         (lambda: classes.merge(history, 1, 2), True),

@@ -22,7 +22,18 @@ SHAPES = [
     [[(0, 0), (0.25, 0), (0.125, 0.5)], [(0.5, 0.5), (1, 0.5), (1, 1), (0.625, 0.875)]],
 ]
 """Outlines in fractions of their box, which no edit may change."""
-ACTIONS = "add accept paste move reclassify unsure delete merge undo redo".split()  # noqa: SIM905
+ACTIONS = (
+    "add",
+    "accept",
+    "paste",
+    "move",
+    "reclassify",
+    "unsure",
+    "delete",
+    "merge",
+    "undo",
+    "redo",
+)
 
 
 @pytest.fixture

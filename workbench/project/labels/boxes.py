@@ -131,6 +131,13 @@ def move(history: History, photo: int, corners: Mapping[int, Corners]) -> None:
         mark_edited(editor, [photo])
 
 
+def reshape(history: History, box: Box) -> None:
+    """Give the box of this id these corners and this outline."""
+    with history.editing(tr("move or resize"), box.photo) as editor:
+        editor.update(boxes, boxes.c.id == box.id, **_shape_columns(box))
+        mark_edited(editor, [box.photo])
+
+
 def reclassify(history: History, ids: Sequence[int], class_id: int) -> None:
     _change(history, tr("change class"), ids, class_id=class_id)
 

@@ -18,7 +18,7 @@ def test_a_seed_decides_the_leaf(size):
     )
     assert (pixels.shape, pixels.dtype) == ((size[1], size[0], 3), np.uint8)
     assert np.array_equal(pixels, again)
-    assert np.array_equal(boxes.rows(), boxes_again.rows())
+    assert boxes == boxes_again
 
 
 def test_there_are_healthy_leaves_and_every_class(leaves):

@@ -16,8 +16,8 @@ def test_every_class_is_shared_out_alike_and_no_photo_ever_moves(seed, count, cl
         shown, np.arange(count), early + [None] * (count - half), DEFAULT_SHARES, seed
     )
     assert later[:half] == early
-    for side, share in zip(Split, DEFAULT_SHARES, strict=True):
-        here = np.array(later) == side
+    for split, share in zip(Split, DEFAULT_SHARES, strict=True):
+        here = np.array(later) == split
         assert abs(here.sum() - share * count) <= 3 + 0.02 * count
         assert (
             abs(shown[here].sum(axis=0) - share * shown.sum(axis=0)) <= 3 + 0.03 * shown.sum(axis=0)
@@ -29,7 +29,7 @@ def test_every_class_is_shared_out_alike_and_no_photo_ever_moves(seed, count, cl
 def test_a_group_stays_together_and_the_seed_decides(seed):
     rng = np.random.default_rng(seed)
     shown, groups = rng.random((90, 3)) < 0.3, rng.integers(0, 40, 90)
-    sides = stratified_split(shown, groups, [None] * 90, (0.8, 0, 0.2), seed)
-    assert len(set(zip(groups, sides, strict=True))) == len(set(groups))
-    assert Split.VAL not in sides
-    assert sides == stratified_split(shown, groups, [None] * 90, (0.8, 0, 0.2), seed)
+    splits = stratified_split(shown, groups, [None] * 90, (0.8, 0, 0.2), seed)
+    assert len(set(zip(groups, splits, strict=True))) == len(set(groups))
+    assert Split.VAL not in splits
+    assert splits == stratified_split(shown, groups, [None] * 90, (0.8, 0, 0.2), seed)

@@ -48,10 +48,10 @@ def test_many_photos_of_few_scenes_are_too_few_to_tell():
 @pytest.fixture
 def one_of_each():
     """Four truths in a row: found twice, misnamed, loosely boxed and missed; and a false alarm."""
-    truth = Boxes.of([(x, 0, x + 10, 10) for x in (0, 20, 40, 60)], [0, 0, 0, 0])
+    target = Boxes.of([(x, 0, x + 10, 10) for x in (0, 20, 40, 60)], [0, 0, 0, 0])
     corners = [(0, 0, 10, 10), (0, 0, 10, 9), (20, 0, 30, 10), (46, 0, 56, 10), (0, 50, 9, 59)]
-    found = Boxes.of(corners, [0, 0, 1, 0, 0], scores=[0.9, 0.8, 0.7, 0.6, 0.95])
-    return compared([Photo(1, Path(), 100, 100, truth)], [found])
+    detected = Boxes.of(corners, [0, 0, 1, 0, 0], scores=[0.9, 0.8, 0.7, 0.6, 0.95])
+    return compared([Photo(1, Path(), 100, 100, target)], [detected])
 
 
 def test_each_kind_of_error_is_counted_and_priced(one_of_each):
@@ -76,12 +76,12 @@ def test_the_confusion_matrix_has_a_background_both_ways(one_of_each):
 def test_every_truth_and_detection_is_in_the_confusion_matrix_once(seed, threshold):
     rng = np.random.default_rng(seed)
     photos = scenes(rng, 8)
-    found = [
+    detected = [
         Boxes.of(b.xyxy, rng.integers(2, size=len(b)), scores=b.scores)
         for b in model(rng, photos, 1)
     ]
-    comparison = compared(photos, found)
-    rows, every = comparison.outcomes[0].confusions(threshold), Boxes.joined(found)
+    comparison = compared(photos, detected)
+    rows, every = comparison.outcomes[0].confusions(threshold), Boxes.joined(detected)
     for kind in (0, 1):
         assert (rows[:, 0] == kind).sum() == comparison.runs[0].score.classes[kind].examples
         assert (rows[:, 1] == kind).sum() == (

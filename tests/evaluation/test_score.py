@@ -18,7 +18,7 @@ from workbench.evaluation.sensitivity import by_object_size
 A, B, FAR = (0, 0, 10, 10), (20, 20, 30, 30), (60, 60, 70, 70)
 
 
-def random_photo(rng, number, truths, detections):
+def random_photo(rng, number, targets, detections):
     """Whole pixels and few confidences, so that overlaps and confidences often tie."""
     width, height = rng.choice([10, 20], 2).tolist()
 
@@ -27,24 +27,24 @@ def random_photo(rng, number, truths, detections):
         origins = rng.integers(0, (width, height) - sizes + 1)
         return np.hstack([origins, origins + sizes])
 
-    truth = Boxes.of(
-        corners(truths), rng.integers(CLASSES, size=truths), ignore=rng.random(truths) < 0.15
+    target = Boxes.of(
+        corners(targets), rng.integers(CLASSES, size=targets), ignore=rng.random(targets) < 0.15
     )
     xyxy, classes = corners(detections), rng.integers(CLASSES, size=detections)
-    if truths:
+    if targets:
         near = np.flatnonzero(rng.random(detections) < 0.6)
-        targets = rng.integers(truths, size=len(near))
-        xyxy[near] = truth.xyxy[targets] + rng.integers(2, size=(len(near), 4))
-        classes[near] = truth.classes[targets]
-    found = Boxes.of(xyxy, classes, scores=rng.integers(1, 12, detections) / 12)
-    return Photo(number, Path("leaf.jpg"), width, height, truth), found
+        targets = rng.integers(targets, size=len(near))
+        xyxy[near] = target.xyxy[targets] + rng.integers(2, size=(len(near), 4))
+        classes[near] = target.classes[targets]
+    detected = Boxes.of(xyxy, classes, scores=rng.integers(1, 12, detections) / 12)
+    return Photo(number, Path("leaf.jpg"), width, height, target), detected
 
 
 def coco_precision(photos, detections):
     """IoU thresholds × recalls × classes × (all, XS to XL); -1 where there is no truth."""
     with contextlib.redirect_stdout(io.StringIO()):
-        truths = as_coco(photos, [photo.boxes for photo in photos])
-        oracle = COCOeval(truths, as_coco(photos, detections), "bbox")
+        targets = as_coco(photos, [photo.boxes for photo in photos])
+        oracle = COCOeval(targets, as_coco(photos, detections), "bbox")
         oracle.params.maxDets = [10_000]
         lows, highs = [-1, -1, 0.1, 0.2, 0.4, 0.6], [9, 0.1, 0.2, 0.4, 0.6, 9]
         oracle.params.areaRng = [[low + 1e-9, high] for low, high in zip(lows, highs, strict=True)]
@@ -87,9 +87,9 @@ def test_ap_equals_pycocotools(seed, counts):
 
 def test_a_detection_between_two_truths_takes_the_later_as_in_pycocotools():
     photo = Photo(1, Path("leaf.jpg"), 99, 99, Boxes.of([A, (4, 0, 14, 10)], [0, 0]))
-    found = Boxes.of([(2, 0, 12, 10), A], [0, 0], scores=[0.9, 0.8])
-    expected = coco_precision([photo], [found])
-    assert score([photo.boxes], [found], CLASSES).map == mean_of(expected[..., 0])
+    detected = Boxes.of([(2, 0, 12, 10), A], [0, 0], scores=[0.9, 0.8])
+    expected = coco_precision([photo], [detected])
+    assert score([photo.boxes], [detected], CLASSES).map == mean_of(expected[..., 0])
 
 
 @pytest.mark.parametrize("photos", [0, 2])
@@ -107,27 +107,27 @@ def test_a_class_without_examples_is_left_out_of_the_mean():
 
 
 def test_an_ignore_region_excuses_detections_of_any_class():
-    truth = Boxes.of([A, (15, 15, 80, 80)], [1, 0], ignore=[False, True])
-    scored = score([truth], [Boxes.of([B, FAR, A], [0, 1, 1], scores=[0.9, 0.8, 0.7])], 2)
+    target = Boxes.of([A, (15, 15, 80, 80)], [1, 0], ignore=[False, True])
+    scored = score([target], [Boxes.of([B, FAR, A], [0, 1, 1], scores=[0.9, 0.8, 0.7])], 2)
     assert scored.at(0.5) == (1, 1)
 
 
 def test_the_threshold_gives_the_best_f1():
-    found = Boxes.of([A, FAR, B, FAR, FAR], [0] * 5, scores=[0.9, 0.7, 0.6, 0.2, 0.1])
-    scored = score([Boxes.of([A, B], [0, 0])], [found], 1)
+    detected = Boxes.of([A, FAR, B, FAR, FAR], [0] * 5, scores=[0.9, 0.7, 0.6, 0.2, 0.1])
+    scored = score([Boxes.of([A, B], [0, 0])], [detected], 1)
     assert scored.threshold == pytest.approx(0.4)
     assert scored.at(scored.threshold) == (2 / 3, 1)
     assert scored.at(0.9) == (1, 0.5)
 
 
 def test_the_threshold_does_not_count_on_parting_equal_confidences():
-    found = Boxes.of([A, B, FAR, FAR, FAR], [0] * 5, scores=[0.9, 0.5, 0.5, 0.5, 0.5])
-    assert score([Boxes.of([A, B], [0, 0])], [found], 1).threshold == pytest.approx(0.7)
+    detected = Boxes.of([A, B, FAR, FAR, FAR], [0] * 5, scores=[0.9, 0.5, 0.5, 0.5, 0.5])
+    assert score([Boxes.of([A, B], [0, 0])], [detected], 1).threshold == pytest.approx(0.7)
 
 
 def test_matches_remember_their_photos():
-    found = [Boxes.of([FAR], [0], scores=[0.2]), Boxes.of([A], [0], scores=[0.9])]
-    matches = score([Boxes.of(), Boxes.of([A], [0])], found, 1).matches
+    detected = [Boxes.of([FAR], [0], scores=[0.2]), Boxes.of([A], [0], scores=[0.9])]
+    matches = score([Boxes.of(), Boxes.of([A], [0])], detected, 1).matches
     assert matches.photos.tolist() == [1, 0]
     assert matches.hits[:, 0].tolist() == [True, False]
     assert matches.examples.tolist() == [[0], [1]]
@@ -143,12 +143,12 @@ def test_a_size_group_includes_its_upper_bound():
 @given(st.integers(0, 2**32))
 def test_a_resample_scores_as_its_photos_would_if_they_were_repeated(seed):
     rng = np.random.default_rng(seed)
-    photos, found = zip(*(random_photo(rng, n, n % 4, 12) for n in range(6)), strict=True)
-    found = [Boxes.of(each.xyxy, each.classes, scores=rng.random(12)) for each in found]
-    truths, draws = [photo.boxes for photo in photos], resample([0, 0, 1, 2, 3, 4], 3, seed)
+    photos, detected = zip(*(random_photo(rng, n, n % 4, 12) for n in range(6)), strict=True)
+    detected = [Boxes.of(each.xyxy, each.classes, scores=rng.random(12)) for each in detected]
+    targets, draws = [photo.boxes for photo in photos], resample([0, 0, 1, 2, 3, 4], 3, seed)
     assert (draws[0] == draws[1]).all()
-    resampled = map50s(score(truths, found, CLASSES).matches, draws)
+    resampled = map50s(score(targets, detected, CLASSES).matches, draws)
     for column, quick in zip(draws.T, resampled, strict=True):
         picks = np.repeat(np.arange(6), column)
-        plain = score([truths[n] for n in picks], [found[n] for n in picks], CLASSES).map50
+        plain = score([targets[n] for n in picks], [detected[n] for n in picks], CLASSES).map50
         assert quick == pytest.approx(np.nan if plain is None else plain, abs=1e-9, nan_ok=True)

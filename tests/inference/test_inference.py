@@ -42,25 +42,26 @@ def test_suppression_equals_the_textbook_loop(seed, cells):
             if column[cell] >= 0.1 and (overlaps[cell, kept] <= 0.5).all():
                 kept.append(cell)
         expected += [[*boxes[cell], index, column[cell], 0] for cell in kept]
-    found = nms(boxes, scores, confidence=0.1, iou=0.5)
-    assert found.rows().tolist() == sorted(expected, key=lambda row: -row[5])
+    detected = nms(boxes, scores, confidence=0.1, iou=0.5)
+    table = np.column_stack([detected.xyxy, detected.classes, detected.scores, detected.ignore])
+    assert table.tolist() == sorted(expected, key=lambda row: -row[5])
 
 
 def test_300_fruit_all_survive_among_their_duplicates():
     origins = np.repeat(np.indices((20, 15)).reshape(2, -1).T * 30, 25, axis=0)
     scores = np.full((len(origins), 4), 0.002)
     scores[:, 0] = np.linspace(0.9, 0.01, len(origins))
-    found = nms(np.hstack([origins, origins + 25]), scores, confidence=0.001, iou=0.7)
-    assert np.bincount(found.classes).tolist() == [300] * 4
+    detected = nms(np.hstack([origins, origins + 25]), scores, confidence=0.001, iou=0.7)
+    assert np.bincount(detected.classes).tolist() == [300] * 4
 
 
 def test_an_untrained_network_gives_a_bounded_number_of_finite_boxes():
     origins = np.indices((90, 90)).reshape(2, -1).T * 8.0
     boxes = np.hstack([origins, origins + 8])
     boxes[0], boxes[1, 2] = np.nan, np.inf
-    found = nms(boxes, np.full((len(boxes), 15), 0.01), confidence=0.001, iou=0.7)
-    assert len(found) == MAX_DETECTIONS
-    assert np.isfinite(found.xyxy).all()
+    detected = nms(boxes, np.full((len(boxes), 15), 0.01), confidence=0.001, iou=0.7)
+    assert len(detected) == MAX_DETECTIONS
+    assert np.isfinite(detected.xyxy).all()
 
 
 def test_a_model_file_carries_its_card(model):
@@ -97,7 +98,9 @@ def test_a_box_without_area_in_the_photo_is_no_detection(tmp_path, monkeypatch, 
         return tuple(each[None] for each in ModelFile(file).raw(pixels[0]))
 
     recipe, one = Recipe("any", {}, size=64), Photo(1, photo, 128, 40, Boxes.of(), Split.VAL)
-    assert [len(found) for _, found in detections(look, recipe, [one], PhotoCache(64))] == [count]
+    assert [len(detected) for _, detected in detections(look, recipe, [one], PhotoCache(64))] == [
+        count
+    ]
 
     monkeypatch.setattr(sys, "argv", ["script", str(file), str(photo)])
     runpy.run_path(str(ROOT / "docs" / "use_model_file.py"))

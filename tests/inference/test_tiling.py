@@ -9,8 +9,8 @@ from workbench.inference import tiling
 
 def seeing(pixels):
     """A perfect detector: a box for each patch that it sees, whole or cut."""
-    _, _, found, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(pixels[..., 0]))
-    corners = np.hstack([found[1:, :2], found[1:, :2] + found[1:, 2:4]])
+    _, _, detected, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(pixels[..., 0]))
+    corners = np.hstack([detected[1:, :2], detected[1:, :2] + detected[1:, 2:4]])
     return corners.astype(np.float32), np.full((len(corners), 1), 0.9, np.float32)
 
 
@@ -20,9 +20,9 @@ def test_no_object_is_doubled_or_halved_at_a_seam(seed, width, height):
     for x in range(rng.integers(30), width, 75):
         for y in range(rng.integers(30), height, 75):
             pixels[y : y + rng.integers(5, 58), x : x + rng.integers(5, 58)] = 255
-    parts = tiling.cut_tiles(pixels, 256)
-    assert len({part.pixels.shape for part in parts}) == 1
-    found = tiling.merge_tiles(parts, [seeing(part.pixels) for part in parts], 0.25, 0.5)
-    truth, _ = seeing(pixels)
-    assert len(found) == len(truth)
-    assert (iou(truth.astype(float), found.xyxy).max(axis=1) > 0.99).all()
+    tiles = tiling.cut_tiles(pixels, 256)
+    assert len({part.pixels.shape for part in tiles}) == 1
+    detected = tiling.merge_tiles(tiles, [seeing(part.pixels) for part in tiles], 0.25, 0.5)
+    target, _ = seeing(pixels)
+    assert len(detected) == len(target)
+    assert (iou(target.astype(float), detected.xyxy).max(axis=1) > 0.99).all()

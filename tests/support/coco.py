@@ -8,7 +8,10 @@ CLASSES = 3
 def as_coco(photos, boxes_of_photos):
     annotations = []
     for photo, boxes in zip(photos, boxes_of_photos, strict=True):
-        for x1, y1, x2, y2, index, confidence, ignore in boxes.rows().tolist():
+        arrays = boxes.xyxy, boxes.classes, boxes.scores, boxes.ignore
+        for (x1, y1, x2, y2), index, confidence, ignore in zip(
+            *(each.tolist() for each in arrays), strict=True
+        ):
             for category in range(CLASSES) if ignore else [int(index)]:
                 annotations.append(
                     {

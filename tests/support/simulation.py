@@ -16,9 +16,9 @@ def scenes(rng, count, classes=2, burst=1):
     for scene in range(count):
         boxes = rng.integers(0, 7)
         low = np.column_stack([100.0 * np.arange(boxes), rng.uniform(0, 300, boxes)])
-        truth = Boxes.of(np.hstack([low, low + 80]), rng.integers(classes, size=boxes))
+        target = Boxes.of(np.hstack([low, low + 80]), rng.integers(classes, size=boxes))
         photos += [
-            Photo(len(photos) + n, Path(), 700, 400, truth, group=scene) for n in range(burst)
+            Photo(len(photos) + n, Path(), 700, 400, target, group=scene) for n in range(burst)
         ]
     return photos
 
@@ -27,25 +27,27 @@ def model(rng, photos, skill, classes=2, strays=3):
     """Some scenes are harder for it than others, and it errs alike on all photos of one."""
     seen = {}
     for photo in {photo.group: photo for photo in photos}.values():
-        truth, low = photo.boxes, rng.uniform(0, 400, (strays, 2))
-        sure = np.append(
-            rng.normal(skill + rng.normal(0, 0.7), 1, len(truth)), rng.normal(0, 1, strays)
+        target, low = photo.boxes, rng.uniform(0, 400, (strays, 2))
+        logits = np.append(
+            rng.normal(skill + rng.normal(0, 0.7), 1, len(target)), rng.normal(0, 1, strays)
         )
         seen[photo.group] = Boxes.of(
             np.vstack(
-                [truth.xyxy + rng.normal(0, 6, truth.xyxy.shape), np.hstack([low, low + 50])]
+                [target.xyxy + rng.normal(0, 6, target.xyxy.shape), np.hstack([low, low + 50])]
             ),
-            np.append(truth.classes, rng.integers(classes, size=strays)),
-            scores=1 / (1 + np.exp(-sure)),
+            np.append(target.classes, rng.integers(classes, size=strays)),
+            scores=1 / (1 + np.exp(-logits)),
         )
     return [seen[photo.group] for photo in photos]
 
 
 def compared(photos, *models, classes=("rot", "mildew"), places=None, name="Run {}"):
-    truths = [photo.boxes for photo in photos]
+    targets = [photo.boxes for photo in photos]
     runs = tuple(
-        ComparedRun(n, name.format(n), "#0072b2", found, score(truths, found, len(classes)), 0.5)
-        for n, found in enumerate(models, 1)
+        ComparedRun(
+            n, name.format(n), "#0072b2", detected, score(targets, detected, len(classes)), 0.5
+        )
+        for n, detected in enumerate(models, 1)
     )
     return Comparison(classes, (False,) * len(classes), tuple(photos), places or {}, runs)
 

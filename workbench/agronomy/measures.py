@@ -48,24 +48,24 @@ SHARE = Measure(
     id="share",
     title=tr("Photos showing it"),
     unit=tr("% of photos examined"),
-    csv_name="photos showing it",
-    csv_unit="% of photos examined",
+    csv_name="photos showing it",  # not translated
+    csv_unit="% of photos examined",  # not translated
     estimate=_share_of_photos,
 )
 DENSITY = Measure(
     id="density",
     title=tr("Boxes per photo"),
     unit=tr("boxes per photo"),
-    csv_name="boxes per photo",
-    csv_unit="boxes per photo",
+    csv_name="boxes per photo",  # not translated
+    csv_unit="boxes per photo",  # not translated
     estimate=_boxes_per_photo,
 )
 INCIDENCE = Measure(
     id="incidence",
     title=tr("Incidence"),
     unit=tr("% of diseased and healthy boxes"),
-    csv_name="incidence",
-    csv_unit="% of diseased and healthy boxes",
+    csv_name="incidence",  # not translated
+    csv_unit="% of diseased and healthy boxes",  # not translated
     estimate=_incidence,
 )
 MEASURES = (SHARE, DENSITY, INCIDENCE)

@@ -14,7 +14,7 @@ from workbench.domain.classes import ClassKind, ClassRole
 from workbench.domain.i18n import tr, tr_as
 
 # These are written to the result files as they stand, in every language.
-ANY_FINDING, ALL, UNKNOWN = "Any finding", "all", "not known"
+ANY_FINDING, ALL, UNKNOWN = "Any finding", "all", "not known"  # not translated
 UNITS = {measure: measure.unit for measure in MEASURES}
 
 

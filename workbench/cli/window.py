@@ -21,7 +21,8 @@ _SAMPLE_COMMANDS = """\
 def open_window(arguments: Namespace) -> Outcome:
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, screens)):
-        orchard = "uv run main.py" if sys.argv[0].endswith("main.py") else "orchard"
+        from_source = sys.argv[0].endswith("main.py")
+        orchard = "uv run main.py" if from_source else "orchard"  # not translated
         advice = tr(
             "There is no display here, so the window cannot open. "
             "These commands run the whole loop on a sample:"

@@ -1,4 +1,4 @@
-"""How often each training photo is drawn, so that rare classes are seen more."""
+"""How often each training photo is sampled, so that rare classes are seen more."""
 
 from collections.abc import Sequence
 
@@ -10,14 +10,14 @@ from workbench.domain.photo import Photo
 
 SKEW = 5
 """Classes are skewed where the commonest has this many times the boxes of the rarest."""
-_RANGE = (0.4, 6.0)
+_WEIGHT_RANGE = (0.4, 6.0)
 
 
 def box_counts(photos: Sequence[Photo], classes: int = 0) -> NDArray[np.int64]:
     """Photos × classes."""
-    kinds = [photo.boxes.classes[~photo.boxes.ignore] for photo in photos]
-    classes = max([classes, *(int(each.max()) + 1 for each in kinds if len(each))])
-    rows = [np.bincount(each, minlength=classes) for each in kinds]
+    photo_classes = [photo.boxes.classes[~photo.boxes.ignore] for photo in photos]
+    classes = max([classes, *(int(each.max()) + 1 for each in photo_classes if len(each))])
+    rows = [np.bincount(each, minlength=classes) for each in photo_classes]
     return np.array(rows, np.int64).reshape(len(photos), classes)
 
 
@@ -29,18 +29,21 @@ def is_skewed(counts: NDArray[np.int64]) -> bool:
 def sampling_weights(counts: NDArray[np.int64]) -> Floats:
     """How often each photo comes in an epoch, on average. An epoch stays as long as it was.
 
-    Classes are brought halfway to equal, on a logarithmic scale. A photo is weighed by all of its
-    boxes, so one rare lesion among many common ones does not multiply the common ones too.
+    This is square-root sampling, fitted by iterative scaling: each class is to be seen in
+    proportion to the square root of its count. A photo is weighted by all of its boxes, so one
+    rare lesion among many common ones does not multiply the common ones too.
     """
-    weights, boxed = np.ones(len(counts)), counts.any(axis=1)
-    if not boxed.any():
+    weights, has_boxes = np.ones(len(counts)), counts.any(axis=1)
+    if not has_boxes.any():
         return weights
-    held = counts[boxed][:, counts.any(axis=0)]
-    goal, own = np.sqrt(held.sum(axis=0)), np.ones(len(held))
+    boxed_counts = counts[has_boxes][:, counts.any(axis=0)]
+    wanted, boxed_weights = np.sqrt(boxed_counts.sum(axis=0)), np.ones(len(boxed_counts))
     for _ in range(30):
-        seen = own @ held
-        shortfall = np.log(goal / goal.sum() * seen.sum() / seen)
-        own = (own * np.exp(held @ shortfall / held.sum(axis=1))).clip(*_RANGE)
-        own /= own.mean()
-    weights[boxed] = own  # Healthy photos keep their share.
+        sampled = boxed_weights @ boxed_counts
+        shortfall = np.log(wanted / wanted.sum() * sampled.sum() / sampled)
+        boxed_weights = (
+            boxed_weights * np.exp(boxed_counts @ shortfall / boxed_counts.sum(axis=1))
+        ).clip(*_WEIGHT_RANGE)
+        boxed_weights /= boxed_weights.mean()
+    weights[has_boxes] = boxed_weights  # Healthy photos keep their share.
     return weights

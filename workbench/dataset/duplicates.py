@@ -1,4 +1,4 @@
-"""Finds the photos that show the same picture: each suspect is laid over the other photo."""
+"""Finds the photos that show the same image, by geometric verification of each candidate pair."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.dataset.duplicate_candidates import ALIKE_BITS, candidate_pairs
+from workbench.dataset.duplicate_candidates import MAX_HAMMING_DISTANCE, candidate_pairs
 from workbench.dataset.neighbours import LEAST_OVERLAP, Link
+from workbench.domain.i18n import tr
 from workbench.domain.parallel import prefetch
 from workbench.domain.progress import Progress, no_progress
 from workbench.imaging.fingerprints import Fingerprint
@@ -19,51 +20,62 @@ Matrix = NDArray[np.float64]
 
 
 def links(
-    prints: Sequence[Fingerprint], new: NDArray[np.bool_], progress: Progress = no_progress
+    fingerprints: Sequence[Fingerprint], new: NDArray[np.bool_], progress: Progress = no_progress
 ) -> list[Link]:
-    """Between positions in `prints`, of which at least one is `new`."""
-    suspected = candidate_pairs(prints, new, progress)
+    """Between positions in `fingerprints`, of which at least one is `new`."""
+    candidates = candidate_pairs(fingerprints, new, progress)
 
-    def examine(start: int) -> list[Link]:
-        pairs = suspected[start : start + 100].tolist()
-        laid = ((a, b, overlap(prints[a], prints[b], mirrored=bool(m))) for a, b, m in pairs)
-        return [Link(*each) for each in laid if each[2] >= LEAST_OVERLAP]
+    def verify(start: int) -> list[Link]:
+        pairs = candidates[start : start + 100].tolist()
+        overlaps = (
+            (a, b, overlap(fingerprints[a], fingerprints[b], mirrored=bool(mirrored)))
+            for a, b, mirrored in pairs
+        )
+        return [Link(*each) for each in overlaps if each[2] >= LEAST_OVERLAP]
 
-    found: dict[tuple[int, int], Link] = {}
-    for done, part in enumerate(prefetch(examine, range(0, len(suspected), 100))):
-        progress(0.5 + 50 * done / len(suspected), "Looking for copies")
-        for link in part:  # A symmetrical leaf may match its mirror image too, but less well.
-            found.setdefault((link.first, link.second), link)
-    return list(found.values())
+    verified: dict[tuple[int, int], Link] = {}
+    for done, chunk in enumerate(prefetch(verify, range(0, len(candidates), 100))):
+        progress(0.5 + 50 * done / len(candidates), tr("Looking for copies"))
+        for link in chunk:  # A symmetrical leaf may match its mirror image too, but less well.
+            verified.setdefault((link.first, link.second), link)
+    return list(verified.values())
 
 
 def overlap(first: Fingerprint, second: Fingerprint, *, mirrored: bool) -> float:
-    """0 unless the two show the same picture where they meet."""
+    """0 unless the two show the same image where they meet."""
     matrix = alignment(first, second, mirrored=mirrored)
-    return 0 if matrix is None else _shared(*_narrow_first(first, second, matrix))
+    return 0 if matrix is None else _overlap_share(*_narrow_first(first, second, matrix))
 
 
 def alignment(first: Fingerprint, second: Fingerprint, *, mirrored: bool) -> Matrix | None:
-    """The affine map from the first sketch to the second, if they show the same picture."""
+    """The affine map between the two thumbnails, if they show the same image.
+
+    RANSAC fits it to the keypoints that are each other's nearest neighbours.
+    """
     if min(len(first.codes), len(second.codes)) < _FEWEST_POINTS:
         return None
-    apart = np.bitwise_count(first.codes[:, None, int(mirrored)] ^ second.codes[None, :, 0])
-    distance = apart[..., 0] + apart[..., 1]
-    partner = distance.argmin(axis=1)
-    own = np.arange(len(partner))
-    mutual = (distance.argmin(axis=0)[partner] == own) & (distance[own, partner] <= ALIKE_BITS + 8)
+    bit_counts = np.bitwise_count(first.codes[:, None, int(mirrored)] ^ second.codes[None, :, 0])
+    distance = bit_counts[..., 0] + bit_counts[..., 1]
+    nearest = distance.argmin(axis=1)
+    own = np.arange(len(nearest))
+    mutual = (distance.argmin(axis=0)[nearest] == own) & (
+        distance[own, nearest] <= MAX_HAMMING_DISTANCE + 8
+    )
     if mutual.sum() < _FEWEST_POINTS:
         return None
-    matrix, agreeing = cv2.estimateAffine2D(
-        first.places[mutual], second.places[partner[mutual]], ransacReprojThreshold=1, maxIters=200
+    matrix, inliers = cv2.estimateAffine2D(
+        first.keypoints[mutual],
+        second.keypoints[nearest[mutual]],
+        ransacReprojThreshold=1,
+        maxIters=200,
     )
-    if matrix is None or agreeing.sum() < _FEWEST_POINTS:
+    if matrix is None or inliers.sum() < _FEWEST_POINTS:
         return None
     longer, shorter = np.linalg.svd(matrix[:, :2], compute_uv=False)
     if not 0.25 < shorter <= longer < min(4, 2 * shorter):
         return None
-    found = np.asarray(matrix, np.float64)
-    return found if _agree(*_narrow_first(first, second, found)) else None
+    affine = np.asarray(matrix, np.float64)
+    return affine if _correlate(*_narrow_first(first, second, affine)) else None
 
 
 def _narrow_first(
@@ -75,9 +87,9 @@ def _narrow_first(
     return first, second, matrix
 
 
-def _shared(narrow: Fingerprint, wide: Fingerprint, matrix: Matrix) -> float:
-    """A turn is left out of it, since a turned copy loses its corners and is a copy still."""
-    size, frame = np.array(narrow.sketch.shape[::-1]), np.array(wide.sketch.shape[::-1])
+def _overlap_share(narrow: Fingerprint, wide: Fingerprint, matrix: Matrix) -> float:
+    """Rotation is disregarded, since a rotated copy loses its corners and is still a copy."""
+    size, frame = np.array(narrow.thumbnail.shape[::-1]), np.array(wide.thumbnail.shape[::-1])
     middle = matrix @ (*(size - 1) / 2, 1) + 0.5
     extent = np.hypot(*matrix[:, :2]) * size
     if abs(matrix[0, 1]) + abs(matrix[1, 0]) > abs(matrix[0, 0]) + abs(matrix[1, 1]):
@@ -86,19 +98,31 @@ def _shared(narrow: Fingerprint, wide: Fingerprint, matrix: Matrix) -> float:
     return float(inside.clip(0).prod() / min(extent.prod(), frame.prod()))
 
 
-def _agree(narrow: Fingerprint, wide: Fingerprint, matrix: Matrix) -> bool:
-    """Whether nearly every textured patch matches. A shared watermark or backdrop is not enough."""
-    frame = wide.sketch.shape[::-1]
-    laid = cv2.warpAffine(narrow.sketch.astype(np.float32), matrix, frame, borderValue=(np.nan,))
-    a, b = (cv2.GaussianBlur(each, (3, 3), 0) for each in (laid, wide.sketch.astype(np.float32)))
+def _correlate(narrow: Fingerprint, wide: Fingerprint, matrix: Matrix) -> bool:
+    """Whether most textured patches match, by local normalised cross-correlation.
+
+    A shared watermark or backdrop is not enough.
+    """
+    frame = wide.thumbnail.shape[::-1]
+    warped = cv2.warpAffine(
+        narrow.thumbnail.astype(np.float32), matrix, frame, borderValue=(np.nan,)
+    )
+    a, b = (
+        cv2.GaussianBlur(each, (3, 3), 0) for each in (warped, wide.thumbnail.astype(np.float32))
+    )
     covered = np.isfinite(a)
     a = np.nan_to_num(a)
 
-    def local(values: NDArray[Any]) -> NDArray[Any]:
+    def local_mean(values: NDArray[Any]) -> NDArray[Any]:
         return np.asarray(cv2.blur(values, (7, 7)))
 
-    spread_a, spread_b = local(a * a) - local(a) ** 2, local(b * b) - local(b) ** 2
-    together = local(a * b) - local(a) * local(b)
-    judged = (local(covered.astype(np.float32)) > 0.99) & (np.minimum(spread_a, spread_b) > 2)
-    matching = together[judged] > 0.7 * np.sqrt(spread_a[judged] * spread_b[judged])
-    return bool(judged.sum() >= 100 and matching.mean() >= 0.75)
+    variance_a, variance_b = (
+        local_mean(a * a) - local_mean(a) ** 2,
+        local_mean(b * b) - local_mean(b) ** 2,
+    )
+    covariance = local_mean(a * b) - local_mean(a) * local_mean(b)
+    textured = (local_mean(covered.astype(np.float32)) > 0.99) & (
+        np.minimum(variance_a, variance_b) > 2
+    )
+    matching = covariance[textured] > 0.7 * np.sqrt(variance_a[textured] * variance_b[textured])
+    return bool(textured.sum() >= 100 and matching.mean() >= 0.75)

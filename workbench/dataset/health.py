@@ -1,4 +1,4 @@
-"""The tests behind the health check. They judge, and know nothing of projects or remedies."""
+"""The tests behind the health check. They know nothing of projects or fixes."""
 
 import re
 from collections.abc import Sequence
@@ -29,8 +29,8 @@ def doubled(boxes: Boxes) -> tuple[Flags, Flags]:
         & ~boxes.ignore[:, None]
     )
     same_class = boxes.classes == boxes.classes[:, None]
-    twice, mixed = same_place & same_class, same_place & ~same_class
-    return np.asarray(twice.any(axis=1)), np.asarray(mixed.any(axis=1))
+    duplicate, conflicting = same_place & same_class, same_place & ~same_class
+    return np.asarray(duplicate.any(axis=1)), np.asarray(conflicting.any(axis=1))
 
 
 def too_small(boxes: Boxes, scale: float) -> Flags:
@@ -39,30 +39,35 @@ def too_small(boxes: Boxes, scale: float) -> Flags:
 
 
 def flaw(thumbnail: Image.Image) -> Literal["blurred", "badly-exposed"] | None:
+    """Exposure is judged by the histogram, and blur by the Laplacian before and after blurring."""
     grey = np.asarray(thumbnail.convert("L"))
-    levels = np.bincount(grey.ravel(), minlength=256).cumsum() / grey.size
-    darkest, middle, brightest = np.searchsorted(levels, (0.003, 0.5, 0.98))
+    cumulative = np.bincount(grey.ravel(), minlength=256).cumsum() / grey.size
+    darkest, median, brightest = np.searchsorted(cumulative, (0.003, 0.5, 0.98))
     # White paper behind a leaf is not overexposure; a colour that has run out of range is.
     red, green, blue = (np.asarray(band) for band in thumbnail.split())
-    burnt = (np.maximum(np.maximum(red, green), blue) >= 252) & (grey < 240)
-    if (brightest < 70 and middle < 30) or (darkest > 150 and middle > 215) or burnt.mean() > 0.25:
+    clipped = (np.maximum(np.maximum(red, green), blue) >= 252) & (grey < 240)
+    if (
+        (brightest < 70 and median < 30)
+        or (darkest > 150 and median > 215)
+        or clipped.mean() > 0.25
+    ):
         return "badly-exposed"
     # Blurring a sharp photo takes away much of its finest detail, and a blurred one little.
     # Only the strongest detail counts, so a sharp leaf before a soft background passes.
-    own, softened = (
+    detail, blurred_detail = (
         np.percentile(np.abs(cv2.Laplacian(each, cv2.CV_32F))[2:-2:2, 2:-2:2], 99.5)
         if min(grey.shape) > 8
         else 1
         for each in (grey, cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1.5))
     )
-    return "blurred" if softened >= _BLURRED * own else None
+    return "blurred" if blurred_detail >= _BLURRED * detail else None
 
 
 def look_alike(names: Sequence[str]) -> list[tuple[int, int]]:
-    """Pairs of names that differ by a slip. `stage 1` and `stage 2` differ on purpose."""
+    """Pairs of names that differ by a typo. `stage 1` and `stage 2` differ on purpose."""
     words = [re.findall(r"[^\W_]+", name.casefold()) for name in names]
 
-    def slip(first: list[str], second: list[str]) -> bool:
+    def is_typo(first: list[str], second: list[str]) -> bool:
         # `grape healthy` and `apple healthy` are as far apart as `grape` and `apple`.
         a, b = (
             "".join(w for w in own if w not in other)
@@ -75,4 +80,4 @@ def look_alike(names: Sequence[str]) -> list[tuple[int, int]]:
         return a == b or (len(short) >= 3 and len(long) - common <= 1 + (len(long) > 8))
 
     pairs = combinations(range(len(names)), 2)
-    return [(i, j) for i, j in pairs if words[i] and slip(words[i], words[j])]
+    return [(i, j) for i, j in pairs if words[i] and is_typo(words[i], words[j])]

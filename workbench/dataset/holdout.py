@@ -8,21 +8,22 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.dataset.split import Pool, Shares
+from workbench.dataset.split import ALL_PHOTOS, CLASS_STRATA, Pool, Shares
 from workbench.domain.photo import Split
 
 _FEWEST_FOR_TEST = 3
 _FEWEST_FOR_VALIDATION = 5
-_MOST_OVER = 0.2
+_MAX_EXCESS = 0.2
 """By how much of all photos the held-out blocks may exceed what was asked."""
 _MOST_SHARED = 0.2
 """A folder with more of its photos copied elsewhere, such as `flipped`, is no block."""
 _COMMON = 10
+"""A class is common from this many photos on."""
 _MOST_UNTESTED = 0.1
 """The share of photos whose class is common and still is missing from the held-out blocks."""
 _TRIES = 100
 
-Chosen = NDArray[np.bool_]
+BlockMask = NDArray[np.bool_]
 
 
 class Blocks:
@@ -30,105 +31,111 @@ class Blocks:
         """`names` has each photo's block, or an empty text."""
         self._pool = pool
         self._share = dict(zip(Split, shares, strict=True))
-        labels, self._of_photo = np.unique(np.array(names, str), return_inverse=True)
+        labels, self._block_of_photo = np.unique(np.array(names, str), return_inverse=True)
         self._sizes = self._count(pool.present)
-        self._kinds = np.column_stack([self._count(column) for column in pool.kinds.T])
-        self._dealt = {side: self._count(pool.on(side)) for side in Split}
-        self._undealt = self._count(pool.on(None)) == self._sizes
-        self._begun = self._kinds[:, -1] > 0
+        self._strata = np.column_stack([self._count(column) for column in pool.strata.T])
+        self._assigned = {split: self._count(pool.on(split)) for split in Split}
+        self._unassigned = self._count(pool.on(None)) == self._sizes
+        self._begun = self._strata[:, ALL_PHOTOS] > 0
 
         groups = np.array(pool.neighbours.groups)
-        pairs = np.unique(np.column_stack([groups, self._of_photo])[pool.present], axis=0)
+        pairs = np.unique(np.column_stack([groups, self._block_of_photo])[pool.present], axis=0)
         listed, blocks = np.unique(pairs[:, 0], return_counts=True)
         shared = self._count(pool.present & np.isin(groups, listed[blocks > 1]))
-        self._real = (labels != "") & (self._sizes > 0) & (shared <= _MOST_SHARED * self._sizes)
+        self._usable = (labels != "") & (self._sizes > 0) & (shared <= _MOST_SHARED * self._sizes)
 
-    def first_choice(self, seed: int) -> dict[Split, Chosen]:
-        """The blocks for test, and for validation if there are enough. Empty if that is unsound."""
-        if self._real.sum() < _FEWEST_FOR_TEST:
+    def first_choice(self, seed: int) -> dict[Split, BlockMask]:
+        """The blocks for test, and for validation if there are enough. Empty if none will do."""
+        if self._usable.sum() < _FEWEST_FOR_TEST:
             return {}
         rng = np.random.default_rng(seed)
-        test = self._best(Split.TEST, np.zeros_like(self._real), rng)
+        test = self._choose_blocks(Split.TEST, np.zeros_like(self._usable), rng)
         if test is None:
             return {}
-        if self._share[Split.VAL] and (self._real & self._begun).sum() >= _FEWEST_FOR_VALIDATION:
-            val = self._best(Split.VAL, test, rng)
+        if self._share[Split.VAL] and (self._usable & self._begun).sum() >= _FEWEST_FOR_VALIDATION:
+            val = self._choose_blocks(Split.VAL, test, rng)
             if val is not None:
                 return {Split.TEST: test, Split.VAL: val}
         return {Split.TEST: test}
 
     def can_wait(self) -> bool:
-        """Whether blocks that nobody has begun to label could be the test part."""
-        ahead = self._real & self._undealt & ~self._begun & self._fits(Split.TEST)
+        """Whether blocks that nobody has begun to label could be the test split."""
+        ahead = self._usable & self._unassigned & ~self._begun & self._fits(Split.TEST)
         enough = self._sizes[ahead].sum() >= self._share[Split.TEST] / 2 * self._sizes.sum()
-        return bool(self._real.sum() >= _FEWEST_FOR_TEST and enough)
+        return bool(self._usable.sum() >= _FEWEST_FOR_TEST and enough)
 
-    def with_newcomers(self, sides: Sequence[Split]) -> dict[Split, Chosen]:
-        """The blocks that are held out for these sides, and those newly begun that join them."""
-        held = {side: self._dealt[side] > sum(self._dealt.values()) / 2 for side in sides}
+    def with_newcomers(self, splits: Sequence[Split]) -> dict[Split, BlockMask]:
+        """The blocks that are held out for these splits, and those newly begun that join them."""
+        held = {split: self._assigned[split] > sum(self._assigned.values()) / 2 for split in splits}
         labelled = self._sizes[self._begun].sum()
-        for block in np.flatnonzero(self._real & self._begun & self._undealt).tolist():
+        for block in np.flatnonzero(self._usable & self._begun & self._unassigned).tolist():
             training = self._begun & ~np.any(list(held.values()), axis=0)
             training[block] = False
-            if not self._trains_enough(self._kinds[training].sum(axis=0), self._kinds[block]):
+            if not self._trains_enough(self._strata[training].sum(axis=0), self._strata[block]):
                 continue
-            for side in sides:
-                has = self._sizes[held[side]].sum()
-                nearer = has + self._sizes[block] / 2 < self._share[side] * labelled
-                if self._fits(side)[block] and (nearer or not has):
-                    held[side][block] = True
+            for split in splits:
+                held_size = self._sizes[held[split]].sum()
+                nearer = held_size + self._sizes[block] / 2 < self._share[split] * labelled
+                if self._fits(split)[block] and (nearer or not held_size):
+                    held[split][block] = True
                     break
         return held
 
-    def sides(self, held: dict[Split, Chosen]) -> list[Split | None]:
-        """The photos' sides, once those of these blocks that lack one have got it."""
-        sides = list(self._pool.sides)
-        for side, blocks in held.items():
-            for photo in np.flatnonzero(blocks[self._of_photo] & self._pool.on(None)).tolist():
-                sides[photo] = side
-        return sides
+    def sides(self, held: dict[Split, BlockMask]) -> list[Split | None]:
+        """Each photo's split, after the unassigned photos of these blocks have got theirs."""
+        splits = list(self._pool.sides)
+        for split, blocks in held.items():
+            for photo in np.flatnonzero(
+                blocks[self._block_of_photo] & self._pool.on(None)
+            ).tolist():
+                splits[photo] = split
+        return splits
 
     def begun(self) -> NDArray[np.bool_]:
         """For each photo, whether any of its block is done."""
-        return self._begun[self._of_photo]
+        return self._begun[self._block_of_photo]
 
     def _count(self, weights: NDArray[np.bool_] | NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.bincount(self._of_photo, weights.astype(float)).astype(float)
+        return np.bincount(self._block_of_photo, weights.astype(float)).astype(float)
 
-    def _fits(self, side: Split) -> Chosen:
-        return np.asarray(self._sizes <= (self._share[side] + _MOST_OVER) * self._sizes.sum())
+    def _fits(self, split: Split) -> BlockMask:
+        return np.asarray(self._sizes <= (self._share[split] + _MAX_EXCESS) * self._sizes.sum())
 
     @staticmethod
     def _trains_enough(training: NDArray[np.float64], held: NDArray[np.float64]) -> bool:
         """Each class, and the healthy photos, keep at least a third of their number in training."""
         return bool((2 * training[:-1] >= held[:-1]).all())
 
-    def _best(self, side: Split, taken: Chosen, rng: np.random.Generator) -> Chosen | None:
-        """Of some sound choices by lot, one with the most classes and about the right share."""
-        share, totals = self._share[side], self._kinds.sum(axis=0)
-        done = self._kinds[:, -1] / totals[-1]
+    def _choose_blocks(
+        self, split: Split, taken: BlockMask, rng: np.random.Generator
+    ) -> BlockMask | None:
+        """Random search for acceptable blocks with the most classes and about the right share."""
+        share, totals = self._share[split], self._strata.sum(axis=0)
+        done = self._strata[:, ALL_PHOTOS] / totals[ALL_PHOTOS]
         expected = self._sizes / self._sizes.sum()  # Once every photo is done.
-        most = share + _MOST_OVER + self._share[Split.TEST] * taken.any()
-        candidates = np.flatnonzero(self._real & self._begun & self._undealt & ~taken)
-        best, least = None, (np.inf, np.inf)
+        max_share = share + _MAX_EXCESS + self._share[Split.TEST] * taken.any()
+        candidates = np.flatnonzero(self._usable & self._begun & self._unassigned & ~taken)
+        best, lowest_cost = None, (np.inf, np.inf)
         for _ in range(_TRIES):
-            chosen, has = np.zeros_like(taken), 0.0
+            chosen, held_share = np.zeros_like(taken), 0.0
             for block in rng.permutation(candidates).tolist():
-                if not has or has + done[block] / 2 < share:
+                if not held_share or held_share + done[block] / 2 < share:
                     chosen[block] = True
-                    has += done[block]
-            out = chosen | taken
-            missing = (self._kinds[chosen].sum(axis=0) == 0) & (totals > 0)
-            untested = totals[:-2][(missing & (totals >= _COMMON))[:-2]].sum()
-            sound = (
-                has >= share / 2
-                and self._kinds[chosen, :-2].any()
-                and max(done[out].sum(), expected[out].sum()) <= most
-                and self._trains_enough(self._kinds[~out].sum(axis=0), self._kinds[out].sum(axis=0))
-                and untested <= _MOST_UNTESTED * totals[-1]
+                    held_share += done[block]
+            held_out = chosen | taken
+            missing = (self._strata[chosen].sum(axis=0) == 0) & (totals > 0)
+            untested = totals[CLASS_STRATA][(missing & (totals >= _COMMON))[CLASS_STRATA]].sum()
+            acceptable = (
+                held_share >= share / 2
+                and self._strata[chosen, CLASS_STRATA].any()
+                and max(done[held_out].sum(), expected[held_out].sum()) <= max_share
+                and self._trains_enough(
+                    self._strata[~held_out].sum(axis=0), self._strata[held_out].sum(axis=0)
+                )
+                and untested <= _MOST_UNTESTED * totals[ALL_PHOTOS]
             )
             # Shares count in coarse steps, so that another seed can give other blocks.
-            cost = (missing.sum(), abs(has - share) // (share / 2))
-            if sound and cost < least:
-                best, least = chosen, cost
+            cost = (missing.sum(), abs(held_share - share) // (share / 2))
+            if acceptable and cost < lowest_cost:
+                best, lowest_cost = chosen, cost
         return best

@@ -1,4 +1,7 @@
-"""Which photos show some of the same scene: the members of a group, and neighbours on a walk."""
+"""Which photos show some of the same scene: the members of a group, and neighbours on a walk.
+
+A walk is a chain of overlapping photos, as taken along a row.
+"""
 
 import heapq
 import math
@@ -14,9 +17,9 @@ LEAST_OVERLAP = 0.2
 BURST_GAP = 2
 BURST_SPAN = 8
 """Seconds. In an unbroken burst, photos this close in time are related."""
-MOST_OF_A_KIND = 120
+MAX_GROUP_SIZE = 120
 """More photos than this with one time or one name mean a stuck clock or a naming habit."""
-_RELATED = 1 - LEAST_OVERLAP + 1e-6
+_MAX_RELATED_DISTANCE = 1 - LEAST_OVERLAP + 1e-6
 
 Graph = Mapping[int, Sequence[tuple[int, float]]]
 """For each photo, the next ones and the share of a view by which the camera moved to them."""
@@ -41,16 +44,16 @@ def graph_of(links: Iterable[Link]) -> Graph:
 
 def distances(graph: Graph, sources: Iterable[int], limit: float = math.inf) -> dict[int, float]:
     """Dijkstra's shortest paths from the nearest source, as far as `limit`."""
-    found: dict[int, float] = {}
+    shortest: dict[int, float] = {}
     queue = sorted((0.0, photo) for photo in sources)
     while queue:
         distance, photo = heapq.heappop(queue)
-        if photo not in found:
-            found[photo] = distance
+        if photo not in shortest:
+            shortest[photo] = distance
             for other, moved in graph.get(photo, ()):
-                if other not in found and distance + moved <= limit:
+                if other not in shortest and distance + moved <= limit:
                     heapq.heappush(queue, (distance + moved, other))
-    return found
+    return shortest
 
 
 class Neighbours:
@@ -77,9 +80,11 @@ class Neighbours:
 
     def related(self, photos: Iterable[int]) -> set[int]:
         """These photos' groups, and every group that shares a view with one of those."""
-        return self.with_groups(distances(self._graph, self.with_groups(photos), _RELATED))
+        return self.with_groups(
+            distances(self._graph, self.with_groups(photos), _MAX_RELATED_DISTANCE)
+        )
 
-    def adjoin(self, first: int, second: int) -> bool:
+    def are_related(self, first: int, second: int) -> bool:
         return second in self.related([first])
 
     def walks(self) -> list[list[int]]:
@@ -103,13 +108,13 @@ class Neighbours:
 
 
 def _burst_steps(taken: Sequence[datetime | None]) -> list[Link]:
-    """From each photo of a burst to the next. `BURST_SPAN` of them use up the overlap."""
+    """From each photo of a burst to the next. Over `BURST_SPAN` seconds, the overlap runs out."""
     timed = sorted((moment, photo) for photo, moment in enumerate(taken) if moment)
     seconds = np.array([(moment - timed[0][0]).total_seconds() for moment, _ in timed])
-    around = np.searchsorted(seconds, seconds + BURST_SPAN / 2, "right") - np.searchsorted(
+    photos_nearby = np.searchsorted(seconds, seconds + BURST_SPAN / 2, "right") - np.searchsorted(
         seconds, seconds - BURST_SPAN / 2
     )
-    gaps, believable = np.diff(seconds), around <= MOST_OF_A_KIND
+    gaps, plausible = np.diff(seconds), photos_nearby <= MAX_GROUP_SIZE
     overlaps = (1 - (1 - LEAST_OVERLAP) * gaps / BURST_SPAN).tolist()
-    steps = np.flatnonzero((gaps <= BURST_GAP) & believable[:-1] & believable[1:]).tolist()
+    steps = np.flatnonzero((gaps <= BURST_GAP) & plausible[:-1] & plausible[1:]).tolist()
     return [Link(timed[n][1], timed[n + 1][1], overlaps[n]) for n in steps]

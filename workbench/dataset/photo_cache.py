@@ -22,44 +22,44 @@ class PhotoCache:
 
     def __init__(self, size: int, limit: int = MEMORY_BYTES, folder: Path | None = None) -> None:
         self._size = size
-        self._room = limit
-        self._kept: dict[int, Resized] = {}
+        self._free_bytes = limit
+        self._in_memory: dict[int, Resized] = {}
         self._lock = threading.Lock()
         self._folder = folder
-        self._disk_room = _make_room(folder, size) if folder else 0
+        self._free_disk_bytes = _free_disk_space(folder, size) if folder else 0
 
     def get(self, photo: Photo) -> Resized:
-        if photo.id in self._kept:
-            return self._kept[photo.id]
-        shrunk = self._read(photo)
+        if photo.id in self._in_memory:
+            return self._in_memory[photo.id]
+        resized = self._read(photo)
         with self._lock:
-            if photo.id not in self._kept and shrunk.pixels.nbytes <= self._room:
-                self._kept[photo.id] = shrunk
-                self._room -= shrunk.pixels.nbytes
-        return shrunk
+            if photo.id not in self._in_memory and resized.pixels.nbytes <= self._free_bytes:
+                self._in_memory[photo.id] = resized
+                self._free_bytes -= resized.pixels.nbytes
+        return resized
 
     def _read(self, photo: Photo) -> Resized:
         if self._folder is None or max(photo.width, photo.height) < 1.25 * self._size:
             return load(photo.path, self._size, photo.name)
         file = self._folder / f"{photo.path.stem}.{self._size}.npy"
-        with suppress(OSError, ValueError, EOFError):  # Mapped, a crop reads only its own part.
+        with suppress(OSError, ValueError, EOFError):  # Memory-mapped, a crop reads only itself.
             return Resized(
-                np.load(file, mmap_mode=None if self._room > 3 * self._size**2 else "r"),
+                np.load(file, mmap_mode=None if self._free_bytes > 3 * self._size**2 else "r"),
                 photo.width,
                 photo.height,
             )
-        shrunk = load(photo.path, self._size, photo.name)
+        resized = load(photo.path, self._size, photo.name)
         with self._lock:
-            self._disk_room -= shrunk.pixels.nbytes
-        if self._disk_room >= 0:
+            self._free_disk_bytes -= resized.pixels.nbytes
+        if self._free_disk_bytes >= 0:
             stored = io.BytesIO()
-            np.save(stored, shrunk.pixels)
+            np.save(stored, resized.pixels)
             write_cached(file, stored.getvalue())
-        return shrunk
+        return resized
 
 
-def _make_room(folder: Path, size: int) -> int:
-    """The bytes that may still be written. Other sizes go once they take half of the limit."""
+def _free_disk_space(folder: Path, size: int) -> int:
+    """The bytes that may still be written. Deletes other sizes once they take half the limit."""
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         files = {Path(entry.path): entry.stat().st_size for entry in os.scandir(folder)}

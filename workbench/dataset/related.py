@@ -8,11 +8,12 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from workbench.api.format import LEFT_OUT, split_named
+from workbench.api.format import LEFT_OUT
+from workbench.api.layout import split_named
 from workbench.dataset.neighbours import (
     BURST_GAP,
     BURST_SPAN,
-    MOST_OF_A_KIND,
+    MAX_GROUP_SIZE,
     Link,
     distances,
     graph_of,
@@ -26,13 +27,13 @@ _MOST_VIEWS = 3
 _EXPORT_FOLDERS = (LEFT_OUT, "in-progress", "unlabelled")
 
 _ROBOFLOW = re.compile(r"(_(jpe?g|png|bmp|webp|tiff?|heic))?\.rf\.[0-9a-z]{16,}$")
-_CHANGE = (
+_EDIT_WORD = (
     r"aug(?:mented|ment)?|tile|patch|slice|crop(?:ped)?|[hv]?flip(?:ped)?(?:_?(?:lr|tb|h|v))?"
     r"|mirror(?:ed)?|rot(?:ated?|(?:90|180|270)(?!\d))|\d+deg|blur(?:red)?|nois[ey]|bright|dark|resized|scaled|copy|edited"
 )
 _DERIVED = (
-    re.compile(rf"(.+?)[ _.-]+(?:(?:{_CHANGE})[ _()\d-]*)+"),
-    re.compile(rf"(?:copy of |(?:{_CHANGE})\d*[_-]+)(.+)"),
+    re.compile(rf"(.+?)[ _.-]+(?:(?:{_EDIT_WORD})[ _()\d-]*)+"),
+    re.compile(rf"(?:copy of |(?:{_EDIT_WORD})\d*[_-]+)(.+)"),
     re.compile(r"(.+?)[_-](?:r|row|x|y)_?\d+[_-]?(?:c|col|x|y)_?\d+"),
     re.compile(
         r"(?!.*(?:19|20)\d\d_\d\d_\d\d)(.+?)(?:_\d+){2}(?:_[1-9]\d{2,}){2}"
@@ -42,44 +43,44 @@ _DERIVED = (
 )
 
 
-class _Sets:
-    """Photos joined into sets, each known by its lowest member."""
+class _UnionFind:
+    """Disjoint sets of photos. The root of each is its lowest member."""
 
     def __init__(self) -> None:
-        self.above: dict[int, int] = {}
+        self.parents: dict[int, int] = {}
 
-    def leader(self, photo: int) -> int:
-        above = self.above
-        while above.setdefault(photo, photo) != photo:
-            above[photo] = above[above[photo]]
-            photo = above[photo]
+    def find(self, photo: int) -> int:
+        parents = self.parents
+        while parents.setdefault(photo, photo) != photo:
+            parents[photo] = parents[parents[photo]]
+            photo = parents[photo]
         return photo
 
-    def join(self, members: Iterable[int]) -> int:
-        leaders = {self.leader(photo) for photo in members}
-        self.above |= dict.fromkeys(leaders, min(leaders))
-        return min(leaders)
+    def union(self, members: Iterable[int]) -> int:
+        roots = {self.find(photo) for photo in members}
+        self.parents |= dict.fromkeys(roots, min(roots))
+        return min(roots)
 
 
 def copy_sets(links: Iterable[Link]) -> dict[int, int]:
     """For each photo that has a copy, the lowest photo among its copies."""
     graph = graph_of(link for link in links if link.overlap >= COPY_OVERLAP)
-    leaders: dict[int, int] = {}
+    roots: dict[int, int] = {}
     for photo in sorted(graph):
-        if photo not in leaders:
+        if photo not in roots:
             for copy in distances(graph, [photo], _COPY_DRIFT):
-                leaders.setdefault(copy, photo)
-    return dict(sorted(leaders.items()))
+                roots.setdefault(copy, photo)
+    return dict(sorted(roots.items()))
 
 
 def groups(
     names: Sequence[PurePosixPath], taken: Sequence[datetime | None], links: Sequence[Link]
 ) -> list[int]:
     """For each photo, the first position in its group."""
-    sets = _Sets()
-    for members in (*copy_sets(links).items(), *_families(names), *_bursts(taken)):
-        sets.join(members)
-    return [sets.leader(photo) for photo in range(len(names))]
+    sets = _UnionFind()
+    for members in (*copy_sets(links).items(), *_name_families(names), *_bursts(taken)):
+        sets.union(members)
+    return [sets.find(photo) for photo in range(len(names))]
 
 
 def clusters(groups: Sequence[int], links: Sequence[Link]) -> list[int]:
@@ -87,39 +88,40 @@ def clusters(groups: Sequence[int], links: Sequence[Link]) -> list[int]:
 
     Only a few join, or a walk along a row would be a single sample.
     """
-    sets = _Sets()
+    sets = _UnionFind()
     views: dict[int, int] = defaultdict(lambda: 1)
     for link in sorted(links, key=lambda link: -link.overlap):
-        a, b = sets.leader(groups[link.first]), sets.leader(groups[link.second])
+        a, b = sets.find(groups[link.first]), sets.find(groups[link.second])
         if a != b and (together := views[a] + views[b]) <= _MOST_VIEWS:
-            views[sets.join((a, b))] = together
-    return [sets.leader(group) for group in groups]
+            views[sets.union((a, b))] = together
+    return [sets.find(group) for group in groups]
 
 
-def _families(names: Sequence[PurePosixPath]) -> Iterator[list[int]]:
+def _name_families(names: Sequence[PurePosixPath]) -> Iterator[list[int]]:
+    """Files that are named after one original, such as `leaf7_flip.jpg`, with that original."""
     derived: dict[tuple[tuple[str, ...], str], list[int]] = defaultdict(list)
     originals: dict[tuple[tuple[str, ...], str], list[int]] = defaultdict(list)
     for position, name in enumerate(names):
-        # Cameras reuse their numbers, so a name counts within its folder, whatever the side.
-        place = tuple(
+        # Cameras reuse their numbers, so a name counts within its folder, whatever the split.
+        folders = tuple(
             part
             for part in name.parts[:-1]
-            if not (split_named(part) or part in _EXPORT_FOLDERS or re.match(_CHANGE, part))
+            if not (split_named(part) or part in _EXPORT_FOLDERS or re.match(_EDIT_WORD, part))
         )
         own = name.stem.casefold()
         stem = _ROBOFLOW.sub("", own)
         base = next(filter(None, (pattern.fullmatch(stem) for pattern in _DERIVED)), None)
         if base is not None:
-            derived[place, base[1]].append(position)
+            derived[folders, base[1]].append(position)
         else:
-            originals[place, stem].append(position)
+            originals[folders, stem].append(position)
             if stem != own:
-                derived[place, stem].append(position)
-    for (place, stem), members in derived.items():
-        original = originals[place, stem]
+                derived[folders, stem].append(position)
+    for (folders, stem), members in derived.items():
+        original = originals[folders, stem]
         # `leaf_crop_7` and `aug_12` are numbered photos; `leaf7_crop_2` is a part of one.
-        particular = original or (re.search(r"\d", stem) and not stem.isdigit())
-        if particular and len(members) <= MOST_OF_A_KIND:
+        is_specific = original or (re.search(r"\d", stem) and not stem.isdigit())
+        if is_specific and len(members) <= MAX_GROUP_SIZE:
             yield members + original
 
 
@@ -135,5 +137,5 @@ def _bursts(taken: Sequence[datetime | None]) -> Iterator[list[int]]:
             pauses = np.diff(seconds[run])
             longest = np.flatnonzero(pauses == pauses.max())
             runs += np.split(run, [longest[len(longest) // 2] + 1])
-        elif len(run) <= MOST_OF_A_KIND:
+        elif len(run) <= MAX_GROUP_SIZE:
             yield [timed[index][1] for index in run.tolist()]

@@ -9,6 +9,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr
 
 BLANK = "0" * 64
 """Holds the place of a SHA-256 that is to be stored in the file that it covers."""
@@ -55,11 +56,18 @@ def read_weights(path: Path) -> bytes:
         content = path.read_bytes()
     except OSError as error:
         raise UserError(
-            f"The weights in {path} are missing or cannot be read; restore the file or train again."
+            tr(
+                "The weights in {path} are missing or cannot be read; "
+                "restore the file or train again.",
+                path=path,
+            )
         ) from error
-    if not _weights_are_sound(content):
+    if not _weights_are_intact(content):
         raise UserError(
-            f"The weights in {path} are damaged or cut short; restore the file or train again."
+            tr(
+                "The weights in {path} are damaged or cut short; restore the file or train again.",
+                path=path,
+            )
         )
     return content
 
@@ -72,18 +80,21 @@ def weights_metadata(content: bytes) -> dict[str, str]:
 def check_checkpoint(path: Path) -> None:
     """Torch writes a zip with a CRC-32 for each entry, but does not check them as it loads."""
     damaged = UserError(
-        f"The checkpoint {path} is damaged or cut short, so the run cannot go on; "
-        "restore the file or train again."
+        tr(
+            "The checkpoint {path} is damaged or cut short, so the run cannot go on; "
+            "restore the file or train again.",
+            path=path,
+        )
     )
     with path.open("rb") as file:
         try:
             with ZipFile(file) as archive:
                 # Torch would leave a tensor uninitialised if its entry were marked as a directory.
                 marked = any(e.external_attr & _DIRECTORY_ATTRIBUTE for e in archive.infolist())
-                sound = not marked and archive.testzip() is None
+                intact = not marked and archive.testzip() is None
         except Exception as error:  # Each damaged field of a zip has an error of its own.
             raise damaged from error
-    if not sound:
+    if not intact:
         raise damaged
 
 
@@ -97,10 +108,10 @@ def check_copy(path: Path) -> None:
     """Check a file against the SHA-256 that `copy_with_checksum` wrote, if it is such a copy."""
     stored = _checksum_file(path)
     if stored.exists() and stored.read_bytes() != _sha256(path):
-        raise UserError(f"{path} is damaged or cut short; copy its folder again.")
+        raise UserError(tr("{path} is damaged or cut short; copy its folder again.", path=path))
 
 
-def _weights_are_sound(content: bytes) -> bool:
+def _weights_are_intact(content: bytes) -> bool:
     try:
         header, start = _header(content)
         metadata = header.pop("__metadata__", {})

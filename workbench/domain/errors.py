@@ -54,5 +54,10 @@ def _path_for_user(error: OSError) -> Path | None:
 
 def out_of_memory(error: BaseException) -> bool:
     """Torch raises a plain RuntimeError for this on the CPU and on MPS, as cuBLAS and cuDNN do."""
-    signs = ("out of memory", "allocate memory", "not enough memory", "_ALLOC_FAILED")
+    signs = (  # not translated
+        "out of memory",
+        "allocate memory",
+        "not enough memory",
+        "_ALLOC_FAILED",
+    )
     return isinstance(error, MemoryError) or any(words in str(error) for words in signs)

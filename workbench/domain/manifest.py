@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 
 from workbench.domain.errors import UserError
 from workbench.domain.files import rename, text_file
+from workbench.domain.i18n import tr
 from workbench.domain.staging import staged
 
 
@@ -94,8 +95,11 @@ def _refuse_users_files(out: Path, names: Collection[str], earlier: Collection[s
         free = not os.path.lexists(path) or (name in folders and path.is_dir())
         if os.path.islink(path) or not (free or is_result(name)):  # noqa: PTH114 (never raises)
             raise UserError(
-                f"{path} is your own, or has been changed, and the results would replace it; "
-                "move it or rename it, or choose another folder."
+                tr(
+                    "{path} is your own, or has been changed, and the results would replace it; "
+                    "move it or rename it, or choose another folder.",
+                    path=path,
+                )
             )
 
 

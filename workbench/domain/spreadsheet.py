@@ -33,7 +33,7 @@ def csv_rows(target: Path, header: Sequence[str]) -> Iterator[Callable[[Row], ob
     Strings are guarded, so pass numbers as numbers: a negative one would count as a formula.
     """
     with text_file(target) as file:
-        yield _begun(file, header)
+        yield _write_header(file, header)
 
 
 def write_csv(target: Path, header: Sequence[str], rows: Iterable[Row]) -> None:
@@ -45,7 +45,7 @@ def write_csv(target: Path, header: Sequence[str], rows: Iterable[Row]) -> None:
 def csv_text(header: Sequence[str], rows: Iterable[Row]) -> str:
     """What `write_csv` would write."""
     text = io.StringIO()
-    add = _begun(text, header)
+    add = _write_header(text, header)
     for row in rows:
         add(row)
     return text.getvalue()
@@ -65,7 +65,7 @@ def unedited_rows(path: Path) -> list[list[str]] | None:
     return [[from_text(cell) for cell in row] for row in rows]
 
 
-def _begun(file: TextIO, header: Sequence[str]) -> Callable[[Row], object]:
+def _write_header(file: TextIO, header: Sequence[str]) -> Callable[[Row], object]:
     file.write("\ufeff")  # Without a byte order mark, Excel reads UTF-8 in the local code page.
     writer = csv.writer(file)
     writer.writerow(map(as_text, header))

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from workbench.domain.errors import UserError
 from workbench.domain.files import STAGING, remove, rename, replacing
+from workbench.domain.i18n import tr
 
 _NEW, _OLD, _JOURNAL, _LOCK = "new", "old", "journal.json", "lock"
 
@@ -50,7 +51,9 @@ def _locked(out: Path) -> Iterator[Path]:
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        raise UserError(f"Another job is writing to {out}; wait for it to end.") from None
+        raise UserError(
+            tr("Another job is writing to {folder}; wait for it to end.", folder=out)
+        ) from None
     try:
         _roll_back(out)
         try:

@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from workbench.domain.boxes import Boxes, Floats
+from workbench.domain.i18n import tr, tr_n
 from workbench.domain.photo import Photo
-from workbench.domain.words import counted, points
+from workbench.domain.words import points
 from workbench.evaluation import bootstrap
 from workbench.evaluation.bootstrap import Draws, Interval
 from workbench.evaluation.errors import ERRORS, Outcome, Outcomes, outcomes
@@ -17,7 +18,7 @@ from workbench.evaluation.score import Score
 RIGHT, WRONG, MISSED = range(3)
 """What `Comparison.marked` has in place of classes."""
 MARK_COLOURS = ("#56B4E9", "#D55E00", "#F0E442")
-MARK_KEY = "Blue is right, red is wrong, and yellow was not found."
+MARK_KEY = tr("Blue is right, red is wrong, and yellow was not found.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +63,8 @@ class Comparison:
 
     @cached_property
     def outcomes(self) -> list[Outcomes]:
-        truths = [photo.boxes for photo in self.photos]
-        return [outcomes(truths, run.detections, run.score.matches) for run in self.runs]
+        targets = [photo.boxes for photo in self.photos]
+        return [outcomes(targets, run.detections, run.score.matches) for run in self.runs]
 
     @cached_property
     def costs(self) -> list[list[float]]:
@@ -82,69 +83,111 @@ class Comparison:
 
     @cached_property
     def verdict(self) -> str:
-        if len(self.runs) == 1:
-            scored = f"{self.runs[0].name} scores {points(self.runs[0].score.map50)} mAP50"
-            if (own := self.interval(0)) is None:
-                return f"{scored}, on too few photos to say how far that holds."
-            return f"{scored} (95% interval {own})."
-        (first, second), lead = next(iter(self.leads.items()))
+        return self._verdict_on_one() if len(self.runs) == 1 else self._verdict_on_several()
+
+    def _verdict_on_one(self) -> str:
+        run, map50 = self.runs[0].name, points(self.runs[0].score.map50)
+        if (interval := self.interval(0)) is None:
+            return tr(
+                "{run} scores {map50} mAP50, on too few photos to say how far that holds.",
+                run=run,
+                map50=map50,
+            )
+        return tr(
+            "{run} scores {map50} mAP50 (95% interval {interval}).",
+            run=run,
+            map50=map50,
+            interval=interval,
+        )
+
+    def _verdict_on_several(self) -> str:
+        (first, second), interval = next(iter(self.leads.items()))
         best, rival = self.runs[first], self.runs[second]
         if points(best.score.map50) == points(rival.score.map50):
-            return (
-                f"The test set is too small, or too easy, to tell {best.name} from {rival.name}: "
-                f"both score {points(best.score.map50)} mAP50."
+            return tr(
+                "The test set is too small, or too easy, to tell {best} from {rival}: "
+                "both score {map50} mAP50.",
+                best=best.name,
+                rival=rival.name,
+                map50=points(best.score.map50),
             )
-        by = f"{points(self.resampled[first][0] - self.resampled[second][0])} points of mAP50"
-        if lead is None:
-            return (
-                f"The test set is too small to tell: {best.name} leads {rival.name} by {by}, but "
-                f"on only {counted(self.groups, 'unrelated photo')} with boxes, and it takes "
-                f"{bootstrap.FEWEST_GROUPS}."
+        lead = points(self.resampled[first][0] - self.resampled[second][0])
+        values = {"best": best.name, "rival": rival.name, "lead": lead, "interval": interval}
+        if interval is None:
+            return tr_n(
+                "The test set is too small to tell: {best} leads {rival} by {lead} points of "
+                "mAP50, but on only {count} unrelated photo with boxes, and it takes {needed}.",
+                "The test set is too small to tell: {best} leads {rival} by {lead} points of "
+                "mAP50, but on only {count} unrelated photos with boxes, and it takes {needed}.",
+                self.groups,
+                needed=bootstrap.FEWEST_GROUPS,
+                **values,
             )
-        by += f" (95% interval {lead})"
         beaten = [
-            self.runs[other].name
-            for (one, other), each in self.leads.items()
-            if one == first and each and each.low > 0
+            self.runs[worse].name
+            for (better, worse), difference in self.leads.items()
+            if better == first and difference and difference.low > 0
         ]
-        if lead.low <= 0:
-            return (
-                f"The test set is too small to tell {best.name} from {rival.name}: the lead of "
-                f"{by} may be luck."
-                + (f" It does beat {' and '.join(beaten[:3])}." if beaten else "")
+        if interval.low <= 0:
+            undecided = tr(
+                "The test set is too small to tell {best} from {rival}: the lead of "
+                "{lead} points of mAP50 (95% interval {interval}) may be luck.",
+                **values,
             )
-        if len(beaten) == len(self.runs) - 1 > 1:
-            return f"{best.name} is the best, and ahead of {rival.name} by {by}."
-        return f"{best.name} is better than {rival.name}, by {by}."
+            return f"{undecided} {_does_beat(beaten)}" if beaten else undecided
+        if len(self.runs) > 2 and len(beaten) == len(self.runs) - 1:
+            return tr(
+                "{best} is the best, and ahead of {rival} by {lead} points of mAP50 "
+                "(95% interval {interval}).",
+                **values,
+            )
+        return tr(
+            "{best} is better than {rival}, by {lead} points of mAP50 (95% interval {interval}).",
+            **values,
+        )
 
     def by_disagreement(self, thresholds: Sequence[float]) -> list[int]:
         """Positions of photos: first by where the runs differ, then by their errors together."""
-        count, pairs = len(self.photos), list(zip(self.outcomes, thresholds, strict=True))
-        found = np.array([each.found(at, Outcome.RIGHT) for each, at in pairs])
-        photos, real = self.outcomes[0].truth_photos, ~self.outcomes[0].truths.ignore
-        wrong = np.array(
-            [
-                sum(np.bincount(each.photos_with(kind, at), minlength=count) for kind in ERRORS[:4])
-                for each, at in pairs
-            ]
-        )
-        apart = np.bincount(photos, found.any(axis=0) & ~found.all(axis=0), count) + np.ptp(
-            wrong, axis=0
-        )
-        errors = np.bincount(photos, (~found).sum(axis=0) * real, count) + wrong.sum(axis=0)
-        return list(map(int, np.lexsort((-errors, -apart))))
+        count, runs = len(self.photos), list(zip(self.outcomes, thresholds, strict=True))
+        photos, is_object = self.outcomes[0].target_photos, ~self.outcomes[0].targets.ignore
+        # Runs × targets, and runs × photos.
+        detected = np.array([run.targets_with(threshold, Outcome.RIGHT) for run, threshold in runs])
+        false_positives = np.zeros((len(runs), count), np.int64)
+        for row, (run, threshold) in zip(false_positives, runs, strict=True):
+            for error in set(ERRORS) - {Outcome.MISSED}:
+                row += np.bincount(run.photos_with(error, threshold), minlength=count)
+        disputed = np.bincount(photos, detected.any(axis=0) & ~detected.all(axis=0), count)
+        disagreement = disputed + np.ptp(false_positives, axis=0)
+        misses = np.bincount(photos, (~detected).sum(axis=0) * is_object, count)
+        errors = misses + false_positives.sum(axis=0)
+        return list(map(int, np.lexsort((-errors, -disagreement))))
 
     def marked(self, run: int, photo: int, threshold: float) -> tuple[Boxes, list[int]]:
         """A run's detections and misses as RIGHT, WRONG or MISSED, and the class of each."""
-        each, sure = self.outcomes[run], self.outcomes[run].sure(threshold)
-        own = np.flatnonzero(
-            (each.matches.photos[:sure] == photo) & (each.kinds[:sure] != Outcome.IGNORED)
-        )
-        first = sum(map(len, self.runs[run].detections[:photo]))
-        found = self.runs[run].detections[photo][each.matches.sources[own] - first]
-        missed = each.truths[
-            (each.truth_photos == photo) & ~each.found(threshold, Outcome.RIGHT)
-        ].objects
-        marks = [*np.where(each.kinds[own] == Outcome.RIGHT, RIGHT, WRONG), *[MISSED] * len(missed)]
-        both = Boxes.joined([found, missed])
+        result, all_detections = self.outcomes[run], self.runs[run].detections
+        confident = result.count_confident(threshold)
+        in_photo = result.matches.photos[:confident] == photo
+        shown = np.flatnonzero(in_photo & (result.kinds[:confident] != Outcome.IGNORED))
+        offset = sum(map(len, all_detections[:photo]))
+        detections = all_detections[photo][result.matches.sources[shown] - offset]
+        undetected = ~result.targets_with(threshold, Outcome.RIGHT)
+        missed = result.targets[(result.target_photos == photo) & undetected].objects
+        right_or_wrong = np.where(result.kinds[shown] == Outcome.RIGHT, RIGHT, WRONG)
+        marks = np.append(right_or_wrong, np.full(len(missed), MISSED))
+        both = Boxes.joined([detections, missed])
         return Boxes.of(both.xyxy, marks, scores=both.scores), both.classes.tolist()
+
+
+def _does_beat(names: Sequence[str]) -> str:
+    """Names up to three."""
+    match names:
+        case [first]:
+            return tr("It does beat {run}.", run=first)
+        case [first, second]:
+            return tr("It does beat {first} and {second}.", first=first, second=second)
+    return tr(
+        "It does beat {first} and {second} and {third}.",
+        first=names[0],
+        second=names[1],
+        third=names[2],
+    )

@@ -1,4 +1,4 @@
-"""A model as a judge of whole photos: does this one show the class, and how many are there?"""
+"""Image-level metrics: does this one show the class, and how many are there?"""
 
 from dataclasses import dataclass
 
@@ -10,16 +10,16 @@ from workbench.evaluation.matching import Matches
 
 @dataclass(frozen=True)
 class PhotoMetrics:
-    """One class. The first four count photos."""
+    """One class. The first four count photos: TP, FN, FP and TN."""
 
     found: int
     missed: int
     false_alarms: int
     clear: int
     count_error: float
-    """Boxes a photo, whichever way it is off."""
+    """The mean absolute error of a photo's number of boxes."""
     count_bias: float
-    """Likewise; above 0 where it counts too many."""
+    """The mean signed error; above 0 where it counts too many."""
 
     @property
     def precision(self) -> float | None:
@@ -43,20 +43,27 @@ class PhotoMetrics:
 def counts(matches: Matches, threshold: float) -> NDArray[np.int64]:
     """Photos × classes, without detections in ignore regions."""
     kept = (matches.confidences >= threshold) & (matches.hits[:, 0] | matches.false_alarms[:, 0])
-    cells = np.ravel_multi_index(
+    flat_indices = np.ravel_multi_index(
         (matches.photos[kept], matches.classes[kept]), matches.examples.shape
     )
-    return np.bincount(cells, minlength=matches.examples.size).reshape(matches.examples.shape)
+    return np.bincount(flat_indices, minlength=matches.examples.size).reshape(
+        matches.examples.shape
+    )
 
 
-def photo_metrics(true: NDArray[np.int64], counted: NDArray[np.int64]) -> PhotoMetrics:
+def photo_metrics(true: NDArray[np.int64], predicted: NDArray[np.int64]) -> PhotoMetrics:
     """Each has one class's boxes for each photo."""
     clear, false_alarms, missed, found = np.bincount(
-        2 * (true > 0) + (counted > 0), minlength=4
+        2 * (true > 0) + (predicted > 0), minlength=4
     ).tolist()
-    off = counted - true
+    error = predicted - true
     return PhotoMetrics(
-        found, missed, false_alarms, clear, float(np.abs(off).mean()), float(off.mean())
+        found=found,
+        missed=missed,
+        false_alarms=false_alarms,
+        clear=clear,
+        count_error=float(np.abs(error).mean()),
+        count_bias=float(error.mean()),
     )
 
 

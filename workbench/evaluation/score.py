@@ -37,7 +37,7 @@ class Score:
 
     @property
     def examples(self) -> int:
-        return sum(one.examples for one in self.classes)
+        return sum(result.examples for result in self.classes)
 
     def at(self, confidence: float) -> tuple[float, float]:
         """Precision and recall at IoU 0.5, over all classes. Each is 0 with nothing to count."""
@@ -58,20 +58,20 @@ class Score:
     def curve(self, class_index: int | None = None) -> Floats | None:
         """A class's precision curve, or the mean of all that have examples. None without any."""
         chosen = self.classes if class_index is None else (self.classes[class_index],)
-        curves = [one.precision for one in chosen if one.examples]
+        curves = [result.precision for result in chosen if result.examples]
         return np.stack(curves).mean(axis=0) if curves else None
 
 
-def score(truths: Sequence[Boxes], detections: Sequence[Boxes], classes: int) -> Score:
-    """Score `detections` against `truths`; each has one entry a photo, in the same order."""
-    return score_matches(match(truths, detections, classes))
+def score(targets: Sequence[Boxes], detections: Sequence[Boxes], classes: int) -> Score:
+    """Score `detections` against `targets`; each has one entry a photo, in the same order."""
+    return score_matches(match(targets, detections, classes))
 
 
 def score_matches(matches: Matches) -> Score:
     classes = tuple(_class_score(matches, index) for index in range(matches.examples.shape[1]))
     return Score(
-        map50=_mean(one.ap50 for one in classes),
-        map=_mean(one.ap for one in classes),
+        map50=_mean(result.ap50 for result in classes),
+        map=_mean(result.ap for result in classes),
         threshold=_best_threshold(matches),
         classes=classes,
         matches=matches,
@@ -82,8 +82,8 @@ def _class_score(matches: Matches, index: int) -> ClassScore:
     examples = int(matches.examples[:, index].sum())
     if not examples:
         return ClassScore(0, None, None, np.zeros_like(RECALLS))
-    own = matches.classes == index
-    hits, false_alarms = matches.hits[own], matches.false_alarms[own]
+    of_class = matches.classes == index
+    hits, false_alarms = matches.hits[of_class], matches.false_alarms[of_class]
     curves = np.stack(
         [
             _precision_curve(hits[:, level], false_alarms[:, level], examples)
@@ -96,10 +96,10 @@ def _class_score(matches: Matches, index: int) -> ClassScore:
 def _precision_curve(hits: Flags, false_alarms: Flags, examples: int) -> Floats:
     """For each of `RECALLS`, the best precision at that recall or a higher one."""
     # Precision only rises at a hit, so the other detections need no point of their own.
-    found = np.arange(1, hits.sum() + 1)
-    precision = np.append(found / (found + np.cumsum(false_alarms)[hits]), 0.0)
-    best_from_here = np.maximum.accumulate(precision[::-1])[::-1]
-    return best_from_here[np.searchsorted(found / examples, RECALLS)]
+    true_positives = np.arange(1, hits.sum() + 1)
+    precision = np.append(true_positives / (true_positives + np.cumsum(false_alarms)[hits]), 0.0)
+    envelope = np.maximum.accumulate(precision[::-1])[::-1]
+    return envelope[np.searchsorted(true_positives / examples, RECALLS)]
 
 
 def _best_threshold(matches: Matches) -> float:
@@ -107,12 +107,12 @@ def _best_threshold(matches: Matches) -> float:
         return DEFAULT_THRESHOLD
     hits, false_alarms = np.cumsum(matches.hits[:, 0]), np.cumsum(matches.false_alarms[:, 0])
     f1 = 2 * hits / (hits + false_alarms + matches.examples.sum())
-    following = np.append(matches.confidences[1:], -np.inf)
-    # No threshold can part detections of equal confidence.
-    best = np.argmax(np.where(matches.confidences > following, f1, -1))
+    next_confidences = np.append(matches.confidences[1:], -np.inf)
+    # No threshold can separate detections of equal confidence.
+    best = np.argmax(np.where(matches.confidences > next_confidences, f1, -1))
     # Anything in the gap scores alike. From its middle, the rounding differences between torch
     # and a model file cannot drop the last detection that was kept.
-    return float(matches.confidences[best] + max(following[best], 0)) / 2
+    return float(matches.confidences[best] + max(next_confidences[best], 0)) / 2
 
 
 def _mean(figures: Iterable[float | None]) -> float | None:

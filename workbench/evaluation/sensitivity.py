@@ -8,19 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.domain.boxes import Boxes, Floats
+from workbench.domain.i18n import tr
 from workbench.domain.photo import Photo
 from workbench.evaluation.matching import Flags, Matches, match
 
-SIZES = {"XS": 0.1, "S": 0.2, "M": 0.4, "L": 0.6, "XL": 1.0}
+SIZES = {"XS": 0.1, "S": 0.2, "M": 0.4, "L": 0.6, "XL": 1.0}  # not translated
 """The groups of FTR-YOLO's paper, each with the largest share of the photo that it includes."""
-PHOTO_SIZES = {"Small": 480, "Medium": 768, "Large": np.inf}
-"""Likewise, by the longer side."""
+PHOTO_SIZES = (480, 768, np.inf)
+"""Likewise for small, medium and large photos, by the longer edge."""
 _LOPSIDED = 0.7
+"""Groups tell little if one has more than this share."""
 
 
 @dataclass(frozen=True, eq=False)
 class Subset:
-    """Some of the truths, and each run's matches among those."""
+    """Some of the targets, and each run's matches among those."""
 
     name: str
     matches: Sequence[Matches]
@@ -30,8 +32,8 @@ def by_object_size(
     photos: Sequence[Photo], runs: Sequence[Sequence[Boxes]], classes: int, *, equal: bool = False
 ) -> list[Subset]:
     """Each size group is scored by itself, as COCO does its area ranges."""
-    truths = [photo.boxes for photo in photos]
-    bounds = _quantiles(_shares(photos), 4) if equal else list(SIZES.values())[:-1]
+    targets = [photo.boxes for photo in photos]
+    bounds = _quantiles(_area_shares(photos), 4) if equal else list(SIZES.values())[:-1]
 
     def in_group(group: int, photo: int, boxes: Boxes) -> Flags:
         shares = boxes.areas / (photos[photo].width * photos[photo].height)
@@ -39,11 +41,11 @@ def by_object_size(
         return inside
 
     edges = [f"{100 * each:.2g}" for each in (0, *bounds)] + ["100"]
-    marks = [""] * len(edges) if equal else [f"{name} " for name in SIZES]
+    prefixes = [""] * len(edges) if equal else [f"{name} " for name in SIZES]
     return [
         Subset(
-            f"{marks[n]}{edges[n]}–{edges[n + 1]}%",
-            [match(truths, found, classes, partial(in_group, n)) for found in runs],
+            f"{prefixes[n]}{edges[n]}–{edges[n + 1]}%",
+            [match(targets, detections, classes, partial(in_group, n)) for detections in runs],
         )
         for n in range(len(bounds) + 1)
     ]
@@ -52,12 +54,21 @@ def by_object_size(
 def by_photo_size(
     photos: Sequence[Photo], runs: Sequence[Matches], *, equal: bool = False
 ) -> list[Subset]:
-    sides = _sides(photos)
-    bounds = _quantiles(sides, 3) if equal else list(PHOTO_SIZES.values())[:-1]
-    spans = [f"to {each:,.0f} px" for each in bounds]
-    spans.append(f"over {bounds[-1]:,.0f} px" if bounds else f"{sides.max():,.0f} px")
-    names = spans if equal else [f"{a}, {b}" for a, b in zip(PHOTO_SIZES, spans, strict=True)]
-    return by_label([names[n] for n in np.searchsorted(bounds, sides)], runs, names)
+    lengths = _longer_edges(photos)
+    bounds = _quantiles(lengths, 3) if equal else list(PHOTO_SIZES)[:-1]
+    pixels = [f"{bound:,.0f}" for bound in bounds]
+    if not equal:
+        names = [
+            tr("Small, to {pixels} px", pixels=pixels[0]),
+            tr("Medium, to {pixels} px", pixels=pixels[1]),
+            tr("Large, over {pixels} px", pixels=pixels[1]),
+        ]
+    elif bounds:
+        names = [tr("to {pixels} px", pixels=each) for each in pixels]
+        names.append(tr("over {pixels} px", pixels=pixels[-1]))
+    else:
+        names = [tr("{pixels} px", pixels=f"{lengths.max():,.0f}")]
+    return by_label([names[n] for n in np.searchsorted(bounds, lengths)], runs, names)
 
 
 def by_label(labels: Sequence[str], runs: Sequence[Matches], names: Sequence[str]) -> list[Subset]:
@@ -70,22 +81,22 @@ def by_label(labels: Sequence[str], runs: Sequence[Matches], names: Sequence[str
 
 def objects_are_alike(photos: Sequence[Photo]) -> bool:
     """Whether the paper's groups would tell less than groups of equal count."""
-    return _lopsided(np.searchsorted(list(SIZES.values()), _shares(photos)))
+    return _lopsided(np.searchsorted(list(SIZES.values()), _area_shares(photos)))
 
 
 def photos_are_alike(photos: Sequence[Photo]) -> bool:
-    return _lopsided(np.searchsorted(list(PHOTO_SIZES.values()), _sides(photos)))
+    return _lopsided(np.searchsorted(list(PHOTO_SIZES), _longer_edges(photos)))
 
 
 def _lopsided(groups: NDArray[np.intp]) -> bool:
     return bool(np.bincount(groups).max() > _LOPSIDED * len(groups))
 
 
-def _shares(photos: Sequence[Photo]) -> Floats:
+def _area_shares(photos: Sequence[Photo]) -> Floats:
     return np.concatenate([p.boxes.objects.areas / (p.width * p.height) for p in photos])
 
 
-def _sides(photos: Sequence[Photo]) -> Floats:
+def _longer_edges(photos: Sequence[Photo]) -> Floats:
     return np.array([max(photo.width, photo.height) for photo in photos], float)
 
 

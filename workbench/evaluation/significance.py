@@ -1,18 +1,15 @@
 """How much of a difference between recipes is luck in the seed."""
 
-import math
+import warnings
 from collections.abc import Sequence
-from statistics import fmean, variance
-
-from scipy.special import stdtr
 
 
 def welch(first: Sequence[float], second: Sequence[float]) -> float | None:
-    """The two-sided p of Welch's t-test. None with fewer than two scores a side, or no spread."""
-    if min(len(first), len(second)) < 2:
+    """The two-sided p of Welch's t-test. None if either has under two scores, or neither varies."""
+    if min(len(first), len(second)) < 2 or len(set(first)) == len(set(second)) == 1:
         return None
-    a, b = (variance(scores) / len(scores) for scores in (first, second))
-    if not a + b:
-        return None
-    freedom = (a + b) ** 2 / (a**2 / (len(first) - 1) + b**2 / (len(second) - 1))
-    return float(2 * stdtr(freedom, -abs(fmean(first) - fmean(second)) / math.sqrt(a + b)))
+    from scipy.stats import ttest_ind  # Late, as it takes most of a second.
+
+    # scipy warns of lost precision where one recipe's scores are all equal, which does no harm.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return float(ttest_ind(first, second, equal_var=False).pvalue)

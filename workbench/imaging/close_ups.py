@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from workbench.imaging.decode import opened, upright
 
-_SIDE = 256
+_SIZE = 256
 
 
 @lru_cache(maxsize=2)
@@ -30,15 +30,15 @@ class CloseUp:
     def picture(self) -> Image.Image:
         points = np.reshape([corners for corners, _ in self.boxes], (-1, 2))
         low, high = points.min(axis=0), points.max(axis=0)
-        side = 1.3 * (high - low).max() + 8
-        shrink = next((n for n in (8, 4, 2) if side / n >= _SIDE / 2), 1)
-        photo = _photo(self.path, self.longest // shrink)
-        corner = (low + high - side) / 2
-        area = (np.concatenate([corner, corner + side]) * max(photo.size) / self.longest).tolist()
-        made = photo.transform(
-            (_SIDE, _SIDE), Image.Transform.EXTENT, area, Image.Resampling.BICUBIC, fillcolor="#444"
+        length = 1.3 * (high - low).max() + 8
+        reduction = next((n for n in (8, 4, 2) if length / n >= _SIZE / 2), 1)
+        photo = _photo(self.path, self.longest // reduction)
+        corner = (low + high - length) / 2
+        area = (np.concatenate([corner, corner + length]) * max(photo.size) / self.longest).tolist()
+        crop = photo.transform(
+            (_SIZE, _SIZE), Image.Transform.EXTENT, area, Image.Resampling.BICUBIC, fillcolor="#444"
         )
         for corners, colour in self.boxes:
-            place = (corners - np.tile(corner, 2)) * _SIDE / side
-            ImageDraw.Draw(made).rectangle(place.tolist(), outline=colour, width=3)
-        return made
+            scaled = (corners - np.tile(corner, 2)) * _SIZE / length
+            ImageDraw.Draw(crop).rectangle(scaled.tolist(), outline=colour, width=3)
+        return crop

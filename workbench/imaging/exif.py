@@ -20,9 +20,9 @@ def position(image: Image.Image) -> tuple[float, float] | None:
     """Latitude and longitude in degrees."""
     tags = image.getexif().get_ifd(IFD.GPSInfo)
 
-    def degrees(value: GPS, side: GPS) -> float:
+    def degrees(value: GPS, hemisphere: GPS) -> float:
         whole, minutes, seconds = map(float, tags[value])
-        sign = -1 if str(tags[side]).upper().startswith(("S", "W")) else 1
+        sign = -1 if str(tags[hemisphere]).upper().startswith(("S", "W")) else 1
         return sign * (whole + minutes / 60 + seconds / 3600)
 
     try:

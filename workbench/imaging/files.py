@@ -10,7 +10,7 @@ from workbench.domain.files import DATABASE
 from workbench.imaging.decode import SUFFIXES
 from workbench.imaging.problems import FileProblem, Reason
 
-_CLUTTER = frozenset(
+_CLUTTER = frozenset(  # not translated
     {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
     | {"system volume information", "lost+found"}
 )

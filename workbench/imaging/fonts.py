@@ -16,6 +16,7 @@ _PREFERRED = re.compile(
     r"Noto Sans CJK SC|Microsoft YaHei|PingFang SC|Hiragino Sans GB|Malgun Gothic|Nirmala UI"
     r"|Leelawadee UI|Segoe UI.*|Arial Unicode MS"
 )
+_PLAIN_STYLES, _SANS = ("Regular", "Book", "Normal", "W3"), "Sans"  # not translated
 _NO_LETTER = "\U0010ffff"  # Never assigned, so a font draws its sign for a missing glyph.
 _searching = threading.Lock()
 
@@ -69,13 +70,13 @@ def rendered_line(text: str, size: int) -> Image.Image:
 
 @cache
 def _font_with(letter: str) -> Font:
-    if _has(default_font(), letter):
+    if _has_glyph(default_font(), letter):
         return default_font()
     with _searching:
-        return next((font for font in _installed() if _has(font, letter)), default_font())
+        return next((font for font in _installed() if _has_glyph(font, letter)), default_font())
 
 
-def _has(font: Font, letter: str) -> bool:
+def _has_glyph(font: Font, letter: str) -> bool:
     try:
         face = ImageFont.truetype(font.path, 16, font.index, layout_engine=ImageFont.Layout.BASIC)
         return bytes(face.getmask(letter)) != bytes(face.getmask(_NO_LETTER))
@@ -95,7 +96,7 @@ def _installed() -> list[Font]:
                 family, style = ImageFont.truetype(path, 16, index).getname()
                 # macOS's Last Resort has a box for every letter.
                 if family and not re.match(r"\.|Last ?Resort", family):
-                    plain = style in ("Regular", "Book", "Normal", "W3")
-                    rank = not plain, not _PREFERRED.fullmatch(family), "Sans" not in family
+                    plain = style in _PLAIN_STYLES
+                    rank = not plain, not _PREFERRED.fullmatch(family), _SANS not in family
                     ranked.append((rank, Font(path, index, family)))
     return [font for _, font in sorted(ranked, key=lambda pair: pair[0])]

@@ -38,8 +38,8 @@ def load(path: Path, size: int, name: str = "") -> Resized:
 
 def resize(image: Image.Image, size: int) -> Resized:
     original = upright_size(image)
-    picture = upright(image, size).resize(fitted(original, size), Image.Resampling.BILINEAR)
-    return Resized(np.asarray(picture), *original)
+    resized = upright(image, size).resize(fitted(original, size), Image.Resampling.BILINEAR)
+    return Resized(np.asarray(resized), *original)
 
 
 def letterbox(pixels: Pixels) -> Pixels:

@@ -12,20 +12,20 @@ from workbench.imaging.decode import UnreadablePhoto, opened, upright
 SIZE = 320
 
 
-def _place(cache: Path, photo: Path) -> Path:
+def _cache_file(cache: Path, photo: Path) -> Path:
     return cache / "thumbnails" / f"{photo.stem}.jpg"
 
 
-def save(cache: Path, photo: Path, picture: Image.Image) -> None:
+def save(cache: Path, photo: Path, resized: Image.Image) -> None:
     encoded = io.BytesIO()
-    picture.save(encoded, "JPEG", quality=85)
-    write_cached(_place(cache, photo), encoded.getvalue())
+    resized.save(encoded, "JPEG", quality=85)
+    write_cached(_cache_file(cache, photo), encoded.getvalue())
 
 
 def thumbnail(cache: Path, photo: Path) -> Image.Image:
-    with suppress(UnreadablePhoto), opened(_place(cache, photo)) as image:
+    with suppress(UnreadablePhoto), opened(_cache_file(cache, photo)) as image:
         return upright(image)
     with opened(photo) as image:
-        picture = upright(image, SIZE)
-    save(cache, photo, picture)
-    return picture
+        resized = upright(image, SIZE)
+    save(cache, photo, resized)
+    return resized

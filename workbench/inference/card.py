@@ -85,9 +85,9 @@ class ModelCard:
 
     def to_metadata(self) -> dict[str, str]:
         """ONNX metadata, which is for programs and so is English in every language."""
-        tiled = f" Pass it in overlapping squares of {self.tile}, not whole." if self.tile else ""
+        tiled = f" Pass it in overlapping squares of {self.tile}, not whole."  # not translated
         values = codec.to_plain(self) | {"tile": self.tile or 0}
-        return {
+        return {  # not translated
             _VERSION_KEY: str(FORMAT_VERSION),
             **{
                 key: value if key in _PLAIN_TEXT_KEYS else json.dumps(value)
@@ -97,7 +97,7 @@ class ModelCard:
                 "Turn the photo upright by its EXIF orientation. Resize it bilinearly so that its "
                 f"longer side is {self.size} pixels. Pad on the right and below with {PADDING} to "
                 f"multiples of {STRIDE}. Pass it as '{INPUT}': uint8 RGB, [1, height, width, 3]."
-                + tiled
+                + (tiled if self.tile else "")
             ),
             "postprocessing": (
                 "'boxes' is [1, cells, 4]: x1, y1, x2, y2 in pixels of the input. 'scores' is "

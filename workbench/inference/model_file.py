@@ -20,7 +20,7 @@ from workbench.inference import tiling
 from workbench.inference.card import INPUT, OUTPUTS, DamagedModelFile, ModelCard
 from workbench.inference.model_checksum import is_damaged
 
-_PROVIDERS = ("CUDA", "MIGraphX", "Dml", "OpenVINO", "CPU")
+_PROVIDERS = ("CUDA", "MIGraphX", "Dml", "OpenVINO", "CPU")  # not translated
 """The best first. They are listed because onnxruntime also offers Azure's, which is remote."""
 
 

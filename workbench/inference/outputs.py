@@ -80,7 +80,7 @@ def write_survey(out: Path, survey: Survey) -> None:
     )
     write_csv(out / SURVEY, SURVEY_COLUMNS, rows)
     write_csv(out / PHOTOS, PHOTO_COLUMNS, _photo_rows(survey))
-    features = [
+    features = [  # not translated
         {
             "type": "Feature",
             "geometry": {"type": "Point", "coordinates": each.position[::-1]},

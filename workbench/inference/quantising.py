@@ -12,17 +12,19 @@ from workbench.imaging.letterbox import letterbox
 from workbench.inference.card import INPUT
 from workbench.inference.model_file import runtime
 
-_BETWEEN_CONVOLUTIONS = {"Relu", "Sigmoid", "Mul", "Add", "Concat"}
-_MOVING = {"MaxPool", "Resize"}
+# ONNX operators.
+_CONV, _IDENTITY, _SHAPE = "Conv", "Identity", "Shape"  # not translated
+_BETWEEN_CONVOLUTIONS = {"Relu", "Sigmoid", "Mul", "Add", "Concat"}  # not translated
+_RESAMPLING = {"MaxPool", "Resize"}  # not translated
 
 
-def quantise(source: Path, target: Path, pictures: Iterable[Pixels]) -> None:
-    """Convolutions get their ranges from `pictures`. A transformer's are found as it runs."""
+def quantise(source: Path, target: Path, images: Iterable[Pixels]) -> None:
+    """Convolutions get their ranges from `images`. A transformer's are found as it runs."""
     runtime()
     from onnxruntime import quantization
 
-    class Feed(quantization.CalibrationDataReader):  # type: ignore[misc]
-        inputs = ({INPUT: letterbox(pixels)[None]} for pixels in pictures)
+    class CalibrationImages(quantization.CalibrationDataReader):  # type: ignore[misc]
+        inputs = ({INPUT: letterbox(pixels)[None]} for pixels in images)
 
         def get_next(self) -> Any:
             return next(self.inputs, None)
@@ -37,14 +39,14 @@ def quantise(source: Path, target: Path, pictures: Iterable[Pixels]) -> None:
         quantization.quantize_static(
             model,
             target,
-            Feed(),
-            op_types_to_quantize=["Conv", *_BETWEEN_CONVOLUTIONS, *_MOVING],
+            CalibrationImages(),
+            op_types_to_quantize=[_CONV, *_BETWEEN_CONVOLUTIONS, *_RESAMPLING],
             nodes_to_quantize=chosen,
             activation_type=quantization.QuantType.QUInt8,
             extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.2},
             **weights,
         )
-        if large := _large_products(onnx.load(source).graph):
+        if large := _large_matmuls(onnx.load(source).graph):
             quantization.quantize_dynamic(
                 onnx.load(target), target, ["MatMul"], nodes_to_quantize=large, **weights
             )
@@ -55,7 +57,7 @@ def quantise(source: Path, target: Path, pictures: Iterable[Pixels]) -> None:
 def _fold_aliases(graph: onnx.GraphProto) -> None:
     """The exporter gives equal weights one copy and several names, which the quantiser loses."""
     stored = {each.name: each for each in graph.initializer}
-    for node in [n for n in graph.node if n.op_type == "Identity" and n.input[0] in stored]:
+    for node in [n for n in graph.node if n.op_type == _IDENTITY and n.input[0] in stored]:
         graph.initializer.append(stored[node.input[0]])
         graph.initializer[-1].name = node.output[0]
         graph.node.remove(node)
@@ -68,22 +70,20 @@ def _inner_nodes(graph: onnx.GraphProto) -> list[str]:
     """
     feeding: set[str] = set()
     for node in reversed(graph.node):
-        if node.op_type == "Conv" or (
-            node.op_type != "Shape" and feeding.intersection(node.output)
-        ):
+        if node.op_type == _CONV or (node.op_type != _SHAPE and feeding.intersection(node.output)):
             feeding.update(node.input)
     chosen, made = [], set[str]()
     for node in graph.node:
         follows = (node.op_type in _BETWEEN_CONVOLUTIONS and made.issuperset(node.input)) or (
-            node.op_type in _MOVING and node.input[0] in made
+            node.op_type in _RESAMPLING and node.input[0] in made
         )
-        if feeding.intersection(node.output) and (node.op_type == "Conv" or follows):
+        if feeding.intersection(node.output) and (node.op_type == _CONV or follows):
             chosen.append(node.name)
             made.update(node.output)
     return chosen
 
 
-def _large_products(graph: onnx.GraphProto) -> list[str]:
+def _large_matmuls(graph: onnx.GraphProto) -> list[str]:
     large = {
         each.name for each in graph.initializer if len(each.dims) == 2 and min(each.dims) >= 128
     }

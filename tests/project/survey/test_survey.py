@@ -29,6 +29,7 @@ from workbench.project.store.folder import Project
 from workbench.project.store.undo import History
 from workbench.project.survey import surveys
 from workbench.reports import survey_report
+from workbench_db import tables
 
 RED, GREEN, BLUE = CARD.classes
 
@@ -147,6 +148,27 @@ def test_the_project_knows_better_and_keeps_the_survey(model, field, tmp_path):
     }
 
 
+def test_a_survey_stores_no_sentence_and_older_sentences_still_show(model, field, tmp_path):
+    (field / "east" / "bad.jpg").write_bytes(b"no photo")
+    sources = [field / "east" / name for name in ("0.png", "1.png", "2.png", "bad.jpg")]
+    orchard("import", tmp_path / "p", sources[0])
+    result = orchard(
+        "detect", model, *sources, "--out", tmp_path / "o", "--project", tmp_path / "p"
+    )
+    with Project(tmp_path / "p") as project:
+        stored = surveys.load(project, 1)
+        assert stored.title == "0.png, 1.png, 2.png and more"
+        assert list(map(str, stored.summary.problems)) == result["problems"]
+        with project.writing() as db:
+            row = db.execute(tables.surveys.select()).one()
+            assert row.title == "0.png, 1.png, 2.png"
+            assert [problem["reason"] for problem in row.totals["problems"]] == ["damaged"]
+            older = {"photos": 3, "frames": 0, "detections": 3, "problems": ["a.jpg is damaged."]}
+            db.execute(tables.surveys.update().values(totals=older, title="Drive E"))
+        stored = surveys.load(project, 1)
+    assert (stored.title, stored.summary.problems) == ("Drive E", ["a.jpg is damaged."])
+
+
 def test_video_is_marked_frame_by_frame_and_stays_out_of_the_survey(model, field):
     film(field / "walk é 100%.avi", [(255, 0, 0)] * 3 + [(0, 0, 0)] * 4)
     film(field / "east" / "0.avi", [(255, 0, 0)])  # As an iPhone's Live Photo has.
@@ -229,10 +251,13 @@ def test_odd_names_rates_and_dates_are_all_surveyed_and_marked(model, tmp_path):
         write_photo(folder / name, (255, n, 0), exif=tags(("0001:01:01", "2026:06:01")[n % 2]))
     for name in (no_text, "y" * 251):
         film(folder / "a.avi", [(255, 0, 0)] * 2, rate=119.937).rename(folder / f"{name}.avi")
+    (folder / f"{no_text}.jpg").write_bytes(b"no photo")
     orchard("import", tmp_path / "p", folder / "a.png")
     options = "--marked", "--report", "--project", tmp_path / "p"
     result = orchard("detect", model, folder, "--out", tmp_path / "o", *options)
-    assert (result["photos"], result["frames"], result["problems"]) == (6, 4, [])
+    assert (result["photos"], result["frames"], len(result["problems"])) == (6, 4, 1)
+    with Project(tmp_path / "p") as project:
+        assert list(map(str, surveys.load(project, 1).summary.problems)) == result["problems"]
     assert sum(path.is_file() for path in (tmp_path / "o" / "marked").rglob("*")) == 8
     assert (tmp_path / "o" / "marked" / "_CON" / "row" / "a.png.jpg").exists()
 

@@ -47,7 +47,7 @@ def batch_zoom(settings: Augmentation, size: int, rng: Generator) -> float:
 def canvas_for(size: Floats) -> tuple[int, int]:
     """The width and height of the smallest input that holds an image of `size`."""
     width, height = (math.ceil(round(length) / STRIDE) * STRIDE for length in size)
-    # Batch norm needs more than one feature location, also at the coarsest stride and with one photo.
+    # Batch norm needs a feature map over 1 × 1, also at the coarsest stride and with one photo.
     return max(width, 2 * STRIDE), max(height, 2 * STRIDE)
 
 

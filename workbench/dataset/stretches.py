@@ -17,7 +17,7 @@ from workbench.domain.photo import Split
 _SHORTEST_TO_CUT = 12
 _PHOTOS_PER_SECTION = 150
 _MOST_SECTIONS = 4
-"""Very long walks are scored on a stretch of each of their sections, as a row varies along its way."""
+"""A very long walk gives a stretch from each of its sections, as a row varies along its way."""
 _TRIES = 40
 _LEAST_TRAINING = 1 / 3
 """Of the done photos, now and as the others are labelled in their order."""

@@ -33,9 +33,9 @@ def random_photo(rng, number, targets, detections):
     xyxy, classes = corners(detections), rng.integers(CLASSES, size=detections)
     if targets:
         near = np.flatnonzero(rng.random(detections) < 0.6)
-        targets = rng.integers(targets, size=len(near))
-        xyxy[near] = target.xyxy[targets] + rng.integers(2, size=(len(near), 4))
-        classes[near] = target.classes[targets]
+        chosen = rng.integers(targets, size=len(near))
+        xyxy[near] = target.xyxy[chosen] + rng.integers(2, size=(len(near), 4))
+        classes[near] = target.classes[chosen]
     detected = Boxes.of(xyxy, classes, scores=rng.integers(1, 12, detections) / 12)
     return Photo(number, Path("leaf.jpg"), width, height, target), detected
 

@@ -14,7 +14,7 @@ from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
 from workbench.domain.photo import Photo
 from workbench.imaging.marking import mark
-from workbench.reports import comparison_items, style
+from workbench.reports import comparison_breakdowns, comparison_items, style
 from workbench.reports.charts import Curve, draw_learning
 from workbench.reports.style import LIGHT, ChartStyle, render, save
 
@@ -31,13 +31,15 @@ def figure():
 @pytest.fixture
 def comparison():
     """Its run finds class 0, misses class 1 and has no examples of class 2."""
-    truth = Boxes.of([(0, 0, 10, 10), (20, 20, 90, 90)], [0, 1])
-    return compared([Photo(1, Path(), 100, 100, truth)], [truth[:1]], classes=CLASSES, name=NAME)
+    targets = Boxes.of([(0, 0, 10, 10), (20, 20, 90, 90)], [0, 1])
+    return compared(
+        [Photo(1, Path(), 100, 100, targets)], [targets[:1]], classes=CLASSES, name=NAME
+    )
 
 
-def rendered(figure, exhibit=None):
-    if exhibit is not None:
-        exhibit.draw(figure, LIGHT)
+def rendered(figure, item=None):
+    if item is not None:
+        item.draw(figure, LIGHT)
     svg = io.StringIO()
     with matplotlib.rc_context({"svg.fonttype": "none"}):
         figure.savefig(svg, format="svg")
@@ -46,22 +48,21 @@ def rendered(figure, exhibit=None):
 
 def test_names_are_shown_as_they_were_typed(figure, comparison):
     assert f">{NAME}<" in rendered(figure, comparison_items.errors(comparison, [0.5]))
-    for exhibit in (
-        comparison_items.by_class(comparison),
+    for item in (
+        comparison_breakdowns.by_class(comparison),
         comparison_items.confusion(comparison, 0, 0.5),
     ):
-        assert all(f">{text}<" in rendered(figure, exhibit) for text in CLASSES[:2])
+        assert all(f">{text}<" in rendered(figure, item) for text in CLASSES[:2])
 
 
 def test_a_missed_class_scores_zero_and_one_without_examples_says_so(figure, comparison):
-    assert rendered(figure, comparison_items.by_class(comparison)).count(">No examples<") == 1
+    assert rendered(figure, comparison_breakdowns.by_class(comparison)).count(">No examples<") == 1
     assert [bars[0].get_height() for bars in figure.axes[0].containers] == [1, 0]
 
 
 def test_size_groups_show_their_counts(figure, comparison):
-    svg = rendered(
-        figure, comparison_items.breakdowns(comparison)["By object size, in the paper's groups"]()
-    )
+    offered = {each.id: each for each in comparison_breakdowns.by_size_and_place(comparison)}
+    svg = rendered(figure, offered["by_object_size"].make())
     assert ">XS 0–10%<" in svg
     assert (svg.count(">1 box<"), svg.count(">No examples<")) == (2, 3)
 
@@ -104,17 +105,17 @@ def test_charts_use_a_font_that_was_installed_after_matplotlib(monkeypatch):
     """matplotlib warns of each letter that it lacks, and warnings are errors here."""
     own = [font for font in fontManager.ttflist if font.name == "DejaVu Sans"]
     monkeypatch.setattr(fontManager, "ttflist", own)
-    style._registered.cache_clear()
-    truth = Boxes.of([(0, 0, 10, 10)], [0])
-    photos = [Photo(1, Path(), 100, 100, truth)]
-    comparison = compared(photos, [truth], classes=("黑腐病 Viña", "霜霉病"), name="模型")
-    for exhibit in (
-        comparison_items.by_class(comparison),
+    style._register.cache_clear()
+    targets = Boxes.of([(0, 0, 10, 10)], [0])
+    photos = [Photo(1, Path(), 100, 100, targets)]
+    comparison = compared(photos, [targets], classes=("黑腐病 Viña", "霜霉病"), name="模型")
+    for item in (
+        comparison_breakdowns.by_class(comparison),
         comparison_items.confusion(comparison, 0, 0.5),
     ):
-        assert b"LastResort" not in render(exhibit.draw, "svg") + render(exhibit.draw, "pdf")
+        assert b"LastResort" not in render(item.draw, "svg") + render(item.draw, "pdf")
     monkeypatch.undo()
-    style._registered.cache_clear()
+    style._register.cache_clear()
 
 
 @needs_chinese

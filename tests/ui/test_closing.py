@@ -17,40 +17,40 @@ def importing(user, field, out):
 
 
 def exporting_labels(user, field, out):
-    user.go("Photos")
+    user.go("photos")
     with user.answering("Choose where", out):
         user.click("Export labels")
 
 
 def looking_for_mistakes(user, field, out):
-    user.go("Dataset")
+    user.go("dataset")
     user.click("Mistakes")
     user.click("Look for mistakes")
 
 
 def training(user, field, out):
-    user.click(user.go("Train").train_button)
+    user.click(user.go("train").train_button)
 
 
 def packing(user, field, out):
-    user.go("Train")
+    user.go("train")
     user.click("More")
     with user.answering(out):
         user.click("Pack for")
 
 
 def scoring(user, field, out):
-    user.go("Compare")
+    user.go("compare")
 
 
 def writing_a_model_file(user, field, out):
-    user.go("Deploy")
+    user.go("deploy")
     with user.answering(out / "vines.onnx"):
         user.click("Write a model file")
 
 
 def surveying(user, field, out):
-    page = user.go("Deploy")
+    page = user.go("deploy")
     with user.answering(write_model(field / "vines.onnx", CARD.to_metadata())):
         user.click("Choose a model file")
     with user.answering(field):

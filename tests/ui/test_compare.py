@@ -12,24 +12,24 @@ def page(user, tmp_path):
     orchard("rival", tmp_path / "p", "Good", yolo_detections(tmp_path / "a", range(16)))
     orchard("rival", tmp_path / "p", "Poor", yolo_detections(tmp_path / "b", range(3)))
     user.open(tmp_path / "p")
-    page = user.go("Compare")
+    page = user.go("compare")
     user.wait(lambda: page.comparison)
     return page
 
 
-def exhibit(user, page, name):
+def open_panel(user, page, name):
     user.click(page.tabs.buttons[name])
-    view = page.evidence[name]
+    view = page.panels[name]
     user.wait(
-        lambda: view.exhibit and not view.bar.busy and (view.chart.current or not view.exhibit.draw)
+        lambda: view.item and not view.bar.busy and (view.chart.current or not view.item.draw)
     )
     return view
 
 
-def test_the_verdict_follows_the_ticks_and_every_exhibit_shows(user, page):
+def test_the_verdict_follows_the_ticks_and_every_panel_shows(user, page):
     assert page.verdict.text().startswith("Run 1: Good is better than Run 2: Poor")
-    for name in page.evidence:
-        assert exhibit(user, page, name).exhibit.about
+    for name in page.panels:
+        assert open_panel(user, page, name).item.about
     user.click_row(page.runs.list, 1, at=12)
     user.wait(lambda: page.verdict.text().startswith("Run 2: Poor scores"))
 
@@ -45,8 +45,8 @@ def test_the_slider_starts_at_the_runs_threshold_and_never_saves_it(user, page):
 
 def test_a_cell_opens_its_photos_with_linked_zoom_and_from_there_label(user, page):
     user.click_row(page.table, 1)
-    chart = exhibit(user, page, "Confusion").chart
-    missed_rot, _ = chart.spots[1]
+    chart = open_panel(user, page, "confusion").chart
+    missed_rot, _ = chart.click_areas[1]
     QTest.mouseClick(chart, Qt.MouseButton.LeftButton, pos=missed_rot.center().toPoint())
     names = {page.comparison.photos[n].name for n in page.photos.order}
     assert names == {f"test/IMG_{n}.jpg" for n in (4, 6, 8, 10)}
@@ -59,7 +59,7 @@ def test_a_cell_opens_its_photos_with_linked_zoom_and_from_there_label(user, pag
 
 
 def test_charts_tables_and_the_report_are_saved(user, page, tmp_path):
-    view = exhibit(user, page, "Classes")
+    view = open_panel(user, page, "classes")
     with user.answering(tmp_path / "chart.pdf"):
         user.click(view.save_button)
     user.click(view.as_table)
@@ -67,7 +67,7 @@ def test_charts_tables_and_the_report_are_saved(user, page, tmp_path):
         user.click(view.save_button)
     with user.answering(tmp_path / "report.html"):
         user.click(page.report_button)
-    user.wait(lambda: not page.errand.busy, 60)
+    user.wait(lambda: not page.report_bar.busy, 60)
     assert (tmp_path / "chart.pdf").read_bytes().startswith(b"%PDF")
     assert "rot,Run 1: Good,6,100.0" in (tmp_path / "table.csv").read_text(encoding="utf-8-sig")
     assert "Good is better" in (tmp_path / "report.html").read_text(encoding="utf-8")
@@ -78,7 +78,7 @@ def test_a_rival_and_a_study_are_added_by_dialogs(user, page, tmp_path):
     with user.answering(user.filling("Third", press="Choose its files"), file):
         user.click("Add a rival")
     user.wait(lambda: len(page.comparison.runs) == 3)
-    user.click(page.tabs.buttons["Studies"])
+    user.click(page.tabs.buttons["studies"])
     with user.answering("Queue"):
         user.click("New study")
     user.wait(lambda: runs.listed(user.workspace.project)[-1].study, 60)

@@ -19,12 +19,12 @@ def page(user, tmp_path):
     write(source / "IMG_0.txt", "1 .5 .5 .5 .5\n1 .5 .5 .5 .5")
     orchard("import", tmp_path / "p", source.parent)
     user.open(tmp_path / "p")
-    page = user.go("Dataset")
+    page = user.go("dataset")
     user.wait(lambda: "20 photos train" in user.reads())
     return page
 
 
-def test_a_missing_part_is_offered_and_splitting_again_can_be_undone(user, page, tmp_path):
+def test_a_missing_split_is_offered_and_splitting_again_can_be_undone(user, page, tmp_path):
     def answer(dialog):
         user.pick(dialog.findChild(QComboBox), "80 / 0 / 20")
         user.click("Split", dialog)
@@ -44,7 +44,7 @@ def test_a_finding_opens_its_photos_and_its_remedy_works(user, page, tmp_path):
     user.wait(lambda: "boxed twice" in user.reads())
     user.click("Show the photos")
     assert len(user.workspace.shown) == 1
-    user.go("Dataset")
+    user.go("dataset")
     user.wait(lambda: not page.bar.busy and not page.health.bar.busy)
     user.wait(lambda: "boxed twice" in user.reads())
     user.click("Delete the doubles")
@@ -58,7 +58,7 @@ def test_the_sliders_and_the_switch_decide_what_training_draws(user, page):
             user.workspace.project, snapshot, Recipe("", size=64, batch=20)
         )
         batches = load_batches(snapshot.split(Split.TRAIN), recipe, PhotoCache(64), steps=10)
-        return recipe, sum(picture.photo == 1 for batch in batches for picture in batch)
+        return recipe, sum(sample.photo == 1 for batch in batches for sample in batch)
 
     user.click("Balancing")
     if not page.balance.switch.isChecked():
@@ -77,11 +77,11 @@ def test_the_sliders_and_the_switch_decide_what_training_draws(user, page):
         before = view.sheet.pictures
         change()
         user.wait(lambda: view.sheet.pictures != before)
-    user.go("Train")
+    user.go("train")
     assert rare_draws()[0].augmentation.rotation == 45
 
 
-def test_the_varied_set_is_written_out_and_its_test_photos_are_untouched(user, page, tmp_path):
+def test_the_augmented_set_is_written_out_and_its_test_photos_are_untouched(user, page, tmp_path):
     user.click("Add a test part")
     user.wait(lambda: "17 photos train" in user.reads())
     user.click("Augmentation")
@@ -126,7 +126,7 @@ def test_the_page_says_which_blocks_are_held_out_and_they_can_be_given_up(user, 
     orchard("import", tmp_path / "p", tmp_path / "in")
     (held,) = {each.block for each in details(tmp_path / "p").values() if each.split == "test"}
     user.open(tmp_path / "p")
-    user.go("Dataset")
+    user.go("dataset")
     user.wait(lambda: f"Whole blocks are held out for the test: {held}." in user.reads())
     with user.answering(by_lot):
         user.click("Split differently")

@@ -14,12 +14,12 @@ def page(user, tmp_path):
         write_photo(tmp_path / "field" / ("east", "west")[n // 2] / f"{n}.png", colour, exif=exif)
     orchard("import", tmp_path / "p", photo(tmp_path / "a.jpg"))
     user.open(tmp_path / "p")
-    page = user.go("Deploy")
+    page = user.go("deploy")
     with user.answering(write_model(tmp_path / "vine.onnx", CARD.to_metadata())):
         user.click("I have a model file")
     with user.answering(tmp_path / "field"):
         user.click(page.detect_button)
-    user.wait(lambda: page.results.kept)
+    user.wait(lambda: page.results.survey)
     return page
 
 
@@ -37,13 +37,13 @@ def test_the_survey_is_there_next_time_with_its_charts_and_report(
     monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
     user.press("Ctrl+W")
     user.open((tmp_path / "p").rename(tmp_path / "moved"))
-    results = user.go("Deploy").results
-    user.wait(lambda: results.kept)
-    user.click(results.tabs.buttons["Charts"])
+    results = user.go("deploy").results
+    user.wait(lambda: results.survey)
+    user.click(results.tabs.buttons["charts"])
     for title in ("Map", "Trend", "By block"):
-        user.pick(results.charts.which, title)
+        user.pick(results.charts.item_choice, title)
         user.wait(lambda: not results.charts.bar.busy and results.charts.chart.current)
-    worst, _ = results.charts.chart.spots[0]
+    worst, _ = results.charts.chart.click_areas[0]
     QTest.mouseClick(results.charts.chart, Qt.MouseButton.LeftButton, pos=worst.center().toPoint())
     assert results.tiles.items == [2]
     user.click("Open the report")
@@ -53,7 +53,7 @@ def test_the_survey_is_there_next_time_with_its_charts_and_report(
 
 
 def test_open_the_report_keeps_a_report_that_the_user_has_edited(user, page):
-    mine = write(page.results.kept.summary.out / "report.html", "with my notes")
+    mine = write(page.results.survey.summary.out / "report.html", "with my notes")
     user.click("Open the report")
     assert "report.html is your own" in user.warning()
     assert mine.read_text() == "with my notes"
@@ -65,4 +65,4 @@ def test_a_folder_out_of_reach_is_named(user, page, tmp_path):
         user.click(page.detect_button)
     user.wait(lambda: user.window.findChild(QPlainTextEdit))
     assert "north cannot be opened" in user.window.findChild(QPlainTextEdit).toPlainText()
-    assert "Some files had problems" in page.news.text()
+    assert "Some files had problems" in page.status.text()

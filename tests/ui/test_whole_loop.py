@@ -16,7 +16,7 @@ def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path,
         user.click("Add a folder")
     user.finish_import()
 
-    user.click(user.window.bench.page("Photos").label_button)
+    user.click(user.window.bench.page("photos").label_button)
     user.see_photo()
     with user.answering(user.filling("black rot", press="Add")):
         user.drag(*spots[0])
@@ -27,10 +27,10 @@ def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path,
     user.press("Space")
     assert [status for status, _ in contents(tmp_path / "Vines").values()] == ["done"] * 12
 
-    user.go("Dataset")
+    user.go("dataset")
     user.wait(lambda: "8 photos train" in user.reads())
 
-    train = user.go("Train")
+    train = user.go("train")
     user.click("More")
     user.type(50, train.options.numbers["epochs"])  # By the clock, a slow machine would learn less.
     user.click(train.train_button)
@@ -39,10 +39,10 @@ def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path,
     assert run.state == "finished"
     assert run.test_map50 > 0.9
 
-    user.go("Compare")
+    user.go("compare")
     user.wait(lambda: "2 test photos" in user.reads())
 
-    deploy = user.go("Deploy")
+    deploy = user.go("deploy")
     with user.answering(tmp_path / "vines.onnx"):
         user.click("Write a model file")
     user.wait(lambda: not deploy.exporter.bar.busy, 120)
@@ -64,7 +64,7 @@ def test_a_killed_worker_gives_a_message_and_loses_no_label(user, tmp_path):
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 12))
     before = contents(tmp_path / "p")
     user.open(tmp_path / "p")
-    train = user.go("Train")
+    train = user.go("train")
     user.click(train.train_button)
     user.wait(lambda: any(run.device for run in runs.listed(user.workspace.project)), 90)
     for child in psutil.Process().children():
@@ -78,13 +78,13 @@ def test_a_killed_worker_gives_a_message_and_loses_no_label(user, tmp_path):
 def test_labelling_goes_on_during_training_and_stop_keeps_the_weights(user, tmp_path):
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 12))
     user.open(tmp_path / "p")
-    train = user.go("Train")
+    train = user.go("train")
     user.click(train.train_button)
     user.wait(lambda: runs.epochs(user.workspace.project, 1), 120)
-    user.go("Label")
+    user.go("label")
     user.drag(5, 5, 40, 20)
     assert len(contents(tmp_path / "p")["IMG_0.jpg"][1]) == 2
-    user.go("Train")
+    user.go("train")
     user.click("Stop")
     user.wait(lambda: not train.bar.busy, 90)
     (run,) = runs.listed(user.workspace.project)
@@ -100,7 +100,7 @@ def test_labelling_goes_on_during_training_and_stop_keeps_the_weights(user, tmp_
 def test_an_expert_queues_two_recipes_and_the_second_goes_on_from_the_first(user, tmp_path):
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 4))
     user.open(tmp_path / "p")
-    train = user.go("Train")
+    train = user.go("train")
     user.click("More")
     user.click(train.options.detectors["gfcd-yoloxs"])
     user.click(train.options.published)
@@ -139,13 +139,13 @@ def test_cancelling_a_new_project_makes_nothing(user, tmp_path):
 
 def test_a_run_is_packed_and_brought_back_and_a_wrong_folder_is_refused(user, trained, tmp_path):
     user.open(trained)
-    train = user.go("Train")
+    train = user.go("train")
     user.click("More")
     user.click(train.options.detectors["gfcd-yoloxs"])
     user.click(train.options.published)
     with user.answering(tmp_path):
         user.click("Pack for")
-    user.wait(lambda: train.table.rowCount() == 2 and not train.errand.busy)
+    user.wait(lambda: train.table.rowCount() == 2 and not train.file_bar.busy)
     for action, cause in (("Bring a packed", "not been trained"), ("Weights from", "p training")):
         with user.answering(tmp_path / "p training"):
             user.click(action)

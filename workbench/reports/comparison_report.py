@@ -8,24 +8,22 @@ from pathlib import Path
 
 from workbench.domain.boxes import Boxes
 from workbench.domain.files import file_name
+from workbench.domain.i18n import english, tr
 from workbench.domain.manifest import replacing_results
 from workbench.domain.spreadsheet import unedited_rows, write_csv
 from workbench.evaluation.comparison import MARK_COLOURS, MARK_KEY, Comparison
 from workbench.imaging.decode import UnreadablePhoto, opened, upright
 from workbench.imaging.marking import mark
-from workbench.reports import comparison_items, comparison_tables
-from workbench.reports.pages import embedded, write_page
+from workbench.reports import comparison_breakdowns, comparison_items, comparison_tables
+from workbench.reports.pages import image_url, write_page
 from workbench.reports.report_item import ReportItem
 from workbench.reports.style import FORMATS, save
-from workbench.reports.table import Table
 
-_EXAMPLES, _SIDE, _MOST_CAPTIONS = 6, 360, 8
+_EXAMPLES, _EXAMPLE_EDGE, _MOST_CAPTIONS = 6, 360, 8
 
 
 def write_report(comparison: Comparison, project: str, target: Path) -> None:
     thresholds = [run.threshold for run in comparison.runs]
-    names = list(dict.fromkeys(name for run in comparison.runs for name in run.settings))
-    settings = [[name, *(run.settings.get(name, "") for run in comparison.runs)] for name in names]
     write_page(
         target,
         "comparison.html",
@@ -34,25 +32,24 @@ def write_report(comparison: Comparison, project: str, target: Path) -> None:
         comparison=comparison,
         overview=comparison_tables.overview(comparison, thresholds),
         leads=comparison_tables.leads(comparison),
-        exhibits=_exhibits(comparison, thresholds),
+        items=_items(comparison, thresholds),
         key=MARK_KEY,
         examples=list(_examples(comparison, thresholds)),
-        settings=Table(["Setting", *(run.name for run in comparison.runs)], settings, words=99),
+        settings=comparison_tables.settings(comparison),
     )
 
 
 def write_files(comparison: Comparison, folder: Path) -> None:
     """Every table as CSV, and every chart in each format, in place of an earlier comparison's."""
     thresholds = [run.threshold for run in comparison.runs]
-    summaries = [
-        ReportItem("Overview", "", comparison_tables.overview(comparison, thresholds), None),
-        ReportItem("Leads", "", comparison_tables.leads(comparison), None),
+    items = [
+        comparison_items.overview(comparison, thresholds),
+        comparison_items.leads(comparison),
+        *_items(comparison, thresholds),
     ]
-    named = {
-        file_name(each.title): each for each in (*summaries, *_exhibits(comparison, thresholds))
-    }
+    named = {file_name(english(item.title)): item for item in items}
     names = [file for name, each in named.items() for file in _file_names(name, each)]
-    recognise = partial(_recognised, folder, named)
+    recognise = partial(_find_own_files, folder, named)
     with replacing_results(folder, names, command="compare", recognise=recognise) as new:
         for name, each in named.items():
             table, *charts = _file_names(name, each)
@@ -62,11 +59,11 @@ def write_files(comparison: Comparison, folder: Path) -> None:
                 save(each.draw, new / chart)
 
 
-def _file_names(name: str, exhibit: ReportItem) -> list[str]:
-    return [f"{name}.{suffix}" for suffix in ("csv", *(FORMATS if exhibit.draw else ()))]
+def _file_names(name: str, item: ReportItem) -> list[str]:
+    return [f"{name}.{suffix}" for suffix in ("csv", *(FORMATS if item.draw else ()))]
 
 
-def _recognised(folder: Path, named: Mapping[str, ReportItem]) -> list[str]:
+def _find_own_files(folder: Path, named: Mapping[str, ReportItem]) -> list[str]:
     """Without a manifest: each table that is laid out as ours, with matplotlib's three charts."""
     own = []
     for name, each in named.items():
@@ -79,13 +76,14 @@ def _recognised(folder: Path, named: Mapping[str, ReportItem]) -> list[str]:
     return own if any(not name.endswith(".csv") for name in own) else []
 
 
-def _exhibits(comparison: Comparison, thresholds: Sequence[float]) -> list[ReportItem]:
+def _items(comparison: Comparison, thresholds: Sequence[float]) -> list[ReportItem]:
     """Without those that would show a single group."""
-    breakdowns = (make() for make in comparison_items.breakdowns(comparison).values())
+    breakdowns = [each.make() for each in comparison_breakdowns.by_size_and_place(comparison)]
+    by_class = [comparison_breakdowns.by_class(comparison)] if len(comparison.classes) > 1 else []
     return [
         comparison_items.pr_curves(comparison),
         comparison_items.f1_curves(comparison, thresholds),
-        *([comparison_items.by_class(comparison)] if len(comparison.classes) > 1 else []),
+        *by_class,
         *(each for each in breakdowns if sum(map(bool, each.table.photos)) > len(comparison.runs)),
         comparison_items.errors(comparison, thresholds),
         *(comparison_items.confusion(comparison, run, at) for run, at in enumerate(thresholds)),
@@ -97,22 +95,22 @@ def _exhibits(comparison: Comparison, thresholds: Sequence[float]) -> list[Repor
 def _examples(
     comparison: Comparison, thresholds: Sequence[float]
 ) -> Iterator[tuple[str, list[tuple[str, str]]]]:
-    """For each photo its name, and a caption and a picture for the labels and for each run."""
+    """For each photo its name, and a caption and an image for the labels and for each run."""
     for position in comparison.by_disagreement(thresholds)[:_EXAMPLES]:
         photo = comparison.photos[position]
-        truth = Boxes.of(photo.boxes.xyxy, [0] * len(photo.boxes), ignore=photo.boxes.ignore)
-        panels = [("Labels", truth, photo.boxes.classes.tolist(), ["#ffffff"])]
+        labels = Boxes.of(photo.boxes.xyxy, [0] * len(photo.boxes), ignore=photo.boxes.ignore)
+        panels = [(tr("Labels"), labels, photo.boxes.classes.tolist(), ["#ffffff"])]
         for n, run in enumerate(comparison.runs[:4]):
             panels.append(
                 (run.name, *comparison.marked(n, position, thresholds[n]), list(MARK_COLOURS))
             )
         with suppress(UnreadablePhoto):
-            with opened(photo.path) as image:
-                picture = upright(image, _SIDE)
-            scale, shown = picture.width / photo.width, []
+            with opened(photo.path) as original:
+                image = upright(original, _EXAMPLE_EDGE)
+            scale, shown = image.width / photo.width, []
             for title, boxes, classes, colours in panels:
                 named = len(comparison.classes) > 1 and len(boxes) <= _MOST_CAPTIONS
-                captions = [comparison.classes[n] for n in classes] * named
-                drawn = mark(picture.copy(), boxes.scaled(scale, scale), colours, captions)
-                shown.append((title, embedded(drawn)))
+                captions = [comparison.classes[n] for n in classes] if named else []
+                drawn = mark(image.copy(), boxes.scaled(scale, scale), colours, captions)
+                shown.append((title, image_url(drawn)))
             yield photo.name, shown

@@ -19,6 +19,7 @@ from matplotlib.ticker import PercentFormatter
 
 from workbench.domain.errors import UserError
 from workbench.domain.files import replacing
+from workbench.domain.i18n import tr
 from workbench.imaging.fonts import Font, default_font, fonts_for
 
 SMALL = 8
@@ -34,16 +35,25 @@ class ChartStyle:
 
 
 LIGHT = ChartStyle()
-Spots = Sequence[tuple[Artist, Sequence[int]]]
-"""Parts of a chart, each with the positions of the photos behind it."""
-Draw = Callable[[Figure, ChartStyle], Spots | None]
+ClickAreas = Sequence[tuple[Artist, Sequence[int]]]
+"""The clickable areas of a chart, each with the positions of the photos behind it."""
+Draw = Callable[[Figure, ChartStyle], ClickAreas | None]
 FORMATS = ("png", "svg", "pdf")
+
+
+def plot(draw: Draw, figure: Figure, style: ChartStyle) -> ClickAreas:
+    """Draws the chart, in fonts that have the letters of its language and of the user's names."""
+    areas = draw(figure, style)
+    for text in figure.findobj(Text):
+        if not text.get_text().isascii():
+            text.set_fontfamily(fonts([text.get_text()]))
+    return areas or ()
 
 
 def render(draw: Draw, format: str, inches: tuple[float, float] = (7.0, 3.8)) -> bytes:
     """On white, as wide as a journal's page."""
     figure, file = Figure(inches), io.BytesIO()
-    draw(figure, LIGHT)
+    plot(draw, figure, LIGHT)
     # Journals refuse the default, Type 3, but only TrueType outlines can be embedded as Type 42.
     used = fonts_for("".join(text.get_text() for text in figure.findobj(Text)))
     with rc_context({"pdf.fonttype": 42 if all(map(_is_truetype, used)) else 3}):
@@ -58,31 +68,33 @@ def _is_truetype(font: Font) -> bool:
 
 def save(draw: Draw, target: Path) -> None:
     if (format := target.suffix[1:].lower()) not in FORMATS:
-        raise UserError(f"A chart cannot be saved as {target.name}; end it in .png, .svg or .pdf.")
+        raise UserError(
+            tr("A chart cannot be saved as {name}; end it in .png, .svg or .pdf.", name=target.name)
+        )
     with replacing(target) as scratch:
         scratch.write_bytes(render(draw, format))
 
 
 def fonts(texts: Iterable[str]) -> list[str]:
     """The families that show these texts: matplotlib's own, then any for letters that it lacks."""
-    return [_registered(font) for font in fonts_for("".join(texts))]
+    return [_register(font) for font in fonts_for("".join(texts))]
 
 
 @cache
-def _registered(font: Font) -> str:
+def _register(font: Font) -> str:
     """The name by which matplotlib finds this very face, which its stored list may lack."""
     if font == default_font():
         return font.family
-    name = f"{font.family} for names"
+    name = f"{font.family} (fallback)"
     fontManager.ttflist.append(FontEntry(font.path, index=font.index, name=name, size="scalable"))
     return name
 
 
-def literal(text: str, width: int, lines: int = 1) -> str:
+def fit_text(text: str, width: int, lines: int = 1) -> str:
     """A user's text, cut to fit and escaped so that matplotlib sees no formula in it."""
-    text = text.encode(
-        errors="replace"
-    ).decode()  # A name on Linux may hold bytes that are no text.
+    # A file name on Linux may hold bytes that are not UTF-8.
+    text = text.encode(errors="replace").decode()
+    # A wide (CJK) letter takes about 1.8 times the room of a Latin one.
     if wide := sum(unicodedata.east_asian_width(letter) in "WF" for letter in text):
         width = max(round(width * len(text) / (len(text) + 0.8 * wide)), 2)
     parts = textwrap.wrap(text, width) if lines > 1 else [" ".join(text.split())]
@@ -92,20 +104,20 @@ def literal(text: str, width: int, lines: int = 1) -> str:
     return "\n".join(cut).replace("$", r"\$")
 
 
-def fresh_axes(figure: Figure, look: ChartStyle, *y_labels: str) -> list[Axes]:
+def reset_axes(figure: Figure, style: ChartStyle, *y_labels: str) -> list[Axes]:
     """Clear the figure, and give it one pair of axes for each label, side by side."""
     figure.clear()
     figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.06)
-    figure.set_facecolor(look.background)
+    figure.set_facecolor(style.background)
     for position, label in enumerate(y_labels, 1):
-        axes = figure.add_subplot(1, len(y_labels), position, facecolor=look.background)
+        axes = figure.add_subplot(1, len(y_labels), position, facecolor=style.background)
         axes.spines[["top", "right", "left"]].set_visible(False)
-        axes.spines["bottom"].set_color(look.muted)
-        axes.tick_params(which="both", length=0, pad=4, labelsize=SMALL, labelcolor=look.muted)
-        axes.grid(axis="y", color=look.grid, linewidth=0.8)
+        axes.spines["bottom"].set_color(style.muted)
+        axes.tick_params(which="both", length=0, pad=4, labelsize=SMALL, labelcolor=style.muted)
+        axes.grid(axis="y", color=style.grid, linewidth=0.8)
         axes.set_axisbelow(True)
-        axes.set_ylabel(label, color=look.text, fontsize=NORMAL)
-        axes.xaxis.label.set(color=look.text, fontsize=NORMAL)
+        axes.set_ylabel(label, color=style.text, fontsize=NORMAL)
+        axes.xaxis.label.set(color=style.text, fontsize=NORMAL)
     return figure.axes
 
 
@@ -115,7 +127,7 @@ def percent_scale(axes: Axes, top: float = 1.04) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
-def notice(axes: Axes, text: str, look: ChartStyle) -> None:
+def draw_notice(axes: Axes, text: str, style: ChartStyle) -> None:
     """Say why there is nothing to see."""
     axes.text(
         0.5,
@@ -124,14 +136,14 @@ def notice(axes: Axes, text: str, look: ChartStyle) -> None:
         transform=axes.transAxes,
         ha="center",
         va="center",
-        color=look.muted,
+        color=style.muted,
         fontsize=NORMAL,
         in_layout=False,
     )
 
 
-def legend(
-    figure: Figure, entries: Sequence[tuple[str, str]], look: ChartStyle, columns: int = 0
+def draw_legend(
+    figure: Figure, entries: Sequence[tuple[str, str]], style: ChartStyle, columns: int = 0
 ) -> None:
     """A key of names and colours above the axes, where it hides no data."""
     if not entries:
@@ -139,12 +151,12 @@ def legend(
     figure.legend(
         # Given outright, a label that starts with an underscore is shown like any other.
         [Line2D([], [], color=colour, linewidth=4) for _, colour in entries],
-        [literal(name, 34) for name, _ in entries],
-        loc="outside upper center",
+        [fit_text(name, 34) for name, _ in entries],
+        loc="outside upper center",  # not translated
         ncols=columns or (4 if figure.get_figwidth() >= 9 else 2),
         frameon=False,
         handlelength=1,
         borderpad=0,
-        labelcolor=look.text,
+        labelcolor=style.text,
         prop={"family": fonts(name for name, _ in entries), "size": SMALL},
     )

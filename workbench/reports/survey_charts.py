@@ -6,82 +6,106 @@ import numpy as np
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
 
-from workbench.agronomy.survey import DENSITY, SHARE, UNKNOWN, Survey
+from workbench.agronomy.measures import DENSITY, SHARE, Measure
+from workbench.agronomy.survey import UNKNOWN, ClassGroup, Survey, place_title
+from workbench.domain.i18n import tr, tr_n
 from workbench.domain.palette import run_colour
-from workbench.domain.words import counted
 from workbench.evaluation.bootstrap import Interval
-from workbench.reports.charts import Cluster, draw_bars
-from workbench.reports.style import ChartStyle, Spots, fresh_axes, legend, percent_scale
+from workbench.reports.charts import BarGroup, draw_bars
+from workbench.reports.style import ChartStyle, ClickAreas, draw_legend, percent_scale, reset_axes
 
 _MOST_BARS, _MOST_LINES = 24, 8
-_CLEAR = "#9aa0a6"
+_NO_FINDING_COLOUR = "#9aa0a6"
 _METRES_A_DEGREE = 111_320
+# For ticks of years, months, days, hours, minutes and seconds. Names of months would be in English.
+_TICK_FORMATS = ["%Y", "%Y-%m", "%m-%d", "%H:%M", "%H:%M", "%S"]
+_NUMERIC_DATES = {
+    "formats": _TICK_FORMATS,
+    "zero_formats": [*_TICK_FORMATS[:3], "%m-%d", *_TICK_FORMATS[4:]],
+    "offset_formats": ["", "", "%Y", "%Y", "%Y", "%Y"],
+}
 
 
-def draw_blocks(survey: Survey, kind: str, measure: str, figure: Figure, look: ChartStyle) -> Spots:
+def draw_blocks(
+    survey: Survey, group: ClassGroup, measure: Measure, figure: Figure, style: ChartStyle
+) -> ClickAreas:
     """The highest first, over all dates."""
-    clusters = []
-    for cell in (cell for cell in survey.cells(by_day=False) if cell.kind == kind):
+    bars = []
+    for cell in (cell for cell in survey.cells(by_day=False) if cell.group is group):
         each = cell.estimates[measure]
         # Bars are drawn in hundredths.
-        value, low, high = ((one or 0) / 100 for one in (each.value, each.low, each.high))
-        interval = None if each.low is None else Interval(value, low, high)
-        note = counted(len(cell.photos), "photo")
-        clusters.append(Cluster(cell.block, note, [value], [interval], [cell.photos]))
-    clusters.sort(key=lambda cluster: -(cluster.values[0] or 0))
-    keys, y = [(kind, run_colour(1))], measure.capitalize()
-    return draw_bars(keys, clusters[:_MOST_BARS], y, "", figure, look, whole=measure == SHARE)
+        value, low, high = ((number or 0) / 100 for number in (each.value, each.low, each.high))
+        bars.append(
+            BarGroup(
+                name=place_title(cell.block),
+                note=tr_n("{count} photo", "{count} photos", len(cell.photos)),
+                values=[value],
+                intervals=[None if each.low is None else Interval(value, low, high)],
+                photos=[cell.photos],
+            )
+        )
+    bars.sort(key=lambda bar: -(bar.values[0] or 0))
+    keys = [(group.title, run_colour(1))]
+    return draw_bars(
+        keys, bars[:_MOST_BARS], figure, style, y_label=measure.title, full_scale=measure is SHARE
+    )
 
 
-def draw_map(survey: Survey, figure: Figure, look: ChartStyle) -> Spots:
+def draw_map(survey: Survey, figure: Figure, style: ChartStyle) -> ClickAreas:
     """Each photo has the colour of its commonest finding, and grows with its number of boxes."""
     located = [photo for photo in survey.photos if photo.position]
     latitudes, longitudes = np.array([photo.position for photo in located]).T
-    middle = np.median(latitudes), np.median(longitudes)
-    north = (latitudes - middle[0]) * _METRES_A_DEGREE
+    centre = np.median(latitudes), np.median(longitudes)
+    north = (latitudes - centre[0]) * _METRES_A_DEGREE
     east = (
-        ((longitudes - middle[1] + 180) % 360 - 180)
+        ((longitudes - centre[1] + 180) % 360 - 180)
         * _METRES_A_DEGREE
-        * np.cos(np.radians(middle[0]))
+        * np.cos(np.radians(centre[0]))
     )
     unit, metres = ("km", 1000) if max(np.ptp(north), np.ptp(east)) > 5000 else ("m", 1)
-    (axes,) = fresh_axes(figure, look, f"North ({unit})")
-    axes.set_xlabel(f"East ({unit}) of {middle[0]:.5f}°, {middle[1]:.5f}°")
+    (axes,) = reset_axes(figure, style, tr("North ({unit})", unit=unit))
+    axes.set_xlabel(
+        tr("East ({unit}) of {position}", unit=unit, position=f"{centre[0]:.5f}°, {centre[1]:.5f}°")
+    )
     axes.set_aspect("equal", "datalim")
-    axes.grid(axis="x", color=look.grid, linewidth=0.8)
-    counts = np.array([photo.counts for photo in located]) * ~np.array(survey.healthy)
-    kinds = np.where(counts.any(axis=1), counts.argmax(axis=1), -1)
+    axes.grid(axis="x", color=style.grid, linewidth=0.8)
+    counts = np.array([photo.counts for photo in located]) * np.array(survey.findings)
+    commonest = np.where(counts.any(axis=1), counts.argmax(axis=1), -1)
     sizes = 14 + 70 * counts.sum(axis=1) / max(counts.sum(axis=1).max(), 1)
     keys = list[tuple[str, str]]()
-    for kind in np.unique(kinds).tolist():
+    for class_index in np.unique(commonest).tolist():
         keys.append(
-            ("No finding", _CLEAR)
-            if kind < 0
-            else (survey.classes[kind], run_colour(len(keys) + 1))
+            (tr("No finding"), _NO_FINDING_COLOUR)
+            if class_index < 0
+            else (survey.classes[class_index], run_colour(len(keys) + 1))
         )
-        own = kinds == kind
+        own = commonest == class_index
         place = east[own] / metres, north[own] / metres
         axes.scatter(
-            *place, sizes[own], color=keys[-1][1], marker="x" if kind < 0 else "o", linewidths=0.8
+            *place,
+            sizes[own],
+            color=keys[-1][1],
+            marker="x" if class_index < 0 else "o",
+            linewidths=0.8,
         )
-    legend(figure, keys, look)
+    draw_legend(figure, keys, style)
     return []
 
 
-def draw_trend(survey: Survey, kind: str, figure: Figure, look: ChartStyle) -> Spots:
+def draw_trend(survey: Survey, group: ClassGroup, figure: Figure, style: ChartStyle) -> ClickAreas:
     """A line for each block, or one for all where there are too many to tell apart."""
     blocks = {photo.block for photo in survey.photos}
-    apart = len(blocks) <= _MOST_LINES
-    cells = [c for c in survey.cells(by_block=apart) if c.kind == kind and c.day != UNKNOWN]
+    by_block = len(blocks) <= _MOST_LINES
+    cells = [c for c in survey.cells(by_block=by_block) if c.group is group and c.day != UNKNOWN]
     names = list(dict.fromkeys(cell.block for cell in cells))
-    both = fresh_axes(figure, look, "Photos showing it", "Boxes per photo")
+    panels = reset_axes(figure, style, SHARE.title, DENSITY.title)
     days = [date2num(date.fromisoformat(cell.day)) for cell in cells]  # type: ignore[no-untyped-call]
-    for axes, measure, unit in zip(both, (SHARE, DENSITY), (100, 1), strict=True):
+    for axes, measure, unit in zip(panels, (SHARE, DENSITY), (100, 1), strict=True):
         for n, name in enumerate(names):
-            # Or the whiskers would coincide.
-            aside = (n - (len(names) - 1) / 2) * np.ptp(days) / 100
+            # Each line is dodged sideways, so that the whiskers do not coincide.
+            dodge = (n - (len(names) - 1) / 2) * np.ptp(days) / 100
             own = [
-                (d + aside, c.estimates[measure])
+                (d + dodge, c.estimates[measure])
                 for d, c in zip(days, cells, strict=True)
                 if c.block == name
             ]
@@ -90,9 +114,11 @@ def draw_trend(survey: Survey, kind: str, figure: Figure, look: ChartStyle) -> S
             axes.vlines(xs, lows / unit, highs / unit, color=run_colour(n + 1), linewidth=0.8)
         locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_locator(locator)
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
-        axes.xaxis.get_offset_text().set(color=look.muted, size=8)
-    percent_scale(both[0])
-    both[1].set_ylim(bottom=0)
-    legend(figure, [(name, run_colour(n + 1)) for n, name in enumerate(names)], look)
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, **_NUMERIC_DATES))  # type: ignore[no-untyped-call]
+        axes.xaxis.get_offset_text().set(color=style.muted, size=8)
+    percent_scale(panels[0])
+    panels[1].set_ylim(bottom=0)
+    draw_legend(
+        figure, [(place_title(name), run_colour(n + 1)) for n, name in enumerate(names)], style
+    )
     return []

@@ -1,125 +1,97 @@
-"""A survey's tables, its map and its trend, and the report that holds them."""
+"""A survey's items for the Deploy page, and the report that holds them."""
 
-from collections.abc import Callable, Sequence
 from datetime import date
 from functools import cache, partial
 from pathlib import Path
 
-from workbench.agronomy.survey import DENSITY, INCIDENCE, SHARE, UNITS, UNKNOWN, Estimate, Survey
-from workbench.domain.words import counted, points
+from workbench.agronomy.measures import DENSITY, SHARE
+from workbench.agronomy.survey import UNKNOWN, Survey
+from workbench.domain.classes import ClassKind
+from workbench.domain.i18n import tr, tr_n
+from workbench.domain.words import points
 from workbench.inference.batch import Summary
-from workbench.inference.card import ModelCard
+from workbench.reports import survey_tables
 from workbench.reports.pages import write_page
-from workbench.reports.report_item import ReportItem
+from workbench.reports.report_item import LazyItem, ReportItem
+from workbench.reports.style import Draw
 from workbench.reports.survey_charts import draw_blocks, draw_map, draw_trend
-from workbench.reports.table import NOT_MEASURED, Cell, Table
-
-_TITLES = {
-    SHARE: "Photos showing it (%)",
-    DENSITY: "Boxes per photo",
-    INCIDENCE: "Incidence (% of boxes)",
-}
+from workbench.reports.survey_tables import estimate_text
 
 
-def findings(survey: Survey, **grouping: bool) -> Table:
-    measures = [SHARE, DENSITY, *[INCIDENCE] * any(survey.healthy)]
-    trained = any(photo.trained for photo in survey.photos)
-    order = {kind: n for n, (kind, _) in enumerate(survey.kinds)}
-    cells = sorted(survey.cells(**grouping), key=lambda cell: order[cell.kind])
-    summed = dict(survey.kinds)
-    rows: list[list[Cell]] = [
-        [
-            *(cell.kind, cell.block, cell.day, len(cell.photos)),
-            *[cell.trained] * trained,
-            *(_with_interval(cell.estimates.get(name), 2 * (name == DENSITY)) for name in measures),
-        ]
-        for cell in cells
+def tables(summary: Summary) -> list[LazyItem]:
+    survey = summary.survey
+    about = tr("Brackets are 95% intervals. A double click opens the photos that show it.")
+    if advice := incidence_advice(survey):
+        about = f"{about} {advice}"
+
+    def offer(item_id: str, title: str, *, by_block: bool, by_day: bool) -> LazyItem:
+        def make() -> ReportItem:
+            table = survey_tables.findings(survey, by_block=by_block, by_day=by_day)
+            return ReportItem(id=item_id, title=title, about=about, table=table)
+
+        return LazyItem(item_id, title, make)
+
+    return [
+        offer("by_block_and_date", tr("By block and date"), by_block=True, by_day=True),
+        offer("by_block", tr("By block"), by_block=True, by_day=False),
+        offer("by_date", tr("By date"), by_block=False, by_day=True),
+        offer("in_all", tr("In all"), by_block=False, by_day=False),
     ]
-    behind = [
-        [n for n in cell.photos if summed[cell.kind] @ survey.photos[n].counts] for cell in cells
-    ]
-    header = ["Class", "Block", "Date", "Photos examined", *["Trained on"] * trained]
-    return Table([*header, *(_TITLES[name] for name in measures)], rows, photos=behind, words=3)
 
 
-def reliability(card: ModelCard) -> Table:
-    header = ["Class", "Boxes missed", "Finds that were wrong", "Photos with it that were missed"]
-    rows: list[list[Cell]] = [
-        [
-            *(name, _out_of(r.boxes_missed, r.boxes), _out_of(r.finds_wrong, r.finds)),
-            *(_out_of(r.photos_missed, r.photos_with), _out_of(r.photos_flagged, r.photos_without)),
-        ]
-        for name, r in zip(card.classes, card.tested.classes if card.tested else (), strict=False)
-    ]
-    return Table([*header, "False alarms on photos without it"], rows)
-
-
-def reliability_in_words(summary: Summary) -> str:
-    card, tested = summary.card, summary.card.tested
-    if tested is None:
-        return "How often this model errs is not measured: its project had no photos to test it on."
-    side = "test photo" if tested.split == "test" else "validation photo"
-    text = (
-        f"On {counted(tested.photos, side)} that it had not learned from, at a confidence of "
-        f"{card.threshold:.0%}, the model erred as follows (mAP50 {points(tested.map50)}). "
-        "The survey is not corrected for these errors."
+def model_errors(summary: Summary) -> list[LazyItem]:
+    item = ReportItem(
+        id="model_errors",
+        title=tr("The model's errors"),
+        about=_describe_reliability(summary),
+        table=survey_tables.reliability(summary.card),
     )
-    if tested.split != "test":
-        text += " These photos also chose the model, so it will err more often."
-    if summary.confidence != card.threshold:
-        text += f" This survey used {summary.confidence:.0%}, so its rates differ."
-    return text
+    return [LazyItem(item.id, item.title, lambda: item)]
 
 
-Makers = dict[str, Callable[[], ReportItem]]
-
-
-def tables(summary: Summary) -> Makers:
-    about = "Brackets are 95% intervals. A double click opens the photos that show it."
-    ways = {
-        "By block and date": (True, True),
-        "By block": (True, False),
-        "By date": (False, True),
-        "In all": (False, False),
-    }
-
-    def make(title: str) -> ReportItem:
-        by_block, by_day = ways[title]
-        return ReportItem(title, about, findings(summary.survey, by_block=by_block, by_day=by_day))
-
-    return {title: partial(make, title) for title in ways}
-
-
-def trust(summary: Summary) -> Makers:
-    title = "The model's errors"
-    return {
-        title: lambda: ReportItem(title, reliability_in_words(summary), reliability(summary.card))
-    }
-
-
-def charts(summary: Summary) -> Makers:
+def charts(summary: Summary) -> list[LazyItem]:
     """Those that have something to show."""
-    survey, whiskers = summary.survey, "Whiskers are 95% intervals."
-    diseases = [kind for kind, summed in survey.kinds if not summed @ survey.healthy]
-    main = diseases or survey.classes[:1]
-    measures = [("By block", SHARE), ("Counts by block", DENSITY)]
-    if all(dict(survey.kinds)[main[0]] @ photo.counts for photo in survey.photos):
-        del measures[0]  # Fruit is in every photo, so each block would stand at 100%.
-    drawn = {
-        f"{title}: {main[0]}": (whiskers, partial(draw_blocks, survey, main[0], measure))
-        for title, measure in measures
-    }
+    survey, whiskers = summary.survey, tr("Whiskers are 95% intervals.")
+    table = cache(partial(survey_tables.findings, survey))
+    offered = []
+
+    def offer(item_id: str, title: str, about: str, draw: Draw) -> None:
+        def make() -> ReportItem:
+            return ReportItem(id=item_id, title=title, about=about, table=table(), draw=draw)
+
+        offered.append(LazyItem(item_id, title, make))
+
+    groups = [group for group in survey.groups if group.is_finding] or survey.groups[:1]
+    main = groups[0]
+    # Fruit is in every photo, so each block would stand at 100%.
+    if not all(main.members @ photo.counts for photo in survey.photos):
+        title = tr("By block: {name}", name=main.title)
+        offer("share_by_block", title, whiskers, partial(draw_blocks, survey, main, SHARE))
+    title = tr("Counts by block: {name}", name=main.title)
+    offer("density_by_block", title, whiskers, partial(draw_blocks, survey, main, DENSITY))
     if located := sum(photo.position is not None for photo in survey.photos):
-        about = f"{counted(located, 'photo')} with a GPS position. A larger dot has more boxes."
-        drawn["Map"] = about, partial(draw_map, survey)
+        about = tr_n(
+            "{count} photo with a GPS position. A larger dot has more boxes.",
+            "{count} photos with a GPS position. A larger dot has more boxes.",
+            located,
+        )
+        offer("map", tr("Map"), about, partial(draw_map, survey))
     if len({photo.day for photo in survey.photos} - {UNKNOWN}) > 1:
-        drawn |= {f"Trend: {kind}": (whiskers, partial(draw_trend, survey, kind)) for kind in main}
-    table = cache(lambda: findings(survey))
+        for n, group in enumerate(groups):
+            title = tr("Trend: {name}", name=group.title)
+            offer(f"trend_{n}", title, whiskers, partial(draw_trend, survey, group))
+    return offered
 
-    def make(title: str) -> ReportItem:
-        return ReportItem(title, drawn[title][0], table(), drawn[title][1])
 
-    return {title: partial(make, title) for title in drawn}
+def incidence_advice(survey: Survey) -> str:
+    """How to get incidence, where it is missing as nobody has said what the classes are."""
+    if survey.has_incidence or all(role.kind != ClassKind.OBJECT for role in survey.roles):
+        return ""
+    return tr(
+        "For incidence, box whole leaves or fruit, the healthy ones too. On the Label page, edit "
+        "each class and say whether it is a diseased or a healthy organ. Then write the model file "
+        "again, and repeat the survey."
+    )
 
 
 def write_report(summary: Summary, target: Path, *, title: str, model: str) -> None:
@@ -131,37 +103,53 @@ def write_report(summary: Summary, target: Path, *, title: str, model: str) -> N
         model=model,
         today=date.today(),
         summary=summary,
-        examined=counted(len(survey.photos), "photo"),
+        examined=len(survey.photos),
         headlines=_headlines(survey),
         trained=sum(photo.trained for photo in survey.photos),
-        charts=[make() for make in charts(summary).values()] if survey.photos else [],
-        findings=findings(survey),
-        has_incidence=any(survey.healthy),
-        reliability=reliability(summary.card),
-        reliability_in_words=reliability_in_words(summary),
+        charts=[each.make() for each in charts(summary)] if survey.photos else [],
+        findings=survey_tables.findings(survey),
+        has_incidence=survey.has_incidence,
+        incidence_advice=incidence_advice(survey),
+        reliability=survey_tables.reliability(summary.card),
+        reliability_in_words=_describe_reliability(summary),
     )
 
 
-def _headlines(survey: Survey) -> Sequence[str]:
-    summed = dict(survey.kinds)
-    cells = [
-        c for c in survey.cells(by_block=False, by_day=False) if not summed[c.kind] @ survey.healthy
+def _describe_reliability(summary: Summary) -> str:
+    card, tested = summary.card, summary.card.tested
+    if tested is None:
+        return tr(
+            "How often this model errs is not measured: its project had no photos to test it on."
+        )
+    if tested.split == "test":
+        photos = tr_n("{count} test photo", "{count} test photos", tested.photos)
+    else:
+        photos = tr_n("{count} validation photo", "{count} validation photos", tested.photos)
+    sentences = [
+        tr(
+            "On {photos} that it had not learned from, at a confidence of {confidence}, the model "
+            "erred as follows (mAP50 {score}). The survey is not corrected for these errors.",
+            photos=photos,
+            confidence=f"{card.threshold:.0%}",
+            score=points(tested.map50),
+        )
     ]
+    if tested.split != "test":
+        sentences.append(tr("These photos also chose the model, so it will err more often."))
+    if summary.confidence != card.threshold:
+        used = f"{summary.confidence:.0%}"
+        sentences.append(tr("This survey used {confidence}, so its rates differ.", confidence=used))
+    return " ".join(sentences)
+
+
+def _headlines(survey: Survey) -> list[str]:
+    cells = [cell for cell in survey.cells(by_block=False, by_day=False) if cell.group.is_finding]
     return [
-        f"{cell.kind}: in {_with_interval(cell.estimates[SHARE], 0, '%')} of photos, "
-        f"with {_with_interval(cell.estimates[DENSITY], 2)} {UNITS[DENSITY]}."
+        tr(
+            "{name}: in {share} of photos, with {density} boxes per photo.",
+            name=cell.group.title,
+            share=estimate_text(cell.estimates[SHARE], decimals=0, unit="%"),
+            density=estimate_text(cell.estimates[DENSITY], decimals=2),
+        )
         for cell in sorted(cells, key=lambda cell: -cell.estimates[SHARE].value)
     ]
-
-
-def _with_interval(estimate: Estimate | None, decimals: int, unit: str = "") -> str:
-    if estimate is None:
-        return ""
-    value = f"{estimate.value:.{decimals}f}{unit}"
-    if estimate.low is None:
-        return value
-    return f"{value} ({estimate.low:.{decimals}f} to {estimate.high:.{decimals}f})"
-
-
-def _out_of(part: int, whole: int) -> str:
-    return f"{part:,} of {whole:,} ({part / whole:.0%})" if whole else NOT_MEASURED

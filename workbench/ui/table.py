@@ -6,12 +6,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
 
+from workbench.reports.columns import Column
 from workbench.ui.glossary import MEANINGS
 from workbench.ui.widgets import swatch
 
 
 class Table(QTableWidget):
-    """Text to read, with names in the first column and figures in the others."""
+    """Text to read, with names in the first column and numbers in the others."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -28,22 +29,23 @@ class Table(QTableWidget):
 
     def fill(
         self,
-        header: Sequence[str],
+        header: Sequence[Column | str],
         rows: Sequence[Sequence[str]],
         colours: Sequence[str] = (),
         words: int = 1,
     ) -> None:
+        """A heading that needs no entry in the glossary may be given as its title alone."""
         self.setColumnCount(len(header))
         self.setRowCount(len(rows))
-        for x, title in enumerate(header):
-            self.setHorizontalHeaderItem(x, _heading(title, x >= words))
+        for x, heading in enumerate(header):
+            self.setHorizontalHeaderItem(x, _heading(heading, x >= words))
         for y, cells in enumerate(rows):
             for x, text in enumerate(cells):
                 cell = _cell(text, x >= words)
                 if x == 0 and y < len(colours):
                     cell.setIcon(swatch(colours[y]))
                 self.setItem(y, x, cell)
-        self._spread()
+        self._fit_columns()
 
     def height_for(self, rows: int) -> int:
         header = self.horizontalHeader().sizeHint().height()
@@ -51,9 +53,9 @@ class Table(QTableWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._spread()
+        self._fit_columns()
 
-    def _spread(self) -> None:
+    def _fit_columns(self) -> None:
         """Spare width is shared out. Where there is none, long names give way."""
         count, header = self.columnCount(), self.horizontalHeader()
         widths = [max(self.sizeHintForColumn(x), header.sectionSizeHint(x)) for x in range(count)]
@@ -63,16 +65,18 @@ class Table(QTableWidget):
             self.setColumnWidth(x, width + spare // count if spare > 0 else narrowed)
 
 
-def _cell(text: str, figure: bool) -> QTableWidgetItem:
+def _cell(text: str, numeric: bool) -> QTableWidgetItem:
     cell = QTableWidgetItem(text)
-    side = Qt.AlignmentFlag.AlignRight if figure else Qt.AlignmentFlag.AlignLeft
-    cell.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+    alignment = Qt.AlignmentFlag.AlignRight if numeric else Qt.AlignmentFlag.AlignLeft
+    cell.setTextAlignment(alignment | Qt.AlignmentFlag.AlignVCenter)
     return cell
 
 
-def _heading(title: str, figure: bool) -> QTableWidgetItem:
+def _heading(heading: Column | str, numeric: bool) -> QTableWidgetItem:
     """A technical term stands below its plain name."""
-    meaning = MEANINGS.get(title)
-    cell = _cell(f"{meaning.name}\n{title}" if meaning else title, figure)
+    if isinstance(heading, str):
+        return _cell(heading, numeric)
+    meaning = MEANINGS.get(heading.id)
+    cell = _cell(f"{meaning.name}\n{heading.title}" if meaning else heading.title, numeric)
     cell.setToolTip(meaning.sentence if meaning else "")
     return cell

@@ -1,41 +1,53 @@
 """The ticked runs on the same photos: the verdict first, and then the evidence."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QWidget
-
+from workbench.domain.i18n import tr
 from workbench.project.train import runs, scoring
 from workbench.project.train.scoring import Evaluation
+from workbench.reports.report_item import LazyItem
 from workbench.ui import dialogs
 from workbench.ui.chart import DRAWING
-from workbench.ui.figures import Figures
 from workbench.ui.pages.compare.run_list import RunList
 from workbench.ui.pages.compare.side_by_side import SideBySide
 from workbench.ui.pages.compare.studies import StudiesView
 from workbench.ui.pages.page import Page
 from workbench.ui.report_panel import ReportPanel
+from workbench.ui.report_table import ReportTable
 from workbench.ui.tasks import Task, TaskBar
-from workbench.ui.widgets import Tabs, button, card, column, empty_state, label, panel, row, slider
+from workbench.ui.widgets import (
+    Tab,
+    Tabs,
+    button,
+    card,
+    column,
+    empty_state,
+    label,
+    panel,
+    row,
+    slider,
+)
 from workbench.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from workbench.evaluation.comparison import Comparison
-    from workbench.reports.report_item import ReportItem
+    from workbench.evaluation.comparison import ComparedRun, Comparison
 
 Result = tuple[Evaluation, "Comparison | None"]
-_EXHIBITS = (
-    "Curves",
-    "Confidence",
-    "Classes",
-    "Sizes and places",
-    "Errors",
-    "Confusion",
-    "Per photo",
-    "Learning",
-)
-_BY_THRESHOLD = ("Confidence", "Errors", "Confusion", "Per photo", "Photos")
+_PANEL_TITLES = {
+    "pr_curves": tr("Curves"),
+    "f1_curves": tr("Confidence"),
+    "classes": tr("Classes"),
+    "sizes_and_places": tr("Sizes and places"),
+    "errors": tr("Errors"),
+    "confusion": tr("Confusion"),
+    "per_photo": tr("Per photo"),
+    "learning": tr("Learning"),
+}
+"""By tab id. `_offered` says what each of these tabs shows."""
+_FOLLOW_THRESHOLD = ("f1_curves", "errors", "confusion", "per_photo", "photos")
 
 
 class ComparePage(Page):
@@ -48,34 +60,42 @@ class ComparePage(Page):
         self.runs.ticks_changed.connect(self._score)
         self.verdict = label(style="heading", wrap=True)
         self.basis = label(style="muted", wrap=True)
-        self.table, self.bar, self._timing, self.errand = Figures(), TaskBar(), TaskBar(), TaskBar()
-        self.table.itemSelectionChanged.connect(self._turn_to_run)
-        self.confidence = slider("Least confidence", 1, 99, self._slide)
+        self.table, self.bar, self._speed_bar, self.report_bar = (
+            ReportTable(),
+            TaskBar(),
+            TaskBar(),
+            TaskBar(),
+        )
+        self.table.itemSelectionChanged.connect(self._on_run_selected)
+        self.confidence = slider(tr("Least confidence"), 1, 99, self._on_threshold_moved)
         self.confidence.setFixedWidth(200)
-        self.plain = label()
-        self.plain.setMinimumWidth(1)
-        self.evidence = {name: ReportPanel() for name in _EXHIBITS}
+        self.threshold_text = label()
+        self.threshold_text.setMinimumWidth(1)
+        self.panels = {tab: ReportPanel() for tab in _PANEL_TITLES}
         self.photos, self.studies = SideBySide(workspace), StudiesView(workspace, self.runs.ticked)
-        self._parts: dict[str, QWidget] = {
-            **self.evidence,
-            "Photos": self.photos,
-            "Studies": self.studies,
-        }
-        self.tabs = Tabs(self._parts)
+        self.tabs = Tabs(
+            [
+                *(Tab(tab, title, self.panels[tab]) for tab, title in _PANEL_TITLES.items()),
+                Tab("photos", tr("Photos"), self.photos),
+                Tab("studies", tr("Studies"), self.studies),
+            ]
+        )
         self.tabs.currentChanged.connect(self._fill)
-        for each in self.evidence.values():
-            each.picked.connect(self._look_at)
-        self.report_button = button("Write a report…", self._report)
-        go = button("Go on to Deploy", partial(workspace.page_wanted.emit, "Deploy"), "primary")
-        self._figures = panel(column(self.table, row(self.confidence, (self.plain, 1)), spacing=4))
-        top = card(self.verdict, self.basis, self.bar, self._figures, self._timing)
-        left = card((self.runs, 1), self.errand, self.report_button, go, width=220)
+        for each in self.panels.values():
+            each.picked.connect(self._show_photos)
+        self.report_button = button(tr("Write a report…"), self._write_report)
+        go = button(tr("Go on to Deploy"), partial(workspace.page_wanted.emit, "deploy"), "primary")
+        self._overview = panel(
+            column(self.table, row(self.confidence, (self.threshold_text, 1)), spacing=4)
+        )
+        top = card(self.verdict, self.basis, self.bar, self._overview, self._speed_bar)
+        left = card((self.runs, 1), self.report_bar, self.report_button, go, width=220)
         right = column(top, row(self.tabs.switches, None), (card(self.tabs), 1), spacing=6)
         self._content = panel(row(left, (right, 1), margin=10))
         self._empty = empty_state(
-            "No runs to compare yet",
-            "Train first. Runs are then scored here, on photos that they have never seen.",
-            button("Go to Train", partial(workspace.page_wanted.emit, "Train"), "primary"),
+            tr("No runs to compare yet"),
+            tr("Train first. Runs are then scored here, on photos that they have never seen."),
+            button(tr("Go to Train"), partial(workspace.page_wanted.emit, "train"), "primary"),
         )
 
     @property
@@ -91,145 +111,164 @@ class ComparePage(Page):
 
     def _score(self) -> None:
         ticked = self.runs.ticked()
-        self._timing.abandon()
+        self._speed_bar.abandon()
 
         def work(task: Task) -> Result:
-            return self._compared(
+            return self._compare(
                 scoring.score_runs(self.project, ticked, task.supervisor, task.progress)
             )
 
-        self.bar.renew("Scoring", work, self._take)
+        self.bar.renew(tr("Scoring"), work, self._show_and_measure_speed)
 
-    def _compared(self, trial: Evaluation) -> Result:
+    def _compare(self, evaluation: Evaluation) -> Result:
         """In a task's thread, which also pays for the imports and the resampling."""
         from workbench.project.compare import comparing
-        from workbench.reports import comparison_items  # noqa: F401
+        from workbench.reports import comparison_breakdowns, comparison_items  # noqa: F401
 
-        comparison = comparing.comparison(self.project, trial)
+        comparison = comparing.comparison(self.project, evaluation)
         if comparison is not None:
             _ = comparison.verdict, comparison.outcomes
-        return trial, comparison
+        return evaluation, comparison
 
-    def _take(self, result: Result) -> None:
+    def _show_and_measure_speed(self, result: Result) -> None:
         from workbench.project.compare import comparing
 
         self._show(result)
-        trial = result[0]
+        evaluation = result[0]
 
         def work(task: Task) -> Result:
-            return self._compared(
-                comparing.measure_speeds(self.project, trial, task.supervisor, task.progress)
+            return self._compare(
+                comparing.measure_speeds(self.project, evaluation, task.supervisor, task.progress)
             )
 
-        if comparing.unmeasured(self.project, trial):
-            self._timing.start("Measuring speed", work, self._show)
+        if comparing.unmeasured(self.project, evaluation):
+            self._speed_bar.start(tr("Measuring speed"), work, self._show)
 
     def _show(self, result: Result) -> None:
-        trial, self.comparison = result
+        evaluation, self.comparison = result
         comparison = self.comparison
-        for each in (self._figures, self.basis):
+        for each in (self._overview, self.basis):
             each.setVisible(comparison is not None)
         for control in (self.tabs, self.report_button):
             control.setEnabled(comparison is not None)
         if comparison is None:
-            self.verdict.setText(trial.basis if trial.entries else "Tick the runs to compare.")
+            self.verdict.setText(
+                evaluation.basis if evaluation.entries else tr("Tick the runs to compare.")
+            )
             return
         self.verdict.setText(comparison.verdict)
         self.basis.setText(" ".join(comparison.remarks))
-        self._tabulate()
+        self._fill_overview()
         self.table.setFixedHeight(self.table.height_for(min(len(comparison.runs), 4)))
         self.table.selectRow(min(max(self.table.currentRow(), 0), len(comparison.runs) - 1))
-        self._turn_to_run()
+        self._on_run_selected()
         self._fill()
 
-    def _tabulate(self) -> None:
+    def _fill_overview(self) -> None:
         from workbench.reports.comparison_tables import overview
 
         if self.comparison is not None:
-            self.table.present("Overview", overview(self.comparison, self.thresholds))
+            self.table.present(tr("Overview"), overview(self.comparison, self.thresholds))
 
     @property
-    def _run(self) -> int:
+    def _run_index(self) -> int:
         return min(max(self.table.currentRow(), 0), len(self.thresholds) - 1)
 
-    def _turn_to_run(self) -> None:
+    def _on_run_selected(self) -> None:
         if self.comparison is not None:
             self.confidence.blockSignals(True)
-            self.confidence.setValue(round(100 * self.thresholds[self._run]))
+            self.confidence.setValue(round(100 * self.thresholds[self._run_index]))
             self.confidence.blockSignals(False)
             self._explain()
-            if self.tabs.currentWidget() is self.evidence["Confusion"]:
+            if self.tabs.current_id == "confusion":
                 self._fill()
 
-    def _slide(self) -> None:
+    def _on_threshold_moved(self) -> None:
         if self.comparison is not None:
-            self._thresholds[self.comparison.runs[self._run].id] = self.confidence.value() / 100
-            self._tabulate()
+            self._thresholds[self.comparison.runs[self._run_index].id] = (
+                self.confidence.value() / 100
+            )
+            self._fill_overview()
             self._explain()
-            if any(self.tabs.currentWidget() is self._parts[name] for name in _BY_THRESHOLD):
+            if self.tabs.current_id in _FOLLOW_THRESHOLD:
                 self._fill()
 
     def _explain(self) -> None:
         if self.comparison is not None:
-            run, at = self.comparison.runs[self._run], self.thresholds[self._run]
-            precision, recall = run.score.at(at)
-            own = (
-                "its own threshold"
-                if abs(at - run.threshold) < 0.005
-                else f"its own is {run.threshold:.0%}"
-            )
-            self.plain.setText(
-                f"From {at:.0%} sure ({own}), run {run.id} finds {100 * recall:.0f} of 100 "
-                f"objects, and {100 * precision:.0f} of 100 finds are right."
-            )
+            run, threshold = self.comparison.runs[self._run_index], self.thresholds[self._run_index]
+            self.threshold_text.setText(_describe_threshold(run, threshold))
 
     def _fill(self) -> None:
-        name = list(self._parts)[self.tabs.currentIndex()]
-        if name == "Studies":
+        tab = self.tabs.current_id
+        if tab == "studies":
             self.studies.refresh()
-        elif self.comparison is not None and name == "Photos":
+        elif self.comparison is not None and tab == "photos":
             self.photos.present(self.comparison, self.thresholds)
         elif self.comparison is not None:
-            self.evidence[name].offer(self._makers(self.comparison, name))
+            self.panels[tab].offer(self._offered(self.comparison, tab))
 
-    def _makers(self, comparison: "Comparison", name: str) -> dict[str, Callable[[], "ReportItem"]]:
-        from workbench.reports import comparison_items
+    def _offered(self, comparison: Comparison, tab: str) -> list[LazyItem]:
+        from workbench.reports import comparison_breakdowns, comparison_items
 
-        if name == "Curves":
-            classes = [
-                ("All classes", None),
-                *((f" {c}", n) for n, c in enumerate(comparison.classes)),
-            ]
-            classes = classes[:1] if len(classes) == 2 else classes
-            return {
-                title: partial(comparison_items.pr_curves, comparison, n) for title, n in classes
-            }
-        if name == "Sizes and places":
-            return comparison_items.breakdowns(comparison)
-        at = self.thresholds
-        makers: dict[str, Callable[[], ReportItem]] = {
-            "Confidence": partial(comparison_items.f1_curves, comparison, at),
-            "Classes": partial(comparison_items.by_class, comparison),
-            "Errors": partial(comparison_items.errors, comparison, at),
-            "Confusion": partial(comparison_items.confusion, comparison, self._run, at[self._run]),
-            "Per photo": partial(comparison_items.whole_photos, comparison, at),
-            "Learning": partial(comparison_items.learning, comparison),
+        if tab == "pr_curves":
+            curves = partial(comparison_items.pr_curves, comparison)
+            offered = [LazyItem("all", tr("All classes"), curves)]
+            if len(comparison.classes) > 1:
+                offered += [
+                    LazyItem(f"class_{n}", name, partial(curves, n))
+                    for n, name in enumerate(comparison.classes)
+                ]
+            return offered
+        if tab == "sizes_and_places":
+            return comparison_breakdowns.by_size_and_place(comparison)
+        thresholds, run = self.thresholds, self._run_index
+        makers = {
+            "f1_curves": partial(comparison_items.f1_curves, comparison, thresholds),
+            "classes": partial(comparison_breakdowns.by_class, comparison),
+            "errors": partial(comparison_items.errors, comparison, thresholds),
+            "confusion": partial(comparison_items.confusion, comparison, run, thresholds[run]),
+            "per_photo": partial(comparison_items.whole_photos, comparison, thresholds),
+            "learning": partial(comparison_items.learning, comparison),
         }
-        return {name: makers[name]}
+        return [LazyItem(tab, _PANEL_TITLES[tab], makers[tab])]
 
-    def _look_at(self, positions: list[int]) -> None:
-        self.tabs.setCurrentWidget(self.photos)
-        self.photos.narrow(positions)
+    def _show_photos(self, positions: list[int]) -> None:
+        self.tabs.show_tab("photos")
+        self.photos.filter(positions)
         self.photos.setFocus()
 
-    def _report(self) -> None:
+    def _write_report(self) -> None:
         from workbench.reports.comparison_report import write_report
 
         name, comparison = self.project.folder.name, self.comparison
         suggested = self.project.folder / f"{name} comparison.html"
-        if comparison and (target := dialogs.new_file(self, "Report", suggested, "HTML (*.html)")):
-            self.errand.start(
-                "Writing the report",
+        if comparison and (
+            target := dialogs.new_file(self, tr("Report"), suggested, tr("HTML (*.html)"))
+        ):
+            self.report_bar.start(
+                tr("Writing the report"),
                 lambda _: DRAWING.submit(write_report, comparison, name, target).result(),
-                lambda _: self.workspace.said.emit(f"Wrote {target}."),
+                lambda _: self.workspace.said.emit(tr("Wrote {file}.", file=target)),
             )
+
+
+def _describe_threshold(run: ComparedRun, threshold: float) -> str:
+    precision, recall = run.score.at(threshold)
+    values = {
+        "confidence": f"{threshold:.0%}",
+        "run": run.id,
+        "recall": f"{100 * recall:.0f}",
+        "precision": f"{100 * precision:.0f}",
+    }
+    if abs(threshold - run.threshold) < 0.005:
+        return tr(
+            "From {confidence} sure (its own threshold), run {run} finds {recall} of 100 objects, "
+            "and {precision} of 100 finds are right.",
+            **values,
+        )
+    return tr(
+        "From {confidence} sure (its own is {own}), run {run} finds {recall} of 100 objects, "
+        "and {precision} of 100 finds are right.",
+        own=f"{run.threshold:.0%}",
+        **values,
+    )

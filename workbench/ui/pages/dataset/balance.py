@@ -1,11 +1,14 @@
 """What an epoch holds of each class, without balancing and with it."""
 
+from __future__ import annotations
+
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from workbench.dataset import balance
+from workbench.domain.i18n import tr
 from workbench.domain.photo import Split
 from workbench.domain.snapshot import Snapshot
 from workbench.project.train import augmentation_settings
@@ -23,19 +26,22 @@ class BalanceView(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._project = workspace.project
-        self.switch = QCheckBox("Show the model its rare classes more often")
+        self.switch = QCheckBox(tr("Show the model its rare classes more often"))
         self.switch.clicked.connect(lambda on: workspace.choose("balance", on))
-        self.chart = Chart("Boxes in an epoch")
+        self.chart = Chart(tr("Boxes in an epoch"))
         about = label(
-            "Photos of rare classes are drawn more often, and varied afresh each time. This "
-            f"starts on where one class has {balance.SKEW} times the boxes of another. "
-            "Validation and test photos are never touched.",
+            tr(
+                "Photos of rare classes are drawn more often, and varied afresh each time. This "
+                "starts on where one class has {ratio} times the boxes of another. "
+                "Validation and test photos are never touched.",
+                ratio=balance.SKEW,
+            ),
             "muted",
             wrap=True,
         )
         self._content = panel(column(card(self.switch, about), (card(self.chart), 1)))
         self._empty = empty_state(
-            "Nothing to balance", "With one class, every photo is shown equally often."
+            tr("Nothing to balance"), tr("With one class, every photo is shown equally often.")
         )
         self._empty.hide()
         self.setLayout(column(self._content, self._empty))
@@ -47,18 +53,18 @@ class BalanceView(QWidget):
         self.chart.plot(partial(_draw, snapshot))
 
 
-def _draw(snapshot: Snapshot, figure: "Figure", look: "ChartStyle") -> None:
+def _draw(snapshot: Snapshot, figure: Figure, style: ChartStyle) -> None:
     from workbench.reports.dataset_charts import draw_counts
 
     counts = balance.box_counts(snapshot.split(Split.TRAIN), len(snapshot.classes))
     series = {
-        "As labelled": counts.sum(axis=0),
-        "Balanced": balance.sampling_weights(counts) @ counts,
+        tr("As labelled"): counts.sum(axis=0),
+        tr("Balanced"): balance.sampling_weights(counts) @ counts,
     }
     draw_counts(
         snapshot.classes,
-        {"Boxes in one pass over the training photos": series},
+        {tr("Boxes in one pass over the training photos"): series},
         figure,
-        look,
+        style,
         stacked=False,
     )

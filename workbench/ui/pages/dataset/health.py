@@ -4,10 +4,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from workbench.domain.i18n import tr
 from workbench.domain.photo import Status
 from workbench.domain.snapshot import Snapshot
 from workbench.project.checks import health
-from workbench.project.checks.health import Finding
+from workbench.project.checks.finding import Finding
 from workbench.project.labels.photos import Filter
 from workbench.ui.tasks import TaskBar
 from workbench.ui.widgets import Scroller, button, card, column, empty_state, label, panel, row
@@ -25,7 +26,7 @@ class HealthView(QWidget):
     def fill(self, snapshot: Snapshot) -> None:
         self._list.setEnabled(False)  # Its remedies were worked out for labels that have changed.
         self.bar.renew(
-            "Checking",
+            tr("Checking"),
             lambda task: health.check(self._workspace.project, task.progress),
             self._show,
         )
@@ -34,26 +35,28 @@ class HealthView(QWidget):
         cards = []
         for finding in findings:
             show = button(
-                "Show the photos", partial(self._workspace.show_photos, list(finding.photos))
+                tr("Show the photos"), partial(self._workspace.show_photos, list(finding.photos))
             )
             show.setEnabled(bool(finding.photos))
-            remedy = button(finding.remedy, partial(self._mend, finding))
+            remedy = button(finding.remedy, partial(self._apply_fix, finding))
             remedy.setMinimumWidth(160)
-            remedy.setEnabled(finding.remedy != health.KEEP)
+            remedy.setEnabled(finding.can_act)
             cards.append(card(row((label(finding.text, wrap=True), 1), show, remedy)))
-        fine = (
+        all_clear = tr(
             "No copies, doubled or tiny boxes, poor photos, thin classes or misspelt names "
             "were found."
         )
-        content = panel(column(*cards, None)) if cards else empty_state("Nothing is amiss", fine)
+        content = (
+            panel(column(*cards, None)) if cards else empty_state(tr("Nothing is amiss"), all_clear)
+        )
         self._list.hold(content)
         self._list.setEnabled(True)
 
-    def _mend(self, finding: Finding) -> None:
+    def _apply_fix(self, finding: Finding) -> None:
         if finding.apply_fix is None:
             self._workspace.set_filter(Filter(status=Status.UNLABELLED))
-            self._workspace.page_wanted.emit("Label")
+            self._workspace.page_wanted.emit("label")
         else:
             self._workspace.edit(finding.apply_fix)
             self._workspace.reload()
-            self._workspace.said.emit("Ctrl+Z takes that back.")
+            self._workspace.said.emit(tr("Ctrl+Z takes that back."))

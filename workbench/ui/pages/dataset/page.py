@@ -1,7 +1,9 @@
 """What training will see, and whether it can be trusted."""
 
 from functools import partial
+from typing import Protocol, cast
 
+from workbench.domain.i18n import tr, tr_as
 from workbench.domain.snapshot import Snapshot
 from workbench.project.dataset import snapshots
 from workbench.ui.pages.dataset.augmentation import AugmentationView
@@ -12,8 +14,14 @@ from workbench.ui.pages.dataset.snapshots import SnapshotsView
 from workbench.ui.pages.dataset.split import SplitView
 from workbench.ui.pages.page import Page
 from workbench.ui.tasks import TaskBar
-from workbench.ui.widgets import Tabs, button, column, empty_state, panel, row
+from workbench.ui.widgets import Tab, Tabs, button, column, empty_state, panel, row
 from workbench.ui.workspace import Workspace
+
+
+class _View(Protocol):
+    """What each tab holds. It is filled only while it is in front."""
+
+    def fill(self, snapshot: Snapshot) -> None: ...
 
 
 class DatasetPage(Page):
@@ -24,40 +32,40 @@ class DatasetPage(Page):
         self.balance, self.augmentation = BalanceView(workspace), AugmentationView(workspace)
         self.mistakes = MistakesView(workspace)
         self.snapshots = SnapshotsView(workspace)
-        self._parts = (
-            self.split,
-            self.health,
-            self.mistakes,
-            self.balance,
-            self.augmentation,
-            self.snapshots,
+        self.tabs = Tabs(
+            [
+                Tab("split", tr_as("noun", "Split"), self.split),
+                Tab("health", tr("Health"), self.health),
+                Tab("mistakes", tr("Mistakes"), self.mistakes),
+                Tab("balance", tr("Balancing"), self.balance),
+                Tab("augmentation", tr("Augmentation"), self.augmentation),
+                Tab("snapshots", tr("Snapshots"), self.snapshots),
+            ]
         )
-        names = "Split", "Health", "Mistakes", "Balancing", "Augmentation", "Snapshots"
-        self.tabs = Tabs(dict(zip(names, self._parts, strict=True)))
         self.tabs.currentChanged.connect(self._fill)
         self.bar = TaskBar()
-        go = button("Go on to Train", partial(workspace.page_wanted.emit, "Train"), "primary")
+        go = button(tr("Go on to Train"), partial(workspace.page_wanted.emit, "train"), "primary")
         top = row(self.tabs.switches, None, (self.bar, 1), go)
         self._content = panel(column(top, (self.tabs, 1), margin=12, spacing=10))
         self._empty = empty_state(
-            "No photo is done yet",
-            "Only photos that you have marked done are used for training.",
-            button("Go to Label", partial(workspace.page_wanted.emit, "Label"), "primary"),
+            tr("No photo is done yet"),
+            tr("Only photos that you have marked done are used for training."),
+            button(tr("Go to Label"), partial(workspace.page_wanted.emit, "label"), "primary"),
         )
         self.display(self._content)
 
     def refresh(self) -> None:
         self.bar.renew(
-            "Counting",
+            tr("Counting"),
             lambda task: snapshots.split_and_read(self.project, task.progress).snapshot,
-            self._take,
+            self._show,
         )
 
-    def _take(self, snapshot: Snapshot) -> None:
+    def _show(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self.display(self._content if snapshot.photos else self._empty)
         self._fill()
 
     def _fill(self) -> None:
         if self._snapshot is not None and self._snapshot.photos:
-            self._parts[self.tabs.currentIndex()].fill(self._snapshot)
+            cast(_View, self.tabs.currentWidget()).fill(self._snapshot)

@@ -4,8 +4,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from workbench.domain.i18n import tr, tr_n
+from workbench.domain.photo import Split
 from workbench.domain.snapshot import Snapshot
-from workbench.domain.words import SPLIT_NAMES, counted
 from workbench.project.dataset import snapshot_history
 from workbench.project.dataset.snapshot_history import Difference
 from workbench.ui.table import Table
@@ -30,49 +31,74 @@ class SnapshotsView(QWidget):
         super().__init__()
         self._workspace = workspace
         self.table = Table()
-        self.earlier, self.later = choice("From", self._compare), choice("To", self._compare)
+        self.earlier, self.later = (
+            choice(tr("From"), self._compare),
+            choice(tr("To"), self._compare),
+        )
         self.bar = TaskBar()
         self._changes = Scroller()
         about = label(
-            "Training freezes the labels into a snapshot, which no later edit changes.", "muted"
+            tr("Training freezes the labels into a snapshot, which no later edit changes."), "muted"
         )
-        between = row(label("What changed from"), self.earlier, label("to"), self.later, None)
+        between = row(
+            label(tr("What changed"), "strong"),
+            label(tr("From")),
+            self.earlier,
+            label(tr("To")),
+            self.later,
+            None,
+        )
         self._difference = card(between, self.bar, (self._changes, 1))
         self.setLayout(column((card(about, self.table), 1), (self._difference, 1)))
 
     def fill(self, snapshot: Snapshot) -> None:
         listed = snapshot_history.listed(self._workspace.project)[::-1]
         self.table.fill(
-            ["Snapshot", *SPLIT_NAMES.values(), "Boxes", "Classes", "Used by runs"],
+            [
+                tr("Snapshot"),
+                *(split.title for split in Split),
+                tr("Boxes"),
+                tr("Classes"),
+                tr("Used by runs"),
+            ],
             [
                 [
-                    f"{each.id}, of {each.created_at:%Y-%m-%d %H:%M}",
+                    tr(
+                        "{number}, of {time}",
+                        number=each.id,
+                        time=f"{each.created_at:%Y-%m-%d %H:%M}",
+                    ),
                     *(f"{count:,}" for count in (*each.photos, each.boxes, each.classes)),
                     ", ".join(map(str, each.runs)),
                 ]
                 for each in listed
             ],
         )
-        options = [(f"snapshot {each.id}", each.id) for each in listed]
+        options = [(tr("snapshot {number}", number=each.id), each.id) for each in listed]
         offer(self.earlier, options)
-        offer(self.later, [("now", None), *options])
+        offer(self.later, [(tr("now"), None), *options])
         self._difference.setVisible(bool(listed))
         if listed:
             self._compare()
 
     def _compare(self) -> None:
         between = self._workspace.project, self.earlier.currentData(), self.later.currentData()
-        self.bar.renew("Comparing", lambda _: snapshot_history.difference(*between), self._show)
+        self.bar.renew(tr("Comparing"), lambda _: snapshot_history.difference(*between), self._show)
 
     def _show(self, difference: Difference) -> None:
         lines: list[Part] = [
             button(
-                f"{name}: {counted(len(ids), 'photo')}",
+                tr_n(
+                    "{change}: {count} photo",
+                    "{change}: {count} photos",
+                    len(ids),
+                    change=change.title,
+                ),
                 partial(self._workspace.show_photos, ids),
                 "link",
             )
-            for name, ids in difference.photos.items()
+            for change, ids in difference.photos.items()
         ]
         lines += map(label, difference.classes)
-        content = panel(column(*(lines or [label("Nothing.")]), None, spacing=2))
+        content = panel(column(*(lines or [label(tr("Nothing."))]), None, spacing=2))
         self._changes.hold(content)

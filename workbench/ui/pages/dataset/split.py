@@ -1,4 +1,6 @@
-"""The three sides, what is on each, and ways to split differently."""
+"""The three splits, what is in each, and ways to split differently."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,9 +10,9 @@ from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
 from workbench.dataset.balance import box_counts
 from workbench.dataset.split import FEWEST_PHOTOS, PRESETS
+from workbench.domain.i18n import tr, tr_as, tr_n
 from workbench.domain.photo import Split
 from workbench.domain.snapshot import Snapshot
-from workbench.domain.words import SPLIT_NAMES, counted
 from workbench.project.dataset import splitting
 from workbench.project.dataset.splitting import Scheme
 from workbench.project.labels import photos
@@ -25,18 +27,16 @@ if TYPE_CHECKING:
     from workbench.reports.style import ChartStyle
 
 
-_LISTED = 6
-_HELD_OUT = {
-    ("block", Split.TEST): "Whole blocks are held out for the test: {}.",
-    ("day", Split.TEST): "Whole dates are held out for the test: {}.",
-    ("block", Split.VAL): "Whole blocks choose the best weights: {}.",
-    ("day", Split.VAL): "Whole dates choose the best weights: {}.",
-}
-_AWAITED = {
-    "block": "There are no test photos yet. They will be a whole block that the model has never "
-    "seen, so label some photos of another block.",
-    "day": "There are no test photos yet. They will be those of a date that the model has never "
-    "seen, so label some photos of another date.",
+_MOST_NAMES = 6
+_NO_TEST_YET = {
+    "block": tr(
+        "There are no test photos yet. They will be a whole block that the model has never "
+        "seen, so label some photos of another block."
+    ),
+    "day": tr(
+        "There are no test photos yet. They will be those of a date that the model has never "
+        "seen, so label some photos of another date."
+    ),
 }
 
 
@@ -49,140 +49,188 @@ class SplitView(QWidget):
         self.held_out = label(wrap=True)
         self.method = label(style="muted", wrap=True)
         self.few = Notice()
-        self.left_out = Notice(button("Show them", lambda: workspace.show_photos(self._left_out)))
+        self.left_out = Notice(
+            button(tr("Show them"), lambda: workspace.show_photos(self._left_out))
+        )
+        additions = {Split.VAL: tr("Add a validation part"), Split.TEST: tr("Add a test part")}
         self.lacking = {
-            side: Notice(
-                button(
-                    f"Add a {SPLIT_NAMES[side].lower()} part",
-                    partial(workspace.edit, splitting.add_split, side),
-                )
-            )
-            for side in (Split.VAL, Split.TEST)
+            split: Notice(button(title, partial(workspace.edit, splitting.add_split, split)))
+            for split, title in additions.items()
         }
-        self.counts, self.shapes = Chart("Boxes and photos by class"), Chart("Box sizes and places")
+        self.counts, self.sizes = (
+            Chart(tr("Boxes and photos by class")),
+            Chart(tr("Box sizes and places")),
+        )
         top = card(
             row(
                 (column(self.summary, self.held_out, self.method, spacing=2), 1),
-                button("Split differently…", self._ask),
+                button(tr("Split differently…"), self._ask_for_new_split),
             )
         )
-        charts = row((card(self.counts), 6), (card(self.shapes), 5))
+        charts = row((card(self.counts), 6), (card(self.sizes), 5))
         self.setLayout(column(top, self.few, self.left_out, *self.lacking.values(), (charts, 1)))
 
     def fill(self, snapshot: Snapshot) -> None:
-        train, val, test = (len(snapshot.split(side)) for side in Split)
+        train, val, test = (len(snapshot.split(split)) for split in Split)
         self.summary.setText(
-            f"{counted(train, 'photo')} train, {val:,} choose the best weights, and "
-            f"{test:,} test the result"
+            tr_n(
+                "{count} photo trains, {val} choose the best weights, and {test} test the result",
+                "{count} photos train, {val} choose the best weights, and {test} test the result",
+                train,
+                val=f"{val:,}",
+                test=f"{test:,}",
+            )
         )
         with self._workspace.project.reading() as db:
             scheme, held = splitting.scheme(db), splitting.held_out(db)
         related = len(snapshot.photos) - len({photo.group for photo in snapshot.photos})
-        kept = "A photo keeps its side as the project grows, and an imported split is kept."
-        together = f"Copies, bursts, tiles and overlapping views stay together: {related:,} found."
+        kept = tr("A photo keeps its side as the project grows, and an imported split is kept.")
+        together = tr(
+            "Copies, bursts, tiles and overlapping views stay together: {number} found.",
+            number=f"{related:,}",
+        )
         self.method.setText(f"{kept} {together}")
-        self.held_out.setText(" ".join(_held_out(scheme, held, bool(test))))
+        self.held_out.setText(" ".join(_describe_hold_out(scheme, held, bool(test))))
         self.held_out.setVisible(bool(self.held_out.text()))
         too_few = len(snapshot.photos) < FEWEST_PHOTOS and not val + test
         self.few.say(
-            f"With under {FEWEST_PHOTOS} done photos none can be spared: all train, and the "
-            "score is not measured.",
+            tr(
+                "With under {fewest} done photos none can be spared: all train, and the "
+                "score is not measured.",
+                fewest=FEWEST_PHOTOS,
+            ),
             when=too_few,
         )
         self._left_out = [photo.id for photo in snapshot.photos if photo.split is None]
         sentences = [
-            "Left out of training, as they show some of the same scene as validation or test "
-            f"photos: {counted(len(self._left_out), 'photo')}."
+            tr_n(
+                "Left out of training, as they show some of the same scene as validation or "
+                "test photos: {count} photo.",
+                "Left out of training, as they show some of the same scene as validation or "
+                "test photos: {count} photos.",
+                len(self._left_out),
+            )
         ]
         if len(self._left_out) > train:
-            sentences.append("Split differently, and more of them may train.")
+            sentences.append(tr("Split differently, and more of them may train."))
         self.left_out.say(" ".join(sentences), when=self._left_out)
         self.lacking[Split.VAL].say(
-            "Without validation photos, a run keeps its last weights and a default threshold.",
+            tr("Without validation photos, a run keeps its last weights and a default threshold."),
             when=not val and not too_few,
         )
         self.lacking[Split.TEST].say(
-            _AWAITED[scheme.whole]
+            _NO_TEST_YET[scheme.whole]
             if scheme.whole
-            else "Without test photos, there is no fair score.",
+            else tr("Without test photos, there is no fair score."),
             when=not test and not too_few,
         )
         self.counts.plot(partial(_draw_counts, snapshot))
-        self.shapes.plot(partial(_draw_shapes, snapshot))
+        self.sizes.plot(partial(_draw_sizes, snapshot))
 
-    def _ask(self) -> None:
+    def _ask_for_new_split(self) -> None:
         project = self._workspace.project
         with project.reading() as db:
             now = splitting.scheme(db)
-        shares = choice("Shares", options=[(name, name) for name in PRESETS])
+        shares = choice(tr("Shares"), options=[(name, name) for name in PRESETS])
         shares.setCurrentText(next((name for name in PRESETS if PRESETS[name] == now.shares), ""))
-        wholes = [
-            (kind, value)
-            for kind in ("site", "block", "day")
-            for value in photos.values(project, kind)
+        places = [
+            (place, value)
+            for place in ("site", "block", "day")
+            for value in photos.values(project, place)
         ]
         test = choice(
-            "Test photos",
+            tr("Test photos"),
             options=[
-                ("Whole blocks or dates, if there are enough", "whole"),
-                ("Drawn by lot", "lot"),
-                *((f"All of {k} {v}", n) for n, (k, v) in enumerate(wholes)),
+                (tr("Whole blocks or dates, if there are enough"), "whole"),
+                (tr("Drawn by lot"), "lot"),
+                *((_hold_out_title(*place), n) for n, place in enumerate(places)),
             ],
         )
         seed = QSpinBox(maximum=999_999, value=now.seed)
-        lines = QFormLayout()
+        form = QFormLayout()
         for title, field in (
-            ("Training / validation / test", shares),
-            ("Test photos", test),
-            ("Number of the lot (seed)", seed),
+            (tr("Training / validation / test"), shares),
+            (tr("Test photos"), test),
+            (tr("Number of the lot (seed)"), seed),
         ):
-            lines.addRow(title, field)
+            form.addRow(title, field)
         warning = label(
-            "Every photo gets a new side, also one that was imported with its own. Earlier runs "
-            "are then scored only on the test photos that they never saw. Ctrl+Z takes it back.",
+            tr(
+                "Every photo gets a new side, also one that was imported with its own. Earlier "
+                "runs are then scored only on the test photos that they never saw. Ctrl+Z takes "
+                "it back."
+            ),
             "muted",
             wrap=True,
         )
-        if dialogs.form(self.window(), "Split differently", "Split", lines, warning, width=500):
+        if dialogs.form(
+            self.window(), tr("Split differently"), tr_as("verb", "Split"), form, warning, width=500
+        ):
             picked = test.currentData()
             wanted = Scheme(
                 PRESETS[shares.currentData()],
                 seed.value(),
-                hold_out=wholes[picked] if isinstance(picked, int) else None,
+                hold_out=places[picked] if isinstance(picked, int) else None,
                 by_lot=picked == "lot",
             )
             self._workspace.edit(splitting.split_again, wanted)
 
 
-def _held_out(scheme: Scheme, held: dict[Split, list[str]], tested: bool) -> Iterator[str]:
+def _describe_hold_out(scheme: Scheme, held: dict[Split, list[str]], tested: bool) -> Iterator[str]:
     """Sentences that say where the scored photos come from."""
     if scheme.hold_out:
-        yield "The test photos are all of {} {}.".format(*scheme.hold_out)
+        place, name = scheme.hold_out
+        yield {
+            "site": tr("The test photos are all of site {name}.", name=name),
+            "block": tr("The test photos are all of block {name}.", name=name),
+            "day": tr("The test photos are all of day {name}.", name=name),
+        }[place]
     elif tested and not held.get(Split.TEST):
-        yield "The test photos were not chosen by block or date."
-    for side, names in held.items():
+        yield tr("The test photos were not chosen by block or date.")
+    for split, names in held.items():
         if names and scheme.whole:
-            listed = ", ".join(names[:_LISTED] + ["…"] * (len(names) > _LISTED))
-            yield _HELD_OUT[scheme.whole, side].format(listed)
+            listed = ", ".join(names if len(names) <= _MOST_NAMES else [*names[:_MOST_NAMES], "…"])
+            yield {
+                ("block", Split.TEST): tr(
+                    "Whole blocks are held out for the test: {names}.", names=listed
+                ),
+                ("day", Split.TEST): tr(
+                    "Whole dates are held out for the test: {names}.", names=listed
+                ),
+                ("block", Split.VAL): tr(
+                    "Whole blocks choose the best weights: {names}.", names=listed
+                ),
+                ("day", Split.VAL): tr(
+                    "Whole dates choose the best weights: {names}.", names=listed
+                ),
+            }[scheme.whole, split]
 
 
-def _draw_counts(snapshot: Snapshot, figure: "Figure", look: "ChartStyle") -> None:
+def _hold_out_title(place: str, name: str) -> str:
+    return {
+        "site": tr("All of site {name}", name=name),
+        "block": tr("All of block {name}", name=name),
+        "day": tr("All of day {name}", name=name),
+    }[place]
+
+
+def _draw_counts(snapshot: Snapshot, figure: Figure, style: ChartStyle) -> None:
     from workbench.reports.dataset_charts import draw_counts
 
     counts = {
-        SPLIT_NAMES[side]: box_counts(snapshot.split(side), len(snapshot.classes)) for side in Split
+        split.title: box_counts(snapshot.split(split), len(snapshot.classes)) for split in Split
     }
     panels = {
-        "Boxes": {side: [*each.sum(axis=0), 0] for side, each in counts.items()},
-        "Photos": {
-            side: [*(each > 0).sum(axis=0), (~each.any(axis=1)).sum()]
-            for side, each in counts.items()
+        tr("Boxes"): {split: [*each.sum(axis=0), 0] for split, each in counts.items()},
+        tr("Photos"): {
+            split: [*(each > 0).sum(axis=0), (~each.any(axis=1)).sum()]
+            for split, each in counts.items()
         },
     }
-    draw_counts([*snapshot.classes, "(no boxes)"], panels, figure, look)
+    draw_counts([*snapshot.classes, tr("(no boxes)")], panels, figure, style)
 
 
-def _draw_shapes(snapshot: Snapshot, figure: "Figure", look: "ChartStyle") -> None:
-    from workbench.reports.dataset_charts import draw_shapes
+def _draw_sizes(snapshot: Snapshot, figure: Figure, style: ChartStyle) -> None:
+    from workbench.reports.dataset_charts import draw_box_sizes_and_places
 
-    draw_shapes(snapshot.photos, figure, look)
+    draw_box_sizes_and_places(snapshot.photos, figure, style)

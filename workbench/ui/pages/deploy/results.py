@@ -10,6 +10,7 @@ from PySide6.QtCore import QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
+from workbench.domain.i18n import tr
 from workbench.imaging.decode import opened, upright
 from workbench.inference.outputs import marked
 from workbench.inference.predictor import PhotoDetections
@@ -22,139 +23,166 @@ from workbench.ui.report_panel import ReportPanel
 from workbench.ui.sheet import Sheet
 from workbench.ui.tasks import TaskBar
 from workbench.ui.tiles import Tile, Tiles
-from workbench.ui.widgets import Tabs, button, card, column, row
+from workbench.ui.widgets import Tab, Tabs, button, card, column, row
 from workbench.ui.workspace import Workspace
 
 
 @dataclass(frozen=True, eq=False)
-class _Seen:
-    found: PhotoDetections
+class _Preview:
+    detections: PhotoDetections
 
-    def picture(self, side: int = 480, *, captioned: bool = False) -> Image.Image:
-        found = self.found
-        with opened(found.path) as image:
-            picture = upright(image, side)
-        return marked(picture, found.width, found.boxes, found.classes, captioned=captioned)
+    def image(self, longest_edge: int = 480, *, captioned: bool = False) -> Image.Image:
+        detections = self.detections
+        with opened(detections.path) as image:
+            resized = upright(image, longest_edge)
+        return marked(
+            resized, detections.width, detections.boxes, detections.classes, captioned=captioned
+        )
 
     def tile(self) -> Tile:
-        one = self.found.examined
-        counts = sorted(zip(one.counts, self.found.classes, strict=True), reverse=True)
-        note = ", ".join(f"{name}: {count}" for count, name in counts if count) or "Nothing found"
-        return Tile(self, one.name, ("Trained on. " if one.trained else "") + note)
+        photo = self.detections.examined
+        counts = sorted(zip(photo.counts, self.detections.classes, strict=True), reverse=True)
+        note = ", ".join(f"{name}: {count}" for count, name in counts if count) or tr(
+            "Nothing found"
+        )
+        return Tile(
+            self, photo.name, tr("Trained on. {counts}", counts=note) if photo.trained else note
+        )
 
 
 class Results(QWidget):
-    def __init__(self, workspace: Workspace, which: QWidget) -> None:
+    def __init__(self, workspace: Workspace, survey_choice: QWidget) -> None:
         super().__init__()
         self._workspace = workspace
-        self._seen: list[_Seen] = []
-        self.kept: StoredSurvey | None = None
-        self.tiles = Tiles("Detections", self._describe, _Seen.picture, (296, 222))
+        self._previews: list[_Preview] = []
+        self.survey: StoredSurvey | None = None
+        self.tiles = Tiles(tr("Detections"), self._describe, _Preview.image, (296, 222))
         self.tiles.opened.connect(self._enlarge)
         self.tiles.selection_changed.connect(self._enable)
-        self.figures, self.charts, self.trust = ReportPanel(), ReportPanel(), ReportPanel()
+        self.tables, self.charts, self.reliability = ReportPanel(), ReportPanel(), ReportPanel()
         self.tabs = Tabs(
-            {
-                "Photos": self.tiles,
-                "Survey": card(self.figures),
-                "Charts": card(self.charts),
-                "The model's errors": card(self.trust),
-            }
+            [
+                Tab("photos", tr("Photos"), self.tiles),
+                Tab("tables", tr("Survey"), card(self.tables)),
+                Tab("charts", tr("Charts"), card(self.charts)),
+                Tab("reliability", tr("The model's errors"), card(self.reliability)),
+            ]
         )
         self.tabs.currentChanged.connect(self._fill)
-        for each in (self.figures, self.charts):
-            each.picked.connect(self._narrow)
+        for each in (self.tables, self.charts):
+            each.picked.connect(self._filter_photos)
         self.bar = TaskBar()
-        self._all = button("All photos", partial(self._narrow, None), "link")
-        self.label_button = button("Label the selected photos", self._label)
+        self._all_button = button(tr("All photos"), partial(self._filter_photos, None), "link")
+        self.label_button = button(tr("Label the selected photos"), self._import_selected)
         self.label_button.setToolTip(
-            "Select those that the model got wrong. Once labelled, they teach the next one."
+            tr("Select those that the model got wrong. Once labelled, they teach the next photo.")
         )
-        self._files = [
-            button("Open the report", self._report),
-            button("Open the folder", self._folder),
+        self._file_buttons = [
+            button(tr("Open the report"), self._open_report),
+            button(tr("Open the folder"), self._open_folder),
         ]
-        self._soon = QTimer(self, singleShot=True, interval=200)
-        self._soon.timeout.connect(partial(self._narrow, None))
-        top = row(self.tabs.switches, self._all, None, self.label_button, *self._files, which)
+        self._refresh_timer = QTimer(self, singleShot=True, interval=200)
+        self._refresh_timer.timeout.connect(partial(self._filter_photos, None))
+        top = row(
+            self.tabs.switches,
+            self._all_button,
+            None,
+            self.label_button,
+            *self._file_buttons,
+            survey_choice,
+        )
         self.setLayout(column(top, self.bar, (self.tabs, 1)))
         self.present(None)
 
-    def present(self, kept: StoredSurvey | None) -> None:
+    def present(self, survey: StoredSurvey | None) -> None:
         """Without one, the page is cleared for photos that are about to come."""
-        self.kept, self._seen = kept, [_Seen(each) for each in kept.found] if kept else []
-        self._soon.stop()
+        self.survey, self._previews = (
+            survey,
+            [_Preview(each) for each in survey.found] if survey else [],
+        )
+        self._refresh_timer.stop()
         self.tiles.show_items([])
-        self._narrow(None)
-        for each in (*self._files, *list(self.tabs.buttons.values())[1:]):
-            each.setEnabled(bool(kept and (kept.found or each in self._files)))
+        self._filter_photos(None)
+        for each in self._file_buttons:
+            each.setEnabled(survey is not None)
+        for tab in ("tables", "charts", "reliability"):
+            self.tabs.buttons[tab].setEnabled(bool(survey and survey.found))
 
-    def add(self, found: PhotoDetections) -> None:
-        self._seen.append(_Seen(found))
-        if not self._soon.isActive():
-            self._soon.start()
+    def add(self, detections: PhotoDetections) -> None:
+        self._previews.append(_Preview(detections))
+        if not self._refresh_timer.isActive():
+            self._refresh_timer.start()
 
-    def _narrow(self, positions: Sequence[int] | None) -> None:
-        self.tabs.setCurrentIndex(0)
-        self.tiles.show_items(range(len(self._seen)) if positions is None else positions)
-        self._all.setVisible(positions is not None)
+    def _filter_photos(self, positions: Sequence[int] | None) -> None:
+        self.tabs.show_tab("photos")
+        self.tiles.show_items(range(len(self._previews)) if positions is None else positions)
+        self._all_button.setVisible(positions is not None)
         self._enable()
 
     def _describe(self, items: Sequence[int]) -> dict[int, Tile]:
-        return {n: self._seen[n].tile() for n in items}
+        return {n: self._previews[n].tile() for n in items}
 
     def _enable(self) -> None:
         self.label_button.setEnabled(bool(self.tiles.selected()))
 
-    def _fill(self, tab: int) -> None:
-        if self.kept is None or not tab:
+    def _fill(self) -> None:
+        if self.survey is None:
             return
         from workbench.reports import survey_report
 
-        view = (self.figures, self.charts, self.trust)[tab - 1]
-        make = (survey_report.tables, survey_report.charts, survey_report.trust)[tab - 1]
-        view.offer(make(self.kept.summary))
+        match self.tabs.current_id:
+            case "tables":
+                self.tables.offer(survey_report.tables(self.survey.summary))
+            case "charts":
+                self.charts.offer(survey_report.charts(self.survey.summary))
+            case "reliability":
+                self.reliability.offer(survey_report.model_errors(self.survey.summary))
 
     def _enlarge(self, item: int) -> None:
-        def show(picture: Image.Image) -> None:
-            sheet = Sheet("Photo")
-            sheet.show_pictures([to_qt(picture)])
-            dialogs.show(self, self._seen[item].found.examined.name, (sheet, 1), size=(1000, 680))
+        def show(image: Image.Image) -> None:
+            sheet = Sheet(tr("Photo"))
+            sheet.show_pictures([to_qt(image)])
+            dialogs.show(
+                self, self._previews[item].detections.examined.name, (sheet, 1), size=(1000, 680)
+            )
 
-        seen = self._seen[item]
-        self.bar.start("Opening", lambda _: seen.picture(1600, captioned=True), show)
+        preview = self._previews[item]
+        self.bar.start(tr("Opening"), lambda _: preview.image(1600, captioned=True), show)
 
-    def _label(self) -> None:
-        chosen = [self._seen[n].found for n in self.tiles.selected()]
+    def _import_selected(self) -> None:
+        chosen = [self._previews[n].detections for n in self.tiles.selected()]
         project = self._workspace.project
 
-        def go(result: tuple[list[int], list[str]]) -> None:
-            if result[0]:
-                self._workspace.show_photos(result[0], "Label")
-            if result[1]:
+        def show_imported(result: tuple[list[int], list[str]]) -> None:
+            imported, problems = result
+            if imported:
+                self._workspace.show_photos(imported, "label")
+            if problems:
                 dialogs.show_lines(
-                    self.window(), "Import report", "Some photos are gone.", result[1]
+                    self.window(), tr("Import report"), tr("Some photos are gone."), problems
                 )
 
         self.bar.start(
-            "Importing", lambda task: surveys.import_photos(project, chosen, task.progress), go
+            tr("Importing"),
+            lambda task: surveys.import_photos(project, chosen, task.progress),
+            show_imported,
         )
 
-    def _report(self) -> None:
-        def write(kept: StoredSurvey) -> Path:
+    def _open_report(self) -> None:
+        def write(survey: StoredSurvey) -> Path:
             from workbench.reports.survey_report import write_report
 
-            writer = partial(write_report, title=kept.title, model=kept.model)
-            return surveys.add_report(self._workspace.project, kept, writer)
+            writer = partial(write_report, title=survey.title, model=survey.model)
+            return surveys.add_report(self._workspace.project, survey, writer)
 
-        if kept := self.kept:
+        if survey := self.survey:
             self.bar.start(
-                "Writing the report", lambda _: DRAWING.submit(write, kept).result(), _open
+                tr("Writing the report"), lambda _: DRAWING.submit(write, survey).result(), _open
             )
 
-    def _folder(self) -> None:
-        if self.kept is not None:
-            _open(self.kept.summary.out)
+    def _open_folder(self) -> None:
+        if self.survey is not None:
+            _open(self.survey.summary.out)
 
 
 def _open(path: Path) -> None:

@@ -5,12 +5,20 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
 from workbench.api import discovery
+from workbench.api.detector import Switch
+from workbench.domain.i18n import tr
 from workbench.project.train.planning import Request
 from workbench.project.train.runs import Run
 from workbench.ui.widgets import Part, choice, column, label, offer, panel
 
-_AUTO = "Automatic"
+_AUTO = tr("Automatic")
 _SIZES = (256, 320, 416, 512, 640, 768, 1024, 1280, 1536, 2048)
+_NUMBER_TITLES = {
+    "epochs": tr("Epochs"),
+    "batch": tr("Batch"),
+    "learning_rate": tr("Learning rate"),
+    "weight_decay": tr("Weight decay"),
+}
 
 
 class Options(QWidget):
@@ -19,31 +27,28 @@ class Options(QWidget):
         self.detectors: dict[str, QCheckBox] = {}
         self.switches: dict[str, dict[str, QComboBox]] = {}
         parts: list[Part] = [
-            label("Detectors", "strong"),
-            label("With none ticked, they are chosen for you.", "muted"),
+            label(tr("Detectors"), "strong"),
+            label(tr("With none ticked, they are chosen for you."), "muted"),
         ]
         for name, detector in discovery.detectors().loaded.items():
-            self.detectors[name], lines = QCheckBox(detector.title), QFormLayout()
-            lines.setContentsMargins(22, 0, 0, 0)
+            self.detectors[name], form = QCheckBox(detector.title), QFormLayout()
+            form.setContentsMargins(22, 0, 0, 0)
             self.switches[name] = {}
             for switch in detector.switches:
-                values = [
-                    ({True: "On", False: "Off"}[v] if isinstance(v, bool) else str(v), v)
-                    for v in switch.choices
-                ]
+                values = [(_choice_title(switch, value), value) for value in switch.choices]
                 box = self.switches[name][switch.name] = choice(
                     switch.title, options=[(_AUTO, None), *values]
                 )
                 box.setToolTip(switch.title)
-                lines.addRow(label(switch.name.replace("_", " ").capitalize()), box)
-            folded = panel(lines)
-            folded.hide()
-            self.detectors[name].toggled.connect(folded.setVisible)
-            parts += [self.detectors[name], folded]
-        self.published = QCheckBox("As published: the paper's network and recipe")
-        self.earlier = choice("Start from")
+                form.addRow(label(switch.name.replace("_", " ").capitalize()), box)
+            switch_panel = panel(form)
+            switch_panel.hide()
+            self.detectors[name].toggled.connect(switch_panel.setVisible)
+            parts += [self.detectors[name], switch_panel]
+        self.published = QCheckBox(tr("As published: the paper's network and recipe"))
+        self.earlier = choice(tr("Start from"))
         self.size_choice = choice(
-            "Size", options=[(_AUTO, None), *((f"{n} pixels", n) for n in _SIZES)]
+            tr("Size"), options=[(_AUTO, None), *((tr("{size} pixels", size=n), n) for n in _SIZES)]
         )
         self.numbers: dict[str, QSpinBox | QDoubleSpinBox] = {
             "epochs": QSpinBox(maximum=100_000),
@@ -52,20 +57,21 @@ class Options(QWidget):
             "weight_decay": QDoubleSpinBox(maximum=1, decimals=4, singleStep=0.01),
         }
         self.seed = QSpinBox(maximum=999_999)
-        lines = QFormLayout()
-        lines.addRow("Start from", self.earlier)
-        lines.addRow("Size", self.size_choice)
+        form = QFormLayout()
+        form.addRow(tr("Start from"), self.earlier)
+        form.addRow(tr("Size"), self.size_choice)
         for name, number in self.numbers.items():
             number.setSpecialValueText(_AUTO)
-            lines.addRow(name.replace("_", " ").capitalize(), number)
-        lines.addRow("Seed", self.seed)
+            form.addRow(_NUMBER_TITLES[name], number)
+        form.addRow(tr("Seed"), self.seed)
         self.setLayout(
-            column(*parts, self.published, label("Recipe", "strong"), lines, None, spacing=6)
+            column(*parts, self.published, label(tr("Recipe"), "strong"), form, None, spacing=6)
         )
 
     def offer_runs(self, usable: Sequence[Run]) -> None:
         offer(
-            self.earlier, [("The best pretrained weights", None), *((r.name, r.id) for r in usable)]
+            self.earlier,
+            [(tr("The best pretrained weights"), None), *((r.name, r.id) for r in usable)],
         )
 
     @property
@@ -76,7 +82,7 @@ class Options(QWidget):
         ticked = tuple(name for name, box in self.detectors.items() if box.isChecked())
         settings = {name: number.value() for name, number in self.numbers.items()}
         settings |= {"size": self.size_choice.currentData(), "seed": self.seed.value()}
-        picks = {
+        switches = {
             detector: {
                 name: box.currentData()
                 for name, box in self.switches[detector].items()
@@ -89,6 +95,12 @@ class Options(QWidget):
             minutes=None if self.by_epochs else minutes,
             as_published=self.published.isChecked(),
             settings={name: value for name, value in settings.items() if value},
-            own_switches=picks,
+            own_switches=switches,
             earlier=self.earlier.currentData(),
         )
+
+
+def _choice_title(switch: Switch, value: bool | int | str) -> str:
+    if isinstance(value, bool):
+        return tr("On") if value else tr("Off")
+    return str(value)

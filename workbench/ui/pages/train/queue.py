@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 
 from workbench.domain.clock import working_seconds
+from workbench.domain.i18n import tr, tr_n
 from workbench.jobs import events
 from workbench.project.compare import ranking, studies
 from workbench.project.compare.studies import Study
@@ -20,17 +21,17 @@ from workbench.ui.workspace import Workspace
 Work = Callable[[Task, Listener], list[Run]]
 
 
-class Queue(TaskBar):
-    heard = Signal(int, object)
+class TrainingQueue(TaskBar):
+    event_received = Signal(int, object)
     """A run's id, and one of its events."""
     trained = Signal(object)
     """The usable runs that one request made, the recommended one first."""
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__("Stop", precious=True)
+        super().__init__(tr("Stop"), precious=True)
         self._workspace, self._project = workspace, workspace.project
         self.waiting: deque[Work] = deque()
-        self.ended.connect(self._next)
+        self.ended.connect(self._start_next)
         workspace.study_wanted.connect(self._add_study)
 
     def add(self, request: Request) -> None:
@@ -59,29 +60,39 @@ class Queue(TaskBar):
 
     def _append(self, work: Work) -> None:
         self.waiting.append(work)
-        self._next()
+        self._start_next()
 
-    def _next(self) -> None:
+    def _start_next(self) -> None:
         if self.waiting and not self.busy:
             self.start(
-                "Getting ready",
-                partial(self._do, self.waiting.popleft()),
+                tr("Getting ready"),
+                partial(self._train_and_score, self.waiting.popleft()),
                 self.trained.emit,
                 self._relay,
             )
         self._workspace.runs_changed.emit()
 
-    def _do(self, work: Work, task: Task) -> list[Run]:
-        made = work(task, lambda run, event: task.told.emit((run, event)))
-        for run in made:
+    def _train_and_score(self, work: Work, task: Task) -> list[Run]:
+        new_runs = work(task, lambda run, event: task.told.emit((run, event)))
+        for run in new_runs:
             if run.usable and not task.supervisor.stopping:
                 scoring.evaluate(self._project, run.id, task.supervisor, task.progress)
-        return list(ranking.rank(self._project, made).runs) if made[1:] else made
+        return list(ranking.rank(self._project, new_runs).runs) if len(new_runs) > 1 else new_runs
 
-    def _relay(self, news: tuple[int, events.Event]) -> None:
-        run, event = news
+    def _relay(self, message: tuple[int, events.Event]) -> None:
+        run, event = message
         if isinstance(event, events.Progressed):
-            after = f" ({len(self.waiting)} more waiting)" if self.waiting else ""
-            self.show_progress(event.share, f"Run {run}{after}: {event.text.lower()}")
+            self.show_progress(event.share, self._progress_text(run, event.text))
         else:
-            self.heard.emit(run, event)
+            self.event_received.emit(run, event)
+
+    def _progress_text(self, run: int, progress: str) -> str:
+        if not self.waiting:
+            return tr("Run {run}: {progress}", run=run, progress=progress)
+        return tr_n(
+            "Run {run} ({count} more waiting): {progress}",
+            "Run {run} ({count} more waiting): {progress}",
+            len(self.waiting),
+            run=run,
+            progress=progress,
+        )

@@ -5,17 +5,26 @@ from collections.abc import Sequence
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from workbench.domain.i18n import tr, tr_n
 from workbench.domain.palette import run_colour
-from workbench.domain.words import counted, duration, points
+from workbench.domain.words import duration, points
 from workbench.project.compare import ranking
 from workbench.project.compare.ranking import Scores
 from workbench.project.train.runs import Run
+from workbench.reports import columns
 from workbench.ui.table import Table
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.widgets import column, label
 from workbench.ui.workspace import Workspace
 
-_HEADER = ("Run", "Started from", "State", "Time", "Validation mAP50", "Test mAP50")
+_HEADER = (
+    tr("Run"),
+    tr("Started from"),
+    tr("State"),
+    tr("Time"),
+    columns.VALIDATION_MAP50,
+    columns.TEST_MAP50,
+)
 
 
 class RunList(QWidget):
@@ -39,53 +48,65 @@ class RunList(QWidget):
                 run.start["title"],
                 run.state,
                 duration(run.seconds or 0),
-                _figure(run, self._validation) or _own_figure(run),
-                _figure(run, self._test),
+                _score_text(run, self._validation) or _own_score_text(run),
+                _score_text(run, self._test),
             ]
             for run in listed
         ]
         self.table.fill(_HEADER, rows, [run_colour(run.id) for run in listed])
-        self.basis.setText(self._in_words())
+        self.basis.setText(self._describe_basis())
         self.basis.setVisible(bool(self.basis.text()))
 
     def showEvent(self, event: QShowEvent) -> None:
         # Compare and Deploy may have stored detections meanwhile.
-        self.bar.renew("Scoring", self._score, self._take_scores)
+        self.bar.renew(tr("Scoring"), self._score, self._show_scores)
 
     def _outdate(self) -> None:
         if self.isVisible():
-            self.bar.renew("Scoring", self._score, self._take_scores)
+            self.bar.renew(tr("Scoring"), self._score, self._show_scores)
         else:
-            self._take_scores((Scores(), Scores()))
+            self._show_scores((Scores(), Scores()))
 
     def _score(self, task: Task) -> tuple[Scores, Scores]:
         validation = ranking.rank(self._project, progress=task.progress).validation
         return validation, ranking.test_scores(self._project, task.progress)
 
-    def _take_scores(self, scores: tuple[Scores, Scores]) -> None:
+    def _show_scores(self, scores: tuple[Scores, Scores]) -> None:
         self._validation, self._test = scores
         if self.isVisible():
             self.show_runs(self._runs)
 
-    def _in_words(self) -> str:
+    def _describe_basis(self) -> str:
         sentences = []
         if self._validation.photos:
-            validation = counted(self._validation.photos, "validation photo")
-            test = counted(self._test.photos, "test photo")
-            sentences.append(
-                f"Scored with today's labels, on the same {validation} and {test}."
-                if self._test.photos
-                else f"Scored with today's labels, on the same {validation}."
+            validation = tr_n(
+                "{count} validation photo", "{count} validation photos", self._validation.photos
             )
-        if any(_own_figure(run) and not _figure(run, self._validation) for run in self._runs):
-            sentences.append("A score in brackets is the run's own, and may be of other photos.")
+            test = tr_n("{count} test photo", "{count} test photos", self._test.photos)
+            sentences.append(
+                tr(
+                    "Scored with today's labels, on the same {validation} and {test}.",
+                    validation=validation,
+                    test=test,
+                )
+                if self._test.photos
+                else tr(
+                    "Scored with today's labels, on the same {validation}.", validation=validation
+                )
+            )
+        if any(
+            _own_score_text(run) and not _score_text(run, self._validation) for run in self._runs
+        ):
+            sentences.append(
+                tr("A score in brackets is the run's own, and may be of other photos.")
+            )
         return " ".join(sentences)
 
 
-def _figure(run: Run, scores: Scores) -> str:
+def _score_text(run: Run, scores: Scores) -> str:
     scored = run.comparable and run.id in scores.by_run
     return points(scores.by_run[run.id].map50) if scored else ""
 
 
-def _own_figure(run: Run) -> str:
+def _own_score_text(run: Run) -> str:
     return "" if run.val_map50 is None else f"({points(run.val_map50)})"

@@ -4,21 +4,27 @@ A format only says what its files say. Finding the photo, turning, clipping and 
 done for it.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from workbench.api.label_files import BadLabels, Fault, LabelFile
+from workbench.api.layout import split_named as split_named
 from workbench.api.shapes import Member, objects_of
 from workbench.api.shapes import Shape as Shape
 from workbench.api.shapes import number as number
 from workbench.domain.boxes import Boxes
+from workbench.domain.i18n import tr
+from workbench.domain.outline import Outline
 from workbench.domain.photo import Split, Status
 
-TAGGED = "is tagged as a whole, and has no boxes"
+TAGGED = Fault(tr("The photo is tagged as a whole, and has no boxes."), cause="tagged")
 """A fault, since the tag may well name a disease."""
-KEYPOINTS = "Keypoints were left out, as only boxes are kept."
+KEYPOINTS = tr("Keypoints were left out, as only boxes and outlines are kept.")
+"""A note."""
+BAD_OUTLINES = tr("Outlines that are damaged or lie off their box were left out; the boxes stay.")
 """A note."""
 IGNORED = "__ignore__"
 """labelme's name for an ignore region, which its converters carry into other formats."""
@@ -48,7 +54,7 @@ class Labels:
     split: Split | None = None
     shapes: list[Shape] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
-    """Parts that could not be read. Any fault keeps the photo from being done."""
+    """Whole sentences on what could not be read. Any fault keeps the photo from being done."""
     notes: list[str] = field(default_factory=list)
     """Whole sentences on what was left out and does not keep the photo from being done."""
     unfinished: bool = False
@@ -62,9 +68,9 @@ class Labels:
         try:
             yield
         except BadLabels as error:
-            self.faults.append(Fault(f"{where} {error}", cause=error.fault.cause))
+            self.faults.append(Fault(error.fault, part=where))
         except MISSHAPEN:
-            self.faults.append(Fault(f"{where} is incomplete", cause="incomplete"))
+            self.faults.append(Fault(tr("It is incomplete."), cause="incomplete", part=where))
 
     def add_groups(self, members: Sequence[Member]) -> None:
         self.shapes += objects_of(members)
@@ -75,7 +81,9 @@ class Labels:
     def add_tag(self) -> None:
         """The photo is tagged as a whole. Call this after its shapes are in."""
         if self.shapes or self.faults:
-            self.notes.append("Tags on a whole photo were left out, as only boxes are kept.")
+            self.notes.append(
+                tr("Tags on a whole photo were left out, as only boxes and outlines are kept.")
+            )
         else:
             self.faults.append(TAGGED)
 
@@ -88,7 +96,7 @@ class Reading:
     classes: Sequence[str] = ()
     """The file's class list, in its order."""
     splits: Sequence[tuple[str, Split]] = ()
-    """Folders or lists of photos, as the file writes their paths, each with its side."""
+    """Folders or lists of photos, as the file writes their paths, each with its split."""
     problems: Sequence[str] = ()
     depends_on: Sequence[tuple[PurePosixPath, str]] = ()
     """Faulty files that this one needs, each with its fault. The report has each once."""
@@ -117,8 +125,15 @@ class Outgoing:
         return str(self.status).replace(" ", "-")
 
     def shapes(self, classes: Sequence[str]) -> Iterator[Shape]:
-        for x1, y1, x2, y2, kind, _, ignore in self.boxes.rows().round(2).tolist():
-            yield Shape(classes[int(kind)], (x1, y1, x2, y2), bool(ignore))
+        """In pixels, to two decimals."""
+        boxes = self.boxes
+        for index, outline in enumerate(boxes.each_outline):
+            yield Shape(
+                classes[boxes.classes[index]],
+                tuple(boxes.xyxy[index].round(2).tolist()),
+                ignore=bool(boxes.ignore[index]),
+                outline=outline and Outline.of(points.round(2) for points in outline.polygons),
+            )
 
 
 Files = Iterator[tuple[str, str | Outgoing]]
@@ -136,13 +151,24 @@ class Format:
     write: Callable[[Sequence[Outgoing], Sequence[str]], Files] | None = None
     """Takes the photos and the class names."""
     not_photos: tuple[str, ...] = ()
-    """Names of folders whose pictures are masks."""
+    """Names of folders whose images are masks."""
     read_detections: Callable[[LabelFile], Reading | None] | None = None
     """Like `read`, for a model's output. A class without a name is `numbered`."""
+    is_fallback: bool = False
+    """It is asked only about files that no other format knows, as it merely names them."""
+    advice_if_empty: str = ""
+    """A sentence for the report, where not one of the files has a box."""
+    api_version: int = 1
+    """The `workbench.api.API_VERSION` that the plugin was written for."""
 
 
 def numbered(position: int) -> str:
+    """The same in every language, since later imports find the class by this name."""
     return f"class {position}"
+
+
+def is_numbered(class_name: str) -> bool:
+    return bool(re.fullmatch(r"class \d+", class_name))
 
 
 def size(width: object, height: object) -> tuple[float, float] | None:
@@ -156,5 +182,5 @@ def size(width: object, height: object) -> tuple[float, float] | None:
 def text(value: object) -> str:
     """A name from a JSON document, where a tool may have written it as a number."""
     if not isinstance(value, str | int):
-        raise BadLabels("has no name where one belongs")
+        raise BadLabels(tr("It has no name where one belongs."), cause="no-name")
     return str(value).encode(errors="replace").decode()

@@ -5,36 +5,51 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, Self
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
+from workbench.domain.i18n import tr
+
 
 class Fault(str):
-    """What is wrong with a file or a part of it. The report counts the faults of one `cause`."""
+    """A whole sentence on what is wrong with a file or a part of it."""
 
     cause: str
+    """An id, which is never shown. The report has one message for all faults of one cause."""
+    part: str
+    """Where in the file it is, such as “line 3”."""
 
-    def __new__(cls, text: str, *, cause: str = "") -> "Fault":
+    def __new__(cls, text: str, *, cause: str = "", part: str = "") -> Self:
         fault = super().__new__(cls, text)
-        fault.cause = cause or cause_of(text)
+        fault.cause, fault.part = cause or cause_of(text), part
         return fault
 
 
 def cause_of(fault: str) -> str:
+    """A plain sentence, having no id, is a cause of its own."""
     return fault.cause if isinstance(fault, Fault) else fault
 
 
-class BadLabels(Exception):
-    """A label file or a part of it cannot be read. The text goes after the file's name.
+def fault_message(place: object, fault: str) -> str:
+    """The fault after the name of its file, and after the part of that file if it has one."""
+    if isinstance(fault, Fault) and fault.part:
+        return tr("{place}, {part}: {problem}", place=place, part=fault.part, problem=fault)
+    return tr("{place}: {problem}", place=place, problem=fault)
 
-    A text that quotes a value needs a `cause`, so that the report can count its like.
-    """
+
+class BadLabels(Exception):
+    """A label file or a part of it cannot be read. `text` and `cause` are those of a `Fault`."""
 
     def __init__(self, text: str, *, cause: str = "") -> None:
         super().__init__(text)
         self.fault = Fault(text, cause=cause)
+
+
+def _damage(error: Exception) -> BadLabels:
+    problem = tr("The file is damaged or cut short ({error}).", error=error)
+    return BadLabels(problem, cause="damaged")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +72,8 @@ class LabelFile:
         try:
             return self.folder.contents[self.name]()
         except OSError as error:
-            raise BadLabels(f"cannot be read ({error.strerror})") from error
+            problem = tr("The file cannot be read ({reason}).", reason=error.strerror)
+            raise BadLabels(problem, cause=f"unreadable-{error.errno}") from error
 
     @cached_property
     def text(self) -> str:
@@ -65,20 +81,22 @@ class LabelFile:
         try:
             return content.decode(json.detect_encoding(content))  # UTF-8, UTF-16 or UTF-32.
         except UnicodeDecodeError as error:
-            raise BadLabels("is not UTF-8 text; save it again with the encoding UTF-8") from error
+            problem = tr("The file is not UTF-8 text; save it again with the encoding UTF-8.")
+            raise BadLabels(problem, cause="encoding") from error
 
     @cached_property
     def json(self) -> Any:
         try:
             return json.loads(self.text)
         except (ValueError, RecursionError) as error:
-            raise BadLabels(f"is damaged or cut short ({error})", cause="damaged") from error
+            raise _damage(error) from error
 
     @cached_property
     def xml(self) -> Element:
         try:
             return ElementTree.fromstring(self.text.lstrip())
         except DefusedXmlException as error:
-            raise BadLabels("uses XML entity expansion, which is refused") from error
+            problem = tr("The file uses XML entity expansion, which is refused.")
+            raise BadLabels(problem, cause="xml-entities") from error
         except (ParseError, ValueError) as error:
-            raise BadLabels(f"is damaged or cut short ({error})", cause="damaged") from error
+            raise _damage(error) from error

@@ -5,32 +5,32 @@ from pathlib import PurePosixPath
 
 from workbench.domain.photo import Split
 
-KINDS = frozenset(
+FILE_TYPE_FOLDERS = frozenset(
     {"images", "image", "img", "imgs", "photos", "jpegimages"}
     | {"labels", "label", "annotations", "annotation", "ann", "xml", "json", "txt"}
 )
 """Folder names that say what kind of file is inside, and nothing of which photos."""
 
-_SIDES = {
+_SPLITS = {
     **dict.fromkeys(("train", "training"), Split.TRAIN),
     **dict.fromkeys(("val", "valid", "validation"), Split.VAL),
     **dict.fromkeys(("test", "testing"), Split.TEST),
 }
-_SIDE_NAME = re.compile(
+_SPLIT_NAME = re.compile(
     r"(?:(?:instances|annotations|images|labels|obj)[_-])?([a-z]+)"
     r"(?:_?20\d\d|[_-]?(?:set|data|images|labels|annotations))?"
 )
 
 
 def split_named(name: str) -> Split | None:
-    """The side that a folder or file name stands for: `valid` or `train2017`, not `test plot`."""
-    match = _SIDE_NAME.fullmatch(name.strip().lower())
-    return _SIDES.get(match[1]) if match else None
+    """The split that a folder or file name stands for: `valid` or `train2017`, not `test plot`."""
+    match = _SPLIT_NAME.fullmatch(name.strip().lower())
+    return _SPLITS.get(match[1]) if match else None
 
 
 def set_root(folder: PurePosixPath) -> PurePosixPath:
     """The folder of the whole set: `apples` for `apples/labels/train`."""
-    while folder.name.lower() in KINDS or split_named(folder.name):
+    while folder.name.lower() in FILE_TYPE_FOLDERS or split_named(folder.name):
         folder = folder.parent
     return folder
 

@@ -29,4 +29,4 @@ def write(photos: Sequence[Outgoing], classes: Sequence[str]) -> Files:
             yield f"{photo.name.stem}.boxes", "\n".join(lines)
 
 
-FORMAT = Format("Lines", (".boxes",), read, write)
+FORMAT = Format("Lines", (".boxes",), read, write, api_version=2)  # not translated

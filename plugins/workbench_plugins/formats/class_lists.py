@@ -12,8 +12,9 @@ from typing import Any
 import yaml
 
 from workbench.api.format import IGNORED
-from workbench.api.label_files import BadLabels, Folder, LabelFile
+from workbench.api.label_files import BadLabels, Fault, Folder, LabelFile
 from workbench.api.layout import parts_of, set_root
+from workbench.domain.i18n import tr
 from workbench.domain.photo import Split
 from workbench.imaging.files import is_photo
 from workbench_plugins.formats import yolo_rows
@@ -34,15 +35,15 @@ class ClassList:
     file: PurePosixPath
     names: Mapping[int, str] = field(default_factory=dict)
     fault: str | None = None
-    """Why it cannot be read, or why its `doubtful` numbers are so."""
-    doubtful: frozenset[int] = frozenset()
+    """Why it cannot be read, or why its `ambiguous` numbers are so."""
+    ambiguous: frozenset[int] = frozenset()
     """Numbers that may stand for another name."""
     keypoint_values: int | None = None
     """In a pose set, how many values follow each box."""
     splits: Sequence[tuple[str, Split]] = ()
 
     @property
-    def is_second_best(self) -> bool:
+    def is_last_resort(self) -> bool:
         """Damaged, or what labelImg and labelme offer in their menus."""
         is_menu = self.file.stem == "predefined_classes" or IGNORED in self.names.values()
         return is_menu or not self.names
@@ -71,11 +72,12 @@ def _from_lines(file: LabelFile) -> ClassList | None:
     filled = [position for position, line in enumerate(lines) if line]
     if len(names) == len(lines) or filled == list(range(0, len(lines), filled[1])):
         return listed
-    fault = (
-        "has an empty line between names, which some tools count as a class, so photos with the "
-        "later classes are not marked done; remove the line or write a name on it"
+    problem = tr(
+        "The list has an empty line between names, which some tools count as a class, so photos "
+        "with the later classes are not marked done; remove the line or write a name on it."
     )
-    return replace(listed, fault=fault, doubtful=frozenset(range(lines.index(""), len(names))))
+    fault = Fault(problem, cause="gap-in-class-list")
+    return replace(listed, fault=fault, ambiguous=frozenset(range(lines.index(""), len(names))))
 
 
 def _from_yaml(file: LabelFile) -> ClassList | None:
@@ -85,20 +87,22 @@ def _from_yaml(file: LabelFile) -> ClassList | None:
     except (yaml.YAMLError, RecursionError) as error:
         if "names" not in file.text:
             return None
-        raise BadLabels(f"is not valid YAML ({' '.join(str(error).split())})") from error
+        problem = tr("The file is not valid YAML ({error}).", error=" ".join(str(error).split()))
+        raise BadLabels(problem, cause="bad-yaml") from error
     if not isinstance(settings, dict) or not {"names", "nc", "kpt_shape"} & settings.keys():
         return None
     splits = []
-    for side in Split:
-        places = settings.get(side.value) or []
+    for split in Split:
+        places = settings.get(split.value) or []
         places = [places] if isinstance(places, str) else places
-        splits += [(f"{settings.get('path', '')}/{place}", side) for place in places]
+        splits += [(f"{settings.get('path', '')}/{place}", split) for place in places]
     keypoint_values = None
     if "kpt_shape" in settings:
         try:
             count, values = map(int, settings["kpt_shape"])
         except (ValueError, TypeError) as error:
-            raise BadLabels("has a `kpt_shape` that is not two numbers") from error
+            problem = tr("The file has a `kpt_shape` that is not two numbers.")
+            raise BadLabels(problem, cause="bad-kpt-shape") from error
         keypoint_values = count * values
     names = _names(settings.get("names") or [])
     return ClassList(file.name, names, keypoint_values=keypoint_values, splits=splits)
@@ -111,30 +115,31 @@ def _names(written: Any) -> dict[int, str]:
     if isinstance(written, str) or not all(
         str(index).isdecimal() and isinstance(name, str) for index, name in pairs
     ):
-        raise BadLabels(
-            "has `names` that are neither a list nor a numbered map; write each on a line of its "
-            "own, with a space after the colon, as in “0: scab”"
+        problem = tr(
+            "The file has `names` that are neither a list nor a numbered map; write each on a "
+            "line of its own, with a space after the colon, as in “0: scab”."
         )
+        raise BadLabels(problem, cause="bad-names")
     return dict(sorted((int(index), name) for index, name in pairs))
 
 
 def for_labels_in(folder: Folder, place: PurePosixPath) -> ClassList | None:
     """The nearest class list above `place`, or else one that lies elsewhere in the same set."""
-    above, aside = _homes(folder)
+    above, in_set = _lists_by_folder(folder)
     own_set = set_root(place)
     for at in (place, *place.parents):
         if at in above:
-            return _merged(above[at])
-        if at == own_set and at in aside:
-            return _merged(aside[at])
+            return _merge(above[at])
+        if at == own_set and at in in_set:
+            return _merge(in_set[at])
     return None
 
 
-Homes = dict[PurePosixPath, list[ClassList]]
+ListsByFolder = dict[PurePosixPath, list[ClassList]]
 
 
 @lru_cache(maxsize=1)
-def _homes(folder: Folder) -> tuple[Homes, Homes]:
+def _lists_by_folder(folder: Folder) -> tuple[ListsByFolder, ListsByFolder]:
     """The lists that hold for all below a folder, and those in a part of each set."""
     lists = [each for file in folder.files(*SUFFIXES) if (each := read(file))]
     lists.sort(key=lambda each: each.file.suffix.lower() not in YAML)
@@ -146,36 +151,36 @@ def _homes(folder: Folder) -> tuple[Homes, Homes]:
                 with_labels.add(file.name.parent)
     labelled = {at for each in with_labels for at in (each, *each.parents)}
     in_use = labelled | {at for each in with_photos for at in (each, *each.parents)}
-    above: Homes = defaultdict(list)
-    aside: Homes = defaultdict(list)
+    above: ListsByFolder = defaultdict(list)
+    in_set: ListsByFolder = defaultdict(list)
     for each in lists:
-        home = each.file.parent
-        while home.parts and home not in in_use:  # A folder such as `config`.
-            home = home.parent
-        home = _named_set(each, home, labelled) or home
-        above[home].append(each)
-        aside[set_root(home)].append(each)
-    return dict(above), dict(aside)
+        scope = each.file.parent
+        while scope.parts and scope not in in_use:  # A folder such as `config`.
+            scope = scope.parent
+        scope = _named_set(each, scope, labelled) or scope
+        above[scope].append(each)
+        in_set[set_root(scope)].append(each)
+    return dict(above), dict(in_set)
 
 
 def _named_set(
-    listed: ClassList, home: PurePosixPath, labelled: set[PurePosixPath]
+    listed: ClassList, scope: PurePosixPath, labelled: set[PurePosixPath]
 ) -> PurePosixPath | None:
     """The one set below `home` that a YAML file's paths lead to, as apples.yaml's to `apples`."""
     sets = set()
     for written, _ in listed.splits:
         parts = parts_of(written.removesuffix(".txt"))
-        endings = (set_root(home.joinpath(*parts[start:])) for start in range(len(parts)))
-        sets.add(next((at for at in endings if at in labelled), home))
-    named = sets.pop() if len(sets) == 1 else home
-    return named if home in named.parents else None
+        endings = (set_root(scope.joinpath(*parts[start:])) for start in range(len(parts)))
+        sets.add(next((at for at in endings if at in labelled), scope))
+    named = sets.pop() if len(sets) == 1 else scope
+    return named if scope in named.parents else None
 
 
-def _merged(lists: Sequence[ClassList]) -> ClassList:
+def _merge(lists: Sequence[ClassList]) -> ClassList:
     """Lists that hold for one folder. The first is taken where they differ."""
     poses = (each.keypoint_values for each in lists if each.keypoint_values)
     named = [each for each in lists if each.names or each.fault] or lists
-    first, *others = [each for each in named if not each.is_second_best] or named[:1]
+    first, *others = [each for each in named if not each.is_last_resort] or named[:1]
     merged = replace(first, keypoint_values=next(poses, None))
     for other in others:
         differing = {
@@ -185,9 +190,12 @@ def _merged(lists: Sequence[ClassList]) -> ClassList:
         }
         merged = replace(merged, names={**other.names, **merged.names})
         if differing:
-            fault = (
-                f"and {other.file} give different names for the same class numbers; the first "
-                "was taken, and those classes' photos are not marked done; remove the wrong list"
+            problem = tr(
+                "This list and {other} give different names for the same class numbers; the "
+                "first was taken, and those classes' photos are not marked done; remove the "
+                "wrong list.",
+                other=other.file,
             )
-            merged = replace(merged, fault=fault, doubtful=merged.doubtful | differing)
+            fault = Fault(problem, cause=f"class-lists-differ/{other.file}")
+            merged = replace(merged, fault=fault, ambiguous=merged.ambiguous | differing)
     return merged

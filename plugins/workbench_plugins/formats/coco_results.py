@@ -6,8 +6,9 @@ from typing import Any
 
 from workbench.api.format import Labels, Reading, Shape, number, numbered, text
 from workbench.api.label_files import BadLabels, LabelFile
+from workbench.domain.i18n import tr
 
-_ASK = "give the COCO label file that they were scored against as well"
+_REMEDY = tr("Give the COCO label file that the detections were scored against as well.")
 
 
 def plain_id(value: object) -> str:
@@ -27,32 +28,44 @@ def read(file: LabelFile) -> Reading | None:
     photos = {name: Labels(name) for name in names.values()}
     unnamed = {plain_id(each["category_id"]) for each in results if "category_name" not in each}
     if not listing and unnamed and "0" not in unnamed:  # Tools count from 0 or 1; only a 0 tells.
-        raise BadLabels(f"knows its classes only by number; {_ASK}")
+        problem = tr("The file knows its classes only by number.")
+        raise BadLabels(f"{problem} {_REMEDY}", cause="unnamed-classes")
     for position, each in enumerate(results, 1):
         name = names.get(plain_id(each["image_id"])) or each.get("file_name") or each["image_id"]
         if not isinstance(name, str):
-            raise BadLabels(f"knows its photos only by number; {_ASK}")
+            problem = tr("The file knows its photos only by number.")
+            raise BadLabels(f"{problem} {_REMEDY}", cause="unnamed-photos")
         labels = photos.setdefault(name, Labels(name))
-        with labels.part(f"detection {position}"):
+        with labels.part(tr("detection {number}", number=position)):
             category = plain_id(each["category_id"])
             if listing and category not in classes:
-                raise BadLabels(f"has category {category}, which the label file does not list")
-            kind = classes.get(category) or each.get("category_name") or numbered(int(category))
+                problem = tr(
+                    "It has category {id}, which the label file does not list.", id=category
+                )
+                raise BadLabels(problem, cause="unlisted-category")
+            class_name = (
+                classes.get(category) or each.get("category_name") or numbered(int(category))
+            )
             x, y, width, height = map(number, each["bbox"])
             corners = x, y, x + width, y + height
-            labels.shapes.append(Shape(text(kind), corners, confidence=number(each["score"])))
+            labels.shapes.append(Shape(text(class_name), corners, confidence=number(each["score"])))
     return Reading(list(photos.values()))
 
 
 def _listing(file: LabelFile, used: set[str]) -> Mapping[str, Any]:
     """The label file that lists all of these photos."""
-    found = []
+    candidates = []
     for other in file.folder.files(".json"):
         with suppress(BadLabels, LookupError, TypeError):
             if other.name != file.name and used <= {
                 plain_id(e["id"]) for e in other.json["images"]
             }:
-                found.append(other)
-    if len({repr((each.json["images"], each.json.get("categories"))) for each in found}) > 1:
-        raise BadLabels(f"fits both {found[0].name} and {found[1].name}; give it with one of them")
-    return found[0].json if found else {}
+                candidates.append(other)
+    if len({repr((each.json["images"], each.json.get("categories"))) for each in candidates}) > 1:
+        problem = tr(
+            "The file fits both {first} and {second}; give it with one of them.",
+            first=candidates[0].name,
+            second=candidates[1].name,
+        )
+        raise BadLabels(problem, cause="two-label-files")
+    return candidates[0].json if candidates else {}

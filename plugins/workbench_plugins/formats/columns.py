@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from workbench.api.label_files import BadLabels
+from workbench.domain.i18n import tr
 from workbench.imaging.files import is_photo
 
 CORNERS = ("x1", "y1", "x2", "y2")
 # Where a table has several names for one column, the earlier name wins.
-_NAMES = {
+_NAMES = {  # not translated
     "photo": "photo filename imagename imagefile imagepath imgname imgpath filepath file image "
     "img path picture frame imageid imgid imageurl",
     "class": "class classname label labelname labels category categoryname name tag classid "
@@ -18,36 +19,36 @@ _NAMES = {
     "confidence": "confidence score conf",
     "split": "split",
     "crowd": "isgroupof iscrowd",
-    "turn": "rotation angle",
+    "rotation": "rotation angle",
     "photo width": "imagewidth imgwidth imgw",
     "photo height": "imageheight imgheight imgh",
 }
-_BOXES = (
-    ("corners", "x0 y0 x1 y1"),
-    ("corners", "x1 y1 x2 y2"),
-    ("corners", "xmin ymin xmax ymax"),
-    ("corners", "minx miny maxx maxy"),
-    ("corners", "xtl ytl xbr ybr"),
-    ("corners", "left top right bottom"),
-    ("corners", "bboxx1 bboxy1 bboxx2 bboxy2"),
-    ("corners", "bboxxmin bboxymin bboxxmax bboxymax"),
-    ("corner and size", "bboxx bboxy bboxwidth bboxheight"),
-    ("corner and size", "bboxx bboxy bboxw bboxh"),
+_BOXES = (  # not translated
+    ("xyxy", "x0 y0 x1 y1"),
+    ("xyxy", "x1 y1 x2 y2"),
+    ("xyxy", "xmin ymin xmax ymax"),
+    ("xyxy", "minx miny maxx maxy"),
+    ("xyxy", "xtl ytl xbr ybr"),
+    ("xyxy", "left top right bottom"),
+    ("xyxy", "bboxx1 bboxy1 bboxx2 bboxy2"),
+    ("xyxy", "bboxxmin bboxymin bboxxmax bboxymax"),
+    ("xywh", "bboxx bboxy bboxwidth bboxheight"),
+    ("xywh", "bboxx bboxy bboxw bboxh"),
     *(
-        (kind, f"{point} {sides}")
-        for sides in ("w h", "width height")
-        for kind, points in (
-            ("corner and size", ("x y", "xmin ymin", "x1 y1", "left top")),
-            ("middle and size", ("xcenter ycenter", "centerx centery", "xc yc", "cx cy")),
+        (box_format, f"{point} {lengths}")
+        for lengths in ("w h", "width height")
+        for box_format, points in (
+            ("xywh", ("x y", "xmin ymin", "x1 y1", "left top")),
+            ("cxcywh", ("xcenter ycenter", "centerx centery", "xc yc", "cx cy")),
         )
         for point in points
     ),
-    ("corner and size", "bbox"),
+    ("xywh", "bbox"),
 )
 _COORDINATES = {name for _, names in _BOXES for name in names.split()} - {"width", "height"}
 _KNOWN = _COORDINATES | {"width", "height", *" ".join(_NAMES.values()).split()}
 # By what the cells of a row hold: a Photo's name, a Number or other Text.
-_HEADERLESS = {
+_HEADERLESS = {  # not translated
     "PNNNNT": "filename xmin ymin xmax ymax class",  # RetinaNet
     "PNNNNTNN": "filename xmin ymin xmax ymax class width height",  # SKU-110K
     "TNNNNPNN": "class x y w h filename width height",  # makesense.ai
@@ -64,15 +65,15 @@ class Columns:
     """The position of the photo, the class and so on."""
     box: Sequence[int]
     """The positions of a box's four values, or of one cell that lists them."""
-    kind: str
-    """What those are: `corners`, `corner and size`, or `middle and size`."""
+    box_format: str
+    """What those are: `xyxy`, `xywh` or `cxcywh`."""
 
     @property
     def are_ours(self) -> bool:
         return {"photo", "class", *CORNERS} <= set(self.names)
 
 
-def plain(cells: Sequence[str]) -> list[str]:
+def normalise(cells: Sequence[str]) -> list[str]:
     return [re.sub(r"\(.*\)|\[.*\]|[\W_]", "", cell.lower()) for cell in cells]
 
 
@@ -101,7 +102,12 @@ def _content(cell: str) -> str:
     return "P" if is_photo(PurePosixPath(cell)) else "T" if cell else "-"
 
 
-def understood(names: Sequence[str]) -> Columns:
+def missing_columns(names: Sequence[str]) -> BadLabels:
+    problem = tr("The table needs exactly one column each called {names}.", names=", ".join(names))
+    return BadLabels(problem, cause="missing-columns/" + ",".join(names))
+
+
+def interpret(names: Sequence[str]) -> Columns:
     roles = {
         role: names.index(name)
         for role, options in _NAMES.items()
@@ -112,15 +118,17 @@ def understood(names: Sequence[str]) -> Columns:
         roles["photo"] = names.index("name")
     if roles.get("class") == roles.get("photo"):
         roles.pop("class", None)
-    fitting = ((kind, box.split()) for kind, box in _BOXES if set(box.split()) <= set(names))
-    kind, box = next(fitting, ("corners", list(CORNERS)))
-    for side in ("width", "height"):
-        if side in names and side not in box:
-            roles.setdefault(f"photo {side}", names.index(side))
+    fitting = (
+        (box_format, box.split()) for box_format, box in _BOXES if set(box.split()) <= set(names)
+    )
+    box_format, box = next(fitting, ("xyxy", list(CORNERS)))
+    for length in ("width", "height"):
+        if length in names and length not in box:
+            roles.setdefault(f"photo {length}", names.index(length))
     # Without a class column, a column of an unknown name may well hold the classes.
     unknown = set(names) - _KNOWN - {"", "id", "index", "source", "unnamed0"}
     needed = ("photo", "class") if unknown or "photo" in names else ("photo",)
     wrong = [role for role in needed if role not in roles or names.count(names[roles[role]]) > 1]
     if wrong := wrong + [name for name in box if names.count(name) != 1]:
-        raise BadLabels(f"needs exactly one column each called {', '.join(wrong)}")
-    return Columns(names, roles, [names.index(name) for name in box], kind)
+        raise missing_columns(wrong)
+    return Columns(names, roles, [names.index(name) for name in box], box_format)

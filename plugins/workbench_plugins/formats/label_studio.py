@@ -3,14 +3,14 @@
 import cmath
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
 from workbench.api.format import Format, Labels, Reading, Shape, number, size, text
 from workbench.api.label_files import BadLabels, Fault, LabelFile
 from workbench.api.shapes import Member
-from workbench.domain.words import counted
+from workbench.domain.i18n import tr, tr_n
 from workbench.imaging.files import is_photo
 
 Record = Mapping[str, Any]
@@ -25,25 +25,39 @@ def read(file: LabelFile) -> Reading | None:
     listed: list[Labels] = []
     problems: list[str] = []
     for position, task in enumerate(tasks, 1):
-        found = _regions(task)
-        if found is None:
+        submitted = _regions(task)
+        if submitted is None:
             continue
         data = task.get("data", task)
         if photo := next(filter(_is_photo, data.values()), data.get("image")):
-            listed.append(_labels(text(photo), *found))
+            listed.append(_labels(text(photo), *submitted))
             if len(_annotations(task)) > 1:
                 listed[-1].notes.append(
-                    "Of a photo's several annotations, the accepted or the newest was taken."
+                    tr("Of a photo's several annotations, the accepted or the newest was taken.")
                 )
         else:
-            problems.append(Fault(f"names no photo in task {position}", cause="task without photo"))
-    for key, what in (("predictions", "a model's predictions"), ("drafts", "a draft")):
-        if count := sum(bool(task.get(key)) and _regions(task) is None for task in tasks):
-            problems.append(
-                f"has only {what} for {counted(count, 'photo')}, which stay unlabelled; submit "
-                "them in Label Studio, and export again"
-            )
-    return Reading(listed, problems=problems)
+            problem = tr("The file names no photo in task {number}.", number=position)
+            problems.append(Fault(problem, cause="task-without-photo"))
+    return Reading(listed, problems=[*problems, *_unsubmitted(tasks)])
+
+
+def _unsubmitted(tasks: Sequence[Record]) -> Iterator[Fault]:
+    remedy = tr("Submit the labels in Label Studio, and export again.")
+    unlabelled = [task for task in tasks if _regions(task) is None]
+    if count := sum(bool(task.get("predictions")) for task in unlabelled):
+        problem = tr_n(
+            "The file has only a model's predictions for {count} photo, which stays unlabelled.",
+            "The file has only a model's predictions for {count} photos, which stay unlabelled.",
+            count,
+        )
+        yield Fault(f"{problem} {remedy}", cause="only-predictions")
+    if count := sum(bool(task.get("drafts")) for task in unlabelled):
+        problem = tr_n(
+            "The file has only a draft for {count} photo, which stays unlabelled.",
+            "The file has only a draft for {count} photos, which stay unlabelled.",
+            count,
+        )
+        yield Fault(f"{problem} {remedy}", cause="only-drafts")
 
 
 def _labels(photo: str, regions: Sequence[Record], tagged: bool) -> Labels:
@@ -51,14 +65,15 @@ def _labels(photo: str, regions: Sequence[Record], tagged: bool) -> Labels:
     stated = next(filter(None, sizes), None)
     labels = Labels(photo, size=stated, relative=stated is None)
     if len({each["to_name"] for each in regions if "to_name" in each}) > 1:
-        labels.faults.append("has regions on several pictures in one task")
+        problem = tr("The task has regions on several pictures.")
+        labels.faults.append(Fault(problem, cause="several-images"))
         return labels
     parents = {each.get("parentID") for each in regions}
     members = []
     for count, region in enumerate(regions, 1):
-        with labels.part(f"region {count}"):
+        with labels.part(tr("region {number}", number=count)):
             if len(_class_names(region)) > 1:
-                labels.notes.append("A region that has several classes was given the first.")
+                labels.notes.append(tr("A region that has several classes was given the first."))
             is_keypoint = "x" in region and not {"height", "radiusX"} & region.keys()
             # Only keypoints join their parent: other children are objects within an object.
             own = region.get("id") if region.get("id") in parents else None
@@ -84,8 +99,8 @@ def _is_task(task: object) -> bool:
 
 
 def _annotations(task: Record) -> list[Record]:
-    made = task.get("annotations") or task.get("completions") or () if "data" in task else ()
-    return [each for each in made if not each.get("was_cancelled")]
+    annotations = task.get("annotations") or task.get("completions") or () if "data" in task else ()
+    return [each for each in annotations if not each.get("was_cancelled")]
 
 
 def _regions(task: Record) -> tuple[list[Record], bool] | None:
@@ -95,16 +110,18 @@ def _regions(task: Record) -> tuple[list[Record], bool] | None:
     """
     if "data" not in task:
         lists = [value for value in task.values() if isinstance(value, list)]
-        found = [each for value in lists for each in value if isinstance(each, dict)]
-        found = [each for each in found if _GEOMETRY & each.keys() or "original_width" in each]
-        tagged = not found and any(
+        submitted = [each for value in lists for each in value if isinstance(each, dict)]
+        submitted = [
+            each for each in submitted if _GEOMETRY & each.keys() or "original_width" in each
+        ]
+        tagged = not submitted and any(
             task[key] for key in task.keys() - _BOOKKEEPING if not _is_photo(task[key])
         )
-        return (list(found), tagged) if task.get("annotation_id") else None
-    made = _annotations(task)
-    if not made:
+        return (list(submitted), tagged) if task.get("annotation_id") else None
+    annotations = _annotations(task)
+    if not annotations:
         return None
-    chosen = next((each for each in made if each.get("ground_truth")), made[-1])
+    chosen = next((each for each in annotations if each.get("ground_truth")), annotations[-1])
     merged: dict[object, dict[str, Any]] = {}
     for position, result in enumerate(chosen["result"]):  # A shape and its class may come apart.
         if result.get("type") != "relation":
@@ -121,31 +138,33 @@ def _class_names(region: Record) -> list[object]:
 def _shape(region: Record, photo: tuple[float, float] | None) -> Shape:
     """In pixels, or in shares of the photo where its size is not given."""
     if not {"x", "points"} & region.keys():
-        raise BadLabels("is a brush mask or another shape that is not read; export it as COCO")
+        problem = tr("It is a brush mask or another shape that is not read; export it as COCO.")
+        raise BadLabels(problem, cause="brush-mask")
     if not (named := _class_names(region)):
-        raise BadLabels("has no class")
+        raise BadLabels(tr("It has no class."), cause="no-class")
     if photo is None and number(region.get("rotation") or 0) % 180:
-        raise BadLabels("is turned, and does not give the photo's size")
+        problem = tr("It is turned, and does not give the photo's size.")
+        raise BadLabels(problem, cause="turned-without-size")
     width, height = photo or (1, 1)
-    name, across, down = text(named[0]), width / 100, height / 100
+    name, x_scale, y_scale = text(named[0]), width / 100, height / 100
     if "points" in region:
         return Shape.around(
-            name, [(number(x) * across, number(y) * down) for x, y in region["points"]]
+            name, [(number(x) * x_scale, number(y) * y_scale) for x, y in region["points"]]
         )
-    x = number(region["x"]) * across
-    y = number(region["y"]) * down
-    turn = number(region.get("rotation") or 0)
+    x = number(region["x"]) * x_scale
+    y = number(region["y"]) * y_scale
+    rotation = number(region.get("rotation") or 0)
     if "radiusX" in region:
-        a, b = number(region["radiusX"]) * across, number(region["radiusY"]) * down
-        return Shape(name, (x - a, y - b, x + a, y + b)).turned(turn, ellipse=True)
+        a, b = number(region["radiusX"]) * x_scale, number(region["radiusY"]) * y_scale
+        return Shape(name, (x - a, y - b, x + a, y + b)).turned(rotation, ellipse=True)
     if "height" not in region:
         return Shape.around(name, [(x, y)])
     # A rectangle turns about its first corner.
-    a, b = number(region["width"]) * across / 2, number(region["height"]) * down / 2
-    middle = complex(x, y) + complex(a, b) * cmath.rect(1, math.radians(turn))
-    return Shape(name, (middle.real - a, middle.imag - b, middle.real + a, middle.imag + b)).turned(
-        turn
+    a, b = number(region["width"]) * x_scale / 2, number(region["height"]) * y_scale / 2
+    centre = complex(x, y) + complex(a, b) * cmath.rect(1, math.radians(rotation))
+    return Shape(name, (centre.real - a, centre.imag - b, centre.real + a, centre.imag + b)).turned(
+        rotation
     )
 
 
-FORMAT = Format("Label Studio", (".json",), read)
+FORMAT = Format("Label Studio", (".json",), read, api_version=2)  # not translated

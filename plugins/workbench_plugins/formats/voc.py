@@ -2,24 +2,27 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from workbench.api.format import Files, Format, Labels, Outgoing, Reading, Shape, number, size
-from workbench.api.label_files import BadLabels, LabelFile
+from workbench.api.label_files import BadLabels, Fault, LabelFile
+from workbench.domain.i18n import tr
 from workbench.domain.photo import Split, Status
+from workbench_plugins.formats.cvat import POLYGONS_LOST
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
-_MASK_FOLDERS = (
+_MASK_FOLDERS = (  # not translated
     *(
-        f"Segmentation{kind}{ending}"
+        f"Segmentation{kind}{ending}"  # not translated
         for kind in ("Class", "Object")
         for ending in ("", "PNG", "Visualization")
     ),
     "AnnotationsVisualization",
 )
-_OUTLINES = ("bndbox", "robndbox", "polygon")
+_GEOMETRY_TAGS = ("bndbox", "robndbox", "polygon")
 
 
 def read(file: LabelFile) -> Reading | None:
@@ -28,40 +31,47 @@ def read(file: LabelFile) -> Reading | None:
         return None
     stated = size(root.findtext("size/width"), root.findtext("size/height"))
     labels = Labels(root.findtext("filename") or "", beside=True, size=stated)
-    for position, found in enumerate(root.iter("object"), 1):
-        with labels.part(f"object {position}"):
-            if found.findtext("deleted") != "1":
-                labels.shapes += _shapes(found)
-    inside = {each for found in root.iter("object") for each in found.iter()}
-    if any(each.tag in (*_OUTLINES, "xmin") and each not in inside for each in root.iter()):
-        labels.faults.append("has boxes outside any <object>")
-    if any(_own_shapes_and_parts(found) for found in root.iter("object")):
-        labels.notes.append("The <part> boxes inside an object were left out.")
+    for position, element in enumerate(root.iter("object"), 1):
+        with labels.part(tr("object {number}", number=position)):
+            if element.findtext("deleted") != "1":
+                labels.shapes += _shapes(element)
+    inside = {each for element in root.iter("object") for each in element.iter()}
+    if any(each.tag in (*_GEOMETRY_TAGS, "xmin") and each not in inside for each in root.iter()):
+        problem = tr("The file has boxes outside any <object>.")
+        labels.faults.append(Fault(problem, cause="boxes-outside-objects"))
+    if any(_own_shapes_and_parts(element) for element in root.iter("object")):
+        labels.notes.append(tr("The <part> boxes inside an object were left out."))
     return Reading([labels])
 
 
-def _own_shapes_and_parts(found: Element) -> bool:
-    return found.find("bndbox") is not None and found.find("part/bndbox") is not None
+def _own_shapes_and_parts(element: Element) -> bool:
+    return element.find("bndbox") is not None and element.find("part/bndbox") is not None
 
 
-def _shapes(found: Element) -> list[Shape]:
+def _shapes(element: Element) -> list[Shape]:
     """An object's own boxes. Its `<part>` children count only where it has none."""
-    name = found.findtext("name") or ""
-    turn = number(found.findtext("attributes/attribute[name='rotation']/value") or 0)
-    shapes = [_box(name, box).turned(turn) for box in found.iterfind("bndbox")]
-    shapes = shapes or [_turned_box(name, box) for box in found.iterfind("robndbox")]
+    name = element.findtext("name") or ""
+    rotation = number(element.findtext("attributes/attribute[name='rotation']/value") or 0)
+    shapes = [_box(name, box).turned(rotation) for box in element.iterfind("bndbox")]
+    shapes = shapes or [_turned_box(name, box) for box in element.iterfind("robndbox")]
     if not shapes:
-        parts = [_polygon(name, polygon) for polygon in found.iterfind("polygon")]
-        parts = parts or [_box(name, box) for box in found.iterfind("part/bndbox")]
+        parts = [_polygon(name, polygon) for polygon in element.iterfind("polygon")]
+        parts = parts or [_box(name, box) for box in element.iterfind("part/bndbox")]
         if not parts:
-            raise BadLabels("has no <bndbox>, <robndbox> or <polygon>")
+            problem = tr("It has no <bndbox>, <robndbox> or <polygon>.")
+            raise BadLabels(problem, cause="no-geometry")
         shapes = [Shape.of_parts(parts)]
-    return [replace(shape, ignore=found.findtext("unsure") == "1") for shape in shapes]
+    elif len(shapes) == 1 and (polygons := element.findall("polygon")):  # As Roboflow writes both.
+        with suppress(BadLabels, ValueError):
+            outline = Shape.of_parts([_polygon(name, polygon) for polygon in polygons]).outline
+            shapes = [replace(shapes[0], outline=outline)]
+    return [replace(shape, ignore=element.findtext("unsure") == "1") for shape in shapes]
 
 
 def _numbers(parent: Element, tags: Sequence[str]) -> list[float]:
     if missing := [tag for tag in tags if parent.find(tag) is None]:
-        raise BadLabels(f"has a <{parent.tag}> without <{missing[0]}>")
+        problem = tr("It has a <{parent}> without <{child}>.", parent=parent.tag, child=missing[0])
+        raise BadLabels(problem, cause="missing-corner")
     return [number(parent.findtext(tag)) for tag in tags]
 
 
@@ -93,15 +103,19 @@ def write(photos: Sequence[Outgoing], classes: Sequence[str]) -> Files:
             root, {"folder": "JPEGImages", "filename": photo.name, "size": stated, "segmented": 0}
         )
         for shape in photo.shapes(classes):
-            about = {"name": shape.class_name, "pose": "Unspecified", "truncated": 0}
-            doubt = {"difficult": 1, "unsure": 1} if shape.ignore else {"difficult": 0}
-            _fill(root, {"object": about | doubt | {"bndbox": _whole_pixels(shape, photo)}})
+            about = {  # not translated
+                "name": shape.class_name,
+                "pose": "Unspecified",
+                "truncated": 0,
+            }
+            flags = {"difficult": 1, "unsure": 1} if shape.ignore else {"difficult": 0}
+            _fill(root, {"object": about | flags | {"bndbox": _whole_pixels(shape, photo)}})
         indent(root)
         yield f"JPEGImages/{photo.name}", photo
         yield f"Annotations/{photo.name.stem}.xml", tostring(root, "unicode") + "\n"
-    for side in Split:
-        if stems := [photo.name.stem for photo in photos if photo.part == side]:
-            yield f"ImageSets/Main/{side}.txt", "".join(f"{stem}\n" for stem in stems)
+    for split in Split:
+        if stems := [photo.name.stem for photo in photos if photo.part == split]:
+            yield f"ImageSets/Main/{split}.txt", "".join(f"{stem}\n" for stem in stems)
 
 
 def _whole_pixels(shape: Shape, photo: Outgoing) -> dict[str, int]:
@@ -119,4 +133,12 @@ def _fill(parent: Element, children: Mapping[str, Any]) -> None:
             SubElement(parent, tag).text = str(value)
 
 
-FORMAT = Format("Pascal VOC", (".xml",), read, write, not_photos=_MASK_FOLDERS)
+FORMAT = Format(
+    "Pascal VOC",
+    (".xml",),
+    read,
+    write,
+    not_photos=_MASK_FOLDERS,
+    advice_if_empty=POLYGONS_LOST,
+    api_version=2,
+)

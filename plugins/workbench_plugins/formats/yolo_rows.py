@@ -2,10 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from workbench.api.format import Shape, number
 from workbench.api.label_files import BadLabels
+from workbench.domain.i18n import tr
+from workbench.domain.outline import Floats, Outline
+from workbench.imaging.polygons import split_parts
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _STARTS_WITH_NUMBERS = re.compile(rf"{_NUMBER}[\s,;]+[-+.\d]")
@@ -15,11 +21,13 @@ _PHOTO_NAME = re.compile(r"\.(jpe?g|png|bmp|tiff?|webp|heic)\b", re.IGNORECASE)
 # Shares of the photo overshoot a little at its edges; pixels overshoot by far more.
 LARGEST_SHARE = 1.5
 _MARGIN = 0.02
+_MOST_REPEATS = 30
+"""Enough to pass every length that is a multiple of 3, 5 or 6."""
 
 
 @dataclass(frozen=True)
 class Row:
-    kind: int | str
+    class_id: int | str
     """A class's number, or its name."""
     values: Sequence[float]
 
@@ -35,10 +43,10 @@ class Row:
         return 2 in flags or (
             _is_box(self.values[:4])
             and all(
-                abs(across - x) <= width / 2 and abs(down - y) <= height / 2
+                abs(point_x - x) <= width / 2 and abs(point_y - y) <= height / 2
                 if flag
-                else across == down == 0
-                for across, down, flag in zip(rest[::3], rest[1::3], rest[2::3], strict=True)
+                else point_x == point_y == 0
+                for point_x, point_y, flag in zip(rest[::3], rest[1::3], rest[2::3], strict=True)
             )
         )
 
@@ -50,22 +58,51 @@ class Row:
             values = self.values[: len(self.values) // 2 * 2]
             has_confidence = len(self.values) % 2 == 1
         if max(map(abs, values)) > LARGEST_SHARE:
-            raise BadLabels("is in pixels, but YOLO needs shares of the photo from 0 to 1")
+            problem = tr("The row is in pixels, but YOLO needs shares of the photo from 0 to 1.")
+            raise BadLabels(problem, cause="in-pixels")
         if len(values) > 4:
-            shape = Shape.around(name, list(zip(values[::2], values[1::2], strict=True)))
+            shape = _polygon_shape(name, values)
         else:
             x, y, width, height = values
             shape = Shape(name, (x - width / 2, y - height / 2, x + width / 2, y + height / 2))
         return replace(shape, confidence=self.values[-1]) if has_confidence else shape
 
 
+def _polygon_shape(name: str, values: Sequence[float]) -> Shape:
+    """The four corners of an upright rectangle are how a plain box stands among polygons."""
+    xs, ys = values[::2], values[1::2]
+    corners = min(xs), min(ys), max(xs), max(ys)
+    if len(xs) == 4 and len(set(xs)) == len(set(ys)) == 2:
+        return Shape(name, corners)
+    count = len(xs)
+    while count > 3 and (xs[count - 1], ys[count - 1]) == (xs[0], ys[0]):
+        count -= 1  # A polygon closes by itself.
+    outline = Outline.of(split_parts(np.reshape(values, (-1, 2))[:count]))
+    return Shape(name, corners, is_extent=True, outline=outline)
+
+
+def format_row(class_index: int, values: Floats) -> str:
+    return " ".join([str(class_index), *(f"{value:.6f}" for value in values.flat)])
+
+
+def format_polygon_row(class_index: int, points: Floats) -> str:
+    """The first point is repeated for as long as the row could be a box, a pose or several rows."""
+    line = format_row(class_index, points)
+    for _ in range(_MOST_REPEATS):
+        with suppress(BadLabels):
+            if rows_in(line, None)[0].shape("", None).outline:
+                return line
+        line += " {:.6f} {:.6f}".format(*points[0])
+    return line
+
+
 def are_rows(lines: Sequence[str]) -> bool:
     return any(
-        _STARTS_WITH_NUMBERS.match(_bare(line)) or _name_length(_fields(line)) for line in lines
+        _STARTS_WITH_NUMBERS.match(_unwrap(line)) or _name_length(_fields(line)) for line in lines
     )
 
 
-def is_remark(line: str) -> bool:
+def is_comment(line: str) -> bool:
     """An empty line, a comment or a header."""
     fields = _fields(line)
     if not fields or fields[0].startswith("#"):
@@ -80,27 +117,29 @@ def rows_in(line: str, keypoint_values: int | None) -> list[Row]:
         return [Row(" ".join(fields[:length]), [number(field) for field in fields[length:]])]
     values = [number(field) for field in fields]
     if len(values) < 5:
-        raise BadLabels("has too few values for a box")
+        raise BadLabels(tr("The row has too few values for a box."), cause="short-row")
     if not _is_class(values[0]):
-        raise BadLabels(f"has {values[0]:g} where a class number belongs", cause="no class number")
+        problem = tr("The row has {value:g} where a class number belongs.", value=values[0])
+        raise BadLabels(problem, cause="no-class-number")
     for length in () if keypoint_values else (5, 6):
         runs = [values[start : start + length] for start in range(0, len(values), length)]
         if all(len(run) == length and _is_class(run[0]) and _is_box(run[1:5]) for run in runs):
             return [Row(int(run[0]), run[1:]) for run in runs]
     row = Row(int(values[0]), values[1:])
     if len(values) == 10 and _is_class(values[5]) and not row.has_keypoints(keypoint_values):
-        raise BadLabels("may be two rows or one polygon; put each row on a line of its own")
+        problem = tr("This may be two rows or one polygon; put each row on a line of its own.")
+        raise BadLabels(problem, cause="two-rows-or-polygon")
     return [row]
 
 
-def _bare(line: str) -> str:
+def _unwrap(line: str) -> str:
     """Without what printing a Python list, a NumPy number or a tensor puts around the values."""
     return _PYTHON_WRAPPING.sub(r"\3", line).strip(" \t,;[]()")
 
 
 def _fields(line: str) -> list[str]:
-    # Commas are decimal where something else parts the values, and otherwise part them.
-    line = _bare(line)
+    # Commas are decimal where something else separates the values, and otherwise separate them.
+    line = _unwrap(line)
     fields = [field.strip(',"') for field in re.split(r"[\s;]+", line)]
     if len(fields) < 5:
         fields = [field.strip('"') for field in re.split(r"[\s,;]+", line)]
@@ -124,6 +163,6 @@ def _is_class(value: float) -> bool:
 def _is_box(values: Sequence[float]) -> bool:
     x, y, width, height = values
     return all(
-        side > 0 and abs(middle - 0.5) + side / 2 <= 0.5 + _MARGIN
-        for middle, side in ((x, width), (y, height))
+        length > 0 and abs(centre - 0.5) + length / 2 <= 0.5 + _MARGIN
+        for centre, length in ((x, width), (y, height))
     )

@@ -22,7 +22,7 @@ from support.label_files import (
 
 
 @pytest.fixture
-def take(tmp_path):
+def run_import(tmp_path):
     return partial(import_files, tmp_path)
 
 
@@ -98,19 +98,19 @@ PART = "<part><name>stalk</name><bndbox><xmin>1</xmin><ymin>1</ymin></bndbox></p
         ("b.csv", "y2\tx2\ty1\tx1\tnote\tclass\tphoto\n75\t150\t25\t50\thm\trot\ta.jpg\n"),
     ],
 )
-def test_every_spelling_gives_the_same_box(take, name, content):
-    found, said = take({"a.jpg": 0, "classes.txt": "rot", name: content})
+def test_every_spelling_gives_the_same_box(run_import, name, content):
+    found, said = run_import({"a.jpg": 0, "classes.txt": "rot", name: content})
     assert found == {"a.jpg": DONE}
-    assert not said or said.startswith(("Polygons", "The <part>"))
+    assert not said or said.startswith(("Polygons", "Other shapes", "The <part>"))
 
 
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.txt", "0 .5 .5 .5 .5\n0 100 50 100 50", "a.txt line 2 is in pixels"),
-        ("a.txt", "0 .5 .5 .5 .5\n1 .5 .5 .5 .5", "a.txt line 2 has class 1"),
-        ("a.txt", "0 .5 .5 .5 .5\n0 .5 .5", "line 2 has too few"),
-        ("a.txt", "0 nan .5 .5 .5\n0 .5 .5 .5 .5", "line 1 has “nan”"),
+        ("a.txt", "0 .5 .5 .5 .5\n0 100 50 100 50", "a.txt, line 2: The row is in pixels"),
+        ("a.txt", "0 .5 .5 .5 .5\n1 .5 .5 .5 .5", "a.txt, line 2: The row has class 1"),
+        ("a.txt", "0 .5 .5 .5 .5\n0 .5 .5", "line 2: The row has too few"),
+        ("a.txt", "0 nan .5 .5 .5\n0 .5 .5 .5 .5", "line 1: It has “nan”"),
         ("a.txt", "rot 50 25 150 75", "in pixels"),
         ("a.txt", "0 .5 .5 .5 .5 -0.7", "angle"),
         ("a.txt", "0 .5 .5 .5 .5 0 .9 .9 .9 .9", "two rows"),
@@ -138,7 +138,7 @@ def test_every_spelling_gives_the_same_box(take, name, content):
         ("a.xml", voc((0.2, 0.2, 0.7, 0.7)), "where pixels belong"),
         ("a.xml", '<!DOCTYPE a [<!ENTITY x "y">]><annotation>&x;</annotation>', "entity expansion"),
         ("a.json", "[" * 100_000, "damaged"),
-        ("a.json", labelme("polygon", []), "shape 1 is incomplete"),
+        ("a.json", labelme("polygon", []), "shape 1: It is incomplete"),
         ("c.json", coco({}, {"category_id": 99}), "category 99"),
         ("c.json", coco({"image_id": 5}), "image_id"),
         ("c.json", {"images": [{}], "annotations": []}, "lacks parts"),
@@ -146,24 +146,28 @@ def test_every_spelling_gives_the_same_box(take, name, content):
         ("c.xml", cvat('<tag label="rot"/>'), "tagged as a whole"),
         ("b.csv", HEADER + 'a.jpg,rot,50,25,"1,150",75,', "thousands"),
         ("b.csv", HEADER + "a.jpg,rot,50,5,25,5,150,75,", "more cells"),
-        ("b.csv", HEADER + "a.jpg,rot,50,25,150,75,\n,rot,1,1,9,9,", "line 3 names no photo"),
-        ("b.csv", HEADER + "a.jpg", "line 2 is incomplete"),
+        (
+            "b.csv",
+            HEADER + "a.jpg,rot,50,25,150,75,\n,rot,1,1,9,9,",
+            "line 3: The row names no photo",
+        ),
+        ("b.csv", HEADER + "a.jpg", "line 2: It is incomplete"),
         ("b.csv", "photo,class,confidence,x1,y1,x2,y2\na.jpg,rot,0.9,50,25,150,75", "detections"),
     ],
     ids=lambda value: str(value)[:20],
 )
 def test_a_file_that_is_not_read_in_full_is_named_and_leaves_no_photo_done(
-    take, name, content, cause
+    run_import, name, content, cause
 ):
-    found, said = take({"a.jpg": 0, "classes.txt": "rot", name: content})
+    found, said = run_import({"a.jpg": 0, "classes.txt": "rot", name: content})
     assert found["a.jpg"][0] != "done"
     assert name in said
     assert cause in said
 
 
-def test_a_mended_label_file_is_taken_the_second_time(take):
-    take({"a.jpg": 0, "classes.txt": "rot", "a.txt": "0 .1 .1 .1 .1\n0 oops"})
-    found, said = take({"classes.txt": "rot", "a.txt": "0 .5 .5 .5 .5"})
+def test_a_repaired_label_file_is_taken_the_second_time(run_import):
+    run_import({"a.jpg": 0, "classes.txt": "rot", "a.txt": "0 .1 .1 .1 .1\n0 oops"})
+    found, said = run_import({"classes.txt": "rot", "a.txt": "0 .5 .5 .5 .5"})
     assert found == {"a.jpg": DONE}
     assert "a.txt" not in said
 
@@ -172,91 +176,98 @@ def test_a_mended_label_file_is_taken_the_second_time(take):
     ("corners", "size"),
     [((25, 50, 75, 150), (100, 200)), ((25, 50, 75, 150), (0, 0)), (ROT[1:], (200, 100))],
 )
-def test_boxes_in_stored_pixels_turn_with_the_photo(take, corners, size):
-    found, _ = take({"a.jpg": (0, (100, 200), 6), "a.xml": voc(corners, size)})
+def test_boxes_in_stored_pixels_turn_with_the_photo(run_import, corners, size):
+    found, _ = run_import({"a.jpg": (0, (100, 200), 6), "a.xml": voc(corners, size)})
     assert found == {"a.jpg": DONE}
 
 
-def test_a_box_is_clipped_and_one_without_area_is_dropped_from_a_photo_that_stays_done(take):
-    found, said = take(
+def test_a_box_is_clipped_and_one_without_area_is_dropped_from_a_photo_that_stays_done(run_import):
+    found, said = run_import(
         {"a.jpg": 0, "c.json": coco({"bbox": [-1, 90, 30, 11]}, {"bbox": [5, 5, 0, 9]})}
     )
     assert found == {"a.jpg": ("done", [("rot", 0, 90, 29, 100)])}
     assert "no area" in said
 
 
-def test_a_crowd_is_an_ignore_region(take):
-    assert take({"a.jpg": 0, "c.json": coco({"iscrowd": 1})})[0] == {
+def test_a_crowd_is_an_ignore_region(run_import):
+    assert run_import({"a.jpg": 0, "c.json": coco({"iscrowd": 1})})[0] == {
         "a.jpg": ("done", [("rot?", *ROT[1:])])
     }
 
 
-def test_classes_match_by_name_and_keep_their_order(take, tmp_path):
-    take({"a.jpg": 0, "classes.txt": "rot\nmildew", "a.txt": "0 .5 .5 .5 .5"})
+def test_classes_match_by_name_and_keep_their_order(run_import, tmp_path):
+    run_import({"a.jpg": 0, "classes.txt": "rot\nmildew", "a.txt": "0 .5 .5 .5 .5"})
     yaml = "path: C:\\else\ntrain: /home/x/set/pics\nnames: {1: ' ROT ', 0: Mildew}"
-    found, said = take({"pics/b.jpg": 1, "data.yaml": yaml, "labels/b.txt": "1 .5 .5 .5 .5"})
+    found, said = run_import({"pics/b.jpg": 1, "data.yaml": yaml, "labels/b.txt": "1 .5 .5 .5 .5"})
     assert (found["pics/b.jpg"], said) == (DONE, "")
     assert details(tmp_path / "p")["pics/b.jpg"].split == "train"
     orchard("export-labels", tmp_path / "p", tmp_path / "out", "--format", "yolo")
     assert (tmp_path / "out" / "classes.txt").read_text() == "rot\nmildew\n"
 
 
-def test_a_new_class_never_silently_leaves_done_photos_free_of_it(take):
-    take({"a.jpg": 0, "a.xml": voc()})
-    assert "New classes arrived (esca)" in take({"b.jpg": 1, "classes.txt": "esca", "b.txt": ""})[1]
-    found, _ = take({"c.jpg": 2, "classes.txt": "mite", "c.txt": ""}, "--look-again")
+def test_a_new_class_never_silently_leaves_done_photos_free_of_it(run_import):
+    run_import({"a.jpg": 0, "a.xml": voc()})
+    assert (
+        "New classes arrived (esca)"
+        in run_import({"b.jpg": 1, "classes.txt": "esca", "b.txt": ""})[1]
+    )
+    found, _ = run_import({"c.jpg": 2, "classes.txt": "mite", "c.txt": ""}, "--look-again")
     assert [status for status, _ in found.values()] == ["in progress", "in progress", "done"]
 
 
-def test_an_empty_label_file_is_healthy_and_none_is_unlabelled(take):
-    assert take({"a.jpg": 0, "a.txt": "", "b.jpg": 1})[0] == {"a.jpg": HEALTHY, "b.jpg": BARE}
+def test_an_empty_label_file_is_healthy_and_none_is_unlabelled(run_import):
+    assert run_import({"a.jpg": 0, "a.txt": "", "b.jpg": 1})[0] == {"a.jpg": HEALTHY, "b.jpg": BARE}
 
 
 @pytest.mark.parametrize(("options", "expected"), [((), BARE), (("--listed-healthy",), HEALTHY)])
-def test_photos_that_coco_only_lists(take, options, expected):
+def test_photos_that_coco_only_lists(run_import, options, expected):
     files = {"a.jpg": 0, "b.jpg": 1, "c.json": coco(names=["a.jpg", "b.jpg"])}
-    assert take(files, *options)[0]["b.jpg"] == expected
+    assert run_import(files, *options)[0]["b.jpg"] == expected
 
 
-def test_photos_of_one_name_get_their_own_labels_or_a_message(take):
+def test_photos_of_one_name_get_their_own_labels_or_a_message(run_import):
     twins = {"east/a.jpg": 0, "west/a.jpg": 1}
-    found, said = take(twins | {"c.json": coco()})
+    found, said = run_import(twins | {"c.json": coco()})
     assert set(map(str, found.values())) == {str(BARE)}
     assert "could mean east/a.jpg or west/a.jpg" in said
-    found, _ = take(twins | {"c.json": coco(names=["D:\\x\\west\\a.jpg"]), "labels/east/a.txt": ""})
+    found, _ = run_import(
+        twins | {"c.json": coco(names=["D:\\x\\west\\a.jpg"]), "labels/east/a.txt": ""}
+    )
     assert found == {"east/a.jpg": HEALTHY, "west/a.jpg": DONE}
 
 
-def test_labels_of_a_missing_photo_never_land_on_its_namesake(take):
-    found, said = take({"images/train/b.jpg": 2, "labels/val/b.txt": ""})
+def test_labels_of_a_missing_photo_never_land_on_its_namesake(run_import):
+    found, said = run_import({"images/train/b.jpg": 2, "labels/val/b.txt": ""})
     assert found == {"images/train/b.jpg": BARE}
     assert "labels/val/b.txt" in said
 
 
-def test_labels_among_photos_never_land_in_another_folder(take):
-    found, said = take({"east/b.jpg": 1, "east/a.xml": voc(), "west/a.jpg": 0, "x.dng": "raw"})
+def test_labels_among_photos_never_land_in_another_folder(run_import):
+    found, said = run_import(
+        {"east/b.jpg": 1, "east/a.xml": voc(), "west/a.jpg": 0, "x.dng": "raw"}
+    )
     assert found == {"east/b.jpg": BARE, "west/a.jpg": BARE}
     assert "east/a.xml" in said and "x.dng" in said
 
 
-def test_keypoints_are_not_a_polygon(take):
+def test_keypoints_are_not_a_polygon(run_import):
     files = {
         "a.jpg": 0,
         "data.yaml": "kpt_shape: [1, 2]\nnames: [rot]",
         "a.txt": "0 .5 .5 .5 .5 .1 .1",
     }
-    assert take(files)[0] == {"a.jpg": DONE}
+    assert run_import(files)[0] == {"a.jpg": DONE}
 
 
-def test_reopening_for_a_new_class_keeps_the_boxes_that_were_there(take):
-    take({"a.jpg": 0, "a.xml": voc()})
-    found, _ = take({"classes.txt": "esca", "a.txt": "0 .1 .1 .1 .1"}, "--look-again")
+def test_reopening_for_a_new_class_keeps_the_boxes_that_were_there(run_import):
+    run_import({"a.jpg": 0, "a.xml": voc()})
+    found, _ = run_import({"classes.txt": "esca", "a.txt": "0 .1 .1 .1 .1"}, "--look-again")
     assert found == {"a.jpg": ("in progress", [ROT])}
 
 
-def test_two_label_files_for_a_photo_are_never_doubled(take):
+def test_two_label_files_for_a_photo_are_never_doubled(run_import):
     both = {"classes.txt": "rot", "a.jpg": 0, "a.xml": voc(), "a.txt": "0 .5 .5 .5 .5"}
-    found, said = take(both | {"b.jpg": 1, "b.xml": voc(), "b.txt": ""})
+    found, said = run_import(both | {"b.jpg": 1, "b.xml": voc(), "b.txt": ""})
     assert found == {"a.jpg": DONE, "b.jpg": ("in progress", [ROT])}
     assert "differently" in said
 
@@ -282,25 +293,25 @@ def test_two_label_files_for_a_photo_are_never_doubled(take):
         },
     ],
 )
-def test_the_sources_split_is_kept(take, tmp_path, files):
-    take(files)
-    sides = {each.file_name: each.split for each in details(tmp_path / "p").values()}
-    assert sides == {"a.jpg": "train", "b.jpg": "val", "c.jpg": None}
+def test_the_sources_split_is_kept(run_import, tmp_path, files):
+    run_import(files)
+    splits = {each.file_name: each.split for each in details(tmp_path / "p").values()}
+    assert splits == {"a.jpg": "train", "b.jpg": "val", "c.jpg": None}
 
 
-def test_sides_given_one_by_one_find_their_class_list(tmp_path):
-    for side, first in (("train", 0), ("valid", 2)):
-        (yolo_set(tmp_path / "set" / side, 1, first=first) / "classes.txt").unlink()
+def test_splits_given_one_by_one_find_their_class_list(tmp_path):
+    for split, first in (("train", 0), ("valid", 2)):
+        (yolo_set(tmp_path / "set" / split, 1, first=first) / "classes.txt").unlink()
     write(tmp_path / "set" / "data.yaml", "names: [rot]")
-    for side in ("train", "valid"):
-        orchard("import", tmp_path / "p", tmp_path / "set" / side)
+    for split in ("train", "valid"):
+        orchard("import", tmp_path / "p", tmp_path / "set" / split)
     assert contents(tmp_path / "p") == {"train/IMG_0.jpg": DONE, "valid/IMG_2.jpg": DONE}
     assert details(tmp_path / "p")["valid/IMG_2.jpg"].split == "val"
 
 
-def test_nothing_outside_the_folder_is_pulled_in_or_written(take, tmp_path):
+def test_nothing_outside_the_folder_is_pulled_in_or_written(run_import, tmp_path):
     outside = photo(tmp_path / "secret.jpg", 5)
-    found, said = take({"a.jpg": 0, "c.json": coco(names=[str(outside), "../secret.jpg"])})
+    found, said = run_import({"a.jpg": 0, "c.json": coco(names=[str(outside), "../secret.jpg"])})
     assert list(found) == ["a.jpg"]
     assert "secret.jpg" in said
     with zipfile.ZipFile(tmp_path / "z.zip", "w") as archive:

@@ -40,7 +40,7 @@ PHOTO = st.tuples(st.sampled_from([1, 3, 6]), st.lists(BOX, max_size=3), st.bool
 @pytest.mark.parametrize("format", FORMATS)
 @settings(max_examples=8)
 @given(st.lists(PHOTO, min_size=len(NAMES), max_size=len(NAMES)))
-def test_export_and_import_keep_every_box_class_status_and_side(tmp_path_factory, format, drawn):
+def test_export_and_import_keep_every_box_class_status_and_split(tmp_path_factory, format, drawn):
     root = tmp_path_factory.mktemp("trip")
     for n, (name, (orientation, _, _)) in enumerate(zip(NAMES, drawn, strict=True)):
         photo(root / "in" / name, n, (200 + n, 100), orientation)  # The size tells them apart.
@@ -80,9 +80,9 @@ def test_the_split_and_the_file_names_survive(tmp_path, format):
     orchard("import", tmp_path / "a", yolo_set(tmp_path / "in", 14))
     orchard("export-labels", tmp_path / "a", tmp_path / "out", "--format", format)
     orchard("import", tmp_path / "b", tmp_path / "out")
-    sides = [{d.file_name: d.split for d in details(tmp_path / each).values()} for each in "ab"]
-    assert sides[0] == sides[1]
-    assert set(sides[0].values()) == {"train", "val", "test"}
+    splits = [{d.file_name: d.split for d in details(tmp_path / each).values()} for each in "ab"]
+    assert splits[0] == splits[1]
+    assert set(splits[0].values()) == {"train", "val", "test"}
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif"])
@@ -99,11 +99,11 @@ def test_real_phone_photos_are_exported_with_their_date_and_place(real_photos, t
     orchard("import", tmp_path / "a", *(real_photos / "as-saved" / "phone-photos").glob("[ic]*"))
     orchard("export-labels", tmp_path / "a", tmp_path / "out", "--format", "labelme")
     orchard("import", tmp_path / "b", tmp_path / "out")
-    facts = [
+    metadata = [
         [(d.width, d.taken_at, d.latitude) for d in details(tmp_path / each).values()]
         for each in "ab"
     ]
-    assert sorted(facts[0]) == sorted(facts[1])
+    assert sorted(metadata[0]) == sorted(metadata[1])
     assert (tmp_path / "out" / "unlabelled" / "iphone_13_pro_max.jpg").exists()
 
 
@@ -139,7 +139,7 @@ def test_an_export_overwrites_nothing_and_leaves_no_half(tmp_path):
 STALLING = """
 import sys
 from pathlib import Path
-from workbench.project import label_export
+from workbench.project.exchange import label_export
 from workbench.project.store.folder import Project
 
 def stall(share, text):

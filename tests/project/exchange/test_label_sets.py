@@ -11,14 +11,15 @@ from pycocotools import mask as coco_mask
 from support.factories import contents, details, orchard, photo
 from support.label_files import BARE, DONE, HEADER, ROT, coco, cvat, import_files, lay_out, voc
 
-from workbench_plugins.formats import coco_masks
+from workbench.imaging.polygons import union_area
+from workbench_plugins.formats import run_lengths
 
 ROW = "0 .5 .5 .5 .5"
 LEFT, RIGHT = [[50, 25], [90, 25], [70, 75]], [[110, 30], [150, 30], [130, 60]]
 
 
 @pytest.fixture
-def take(tmp_path):
+def run_import(tmp_path):
     return partial(import_files, tmp_path)
 
 
@@ -61,34 +62,37 @@ STUDIO = [
         {"a.txt": "rot .5 .5 .5 .5 .1 .1 2 0 0 0"},
     ],
 )
-def test_parts_are_one_object_and_keypoints_are_none(take, tmp_path, files):
-    found, said = take({"a.jpg": 0} | files)
+def test_parts_are_one_object_and_keypoints_are_none(run_import, tmp_path, files):
+    found, said = run_import({"a.jpg": 0} | files)
     assert found == {"a.jpg": DONE}
     assert "Keypoints" in said
     assert class_names(tmp_path) == ["rot"]
 
 
-def test_other_groups_and_classes_stay_apart_and_ignore_is_no_class(take, tmp_path):
+def test_other_groups_and_classes_stay_apart_and_ignore_is_no_class(run_import, tmp_path):
     shapes = [("rot", "polygon", LEFT, 1), ("rot", "polygon", RIGHT, 2)]
-    found, _ = take({"a.jpg": 0, "a.json": labelme(*shapes, ("__ignore__", "polygon", LEFT, 2))})
+    found, _ = run_import(
+        {"a.jpg": 0, "a.json": labelme(*shapes, ("__ignore__", "polygon", LEFT, 2))}
+    )
     assert [box[:2] for box in found["a.jpg"][1]] == [("rot", 50), ("rot", 110), ("rot?", 50)]
     assert class_names(tmp_path) == ["rot"]
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_a_masks_extent_is_that_of_pycocotools(seed):
+def test_a_masks_extent_and_area_are_those_of_pycocotools(seed):
     rng = np.random.default_rng(seed)
     pixels = np.zeros((90, 70), np.uint8, order="F")
     for top, left, height, width in rng.integers(0, 60, (3, 4)):
         pixels[top : top + height + 1, left : left + width + 1] = 1
     packed = coco_mask.encode(pixels)
     x, y, width, height = coco_mask.toBbox(packed)
-    shape = coco_masks.extent("rot", packed | {"counts": packed["counts"].decode()})
-    assert shape.corners == (x, y, x + width, y + height)
+    outline = run_lengths.coco_outline(packed | {"counts": packed["counts"].decode()})
+    assert outline.bounds == (x, y, x + width, y + height)
+    assert union_area(outline) == pytest.approx(coco_mask.area(packed))
 
 
-def test_two_rows_on_a_line_are_two_boxes(take):
-    found, _ = take({"a.jpg": 0, "classes.txt": "rot\nesca", "a.txt": f"{ROW} 1 .1 .1 .2 .2"})
+def test_two_rows_on_a_line_are_two_boxes(run_import):
+    found, _ = run_import({"a.jpg": 0, "classes.txt": "rot\nesca", "a.txt": f"{ROW} 1 .1 .1 .2 .2"})
     assert found == {"a.jpg": ("done", [ROT, ("esca", 0, 0, 40, 20)])}
 
 
@@ -104,17 +108,17 @@ TWO_SETS = {"x/images/a.jpg": 0, "x/labels/a.txt": ROW, "y/images/b.jpg": 1, "y/
         {"x.yaml": "path: /home/me/x\ntrain: images\nnames: [rot]"},
     ],
 )
-def test_a_class_list_holds_for_its_own_set(take, class_list):
-    found, _ = take(TWO_SETS | class_list)
+def test_a_class_list_holds_for_its_own_set(run_import, class_list):
+    found, _ = run_import(TWO_SETS | class_list)
     assert [boxes[0][0] for _, boxes in found.values()] == ["rot", "class 0"]
 
 
-def test_a_class_list_on_one_side_holds_for_the_others(take):
-    found, _ = take({"train/labels/classes.txt": "rot", "valid/a.jpg": 0, "valid/a.txt": ROW})
+def test_a_class_list_in_one_split_holds_for_the_others(run_import):
+    found, _ = run_import({"train/labels/classes.txt": "rot", "valid/a.jpg": 0, "valid/a.txt": ROW})
     assert found == {"valid/a.jpg": DONE}
 
 
-def test_a_sets_files_never_reach_a_namesake_in_another(take, tmp_path):
+def test_a_sets_files_never_reach_a_namesake_in_another(run_import, tmp_path):
     stray = {
         "x/labels/b.txt": "0 .1 .1 .1 .1",
         "x/val.txt": "images/b.jpg",
@@ -124,11 +128,11 @@ def test_a_sets_files_never_reach_a_namesake_in_another(take, tmp_path):
         "y/labels/b.txt": "0 .25 .25 .75 .3 .5 .75",
         "y/classes.txt": "rot",
     }
-    assert take(TWO_SETS | stray)[0]["y/images/b.jpg"] == DONE
+    assert run_import(TWO_SETS | stray)[0]["y/images/b.jpg"] == DONE
     assert not details(tmp_path / "p")["y/images/b.jpg"].split
 
 
-def test_sides_of_two_sets_keep_their_own_class_lists(tmp_path):
+def test_splits_of_two_sets_keep_their_own_class_lists(tmp_path):
     for seed, name in enumerate(("rot", "esca")):
         files = {"train/a.jpg": seed, "train/a.txt": ROW, "valid/x.md": "", "classes.txt": name}
         lay_out(tmp_path / name, files)
@@ -141,43 +145,43 @@ def test_sides_of_two_sets_keep_their_own_class_lists(tmp_path):
     ("files", "cause"),
     [
         ({"classes.txt": "oïdium\nrot".encode("cp1252")}, "UTF-8"),
-        ({"data.yaml": "names:\n  0:esca\n  1:rot"}, "data.yaml has `names`"),
+        ({"data.yaml": "names:\n  0:esca\n  1:rot"}, "data.yaml: The file has `names`"),
         ({"data.yaml": "names: [esca, rot]", "classes.txt": "rot\nesca"}, "and classes.txt"),
         ({"classes.txt": "esca\n\nrot\nmite"}, "empty line"),
         ({"classes.txt": "esca"}, "occurs 4 times, also in b.txt."),
     ],
 )
-def test_one_cause_is_one_message_and_no_photo_is_done(take, files, cause):
+def test_one_cause_is_one_message_and_no_photo_is_done(run_import, files, cause):
     rows = "1 .5 .5 .5 .5\n1 .2 .2 .2 .2"
-    found, said = take({"a.jpg": 0, "b.jpg": 1, "a.txt": rows, "b.txt": rows} | files)
+    found, said = run_import({"a.jpg": 0, "b.jpg": 1, "a.txt": rows, "b.txt": rows} | files)
     assert cause in said
     assert "\n" not in said
     assert "done" not in {status for status, _ in found.values()}
 
 
-def test_changed_names_find_their_photo_and_a_date_is_no_prefix(take):
+def test_changed_names_find_their_photo_and_a_date_is_no_prefix(run_import):
     labels = {"0a1b2c3d-leaf_1.txt": ROW, "vine%202.txt": ROW, "20240501-c.txt": ROW}
     photos = {"leaf (1).jpg": 0, "vine 2.jpg": 1, "c.jpg": 2}
-    found, _ = take(photos | labels | {"classes.txt": "rot"})
+    found, _ = run_import(photos | labels | {"classes.txt": "rot"})
     assert found == {"leaf (1).jpg": DONE, "vine 2.jpg": DONE, "c.jpg": BARE}
 
 
-def test_subsets_tell_photos_of_one_name_apart(take):
+def test_subsets_tell_photos_of_one_name_apart(run_import):
     files = {"images/north/a.jpg": 0, "images/south/a.jpg": 1}
-    found, _ = take(files | {"annotations/instances_south.json": coco()})
+    found, _ = run_import(files | {"annotations/instances_south.json": coco()})
     assert found == {"images/north/a.jpg": BARE, "images/south/a.jpg": DONE}
 
 
-def test_a_photo_inside_its_label_file_is_not_taken_for_a_namesake(take, tmp_path):
+def test_a_photo_inside_its_label_file_is_not_taken_for_a_namesake(run_import, tmp_path):
     inside = base64.b64encode(photo(tmp_path / "a.jpg", 5).read_bytes()).decode()
     document = labelme(("rot", "rectangle", [[50, 25], [150, 75]], None), imageData=inside)
-    found, said = take({"east/a.json": document, "west/a.jpg": 0, "west/a.xml": voc()})
+    found, said = run_import({"east/a.json": document, "west/a.jpg": 0, "west/a.xml": voc()})
     assert (found, said) == ({"east/a.jpg": DONE, "west/a.jpg": DONE}, "")
 
 
-def test_what_the_files_cannot_tell_is_said(take):
-    assert "Not one photo has a box" in take({"a.jpg": 0, "a.txt": ""})[1]
-    assert "stored turned" in take({"b.jpg": (1, (100, 200), 6), "b.txt": ROW})[1]
+def test_what_the_files_cannot_tell_is_said(run_import):
+    assert "Not one photo has a box" in run_import({"a.jpg": 0, "a.txt": ""})[1]
+    assert "stored turned" in run_import({"b.jpg": (1, (100, 200), 6), "b.txt": ROW})[1]
 
 
 def test_a_zip_of_photos_with_detects_output_gives_the_photos_alone(tmp_path):

@@ -15,16 +15,17 @@ from workbench.api.discovery import Plugins
 from workbench.api.format import Format, Outgoing
 from workbench.domain.errors import UserError
 from workbench.domain.files import STAGING, file_name, unused
+from workbench.domain.i18n import tr, tr_n
 from workbench.domain.parallel import prefetch
 from workbench.domain.photo import Split, Status
 from workbench.domain.progress import Progress, no_progress
 from workbench.domain.staging import recover, staged
-from workbench.domain.words import counted
 from workbench.imaging.portable import portable, portable_name
 from workbench.project.dataset import relations
 from workbench.project.dataset.snapshots import boxes_by_photo
 from workbench.project.dataset.splitting import assign_splits
 from workbench.project.exchange.importing.imported_split import UNFINISHED
+from workbench.project.exchange.importing.report import count_photos
 from workbench.project.labels import classes
 from workbench.project.store.folder import Project
 from workbench_db.tables import photos
@@ -37,24 +38,31 @@ class Report:
     folder: str
     problems: Sequence[str] = ()
     left_out: int = 0
-    """Done photos that are on no side, being related to validation or test photos."""
+    """Done photos that are in no split, being related to validation or test photos."""
 
     @property
     def summary(self) -> str:
-        written = f"{counted(self.photos, 'photo')} and {counted(self.boxes, 'box')}"
-        text = f"Wrote {written} to {self.folder}."
+        text = tr(
+            "Wrote {photos} and {boxes} to {folder}.",
+            photos=count_photos(self.photos),
+            boxes=tr_n("{count} box", "{count} boxes", self.boxes),
+            folder=self.folder,
+        )
         if self.left_out:
-            text += (
-                " Kept out of the training part, being related to validation or test photos: "
-                f"{counted(self.left_out, 'photo')}."
+            text += " " + tr(
+                "Kept out of the training part, being related to validation or test photos: "
+                "{photos}.",
+                photos=count_photos(self.left_out),
             )
         return text
 
 
 def formats() -> Plugins[Format]:
     """Those that can write."""
-    found = discovery.formats()
-    return replace(found, loaded={name: each for name, each in found.loaded.items() if each.write})
+    plugins = discovery.formats()
+    return replace(
+        plugins, loaded={name: each for name, each in plugins.loaded.items() if each.write}
+    )
 
 
 def unused_folder(wanted: Path) -> Path:
@@ -72,30 +80,49 @@ def export(project: Project, out: Path, format: str, progress: Progress = no_pro
     with project.reading() as db:
         listed = classes.read(db)
         rows = db.execute(select(photos).where(~photos.c.removed).order_by(photos.c.sort_key)).all()
-        drawn = boxes_by_photo(db, [row.id for row in rows], [each.id for each in listed])
+        photo_boxes = boxes_by_photo(db, [row.id for row in rows], [each.id for each in listed])
         left_out = relations.left_out(*relations.read(db))
     outgoing, files, problems = [], {}, []
     unique = unique_names([PurePosixPath(row.name) for row in rows])
-    for row, boxes, (name, path) in zip(rows, drawn, unique, strict=True):
+    for row, boxes, (name, path) in zip(rows, photo_boxes, unique, strict=True):
         files[name] = project.photos / row.file
         if not files[name].is_file():
-            problems.append(f"{row.name} is missing from the project; import it again.")
+            problems.append(
+                tr("{photo} is missing from the project; import it again.", photo=row.name)
+            )
             continue
         status = Status(row.status)
         if status == Status.IN_PROGRESS and not len(boxes):
             status = Status.UNLABELLED  # An empty label file would call it healthy.
-        side = row.split or (Split.TRAIN if status == Status.DONE else None)
-        split = None if side is None or row.id in left_out else Split(side)
-        outgoing.append(Outgoing(name, path, row.width, row.height, boxes, status, split))
+        assigned = row.split or (Split.TRAIN if status == Status.DONE else None)
+        split = None if assigned is None or row.id in left_out else Split(assigned)
+        outgoing.append(
+            Outgoing(
+                name,
+                path,
+                width=row.width,
+                height=row.height,
+                boxes=boxes,
+                status=status,
+                split=split,
+            )
+        )
     if not outgoing:
-        raise UserError("The project has no photos to export; import some first.")
+        raise UserError(tr("The project has no photos to export; import some first."))
 
     def content(photo: Outgoing) -> bytes:
         return portable(files[photo.name], photo.name)
 
-    report = write(out, format, outgoing, [each.name for each in listed], content, progress)
-    sideless = sum(photo.status == Status.DONE and photo.split is None for photo in outgoing)
-    return replace(report, problems=problems, left_out=sideless)
+    report = write(
+        out,
+        format,
+        outgoing,
+        names=[each.name for each in listed],
+        content=content,
+        progress=progress,
+    )
+    without_split = sum(photo.status == Status.DONE and photo.split is None for photo in outgoing)
+    return replace(report, problems=problems, left_out=without_split)
 
 
 def write(
@@ -122,19 +149,21 @@ def write(
     def refuse_to_overwrite() -> None:
         for path in files:
             if os.path.lexists(out / path):
-                raise UserError(f"{out / path} is already there; export to a new folder.")
+                raise UserError(
+                    tr("{path} is already there; export to a new folder.", path=out / path)
+                )
         for folder in {out / each for path in files for each in PurePosixPath(path).parents}:
             if os.path.lexists(folder) and not folder.is_dir():
-                raise UserError(f"{folder} is already there; export to a new folder.")
+                raise UserError(tr("{path} is already there; export to a new folder.", path=folder))
 
-    def encoded(each: str | Outgoing) -> bytes:
+    def encode(each: str | Outgoing) -> bytes:
         return each.encode() if isinstance(each, str) else content(each)
 
     recover(out)
     refuse_to_overwrite()
-    with staged(out) as staging, closing(prefetch(encoded, files.values())) as contents:
+    with staged(out) as staging, closing(prefetch(encode, files.values())) as contents:
         for done, (path, data) in enumerate(zip(files, contents, strict=True)):
-            progress(done / len(files), "Writing photos and labels")
+            progress(done / len(files), tr("Writing photos and labels"))
             (staging / path).parent.mkdir(parents=True, exist_ok=True)
             (staging / path).write_bytes(data)
         refuse_to_overwrite()  # Writing may have taken minutes.
@@ -149,10 +178,10 @@ def unique_names(names: Sequence[PurePosixPath]) -> list[tuple[PurePosixPath, Pu
         PurePosixPath(path.name if stems[path.stem.casefold()] == 1 else "_".join(path.parts))
         for path in paths
     ]
-    return list(zip(_numbered(flat), _numbered(paths), strict=True))
+    return list(zip(_number_duplicates(flat), _number_duplicates(paths), strict=True))
 
 
-def _numbered(paths: Sequence[PurePosixPath]) -> list[PurePosixPath]:
+def _number_duplicates(paths: Sequence[PurePosixPath]) -> list[PurePosixPath]:
     def key(path: PurePosixPath) -> str:
         return str(path.with_suffix("")).casefold()
 

@@ -7,9 +7,12 @@ import numpy as np
 from PIL import Image
 
 from workbench.dataset.sample import CLASSES, draw_leaf
+from workbench.domain.classes import ClassKind, ClassRole
+from workbench.domain.i18n import tr
 from workbench.domain.progress import Progress, no_progress
 from workbench.project.exchange.importing import plan, store
 from workbench.project.exchange.importing.sources import ImportSource
+from workbench.project.labels import classes
 from workbench.project.store.folder import Project
 
 LABELLED = 72
@@ -27,7 +30,7 @@ def make(folder: Path, progress: Progress = no_progress) -> store.Report:
     add("classes.txt", "\n".join(CLASSES).encode())
     rng = np.random.default_rng(0)
     for number in range(1, UNLABELLED + LABELLED + 1):
-        progress(number / (UNLABELLED + LABELLED), "Drawing vine leaves")
+        progress(number / (UNLABELLED + LABELLED), tr("Drawing vine leaves"))
         pixels, boxes = draw_leaf(rng, _SIZE)
         encoded = io.BytesIO()
         Image.fromarray(pixels).save(encoded, "JPEG", quality=90)
@@ -39,5 +42,7 @@ def make(folder: Path, progress: Progress = no_progress) -> store.Report:
             )
             text = "\n".join(" ".join(f"{value:g}" for value in row) for row in rows)
             add(f"drawn-leaf-{number:02}.txt", text.encode())
+    role = ClassRole(ClassKind.LESION, organ=tr("vine leaf"))
+    choices = store.Choices(roles={classes.key(name): role for name in CLASSES})
     with Project.create(folder) as project:
-        return store.store(project, plan.make(project, source))
+        return store.store(project, plan.make(project, source), choices)

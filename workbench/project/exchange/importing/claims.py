@@ -7,19 +7,28 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from workbench.api.format import MISSHAPEN, Format, Labels, Reading
-from workbench.api.label_files import BadLabels, LabelFile, cause_of
+from workbench.api.label_files import BadLabels, Fault, LabelFile, cause_of, fault_message
 from workbench.api.layout import parts_of, split_named
-from workbench.domain.words import counted
+from workbench.domain.i18n import tr, tr_n
 from workbench.imaging.files import is_photo
 from workbench.project.exchange.importing import pairing
 from workbench.project.exchange.importing.imported_split import Declared
 from workbench.project.exchange.importing.problems import Problem
 from workbench.project.exchange.importing.sources import ImportSource
 
-_OTHER_COPY = (
-    "and its photo differ by Roboflow's ending to the name, and Roboflow may have flipped or "
-    "cropped its copy, so the boxes need a look"
+_OTHER_COPY = Fault(
+    tr(
+        "The file and its photo differ by Roboflow's ending to the name, and Roboflow may have "
+        "flipped or cropped its copy, so the boxes need a look."
+    ),
+    cause="other-copy",
 )
+_UNKNOWN_FORMAT = Fault(
+    tr("The file is not in a label format that can be read here."), cause="unknown-format"
+)
+_LACKS_PARTS = Fault(tr("The file lacks parts that its format needs."), cause="lacks-parts")
+_DATA_SUFFIXES = (".json", ".xml", ".csv", ".tsv")
+"""Any other file that no format knows may be a mere note, unless it is named after a photo."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +53,8 @@ class Reader:
         """Those on the project's photos, by their position in `known`."""
         self.embedded: dict[PurePosixPath, Callable[[], bytes]] = {}
         """Photos that exist only inside their label files."""
-        self.formats: Counter[str] = Counter()
+        self.formats: Counter[Format] = Counter()
+        """How many photos each has labelled."""
         self.declared: list[Declared] = []
         self.listed: dict[str, None] = {}
         """The names in the class lists, in their order."""
@@ -52,59 +62,77 @@ class Reader:
         """Each once, in their order."""
 
     def read(self, file: LabelFile, formats: Sequence[Format]) -> None:
-        try:
-            for format in formats:
-                if file.name.suffix.lower() in format.suffixes and (reading := format.read(file)):
-                    self._take(file.name, format, reading)
+        """Every real reader gets its turn, also after another's failure, and then the fallbacks."""
+        suffix = file.name.suffix.lower()
+        faults: list[Fault] = []
+        for format in sorted(formats, key=lambda format: format.is_fallback):
+            if suffix not in format.suffixes or (format.is_fallback and faults):
+                continue
+            try:
+                if reading := format.read(file):
+                    self._add_reading(file.name, format, reading)
                     return
-            fault = "is not in a label format that can be read here"
-            if file.name.suffix.lower() not in (".json", ".xml", ".csv", ".tsv"):
-                self._claim(file.name, Labels(beside=True, faults=[fault]))  # Else it is a note.
-                return
-        except BadLabels as error:
-            fault = error.fault
-        except MISSHAPEN:
-            fault = "lacks parts that its format needs"
-        if not self._claim(file.name, Labels(beside=True, faults=[fault])):
+            except BadLabels as error:
+                faults.append(error.fault)
+            except MISSHAPEN:
+                faults.append(_LACKS_PARTS)
+        fault = faults[0] if faults else _UNKNOWN_FORMAT
+        has_photo = self._claim(file.name, Labels(beside=True, faults=[fault]))
+        if not has_photo and (faults or suffix in _DATA_SUFFIXES):
             self._report(file.name, fault)
 
-    def settle(self) -> None:
+    def keep_closest_claims(self) -> None:
         """Keep each photo's closest claims, the one with the most shapes first."""
         for name, claims in list(self.new.items()):
-            self.new[name] = self._closest(name, claims)
+            self.new[name] = self._keep_closest(name, claims)
         for position, claims in self.known.items():
-            self.known[position] = self._closest(self._names[1][position], claims)
+            self.known[position] = self._keep_closest(self._names[1][position], claims)
 
-    def _closest(self, name: PurePosixPath, claims: Sequence[LabelMatch]) -> list[LabelMatch]:
-        found = [claim for claim in claims if not claim.labels.adds]
-        found.sort(key=lambda claim: (claim.closeness, len(claim.labels.shapes)), reverse=True)
-        kept = [claim for claim in found if claim.closeness == found[0].closeness]
-        for claim in found[len(kept) :]:
-            if not self._unpack(claim.file, claim.labels):
-                fault = f"was not used, as {name} has its labels in {found[0].file}"
-                self._report(claim.file, fault, cause="outranked")
+    def _keep_closest(self, name: PurePosixPath, claims: Sequence[LabelMatch]) -> list[LabelMatch]:
+        ranked = [claim for claim in claims if not claim.labels.adds]
+        ranked.sort(key=lambda claim: (claim.closeness, len(claim.labels.shapes)), reverse=True)
+        kept = [claim for claim in ranked if claim.closeness == ranked[0].closeness]
+        for claim in ranked[len(kept) :]:
+            if not self._use_embedded_photo(claim.file, claim.labels):
+                problem = tr(
+                    "The file was not used, as {photo} has its labels in {other}.",
+                    photo=name,
+                    other=ranked[0].file,
+                )
+                self._report(claim.file, Fault(problem, cause="outranked"))
         return kept + [claim for claim in claims if claim.labels.adds]
 
-    def _take(self, file: PurePosixPath, format: Format, reading: Reading) -> None:
-        lost = [labels for labels in reading.labels if not self._claim(file, labels)]
-        taken = len(reading.labels) - len(lost)
+    def _add_reading(self, file: PurePosixPath, format: Format, reading: Reading) -> None:
+        unmatched = [labels for labels in reading.labels if not self._claim(file, labels)]
+        taken = len(reading.labels) - len(unmatched)
         if taken and not reading.labels[0].adds:
-            self.formats[format.title] += taken
+            self.formats[format] += taken
         if taken or not reading.labels:
             self.listed |= dict.fromkeys(reading.classes)
-            self.declared += [(file, written, side) for written, side in reading.splits]
+            self.declared += [(file, written, split) for written, split in reading.splits]
         for other, fault in reading.depends_on if taken or file not in self._nearby else ():
             self._add_problem(other, fault)
         for problem in reading.problems:
             if taken or file not in self._nearby or self._is_named_after_a_photo(file):
                 self._add_problem(file, problem)
-        if len(lost) > 1:
-            count, first = counted(len(lost), "photo"), lost[0].photo
-            fault = f"has {format.title} labels for {count} that are not here, such as {first}"
-            self._report(file, fault, cause="no photos")
-        elif lost and (lost[0].shapes or not split_named(file.stem)):  # val.txt may list none.
-            fault = f"has labels, but no photo {lost[0].photo or file.stem} is here"
-            self._report(file, fault, cause="no photo")
+        if len(unmatched) > 1:
+            problem = tr_n(
+                "The file has {format} labels for {count} photo that is not here, such as {photo}.",
+                "The file has {format} labels for {count} photos that are not here, such as "
+                "{photo}.",
+                len(unmatched),
+                format=format.title,
+                photo=unmatched[0].photo,
+            )
+            self._report(file, Fault(problem, cause="photos-missing"))
+        elif unmatched and (
+            unmatched[0].shapes or not split_named(file.stem)
+        ):  # val.txt may list none.
+            problem = tr(
+                "The file has labels, but no photo {photo} is here.",
+                photo=unmatched[0].photo or file.stem,
+            )
+            self._report(file, Fault(problem, cause="photo-missing"))
 
     def _claim(self, file: PurePosixPath, labels: Labels) -> bool:
         """Whether the labels have found their photo, or have been reported as ambiguous."""
@@ -113,11 +141,11 @@ class Reader:
         try:
             found = pairing.find(indexes, labels, file)
         except BadLabels as error:
-            if not self._unpack(file, labels):
+            if not self._use_embedded_photo(file, labels):
                 self._report(file, error.fault)
             return True
         if found is None:
-            return self._unpack(file, labels)
+            return self._use_embedded_photo(file, labels)
         index, match = found
         if match.other_copy:
             labels = replace(labels, faults=[*labels.faults, _OTHER_COPY])
@@ -125,7 +153,7 @@ class Reader:
         claims.append(LabelMatch(file, labels, match.closeness))
         return True
 
-    def _unpack(self, file: PurePosixPath, labels: Labels) -> bool:
+    def _use_embedded_photo(self, file: PurePosixPath, labels: Labels) -> bool:
         """Take the photo from inside the label file, if it holds one."""
         if labels.embedded is None or file in self._nearby:
             return False
@@ -142,9 +170,9 @@ class Reader:
             return self._indexes[0].find(Labels(beside=True), file) is not None
         return True
 
-    def _report(self, file: PurePosixPath, fault: str, *, cause: str = "") -> None:
+    def _report(self, file: PurePosixPath, fault: str) -> None:
         if file not in self._nearby:
-            self._add_problem(file, fault, cause=cause)
+            self._add_problem(file, fault)
 
-    def _add_problem(self, file: PurePosixPath, fault: str, *, cause: str = "") -> None:
-        self.problems[Problem(str(file), f"{file} {fault}.", cause or cause_of(fault))] = None
+    def _add_problem(self, file: PurePosixPath, fault: str) -> None:
+        self.problems[Problem(str(file), fault_message(file, fault), cause_of(fault))] = None

@@ -9,13 +9,13 @@ from typing import Any
 from workbench.domain.files import replacing
 from workbench.imaging import exif, fingerprints, thumbnails
 from workbench.imaging.decode import (
-    NO_MEMORY,
     UnreadablePhoto,
     opened,
     orientation,
     upright,
     upright_size,
 )
+from workbench.imaging.problems import Reason
 from workbench.project.labels.photos import sort_key
 from workbench.project.store.folder import Project
 
@@ -27,12 +27,12 @@ def copy_in(
     try:
         content = read()
     except OSError as error:
-        raise UnreadablePhoto(str(name), f"cannot be read ({error.strerror})") from error
+        raise UnreadablePhoto(str(name), Reason.CANNOT_READ, detail=str(error.strerror)) from error
     except MemoryError as error:
-        raise UnreadablePhoto(str(name), NO_MEMORY) from error
+        raise UnreadablePhoto(str(name), Reason.NO_MEMORY) from error
     digest = hashlib.sha256(content).hexdigest()
-    place = project.photos / files.get(digest, digest[:32] + name.suffix.lower())
-    if digest in files and place.is_file() and place.stat().st_size == len(content):
+    path = project.photos / files.get(digest, digest[:32] + name.suffix.lower())
+    if digest in files and path.is_file() and path.stat().st_size == len(content):
         return {"hash": digest}
 
     with opened(io.BytesIO(content), str(name)) as image:
@@ -40,7 +40,7 @@ def copy_in(
         latitude, longitude = exif.position(image) or (None, None)
         row = {
             "hash": digest,
-            "file": place.name,
+            "file": path.name,
             "name": str(name),
             "sort_key": sort_key(str(name)),
             "width": width,
@@ -50,9 +50,9 @@ def copy_in(
             "latitude": latitude,
             "longitude": longitude,
         }
-        picture = upright(image, thumbnails.SIZE)  # Reads all of it, so a cut file shows here.
-    with replacing(place) as scratch:
+        preview = upright(image, thumbnails.SIZE)  # Reads all of it, so a cut file shows here.
+    with replacing(path) as scratch:
         scratch.write_bytes(content)
-    thumbnails.save(project.cache, place, picture)
-    fingerprints.save(project.cache, place, picture)
+    thumbnails.save(project.cache, path, preview)
+    fingerprints.save(project.cache, path, preview)
     return row

@@ -12,7 +12,7 @@ from workbench.inference.places import place_of
 from workbench.project.labels import classes
 
 _PARTS = re.compile(r"in[ _-]progress|left-out|unlabell?ed|none|trainval|default", re.I)
-"""Beside the sides, what our export and CVAT's call the parts of a set."""
+"""Beside the splits, what our export and CVAT's call the parts of a set."""
 _LAYOUT = re.compile(
     r"(jpeg|png|raw|all)?[ _-]?(images?|imgs?|photos?|pictures?|frames?)[ _-]?\d*|jpe?gs?|pngs?"
     r"|labels?|labell?ed|annotations?|annotated|data|data[ _-]?sets?|obj|obj_\w+_data"
@@ -23,11 +23,13 @@ _CONDITIONS = ("healthy", "diseased", "infected", "sick", "background", "negativ
 
 
 class Placer:
-    """Leaves out the folders that sort a set by side, by kind of file or by class."""
+    """Leaves out the folders that sort a set by split, by kind of file or by class."""
 
     def __init__(self, given: str, class_names: Iterable[str]) -> None:
         self._given = given
-        self._classes = set(map(_words, chain(class_names, _CONDITIONS, *classes.PRESETS.values())))
+        self._classes = set(
+            map(_comparable, chain(class_names, _CONDITIONS, *classes.PRESETS.values()))
+        )
 
     def place(self, name: PurePosixPath) -> tuple[str, datetime | None]:
         """The block, and the day as its midnight, which the search for bursts passes over."""
@@ -43,7 +45,7 @@ class Placer:
 
     def _may_be_place(self, folder: str) -> bool:
         return not (
-            _is_part(folder) or _LAYOUT.fullmatch(folder) or _words(folder) in self._classes
+            _is_part(folder) or _LAYOUT.fullmatch(folder) or _comparable(folder) in self._classes
         )
 
 
@@ -51,6 +53,6 @@ def _is_part(folder: str) -> bool:
     return bool(split_named(folder) or _PARTS.fullmatch(folder))
 
 
-def _words(name: str) -> str:
+def _comparable(name: str) -> str:
     """`Black_Rot` and `black rots` are one name."""
     return re.sub(r"[\W_]+", "", classes.key(name)).removesuffix("s")

@@ -8,14 +8,17 @@ from pathlib import PurePosixPath
 from workbench.api.format import Labels, split_named
 from workbench.api.label_files import BadLabels, Folder, LabelFile
 from workbench.api.layout import parts_of
+from workbench.domain.i18n import tr
 from workbench.domain.photo import Split
 from workbench.project.exchange.importing.pairing import Index, find
 from workbench.project.exchange.importing.problems import Problem
 
 UNFINISHED = "in-progress.txt"
+_OTHER_TASKS = ("Segmentation", "Layout", "Action")  # not translated
+"""Folders whose lists split the set for another task than detection."""
 
 Declared = tuple[PurePosixPath, str, Split]
-"""A settings file, a path as it writes it, and that path's side."""
+"""A settings file, a path as it writes it, and that path's split."""
 
 
 def of_path(name: PurePosixPath) -> Split | None:
@@ -26,23 +29,24 @@ def of_photos(
     folder: Folder,
     photos: Sequence[PurePosixPath],
     index: Index,
+    *,
     declared: Sequence[Declared],
     problems: list[Problem],
 ) -> list[Split | None]:
     """Lists of photos count most, then the folders in a settings file, then folder names."""
-    places = _resolved(folder, photos, declared)
-    sides = [
+    places = _resolve(folder, photos, declared)
+    splits = [
         next((places[at] for at in photo.parents if at in places), None) or of_path(photo)
         for photo in photos
     ]
     listed: dict[int, Split] = {}
     for file in folder.files(".txt"):
-        side = places.get(file.name) or split_named(file.name.stem)
-        if side and file.name.parent.name not in ("Segmentation", "Layout", "Action"):
+        split = places.get(file.name) or split_named(file.name.stem)
+        if split and file.name.parent.name not in _OTHER_TASKS:
             for position in _listed_in(file, index, problems):
                 # A photo that is listed twice must never train on what it is scored on.
-                listed[position] = max(side, listed.get(position, side), key=list(Split).index)
-    return [listed.get(position, side) for position, side in enumerate(sides)]
+                listed[position] = max(split, listed.get(position, split), key=list(Split).index)
+    return [listed.get(position, split) for position, split in enumerate(splits)]
 
 
 def unfinished(folder: Folder, index: Index, problems: list[Problem]) -> set[int]:
@@ -58,17 +62,19 @@ def _listed_in(file: LabelFile, index: Index, problems: list[Problem]) -> list[i
             try:
                 found = find([index], Labels(line), file.name.with_name("list"))
             except BadLabels:
-                message = (
-                    f"{file.name} lists {line.strip()}, which is the name of several photos, so "
-                    "that line was not used; write the photo's folder before its name."
+                message = tr(
+                    "{file} lists {name}, which is the name of several photos, so that line was "
+                    "not used; write the photo's folder before its name.",
+                    file=file.name,
+                    name=line.strip(),
                 )
-                problems.append(Problem(str(file.name), message, cause="listed name is shared"))
+                problems.append(Problem(str(file.name), message, cause="listed-name-is-shared"))
             else:
                 positions += [found[1].photo] if found else []
     return positions
 
 
-def _resolved(
+def _resolve(
     folder: Folder, photos: Sequence[PurePosixPath], declared: Sequence[Declared]
 ) -> Mapping[PurePosixPath, Split]:
     """Paths may be another computer's, so the longest ending that exists here is taken."""
@@ -76,10 +82,10 @@ def _resolved(
         at for parent in {photo.parent for photo in photos} for at in (parent, *parent.parents)
     }
     claims: dict[PurePosixPath, set[Split]] = defaultdict(set)
-    for file, written, side in declared:
+    for file, written, split in declared:
         parts = parts_of(written)
         endings = (file.parent.joinpath(*parts[start:]) for start in range(len(parts)))
         if found := next((at for at in endings if at in present or at in folder.contents), None):
-            claims[found].add(side)
+            claims[found].add(split)
     # One folder given as both `train` and `val` is how people write that they have no split.
-    return {place: sides.pop() for place, sides in claims.items() if len(sides) == 1}
+    return {place: splits.pop() for place, splits in claims.items() if len(splits) == 1}

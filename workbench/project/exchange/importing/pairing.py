@@ -10,7 +10,8 @@ from urllib.parse import unquote
 
 from workbench.api.format import Labels
 from workbench.api.label_files import BadLabels
-from workbench.api.layout import KINDS, parts_of, set_root, split_named
+from workbench.api.layout import FILE_TYPE_FOLDERS, parts_of, set_root, split_named
+from workbench.domain.i18n import tr
 from workbench.domain.photo import Split
 from workbench.imaging.files import is_photo
 from workbench.project.exchange.importing import name_variants
@@ -18,18 +19,18 @@ from workbench.project.exchange.importing import name_variants
 _SPLITS = frozenset(Split)
 
 
-def _fold(name: str) -> str:
+def _casefold(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _stem(name: str) -> str:
-    path = PurePosixPath(_fold(name))
+    path = PurePosixPath(_casefold(name))
     return path.stem if is_photo(path) else path.name
 
 
 @lru_cache(maxsize=4096)
 def _place(folders: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(split_named(part) or _fold(part) for part in folders) - KINDS
+    return frozenset(split_named(part) or _casefold(part) for part in folders) - FILE_TYPE_FOLDERS
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,8 @@ class Index:
         self._folders = {name.parts[:-1] for name in names}
         self._above_photos = {at[:depth] for at in self._folders for depth in range(len(at) + 1)}
         for position, name in enumerate(names):
-            stem = _fold(name.stem)
-            for key in (_fold(name.name), f"{stem}.*", *name_variants.photo_keys(stem)):
+            stem = _casefold(name.stem)
+            for key in (_casefold(name.name), f"{stem}.*", *name_variants.photo_keys(stem)):
                 self._by_name[key].append(position)
                 self._by_place[key, _place(name.parts[:-1])].append(position)
 
@@ -105,10 +106,12 @@ class Index:
             if folders[: len(own_set)] != own_set and not theirs & _place(written) - _SPLITS:
                 continue  # apples/labels/1.txt is not about moths/images/1.jpg.
             steps = zip(reversed(folders), reversed(written), strict=False)
-            shared = next((n for n, (a, b) in enumerate(steps) if _fold(a) != _fold(b)), None)
+            shared = next(
+                (n for n, (a, b) in enumerate(steps) if _casefold(a) != _casefold(b)), None
+            )
             agreed = min(len(folders), len(written)) if shared is None else shared
             # CVAT's instances_north.json is about images/north.
-            hinted = labels.split in theirs or _fold(file.stem).rpartition("_")[2] in theirs
+            hinted = labels.split in theirs or _casefold(file.stem).rpartition("_")[2] in theirs
             same_case = query.name in (photo.name, photo.stem)
             score = (agreed, len(theirs & place), hinted, -len(theirs ^ place), same_case)
             scored.append((score, position))
@@ -117,11 +120,14 @@ class Index:
         scored.sort(reverse=True)
         if len(scored) > 1 and scored[0][0] == scored[1][0]:
             first, second = (self._names[position] for _, position in scored[1::-1])
-            raise BadLabels(
-                f"could mean {first} or {second}; put it beside its photo", cause="two photos"
+            problem = tr(
+                "The file could mean {first} or {second}; put it beside its photo.",
+                first=first,
+                second=second,
             )
+            raise BadLabels(problem, cause="two-photos")
         (_, in_common, _, _, same_case), position = scored[0]
-        stems = _fold(query.name), _fold(self._names[position].stem)
+        stems = _casefold(query.name), _casefold(self._names[position].stem)
         other_copy = "/" in query.key and (
             name_variants.is_from_roboflow(_stem(stems[0]))
             or name_variants.is_from_roboflow(stems[1])
@@ -144,12 +150,12 @@ def _written(labels: Labels) -> tuple[tuple[str, ...], str]:
 def _exact_names(labels: Labels, file: PurePosixPath) -> Iterator[_Query]:
     folders, name = _written(labels)
     if labels.beside:
-        own = _fold(file.stem)
-        exact = [_fold(name)] if PurePosixPath(_fold(name)).stem == own else []
+        own = _casefold(file.stem)
+        exact = [_casefold(name)] if PurePosixPath(_casefold(name)).stem == own else []
         yield from (_Query(key, file.stem, (), rank=1) for key in (*exact, f"{own}.*", own))
     for spelling in (name, unquote(name), unquote(name.partition("?")[0])):
         *more, last = parts_of(spelling) or [""]  # A URL may encode its slashes too.
-        for key in (_fold(last), f"{_fold(last)}.*", f"{_stem(last)}.*"):
+        for key in (_casefold(last), f"{_casefold(last)}.*", f"{_stem(last)}.*"):
             yield _Query(key, name, (*folders, *more), rank=int(not labels.beside))
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import select
 from workbench.api import discovery
 from workbench.api.format import BACKGROUND, IGNORED, Labels, split_named
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, no_progress
 from workbench.imaging.files import is_photo
@@ -22,10 +23,7 @@ from workbench.project.labels.photos import sort_key
 from workbench.project.store.folder import Project
 from workbench_db.tables import photos
 
-_NO_BOXES = (
-    "Not one photo has a box, as every label file is empty. If the photos are not all healthy, "
-    "export the labels again as COCO: CVAT's YOLO and Pascal VOC exports leave out polygons."
-)
+_NO_BOXES = tr("Not one photo has a box, as every label file is empty.")
 
 
 @dataclass(frozen=True)
@@ -70,16 +68,18 @@ def make(project: Project, source: ImportSource, progress: Progress = no_progres
     folder = source.folder
     suffixes = {suffix for format in formats.loaded.values() for suffix in format.suffixes}
     for done, file in enumerate(folder.files(*suffixes)):
-        progress(done / (len(source.contents) - len(names)), "Reading labels")
+        progress(done / (len(source.contents) - len(names)), tr("Reading labels"))
         reader.read(file, list(formats.loaded.values()))
-    reader.settle()
+    reader.keep_closest_claims()
     source.contents.update(reader.embedded)
     names = sorted({*names, *reader.embedded}, key=lambda name: (sort_key(str(name)), name))
 
-    plan = Plan(source, formats=reader.formats)
-    index, found = Index(names), list(reader.problems)
-    splits = imported_split.of_photos(folder, names, index, reader.declared, found)
-    unfinished = imported_split.unfinished(folder, index, found)
+    plan = Plan(source, formats=Counter({each.title: n for each, n in reader.formats.items()}))
+    index, file_problems = Index(names), list(reader.problems)
+    splits = imported_split.of_photos(
+        folder, names, index, declared=reader.declared, problems=file_problems
+    )
+    unfinished = imported_split.unfinished(folder, index, file_problems)
     for position, name in enumerate(names):
         claims = reader.new.get(name, [])
         split = _split(claims, splits[position])
@@ -89,16 +89,19 @@ def make(project: Project, source: ImportSource, progress: Progress = no_progres
         split = _split(claims, None)
         plan.arrivals.append(PlannedPhoto(PurePosixPath(path), claims, split, known_hash=digest))
     labelled = bool(reader.new or reader.known)
-    plan.problems += [*formats.broken, *source.problems, *problems.messages(found)]
-    plan.problems += skipped_files.messages(source, names, suffixes, labelled=labelled)
+    plan.problems += [*formats.broken, *source.problems, *problems.messages(file_problems)]
+    plan.problems += skipped_files.messages(
+        source, names, formats.loaded.values(), labelled=labelled
+    )
     if not plan.arrivals and not plan.problems:
         raise UserError(
-            "There are no photos or labels there; choose JPEG, PNG, HEIC, WebP or TIFF files."
+            tr("There are no photos or labels there; choose JPEG, PNG, HEIC, WebP or TIFF files.")
         )
     if labelled:
         _name_classes(plan, list(reader.listed), project_classes)
         if all(_is_empty(each) and not each.only_listed for each in plan.labels()):
-            plan.notes.append(_NO_BOXES)
+            advice = dict.fromkeys(each.advice_if_empty for each in reader.formats)
+            plan.notes.append(" ".join([_NO_BOXES, *filter(None, advice)]))
     return plan
 
 
@@ -137,7 +140,7 @@ def _name_classes(plan: Plan, listed: Sequence[str], project_classes: Sequence[s
 def _resolve_reserved(labels: Labels, any_class: str) -> None:
     """An ignore region holds for every class, so it does not matter which one it is given."""
     if any(shape.class_name in BACKGROUND for shape in labels.shapes):
-        labels.notes.append("Shapes that mark background were left out.")
+        labels.notes.append(tr("Shapes that mark background were left out."))
     labels.shapes = [
         replace(shape, class_name=any_class, ignore=True) if shape.class_name == IGNORED else shape
         for shape in labels.shapes

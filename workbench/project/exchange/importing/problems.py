@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from workbench.domain.i18n import tr_n
+
 _MOST_NAMED = 20
 
 
@@ -13,7 +15,7 @@ class Problem:
     """The file that it is about, or the photo where one file labels many."""
     message: str
     cause: str
-    """Equal for the problems that one remedy mends. It is never shown."""
+    """An id, equal for the problems that have one remedy. It is never shown."""
 
 
 def messages(problems: Iterable[Problem]) -> list[str]:
@@ -29,9 +31,22 @@ def _message(group: list[Problem]) -> str:
     others = list(dict.fromkeys(each.file for each in group))[1:]
     if count == 1:
         return first.message
-    if not others:
-        return f"{first.message} This occurs {count:,} times there."
     named = ", ".join(others[:_MOST_NAMED])
-    if (rest := len(others) - _MOST_NAMED) > 0:
-        return f"{first.message} This occurs {count:,} times, also in {named} and {rest:,} more."
-    return f"{first.message} This occurs {count:,} times, also in {named}."
+    if not others:
+        repeats = tr_n("This occurs {count} time there.", "This occurs {count} times there.", count)
+    elif len(others) > _MOST_NAMED:
+        repeats = tr_n(
+            "This occurs {count} time, also in {files} and {rest:,} more.",
+            "This occurs {count} times, also in {files} and {rest:,} more.",
+            count,
+            files=named,
+            rest=len(others) - _MOST_NAMED,
+        )
+    else:
+        repeats = tr_n(
+            "This occurs {count} time, also in {files}.",
+            "This occurs {count} times, also in {files}.",
+            count,
+            files=named,
+        )
+    return f"{first.message} {repeats}"

@@ -1,8 +1,9 @@
 """What an import did, for the user to read."""
 
 from dataclasses import dataclass, field
+from functools import reduce
 
-from workbench.domain.words import counted
+from workbench.domain.i18n import tr, tr_n
 
 
 @dataclass
@@ -23,14 +24,33 @@ class Report:
 
     @property
     def summary(self) -> str:
-        text = f"Imported {counted(self.photos, 'photo')} and {counted(self.boxes, 'box')}"
-        text += f" from {' and '.join(self.formats)} labels." if self.formats else "."
-        for count, what in (
-            (self.healthy, "Taken as healthy, having no boxes"),
-            (self.only_listed, "Left unlabelled, being only listed"),
-            (self.already_there, "Already in the project"),
-            (self.changed, "Labels or status changed"),
-        ):
-            if count:
-                text += f" {what}: {counted(count, 'photo')}."
-        return text
+        boxes = tr_n("{count} box", "{count} boxes", self.boxes)
+        counts = {"photos": count_photos(self.photos), "boxes": boxes}
+        if self.formats:
+            formats = reduce(
+                lambda first, second: tr("{first} and {second}", first=first, second=second),
+                self.formats,
+            )
+            first = tr(
+                "Imported {photos} and {boxes} from {formats} labels.", formats=formats, **counts
+            )
+        else:
+            first = tr("Imported {photos} and {boxes}.", **counts)
+        sentences = [first]
+        if count := self.healthy:
+            sentences.append(
+                tr("Taken as healthy, having no boxes: {photos}.", photos=count_photos(count))
+            )
+        if count := self.only_listed:
+            sentences.append(
+                tr("Left unlabelled, being only listed: {photos}.", photos=count_photos(count))
+            )
+        if count := self.already_there:
+            sentences.append(tr("Already in the project: {photos}.", photos=count_photos(count)))
+        if count := self.changed:
+            sentences.append(tr("Labels or status changed: {photos}.", photos=count_photos(count)))
+        return " ".join(sentences)
+
+
+def count_photos(count: int) -> str:
+    return tr_n("{count} photo", "{count} photos", count)

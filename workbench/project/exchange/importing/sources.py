@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from workbench.api.format import split_named
 from workbench.api.label_files import Folder
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr
 from workbench.imaging.files import is_clutter, is_photo, walk, without_program_output
 
 MAX_FILE_BYTES = 1_000_000_000
@@ -42,10 +43,17 @@ class ImportSource:
         path = PurePosixPath(text)
         if path in self.contents:
             if not nearby:
-                self.problems.append(f"{path} is there twice under one name; the first was taken.")
+                self.problems.append(
+                    tr("{path} is there twice under one name; the first was taken.", path=path)
+                )
             return
         if len(self.contents) == MAX_FILES:
-            raise UserError(f"That is over {MAX_FILES:,} files; choose the folder of photos alone.")
+            raise UserError(
+                tr(
+                    "That is over {limit:,} files; choose the folder of photos alone.",
+                    limit=MAX_FILES,
+                )
+            )
         self.contents[path] = read
         if nearby:
             self.nearby.add(path)
@@ -57,36 +65,39 @@ def open_sources(paths: Sequence[Path]) -> Iterator[ImportSource]:
     for path in given:
         if path.is_symlink() and not path.exists():
             raise UserError(
-                f"{path} is a link that leads nowhere; choose the folder or file itself."
+                tr(
+                    "{path} is a link that leads nowhere; choose the folder or file itself.",
+                    path=path,
+                )
             )
         if not path.exists():
-            raise UserError(f"{path} does not exist; check its spelling.")
+            raise UserError(tr("{path} does not exist; check its spelling.", path=path))
     loose = [path for path in given if path.is_file() and path.suffix.lower() != ".zip"]
-    wholes = [path for path in given if path.is_dir() or path.suffix.lower() == ".zip"]
+    containers = [path for path in given if path.is_dir() or path.suffix.lower() == ".zip"]
     parents = list(dict.fromkeys(path.parent for path in loose))
-    prefixes = _prefixes(wholes, parents)
-    found = ImportSource()
+    prefixes = _prefixes(containers, parents)
+    tree = ImportSource()
     if unnamed := [source for source, prefix in prefixes.items() if not prefix]:
-        found.given = _name_of(unnamed[0])
+        tree.given = _name_of(unnamed[0])
     with ExitStack() as archives:
-        for whole in wholes:
-            if whole.is_dir():
-                _add_folder(found, whole, prefixes[whole])
+        for container in containers:
+            if container.is_dir():
+                _add_folder(tree, container, prefixes[container])
             else:
-                _add_zip(found, archives.enter_context(_opened_zip(whole)), prefixes[whole])
+                _add_zip(tree, archives.enter_context(_open_zip(container)), prefixes[container])
         for path in loose:
-            found.add(prefixes[path.parent] + path.name, partial(_read_file, path))
+            tree.add(prefixes[path.parent] + path.name, partial(_read_file, path))
         for source, prefix in prefixes.items():
-            if source not in wholes:
-                _add_nearby(found, source, prefix)
-        yield found
+            if source not in containers:
+                _add_nearby(tree, source, prefix)
+        yield tree
 
 
-def _is_side(folder: Path) -> bool:
-    """`set/train` beside `set/valid` is a side of a split; a lone folder called `test` is not."""
-    side = split_named(folder.name)
-    return side is not None and any(
-        split_named(other.name) not in (None, side) and os.path.isdir(other)  # noqa: PTH112
+def _is_split_folder(folder: Path) -> bool:
+    """`set/train` beside `set/valid` is one split of a set; a lone folder called `test` is not."""
+    split = split_named(folder.name)
+    return split is not None and any(
+        split_named(other.name) not in (None, split) and os.path.isdir(other)  # noqa: PTH112
         for other in _entries(folder.parent)
     )
 
@@ -102,14 +113,18 @@ def _name_of(source: Path) -> str:
     return source.name if source.is_dir() else source.stem
 
 
-def _prefixes(wholes: Sequence[Path], parents: Sequence[Path]) -> dict[Path, str]:
+def _prefixes(containers: Sequence[Path], parents: Sequence[Path]) -> dict[Path, str]:
     """Several sources keep their own names, so that `east` and `west` stay apart.
 
-    A side of a split stays below its set's folder, whose class list then reaches no other set.
+    A split's folder stays below its set's folder, whose class list then reaches no other set.
     """
-    sets = dict.fromkeys([*parents, *(whole.parent for whole in wholes if _is_side(whole))])
-    inside = [whole for whole in wholes if whole.parent in sets and whole not in sets]
-    tops = list(dict.fromkeys(each for each in (*wholes, *sets) if each not in inside))
+    sets = dict.fromkeys(
+        [*parents, *(container.parent for container in containers if _is_split_folder(container))]
+    )
+    inside = [
+        container for container in containers if container.parent in sets and container not in sets
+    ]
+    tops = list(dict.fromkeys(each for each in (*containers, *sets) if each not in inside))
     prefixes: dict[Path, str] = {}
     for top in tops:
         name = _name_of(top)
@@ -119,50 +134,58 @@ def _prefixes(wholes: Sequence[Path], parents: Sequence[Path]) -> dict[Path, str
             prefixes[top] = f"{top.parent.name} {len(prefixes)}/{name}/"
         else:
             prefixes[top] = f"{name}/"
-    return prefixes | {whole: f"{prefixes[whole.parent]}{_name_of(whole)}/" for whole in inside}
+    return prefixes | {
+        container: f"{prefixes[container.parent]}{_name_of(container)}/" for container in inside
+    }
 
 
-def _add_folder(found: ImportSource, folder: Path, prefix: str) -> None:
+def _add_folder(tree: ImportSource, folder: Path, prefix: str) -> None:
     real = folder.resolve()
-    for path in walk(real, found.problems):
-        found.add(prefix + path.relative_to(real).as_posix(), partial(_read_file, path))
+    for path in walk(real, on_problem=lambda problem: tree.problems.append(str(problem))):
+        tree.add(prefix + path.relative_to(real).as_posix(), partial(_read_file, path))
 
 
-def _add_nearby(found: ImportSource, folder: Path, prefix: str) -> None:
+def _add_nearby(tree: ImportSource, folder: Path, prefix: str) -> None:
     for path in _entries(folder):
         # Unlike Path's methods, os.path's take a file that is out of reach for none.
         if not is_photo(path) and not is_clutter(path.name) and os.path.isfile(path):  # noqa: PTH113
-            found.add(prefix + path.name, partial(_read_file, path), nearby=True)
+            tree.add(prefix + path.name, partial(_read_file, path), nearby=True)
 
 
 def _refuse_if_huge(size: int) -> None:
     if size > MAX_FILE_BYTES:
-        raise OSError(errno.EFBIG, f"it is over {MAX_FILE_BYTES // 1_000_000:,} MB")
+        raise OSError(errno.EFBIG, tr("it is over {limit:,} MB", limit=MAX_FILE_BYTES // 1_000_000))
 
 
 def _read_file(path: Path) -> bytes:
     if not path.is_file():
-        raise OSError(errno.ENOENT, "it is missing, or is not a plain file")
+        raise OSError(errno.ENOENT, tr("it is missing, or is not a plain file"))
     _refuse_if_huge(path.stat().st_size)
     return path.read_bytes()
 
 
-def _opened_zip(path: Path) -> zipfile.ZipFile:
+def _open_zip(path: Path) -> zipfile.ZipFile:
     try:
         archive = zipfile.ZipFile(path)
     except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
-        raise UserError(f"{path.name} is damaged or not a zip; download it again.") from error
+        raise UserError(
+            tr("{file} is damaged or not a zip; download it again.", file=path.name)
+        ) from error
     unpacked = sum(entry.file_size for entry in archive.infolist())
     if unpacked > max(_HARMLESS_BYTES, MAX_ZIP_RATIO * path.stat().st_size):
         archive.close()
         raise UserError(
-            f"{path.name} is refused as a zip bomb, as it unpacks to over {MAX_ZIP_RATIO} times "
-            "its size; if you trust it, unpack it and import the folder."
+            tr(
+                "{file} is refused as a zip bomb, as it unpacks to over {ratio} times its size; "
+                "if you trust it, unpack it and import the folder.",
+                file=path.name,
+                ratio=MAX_ZIP_RATIO,
+            )
         )
     return archive
 
 
-def _add_zip(found: ImportSource, archive: zipfile.ZipFile, prefix: str) -> None:
+def _add_zip(tree: ImportSource, archive: zipfile.ZipFile, prefix: str) -> None:
     entries = []
     for entry in archive.infolist():
         written = entry.filename
@@ -171,22 +194,26 @@ def _add_zip(found: ImportSource, archive: zipfile.ZipFile, prefix: str) -> None
                 written = written.encode("cp437").decode()
         name = PureWindowsPath(written)  # Takes either kind of slash.
         if name.anchor or ".." in name.parts:
-            found.problems.append(f"{entry.filename} points outside its zip, and was left out.")
+            tree.problems.append(
+                tr("{file} points outside its zip, and was left out.", file=entry.filename)
+            )
         elif not entry.is_dir() and not any(map(is_clutter, name.parts)):
             entries.append((PurePosixPath(name.as_posix()), entry))
     wanted = without_program_output([path for path, _ in entries])
     for path, entry in entries:
         if path in wanted:
-            found.add(prefix + str(path), partial(_read_entry, archive, entry))
+            tree.add(prefix + str(path), partial(_read_entry, archive, entry))
 
 
 def _read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     _refuse_if_huge(entry.file_size)
     # Only these two methods can be held to the size that the entry declares.
     if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise OSError(errno.EIO, "its zip has a password or a rare compression; unpack it first")
+        raise OSError(
+            errno.EIO, tr("its zip has a password or a rare compression; unpack it first")
+        )
     try:
         with archive.open(entry) as stream:
             return stream.read(entry.file_size + 1)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise OSError(errno.EIO, "it is damaged inside its zip") from error
+        raise OSError(errno.EIO, tr("it is damaged inside its zip")) from error

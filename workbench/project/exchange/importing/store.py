@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import select
 
 from workbench.domain.files import remove, sync_folder
+from workbench.domain.i18n import tr
 from workbench.domain.parallel import prefetch
 from workbench.domain.progress import Progress, no_progress
 from workbench.imaging.decode import UnreadablePhoto
@@ -45,7 +46,7 @@ def store(
     writer = Writer(project, plan, choices or Choices(), had=files.keys(), edit=edit)
     try:
         writer.add_classes()
-        _copy_and_write(project, plan, writer, files, progress, arrived)
+        _copy_and_write(project, plan, writer, files=files, progress=progress, arrived=arrived)
     finally:
         writer.complete_edit()
         if backup is not None and writer.changed:
@@ -61,6 +62,7 @@ def _copy_and_write(
     project: Project,
     plan: Plan,
     writer: Writer,
+    *,
     files: dict[str, str],
     progress: Progress,
     arrived: Callable[[], None],
@@ -90,4 +92,6 @@ def _copy_and_write(
             batch.clear()
             due = time.monotonic() + _BATCH_SECONDS
             arrived()
-            progress(done / total, f"Importing photo {done:,} of {total:,}")
+            progress(
+                done / total, tr("Importing photo {done:,} of {total:,}", done=done, total=total)
+            )

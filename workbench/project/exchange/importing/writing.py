@@ -1,6 +1,5 @@
 """Writes an import's classes, photos and boxes, and notes what it changes on known photos."""
 
-import re
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,16 +8,20 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
 
+from workbench.api.format import is_numbered
+from workbench.domain import codec
+from workbench.domain.classes import ClassRole
+from workbench.domain.i18n import tr, tr_n
 from workbench.domain.photo import Status
-from workbench.domain.words import counted
 from workbench.project.dataset.splitting import DONE
-from workbench.project.exchange.importing.fitting import Fitted, Named, alike, fit
+from workbench.project.exchange.importing.fitting import Fitted, FittedBox, fit, match_boxes
 from workbench.project.exchange.importing.folder_blocks import Placer
 from workbench.project.exchange.importing.plan import Plan, PlannedPhoto
 from workbench.project.exchange.importing.problems import Problem, messages
 from workbench.project.exchange.importing.report import Report
 from workbench.project.labels import classes
-from workbench.project.labels.boxes import corner_columns
+from workbench.project.labels.boxes import Box, box_columns
+from workbench.project.labels.boxes import read as read_boxes
 from workbench.project.labels.photos import record_doubt, reopen_where
 from workbench.project.store.folder import Project
 from workbench.project.store.undo import Edit, Editor, among
@@ -34,6 +37,8 @@ class Choices:
     """Whether the import's labels win over those that a photo already has."""
     look_again: bool | None = None
     """Whether new classes reopen the photos that were done; None if the user was not asked."""
+    roles: Mapping[str, ClassRole] = field(default_factory=dict)
+    """The kind and organ of each class that the import adds, by the source's key."""
 
 
 class Writer:
@@ -52,7 +57,7 @@ class Writer:
         self.changed: set[int] = set()
         """Those of them whose labels or status have changed."""
         self._had, self._edit = had, edit
-        self._added_classes = Edit("add classes")
+        self._added_classes = Edit(tr("add classes"))
         self._class_ids: dict[str, int] = {}
         self._classes_of_new_photos: set[int] = set()
         self._labelled_now: set[int] = set()
@@ -60,26 +65,36 @@ class Writer:
         self._only_listed: set[str] = set()
         self._problems: list[Problem] = []
         self._notes: Counter[str] = Counter()
-        self._extents = self._regions = 0
+        self._outlines = self._extents = self._regions = 0
         known = [each.name for each in classes.listed(project)]
         class_names = [*known, *plan.classes, *choices.names.values()]
         self._placer = Placer(plan.source.given, class_names)
+        self._roles = {
+            self._class_name(key): role
+            for key, role in choices.roles.items()
+            if key in plan.classes
+        }
 
     def add_classes(self) -> None:
         with self._editing() as editor:
             before = {each.id for each in classes.read(editor.db)}
-            names = [self.choices.names.get(key, name) for key, name in self.plan.classes.items()]
-            ids = classes.ensure(Editor(editor.db, self._added_classes), names)
+            names = [self._class_name(key) for key in self.plan.classes]
+            ids = classes.ensure(Editor(editor.db, self._added_classes), names, roles=self._roles)
             self._class_ids = dict(zip(self.plan.classes, ids, strict=True))
             new = [name for name, id_ in zip(names, ids, strict=True) if id_ not in before]
             done = editor.db.scalar(select(func.count()).where(DONE))
             if new and self.choices.look_again:
                 reopen_where(editor, DONE)
             elif new and done and self.choices.look_again is None:
-                self.report.problems.append(
-                    f"New classes arrived ({', '.join(new)}), and {counted(done, 'photo')} done "
-                    "before now count as free of them; if that may be untrue, reopen those photos."
+                problem = tr_n(
+                    "New classes arrived ({names}), and {count} photo done before now counts as "
+                    "free of them; if that may be untrue, reopen that photo.",
+                    "New classes arrived ({names}), and {count} photos done before now count as "
+                    "free of them; if that may be untrue, reopen those photos.",
+                    done,
+                    names=", ".join(new),
                 )
+                self.report.problems.append(problem)
 
     def write_batch(self, batch: Sequence[tuple[PlannedPhoto, dict[str, Any]]]) -> None:
         hashes = [row["hash"] for _, row in batch if row["hash"] in self._had]
@@ -97,7 +112,7 @@ class Writer:
                     self._write(db, arrival, row)
             record_doubt(editor, [photo for photo in self._partly_read if photo in known])
             new = [photo for photo in self._partly_read if photo not in known]
-            record_doubt(Editor(db, Edit("import")), new)
+            record_doubt(Editor(db, Edit(tr("import"))), new)
             self._partly_read.clear()
 
     def complete_edit(self) -> None:
@@ -114,17 +129,26 @@ class Writer:
         report.changed, report.only_listed = len(self.changed), len(self._only_listed)
         report.problems += messages(self._problems)
         report.notes += self.plan.notes
-        report.notes += [f"{note} Photos: {count:,}." for note, count in self._notes.items()]
-        for count, note in (
-            (self._extents, "Polygons and other shapes that gave their extent as a box"),
-            (self._regions, "Crowds and unsure boxes that became ignore regions"),
-        ):
-            if count:
-                report.notes.append(f"{note}: {count:,}.")
-        if any(re.fullmatch(r"class \d+", key) for key in self.plan.classes):
+        for note, count in self._notes.items():
+            report.notes.append(" ".join([note, tr("Photos: {number:,}.", number=count)]))
+        if count := self._outlines:
             report.notes.append(
-                "No class list was found, so classes are called by their numbers; rename "
-                "them on Label."
+                tr("Polygons and masks that were kept as outlines: {number:,}.", number=count)
+            )
+        if count := self._extents:
+            report.notes.append(
+                tr("Other shapes that gave their extent as a box: {number:,}.", number=count)
+            )
+        if count := self._regions:
+            report.notes.append(
+                tr("Crowds and unsure boxes that became ignore regions: {number:,}.", number=count)
+            )
+        if any(map(is_numbered, self.plan.classes)):
+            report.notes.append(
+                tr(
+                    "No class list was found, so classes are called by their numbers; rename "
+                    "them on Label."
+                )
             )
         report.problems = list(dict.fromkeys(report.problems))
         report.notes = list(dict.fromkeys(report.notes))
@@ -133,7 +157,7 @@ class Writer:
     @contextmanager
     def _editing(self) -> Iterator[Editor]:
         """One transaction. Its changes count once they are on disk."""
-        part = Edit("import")
+        part = Edit(tr("import"))
         with self.project.writing() as db:
             yield Editor(db, part)
         for change in part.changes:
@@ -144,41 +168,44 @@ class Writer:
         if self._edit is not None:
             self._edit.changes += part.changes
 
+    def _class_name(self, key: str) -> str:
+        return self.choices.names.get(key, self.plan.classes[key])
+
     def _follow_classes(self, db: Connection) -> None:
         """The user may merge or delete a class meanwhile. A deleted one comes back."""
         today = classes.successors(db)
         for key, class_id in self._class_ids.items():
-            name = self.choices.names.get(key, self.plan.classes[key])
-            self._class_ids[key] = (
-                today[class_id] or classes.ensure(Editor(db, Edit("import")), [name])[0]
-            )
+            if (successor := today[class_id]) is None:
+                editor = Editor(db, Edit(tr("import")))
+                (successor,) = classes.ensure(editor, [self._class_name(key)], roles=self._roles)
+            self._class_ids[key] = successor
 
     def _write(self, db: Connection, arrival: PlannedPhoto, row: dict[str, Any]) -> None:
         known = db.execute(select(photos).where(photos.c.hash == row["hash"])).first()
         if known is not None:
-            self._revisit(db, arrival, known)
+            self._update_known(db, arrival, known)
             return
-        fitted = self._fitted(arrival, row)
+        fitted = self._fit_and_report(arrival, row)
         block, day = self._placer.place(arrival.name)
-        side = {"split": arrival.split, "split_imported": arrival.split is not None}
+        split = {"split": arrival.split, "split_imported": arrival.split is not None}
         place = {"block": block, "taken_at": row["taken_at"] or day}
-        values = row | side | place | {"status": _status(fitted)}
+        values = row | split | place | {"status": _status(fitted)}
         photo = db.execute(photos.insert().returning(photos.c.id), values).scalar_one()
         self.report.photos += 1
         if fitted is not None:
             self._add_boxes(db, photo, fitted)
             self._count(photo, row["hash"], fitted)
 
-    def _fitted(self, arrival: PlannedPhoto, row: Mapping[Any, Any]) -> Fitted | None:
+    def _fit_and_report(self, arrival: PlannedPhoto, row: Mapping[Any, Any]) -> Fitted | None:
         if not arrival.claims:
             return None
         fitted = fit(arrival.claims, row["width"], row["height"], row["orientation"])
-        fitted.whole &= not arrival.unfinished
+        fitted.complete &= not arrival.unfinished
         self._problems += fitted.faults
         self._notes.update(dict.fromkeys(fitted.notes, 1))
         if fitted.boxes:
             return fitted
-        if not fitted.whole:
+        if not fitted.complete:
             return None
         if arrival.claims[0].labels.only_listed and not self.choices.listed_are_healthy:
             if row.get("status", Status.UNLABELLED) == Status.UNLABELLED:
@@ -186,62 +213,76 @@ class Writer:
             return None
         return fitted
 
-    def _revisit(self, db: Connection, arrival: PlannedPhoto, known: Row[Any]) -> None:
-        this = photos.update().where(photos.c.id == known.id)
+    def _update_known(self, db: Connection, arrival: PlannedPhoto, known: Row[Any]) -> None:
+        update = photos.update().where(photos.c.id == known.id)
         if known.removed:
-            db.execute(this.values(removed=False))
+            db.execute(update.values(removed=False))
             self.report.photos += 1
         else:
             self.report.already_there += 1
         if known.split is None and arrival.split is not None:
-            db.execute(this.values(split=arrival.split, split_imported=True))
-        fitted = self._fitted(arrival, known._mapping)
+            db.execute(update.values(split=arrival.split, split_imported=True))
+        fitted = self._fit_and_report(arrival, known._mapping)
         if fitted is None:
             return
-        held = _held(db, known.id)
-        twin = known.id in self._labelled_now
+        is_duplicate = known.id in self._labelled_now
         open_to_labels = known.status != Status.DONE and not known.edited
-        arriving = [(str(self._class_ids[key]), ignore, at) for key, ignore, at in fitted.boxes]
-        if not twin and (open_to_labels or self.choices.replace):
-            if known.status != _status(fitted) or not alike(held, arriving, pixels=0):
+        may_replace = not is_duplicate and (open_to_labels or self.choices.replace)
+        held = read_boxes(db, boxes.c.photo_id == known.id)
+        pairs = match_boxes(
+            [((box.class_id, box.ignore), box.corners) for box in held],
+            [((self._class_ids[box.class_key], box.ignore), box.corners) for box in fitted.boxes],
+            tolerance=0 if may_replace else 1,
+        )
+        if may_replace:
+            if known.status != _status(fitted) or pairs is None:
                 db.execute(boxes.delete().where(boxes.c.photo_id == known.id))
-                db.execute(this.values(status=_status(fitted), edited=False, disputed=False))
+                db.execute(update.values(status=_status(fitted), edited=False, disputed=False))
                 self._add_boxes(db, known.id, fitted)
+            else:
+                _store_outlines(db, held, [fitted.boxes[n] for n in pairs], overwrite=True)
             self._count(known.id, known.hash, fitted)
-        elif alike(held, arriving):
-            return
-        elif twin:
-            db.execute(this.values(status=Status.IN_PROGRESS, disputed=True))
-            message = (
-                f"{arrival.name} is the same photo as {known.name} but has other labels; "
-                "the first were taken, and the photo is left in progress."
+        elif pairs is not None:
+            arriving = [fitted.boxes[n] for n in pairs]
+            self._outlines += _store_outlines(db, held, arriving, overwrite=False)
+        elif is_duplicate:
+            db.execute(update.values(status=Status.IN_PROGRESS, disputed=True))
+            message = tr(
+                "{photo} is the same photo as {other} but has other labels; the first were "
+                "taken, and the photo is left in progress.",
+                photo=arrival.name,
+                other=known.name,
             )
             self._problems.append(Problem(str(arrival.name), message, cause="disputed"))
         else:
-            message = (
-                f"{known.name} already has other labels, which were kept; to take those of "
-                f"{arrival.claims[0].file}, import again and choose to replace labels."
+            message = tr(
+                "{photo} already has other labels, which were kept; to take those of {file}, "
+                "import again and choose to replace labels.",
+                photo=known.name,
+                file=arrival.claims[0].file,
             )
-            self._problems.append(Problem(known.name, message, cause="labels kept"))
+            self._problems.append(Problem(known.name, message, cause="labels-kept"))
 
     def _add_boxes(self, db: Connection, photo: int, fitted: Fitted) -> None:
-        rows = [
-            corner_columns(corners)
-            | {"photo_id": photo, "class_id": self._class_ids[key], "ignore": ignore}
-            for key, ignore, corners in fitted.boxes
-        ]
-        if rows:
-            db.execute(boxes.insert().values(origin="imported"), rows)
-        if not fitted.whole:
+        new = (
+            Box(box.corners, self._class_ids[box.class_key], box.ignore, outline=box.outline)
+            for box in fitted.boxes
+        )
+        if rows := [box_columns(box) for box in new]:
+            db.execute(boxes.insert().values(photo_id=photo, origin="imported"), rows)
+        if not fitted.complete:
             self._partly_read.append(photo)
 
     def _count(self, photo: int, digest: str, fitted: Fitted) -> None:
         self._labelled_now.add(photo)
         self._only_listed.discard(digest)
         if digest not in self._had:
-            self._classes_of_new_photos.update(self._class_ids[key] for key, _, _ in fitted.boxes)
+            self._classes_of_new_photos.update(
+                self._class_ids[box.class_key] for box in fitted.boxes
+            )
         self._extents += fitted.extents
-        regions = sum(ignore for _, ignore, _ in fitted.boxes)
+        self._outlines += sum(box.outline is not None for box in fitted.boxes)
+        regions = sum(box.ignore for box in fitted.boxes)
         self._regions += regions
         self.report.boxes += len(fitted.boxes) - regions
         self.report.healthy += not fitted.boxes
@@ -250,10 +291,18 @@ class Writer:
 def _status(fitted: Fitted | None) -> Status:
     if fitted is None:
         return Status.UNLABELLED
-    return Status.DONE if fitted.whole else Status.IN_PROGRESS
+    return Status.DONE if fitted.complete else Status.IN_PROGRESS
 
 
-def _held(db: Connection, photo: int) -> list[Named]:
-    columns = boxes.c["class_id", "ignore", "x1", "y1", "x2", "y2"]
-    rows = db.execute(select(*columns).where(boxes.c.photo_id == photo))
-    return [(str(row[0]), row[1], row[2:]) for row in rows]
+def _store_outlines(
+    db: Connection, held: Sequence[Box], arriving: Sequence[FittedBox], *, overwrite: bool
+) -> int:
+    """Give the project's boxes the outlines of the same boxes in the import. Returns how many."""
+    changes = [
+        (box.id, new.outline)
+        for box, new in zip(held, arriving, strict=True)
+        if new.outline and new.outline != box.outline and (overwrite or box.outline is None)
+    ]
+    for box_id, outline in changes:
+        db.execute(boxes.update().where(boxes.c.id == box_id).values(outline=codec.pack(outline)))
+    return len(changes)

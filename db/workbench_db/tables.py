@@ -136,12 +136,13 @@ snapshot_photos = Table(
 runs = _autoincrementing(
     "runs",
     Column("snapshot_id", ForeignKey("snapshots.id"), nullable=False),
-    Column("title", Text, nullable=False),
+    _text("model_name"),  # the user's name for a rival; else the detector's
     Column("recipe", JSON, nullable=False),
+    _flag("as_published"),
     Column("state", Text, nullable=False),
-    Column("start", JSON, nullable=False),  # {"title", "suffix", "weights": [{...}], "run"}
-    _text("plan"),
-    _text("message"),
+    Column("start", JSON, nullable=False),  # a RunStart
+    Column("machine", JSON),  # the Machine that the recipe was chosen for
+    Column("notes", JSON, nullable=False, server_default="[]"),  # a list of Note
     Column("started_at", DateTime, nullable=False),
     Column("seconds", Float),
     _text("device"),
@@ -149,8 +150,9 @@ runs = _autoincrementing(
     Column("best_epoch", Integer),  # null until weights are on disk
     Column("threshold", Float),
     *(Column(score, Float) for score in ("val_map50", "val_map", "test_map50", "test_map")),
-    Column("speed", JSON),  # {"gflops", "fps", "computer"}
-    Column("study", JSON),  # {"number", "title", "variant"}
+    Column("speed", JSON),  # a Speed
+    Column("study", JSON),  # a StudyPlace
+    Column("scored_weights", Text),  # the digest of those that made its stored detections
 )
 
 epochs = Table(

@@ -1,11 +1,13 @@
 """Commands that help with labelling. They change no label."""
 
+from __future__ import annotations
+
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
 from workbench.cli.terminal import Outcome, progress_line
 from workbench.domain.errors import UserError
-from workbench.domain.words import counted
+from workbench.domain.i18n import tr, tr_n
 
 if TYPE_CHECKING:
     from workbench.project.labels.boxes import Box
@@ -22,40 +24,52 @@ def suggest(arguments: Namespace) -> Outcome:
 
     offers: dict[int, suggestions.PhotoSuggestions] = {}
     order: list[int] = []
-    standings: list[ModelStatus] = []
+    statuses: list[ModelStatus] = []
 
-    def hear(news: Update) -> None:
-        if isinstance(news, ModelStatus):
-            standings.append(news)
-            progress(0, news.text)
-        elif isinstance(news, Order):
-            order[:] = news.photos[: max(arguments.photos, 1)]
+    def on_update(update: Update) -> None:
+        if isinstance(update, ModelStatus):
+            statuses.append(update)
+            progress(0, update.text)
+        elif isinstance(update, Order):
+            order[:] = update.photos[: max(arguments.photos, 1)]
             suggester.want(order)
         else:
-            offers[news.photo] = news
+            offers[update.photo] = update
 
     with Project(arguments.project) as project, progress_line() as progress:
         if not photos.not_done(project):
-            raise UserError("Every photo is done; import more to get suggestions for them.")
-        suggester = Suggester(project, arguments.run, True, hear)
+            raise UserError(tr("Every photo is done; import more to get suggestions for them."))
+        suggester = Suggester(project, arguments.run, True, on_update)
         suggester.serve(Supervisor(), progress, once=True)
         if not offers:
-            raise UserError(f"There are no suggestions yet. {standings[-1].text}")
-        threshold, about = standings[-1].threshold, photos.details(project, order)
+            raise UserError(" ".join([tr("There are no suggestions yet."), statuses[-1].text]))
+        threshold, details = statuses[-1].threshold, photos.details(project, order)
         names = {each.id: each.name for each in classes.listed(project)}
+        model = suggestions.source_title(project, offers[order[0]])
         listed = {}
         for photo in order:
-            found = suggestions.still_open(project, offers[photo], boxes.on_photo(project, photo))
+            still_open = suggestions.still_open(
+                project, offers[photo], boxes.on_photo(project, photo)
+            )
             listed[photo] = [
-                _box(box, names) for box in found if (box.confidence or 0) >= threshold
+                _box(box, names) for box in still_open if (box.confidence or 0) >= threshold
             ]
     lines = [
-        f"{about[id_].name}: {counted(len(each), 'suggestion')}" for id_, each in listed.items()
+        tr_n(
+            "{photo}: {count} suggestion",
+            "{photo}: {count} suggestions",
+            len(each),
+            photo=details[id_].name,
+        )
+        for id_, each in listed.items()
     ]
-    return "\n".join([f"{standings[-1].text} Label these next:", *lines]), {
-        "model": offers[order[0]].model,
+    heading = " ".join([statuses[-1].text, tr("Label these next:")])
+    return "\n".join([heading, *lines]), {
+        "model": model,
         "threshold": threshold,
-        "photos": [{"photo": about[id_].name, "suggestions": each} for id_, each in listed.items()],
+        "photos": [
+            {"photo": details[id_].name, "suggestions": each} for id_, each in listed.items()
+        ],
     }
 
 
@@ -67,24 +81,28 @@ def review(arguments: Namespace) -> Outcome:
 
     with Project(arguments.project) as project, progress_line() as progress:
         label_issues.cross_validate(project, Supervisor(), progress)
-        doubts = label_issues.queue(project) or []
+        issues = label_issues.queue(project) or []
         names = {each.id: each.name for each in classes.listed(project)}
-    lines = [f"{doubt.photo.name}: {doubt.text}" for doubt in doubts[:_LISTED]]
-    total = f"Found {counted(len(doubts), 'likely mistake')}; see them under Dataset, Mistakes."
+    lines = [f"{issue.photo.name}: {issue.text}" for issue in issues[:_LISTED]]
+    total = tr_n(
+        "Found {count} likely mistake; see them under Dataset, Mistakes.",
+        "Found {count} likely mistakes; see them under Dataset, Mistakes.",
+        len(issues),
+    )
     return "\n".join([*lines, total]), {
         "mistakes": [
             {
-                "kind": doubt.kind,
-                "suspicion": doubt.suspicion,
-                "photo": doubt.photo.name,
-                "box": doubt.box and _box(doubt.box, names),
-                "better": _box(doubt.better, names),
+                "kind": issue.kind,
+                "suspicion": issue.suspicion,
+                "photo": issue.photo.name,
+                "box": issue.box and _box(issue.box, names),
+                "better": _box(issue.better, names),
             }
-            for doubt in doubts
+            for issue in issues
         ]
     }
 
 
-def _box(box: "Box", names: dict[int, str]) -> dict[str, Any]:
-    sureness = {"confidence": box.confidence} if box.suggested else {}
-    return {"class": names[box.class_id], "corners": box.corners, **sureness}
+def _box(box: Box, names: dict[int, str]) -> dict[str, Any]:
+    confidence = {"confidence": box.confidence} if box.suggested else {}
+    return {"class": names[box.class_id], "corners": box.corners, **confidence}

@@ -1,11 +1,14 @@
 """Commands that score and compare runs."""
 
+from __future__ import annotations
+
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
 from workbench.cli.terminal import Outcome, progress_line
 from workbench.domain.errors import UserError
-from workbench.domain.words import counted, points
+from workbench.domain.i18n import tr, tr_n
+from workbench.domain.words import points
 
 if TYPE_CHECKING:
     from workbench.project.train.scoring import Evaluation, RunScore
@@ -17,13 +20,22 @@ def evaluate(arguments: Namespace) -> Outcome:
     from workbench.project.train import scoring
 
     with Project(arguments.project) as project, progress_line() as progress:
-        trial = scoring.evaluate(project, arguments.run, Supervisor(), progress)
-    (entry,) = trial.entries
-    lines = [scoring.describe_score(entry), trial.basis] if trial.split else [trial.basis]
-    for name, each in zip(trial.classes, entry.score.classes, strict=True):
-        figure = f"AP50 {points(each.ap50)} on {counted(each.examples, 'box')}"
-        lines += [f"  {name}: {figure if each.examples else 'no examples'}"] if trial.split else []
-    return "\n".join(lines), _trial_fields(trial) | _entry_fields(trial, entry)
+        evaluation = scoring.evaluate(project, arguments.run, Supervisor(), progress)
+    (entry,) = evaluation.entries
+    lines = [evaluation.basis]
+    if evaluation.split:
+        lines.insert(0, scoring.describe_score(entry))
+        for name, each in zip(evaluation.classes, entry.score.classes, strict=True):
+            figure = tr_n(
+                "AP50 {ap50} on {count} box",
+                "AP50 {ap50} on {count} boxes",
+                each.examples,
+                ap50=points(each.ap50),
+            )
+            if not each.examples:
+                figure = tr("no examples")
+            lines.append(f"  {name}: {figure}")
+    return "\n".join(lines), _evaluation_fields(evaluation) | _entry_fields(evaluation, entry)
 
 
 def compare(arguments: Namespace) -> Outcome:
@@ -35,17 +47,21 @@ def compare(arguments: Namespace) -> Outcome:
 
     writing = arguments.report or arguments.out
     if arguments.report and arguments.report.suffix.lower() not in (".html", ".htm"):
-        raise UserError(f"{arguments.report} cannot be a report; give a name that ends in .html.")
+        raise UserError(
+            tr("{file} cannot be a report; give a name that ends in .html.", file=arguments.report)
+        )
     with Project(arguments.project) as project, progress_line() as progress:
-        trial = scoring.score_runs(project, arguments.runs, Supervisor(), progress)
+        evaluation = scoring.score_runs(project, arguments.runs, Supervisor(), progress)
         if writing:
-            trial = comparing.measure_speeds(project, trial, Supervisor(), progress)
-        comparison = comparing.comparison(project, trial)
-    fields = _trial_fields(trial) | {"runs": [_entry_fields(trial, e) for e in trial.entries]}
+            evaluation = comparing.measure_speeds(project, evaluation, Supervisor(), progress)
+        comparison = comparing.comparison(project, evaluation)
+    fields = _evaluation_fields(evaluation) | {
+        "runs": [_entry_fields(evaluation, e) for e in evaluation.entries]
+    }
     if comparison is None:
         if writing:
-            raise UserError(trial.basis)
-        return trial.basis, fields | {"verdict": trial.basis, "leads": []}
+            raise UserError(evaluation.basis)
+        return evaluation.basis, fields | {"verdict": evaluation.basis, "leads": []}
     if writing:
         from workbench.reports.comparison_report import write_files, write_report
 
@@ -77,15 +93,16 @@ def rival(arguments: Namespace) -> Outcome:
 
     with Project(arguments.project) as project, progress_line() as progress:
         run = rivals.add(project, arguments.name, arguments.paths, progress)
-    return f"Added {run.name}. {run.message}", {"run": run.id, "message": run.message}
+    added = tr("Added {run}.", run=run.name)
+    return f"{added} {run.message}", {"run": run.id, "message": run.message}
 
 
-def _trial_fields(trial: "Evaluation") -> dict[str, Any]:
-    return {"split": trial.split, "photos": len(trial.photos), "note": trial.basis}
+def _evaluation_fields(evaluation: Evaluation) -> dict[str, Any]:
+    return {"split": evaluation.split, "photos": len(evaluation.photos), "note": evaluation.basis}
 
 
-def _entry_fields(trial: "Evaluation", entry: "RunScore") -> dict[str, Any]:
-    precision, recall = entry.score.at(entry.threshold) if trial.split else (None, None)
+def _entry_fields(evaluation: Evaluation, entry: RunScore) -> dict[str, Any]:
+    precision, recall = entry.score.at(entry.threshold) if evaluation.split else (None, None)
     return {
         "run": entry.run.id,
         "map50": entry.score.map50,
@@ -95,6 +112,6 @@ def _entry_fields(trial: "Evaluation", entry: "RunScore") -> dict[str, Any]:
         "recall": recall,
         "classes": {
             name: {"examples": each.examples, "ap50": each.ap50, "ap": each.ap}
-            for name, each in zip(trial.classes, entry.score.classes, strict=True)
+            for name, each in zip(evaluation.classes, entry.score.classes, strict=True)
         },
     }

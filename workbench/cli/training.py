@@ -1,13 +1,16 @@
 """Commands that make runs."""
 
+from __future__ import annotations
+
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from workbench.cli.terminal import Outcome, progress_line, say, stopping_politely
 from workbench.domain.errors import Cancelled, UserError
+from workbench.domain.i18n import tr, tr_n
 from workbench.domain.progress import Progress
-from workbench.domain.words import counted, duration, points
+from workbench.domain.words import duration, points
 
 if TYPE_CHECKING:
     from workbench.jobs.supervisor import Supervisor
@@ -24,7 +27,7 @@ def train(arguments: Namespace) -> Outcome:
     from workbench.project.train import training
 
     request = _request(arguments)
-    return watched(
+    return _train_and_report(
         arguments,
         lambda project, supervisor, listen, progress: training.train(
             project, request, supervisor, listen, started, progress
@@ -35,7 +38,7 @@ def train(arguments: Namespace) -> Outcome:
 def resume(arguments: Namespace) -> Outcome:
     from workbench.project.train import training
 
-    return watched(
+    return _train_and_report(
         arguments,
         lambda project, supervisor, listen, _: [
             training.resume(project, arguments.run, supervisor, listen)
@@ -52,7 +55,9 @@ def study(arguments: Namespace) -> Outcome:
 
     if sum(map(bool, (arguments.runs, arguments.ablation, arguments.show))) != 1:
         names = ", ".join(studies.ablations())
-        raise UserError(f"Give either runs, or --show, or --ablation with one of {names}.")
+        raise UserError(
+            tr("Give either runs, or --show, or --ablation with one of {names}.", names=names)
+        )
     request, number = _request(arguments), arguments.show
     with Project(arguments.project) as project:
         if not number:
@@ -61,7 +66,9 @@ def study(arguments: Namespace) -> Outcome:
                 if arguments.ablation
                 else studies.of_recipes(project, arguments.runs, arguments.seeds)
             )
-            watched(arguments, lambda opened, *rest: studies.train_study(opened, wanted, *rest))
+            _train_and_report(
+                arguments, lambda opened, *rest: studies.train_study(opened, wanted, *rest)
+            )
             number = max(studies.listed(project))
         with progress_line() as progress:
             scores, basis = studies.score_study(project, number, Supervisor(), progress)
@@ -69,7 +76,8 @@ def study(arguments: Namespace) -> Outcome:
     if arguments.csv:
         write_csv(arguments.csv, table.header, table.rows)
     fields = {"study": number, "variants": table.records, "note": basis}
-    return f"Study {number}. {basis}\n{table}", fields
+    heading = tr("Study {study}.", study=number)
+    return f"{heading} {basis}\n{table}", fields
 
 
 def pack(arguments: Namespace) -> Outcome:
@@ -79,7 +87,13 @@ def pack(arguments: Namespace) -> Outcome:
     request = _request(arguments)
     with Project(arguments.project) as project, progress_line() as progress:
         run = packing.pack(project, request, arguments.out, progress)
-    return f"Packed {run.name}. In {arguments.out}, run: {packing.COMMAND}", _fields(run)
+    text = tr(
+        "Packed {run}. In {folder}, run: {command}",
+        run=run.name,
+        folder=arguments.out,
+        command=packing.COMMAND,
+    )
+    return text, _fields(run)
 
 
 def unpack(arguments: Namespace) -> Outcome:
@@ -88,7 +102,7 @@ def unpack(arguments: Namespace) -> Outcome:
 
     with Project(arguments.project) as project:
         run = unpacking.unpack(project, arguments.folder)
-    return _line(run), _fields(run)
+    return _describe_run(run), _fields(run)
 
 
 def list_runs(arguments: Namespace) -> Outcome:
@@ -96,14 +110,14 @@ def list_runs(arguments: Namespace) -> Outcome:
     from workbench.project.train import runs
 
     with Project(arguments.project) as project:
-        found = runs.listed(project)
-    text = "\n".join(map(_line, found)) or "There are no runs yet."
-    return text, {"runs": list(map(_fields, found))}
+        listed = runs.listed(project)
+    text = "\n".join(map(_describe_run, listed)) or tr("There are no runs yet.")
+    return text, {"runs": list(map(_fields, listed))}
 
 
-def watched(
+def _train_and_report(
     arguments: Namespace,
-    work: Callable[["Project", "Supervisor", "Listener", Progress], list["Run"]],
+    work: Callable[[Project, Supervisor, Listener, Progress], list[Run]],
 ) -> Outcome:
     from workbench.jobs import events
     from workbench.jobs.supervisor import Supervisor
@@ -124,35 +138,47 @@ def watched(
             match event:
                 case events.Started(device, precision, note=note):
                     begun, waiting = runs.get(project, run), len(photos.boxed_but_not_done(project))
-                    left_out = f"Boxed but not done, so left out: {counted(waiting, 'photo')}."
+                    left_out = tr_n(
+                        "Boxed but not done, so left out: {count} photo.",
+                        "Boxed but not done, so left out: {count} photos.",
+                        waiting,
+                    )
                     advice = planning.Machine(device, precision, note=note).advice
                     omitted = left_out if waiting else "", training.in_doubt_note(project)
                     for line in filter(None, (begun.message, advice, *omitted)):
                         say(line)
-                    say(f"Run {run}: {begun.plan}")
+                    say(tr("Run {run}: {message}", run=run, message=begun.plan))
                 case events.Progressed(share, text):
                     progress(share, text)
                 case events.Noted():
                     say(event.text)
                 case events.EpochEnded(epoch, _, loss, map50) if map50 is not None:
-                    say(f"Epoch {epoch}: loss {loss:.3f}, validation mAP50 {points(map50)}")
+                    say(
+                        tr(
+                            "Epoch {epoch}: loss {loss:.3f}, validation mAP50 {map50}",
+                            epoch=epoch,
+                            loss=loss,
+                            map50=points(map50),
+                        )
+                    )
 
-        made = work(project, supervisor, listen, progress)
+        trained = work(project, supervisor, listen, progress)
         backups.back_up_if_changed(project)
-        ranked = ranking.presumed(project, made)
+        ranked = ranking.presumed(project, trained)
         if len(ranked) > 1:
-            ranked = list(ranking.rank(project, made).runs)
+            ranked = list(ranking.rank(project, trained).runs)
     if not ranked:
         raise Cancelled
     best = ranked[0]
-    verdict = (
-        f"Of these, run {best.id} is the one to use." if made[1:] else f"Run {best.id} is ready."
-    )
-    lines = [*map(_line, made), verdict]
-    return "\n".join(lines), _fields(best) | {"runs": list(map(_fields, made))}
+    if len(trained) > 1:
+        verdict = tr("Of these, run {run} is the one to use.", run=best.id)
+    else:
+        verdict = tr("Run {run} is ready.", run=best.id)
+    lines = [*map(_describe_run, trained), verdict]
+    return "\n".join(lines), _fields(best) | {"runs": list(map(_fields, trained))}
 
 
-def _request(arguments: Namespace) -> "Request":
+def _request(arguments: Namespace) -> Request:
     from workbench.api import discovery
     from workbench.project.train import pretrained
     from workbench.project.train.planning import Request
@@ -181,29 +207,36 @@ def _switches(given: Iterable[str]) -> dict[str, dict[str, bool | int | str]]:
     for written in given:
         key, equals, text = written.partition("=")
         if not equals:
-            raise UserError(f"The switch “{written}” has no value; write NAME=VALUE.")
+            raise UserError(tr("The switch “{name}” has no value; write NAME=VALUE.", name=written))
         detector, _, name = key.rpartition(":")
-        truth = {"true": True, "false": False}.get(text.lower(), text)
-        value = int(text) if text.isdecimal() else truth
+        flag_or_text = {"true": True, "false": False}.get(text.lower(), text)
+        value = int(text) if text.isdecimal() else flag_or_text
         if switches.setdefault(detector, {}).setdefault(name, value) != value:
             raise UserError(
-                f"The switch “{name}” has two values; give each to its own detector, "
-                f"as in --switch DETECTOR:{name}={text}."
+                tr(
+                    "The switch “{name}” has two values; give each to its own detector, "
+                    "as in --switch DETECTOR:{name}={value}.",
+                    name=name,
+                    value=text,
+                )
             )
     return switches
 
 
-def _line(run: "Run") -> str:
+def _describe_run(run: Run) -> str:
+    values = {"run": run.name, "start": run.start_title, "state": run.state.label}
     if run.state in ("rival", "packed"):
-        return f"{run.name}, from {run.start['title']}; {run.state}."
-    text = (
-        f"{run.name}, from {run.start['title']}; {run.state} after {duration(run.seconds or 0)}; "
-        f"validation mAP50 {points(run.val_map50)}."
+        return tr("{run}, from {start}; {state}.", **values)
+    text = tr(
+        "{run}, from {start}; {state} after {duration}; validation mAP50 {map50}.",
+        duration=duration(run.seconds or 0),
+        map50=points(run.val_map50),
+        **values,
     )
     return f"{text} {run.message}" if run.state == "failed" else text
 
 
-def _fields(run: "Run") -> dict[str, Any]:
+def _fields(run: Run) -> dict[str, Any]:
     kept = ("title", "state", "plan", "message", "seconds", "device", "parameters", "threshold")
     about = {name: getattr(run, name) for name in (*kept, "val_map50", "val_map")}
-    return {"run": run.id, "detector": run.recipe.detector, "start": run.start["title"], **about}
+    return {"run": run.id, "detector": run.recipe.detector, "start": run.start_title, **about}

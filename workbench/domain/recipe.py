@@ -3,9 +3,10 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr
 
 Switches = Mapping[str, bool | int | str]
 """Which parts of a detector are built, by the names that its plugin declares."""
@@ -13,7 +14,7 @@ Switches = Mapping[str, bool | int | str]
 
 @dataclass(frozen=True)
 class Augmentation:
-    """How a training photo is varied each time it is drawn. The defaults change nothing."""
+    """How a training photo is augmented each time it is sampled. The defaults change nothing."""
 
     flip: float = 0.0
     """Chance of a left-right mirror."""
@@ -25,9 +26,9 @@ class Augmentation:
     shear: float = 0.0
     """Degrees either way."""
     crop: float = 0.0
-    """The largest share of each side that is cut away."""
+    """The largest share of each edge that is cut away."""
     pad: float = 0.0
-    """The largest share of each side that is added as a border."""
+    """The largest share of each edge that is added as a border."""
     blur: float = 0.0
     """Chance of a Gaussian blur."""
     noise: float = 0.0
@@ -37,9 +38,9 @@ class Augmentation:
     saturation: float = 0.0
     brightness: float = 0.0
     mosaic: float = 0.0
-    """Chance that four photos share one picture."""
+    """Chance that four photos share one image."""
     mixup: float = 0.0
-    """Chance that a second picture is blended in."""
+    """Chance that a second image is blended in."""
     multi_scale: float = 0.0
     """Each batch's size differs from the recipe's by up to this share."""
 
@@ -53,13 +54,13 @@ class Recipe:
     detector: str
     switches: Switches = field(default_factory=dict)
     size: int = 416
-    """The photo's longer side as the network sees it; a multiple of 32."""
+    """The photo's longer edge as the network sees it; a multiple of 32."""
     tile: int | None = None
     """A photo that is larger than this at that size is looked at in overlapping tiles."""
     window: int | None = None
-    """Training looks at a square of this side, anywhere in the photo, and not at all of it."""
+    """Training looks at a square of this size, anywhere in the photo, and not at all of it."""
     reuse: float = 10.0
-    """For a frozen trunk: how often each part of an augmented picture is learned from."""
+    """For a frozen backbone: how often each part of an augmented image is learned from."""
     epochs: int = 300
     minutes: float | None = None
     """Wall time. The schedule ends with the epochs or the minutes, whichever run out first."""
@@ -84,25 +85,23 @@ class Recipe:
     mixing_ends: float = 1.0
     """Share of the run after which mosaic and mixup are off."""
     balance: bool = False
-    """Whether photos of rare classes are drawn more often."""
+    """Whether photos of rare classes are sampled more often."""
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for side in (self.size, self.tile, self.window):
-            if side is not None and (side % 32 or not 32 <= side <= 4096):
+        for length in (self.size, self.tile, self.window):
+            if length is not None and (length % 32 or not 32 <= length <= 4096):
                 raise UserError(
-                    f"A size of {side} is not possible; give a multiple of 32 up to 4096."
+                    tr(
+                        "A size of {size} is not possible; give a multiple of 32 up to 4096.",
+                        size=length,
+                    )
                 )
         if min(self.epochs, self.batch) < 1 or not self.learning_rate > 0:
             raise UserError(
-                "The epochs, the batch and the learning rate must be above 0; raise them."
+                tr("The epochs, the batch and the learning rate must be above 0; raise them.")
             )
         if self.minutes is not None and not 0 < self.minutes < math.inf:
-            raise UserError("The minutes must be a number above 0; try 10.")
+            raise UserError(tr("The minutes must be a number above 0; try 10."))
         if not 0 <= self.seed < 2**31:
-            raise UserError("The seed must be from 0 to 2,147,483,647; try 1.")
-
-    @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "Recipe":
-        """The inverse of `dataclasses.asdict`."""
-        return cls(**{**stored, "augmentation": Augmentation(**stored["augmentation"])})
+            raise UserError(tr("The seed must be from 0 to 2,147,483,647; try 1."))

@@ -73,7 +73,8 @@ class Worker:
         raise UserError(
             tr(
                 "The worker ended before it was done (exit status {status}): it was killed, "
-                "crashed or ran out of memory; what it had saved is kept, so see {log} and try again.",
+                "crashed or ran out of memory; what it had saved is kept, so see {log} and "
+                "try again.",
                 status=self._process.wait(),
                 log=self.log,
             )

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from support.factories import contents, orchard, spotted, write, yolo_set
 
 from workbench.domain.boxes import Boxes, iou
+from workbench.domain.outline import Outline
 from workbench.domain.photo import Photo
 from workbench.domain.snapshot import Snapshot
 from workbench.evaluation.label_errors import Kind, find_label_errors
@@ -39,7 +40,7 @@ def test_a_suggestion_never_doubles_a_box_a_decision_or_another_suggestion(seed,
     assert iou(left.xyxy, np.vstack([labelled.xyxy, decided])).max(initial=0) < 0.4
     assert np.triu(iou(left.xyxy, left.xyxy), 1).max(initial=0) < 0.4
     fewer = undecided(found[found.scores >= threshold], labelled, decided)
-    assert fewer.rows().tolist() == left[: len(fewer)].rows().tolist()
+    assert fewer == left[: len(fewer)]
 
 
 def test_the_threshold_is_the_one_that_would_have_served_best():
@@ -113,6 +114,18 @@ def test_decisions_outlast_the_program_and_are_undone_in_one_step(tmp_path):
         own = boxes.on_photo(project, 1)
         assert [box.model for box in own] == ["", "Some model"]
         assert suggestions.still_open(project, offer, own) == []
+
+
+def test_an_accepted_suggestion_keeps_its_outline(tmp_path):
+    orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 1))
+    outline = Outline.of([[(160, 60), (190, 60), (175, 90)]])
+    corners = [(50, 25, 150, 75), (160, 60, 190, 90)]
+    detections = Boxes.of(corners, [1, 2], scores=[0.9, 0.8], outlines=[None, outline])
+    with Project(tmp_path / "p") as project:
+        offer = PhotoSuggestions(1, detections, "background:3", None)
+        still_open = suggestions.still_open(project, offer, boxes.on_photo(project, 1))
+        suggestions.accept(History(project), still_open)
+        assert [box.outline for box in boxes.on_photo(project, 1)] == [None, outline]
 
 
 def test_suggest_lists_photos_with_boxes_and_makes_no_run_or_label(tmp_path, short_lessons):

@@ -1,6 +1,7 @@
 import pytest
 from support.factories import contents, details, orchard, yolo_set
 
+from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
 from workbench.jobs.events import Detected
 from workbench.project.assist import label_issues
@@ -14,13 +15,13 @@ class Contrary:
     """A supervisor whose models find each photo's box, and one more in every third photo."""
 
     def events(self, job):
-        self.photos = job.lesson.snapshot.photos
+        self.photos = job.training.snapshot.photos
         for photo in self.photos:
-            more = [[0, 0, 30, 20, 0, 1, 0]] * (photo.id % 3 == 0)
-            yield Detected(photo.id, [*photo.boxes.rows().tolist(), *more])
+            more = Boxes.of([[0, 0, 30, 20]], [0]) if photo.id % 3 == 0 else Boxes.of()
+            yield Detected(photo.id, Boxes.joined([photo.boxes, more]))
 
 
-def test_no_model_learns_from_lists_or_mends_a_test_photo(tmp_path, monkeypatch):
+def test_no_model_learns_from_lists_or_fixes_a_test_photo(tmp_path, monkeypatch):
     monkeypatch.setattr(pretrained, "fetch", lambda *_: tmp_path)
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 20))
     others = {each.id for each in details(tmp_path / "p").values() if each.split != "test"}

@@ -116,5 +116,5 @@ def test_what_cannot_be_had_is_refused_before_anything_trains(
 
 
 def test_the_reason_why_a_card_goes_unused_replaces_the_advice_to_reinstall(monkeypatch):
-    monkeypatch.setattr("workbench.project.train.planning.shutil.which", lambda name: name)
+    monkeypatch.setattr("shutil.which", lambda name: name)
     assert replace(CPU, note="This card is too old.").advice == "This card is too old."

@@ -152,8 +152,8 @@ def test_the_papers_detectors_join_the_one_click_given_time_or_a_card(device, mi
 
 
 def test_a_card_that_torch_cannot_use_is_pointed_out(monkeypatch):
-    monkeypatch.setattr(planning.shutil, "which", lambda name: name)
-    monkeypatch.setattr(planning.sys, "platform", "win32")
+    monkeypatch.setattr("shutil.which", lambda name: name)
+    monkeypatch.setattr("sys.platform", "win32")
     assert "--torch-backend=auto" in Machine("CPU", "fp32").advice
     assert not Machine("RTX 3060", "bf16").advice
 

@@ -1,4 +1,4 @@
-"""Click to box, on the project's side: the worker, and what the project's boxes have taught."""
+"""Click to box, on the project's side: the worker, and the sizes of the project's boxes."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 
 from workbench.api.pretrained import SAM
 from workbench.domain.boxes import Floats
+from workbench.domain.i18n import tr
 from workbench.domain.progress import Progress
 from workbench.jobs import events
 from workbench.jobs.job import ClickJob, Region
@@ -18,19 +19,19 @@ from workbench.project.train import pretrained
 from workbench_db.tables import boxes, photos
 
 _RECENT, _ENOUGH = 300, 5
-_CLOSEST = 128
-"""The fewest pixels of the photo along a region's side."""
+_SMALLEST_REGION = 128
+"""The fewest pixels of the photo along a region's edge."""
 
 
 def serve(
-    supervisor: Supervisor, progress: Progress, tell: Callable[[events.Event], object]
+    supervisor: Supervisor, progress: Progress, report: Callable[[events.Event], object]
 ) -> None:
-    """Until the supervisor stops. Requests go through it, once `Started` has been told."""
+    """Until the supervisor stops. Requests go through it, once `Started` has been reported."""
     job = ClickJob(pretrained.fetch(SAM, progress))
-    progress(0, "Starting")
+    progress(0, tr("Starting"))
     with closing(supervisor.events(job)) as stream:
         for event in stream:
-            tell(event)
+            report(event)
 
 
 def taught_sizes(project: Project, photo: Details, class_id: int | None) -> Floats:
@@ -52,12 +53,12 @@ def taught_sizes(project: Project, photo: Details, class_id: int | None) -> Floa
     return sizes
 
 
-def region_for(photo: Details, seen: Floats | None = None) -> Region:
+def region_for(photo: Details, visible: Floats | None = None) -> Region:
     """The whole photo, or a zoomed view with a margin. Small pans and zooms keep the same one."""
     size = np.array([photo.width, photo.height])
-    if seen is None or (seen[2:] - seen[:2]).max() > size.max() / 2:
+    if visible is None or (visible[2:] - visible[:2]).max() > size.max() / 2:
         return Region(photo.path, (0, 0, photo.width, photo.height))
-    step = 2 ** np.round(np.log2(max((seen[2:] - seen[:2]).max(), _CLOSEST))) / 4
-    low, high = np.floor(seen[:2] / step) * step, np.ceil(seen[2:] / step) * step
+    step = 2 ** np.round(np.log2(max((visible[2:] - visible[:2]).max(), _SMALLEST_REGION))) / 4
+    low, high = np.floor(visible[:2] / step) * step, np.ceil(visible[2:] / step) * step
     corners = np.concatenate([low.clip(0), np.minimum(high, size)]).astype(int)
     return Region(photo.path, tuple(corners.tolist()))

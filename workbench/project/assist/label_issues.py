@@ -1,9 +1,8 @@
-"""The queue of likely label mistakes: getting second opinions, and acting on them.
+"""The queue of likely label mistakes: finding them by cross-validation, and fixing them.
 
-Test photos take no part: labels that a model has mended would favour models like it.
+Test photos take no part: labels that a model has corrected would favour models like it.
 """
 
-import json
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -12,29 +11,31 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from workbench.api import discovery
+from workbench.api.detector import Role
 from workbench.dataset.stretches import fold_units
+from workbench.domain import codec
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.files import replacing
+from workbench.domain.i18n import tr, tr_n
 from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress
 from workbench.evaluation.label_errors import Kind, find_label_errors
 from workbench.jobs import events
-from workbench.jobs.job import CrossValidationJob, TrainJob
+from workbench.jobs.job import CrossValidationJob, TrainJob, without_outlines
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.assist import background_jobs, suggestions
 from workbench.project.dataset import relations, snapshots
-from workbench.project.labels import boxes, classes
+from workbench.project.labels import box_sources, boxes, classes
 from workbench.project.labels.boxes import Box
 from workbench.project.store.folder import Project
 from workbench.project.store.undo import History, among
-from workbench.project.train import planning, pretrained
+from workbench.project.train import pretrained
 from workbench_db import tables
 
 FEWEST_PHOTOS = 12
 _MOST = 500
-_MODEL = f"{suggestions.BACKGROUND} for mistakes"
-_OPINIONS = "second opinions.json"
+_PREDICTIONS = "cross-validation.bin"
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,40 +50,57 @@ class LabelIssue:
     text: str
 
 
+@dataclass(frozen=True)
+class _Predictions:
+    """Out-of-fold detections, as they are kept in the cache."""
+
+    class_ids: tuple[int, ...]
+    by_photo: dict[int, Boxes]
+
+
 def cross_validate(project: Project, supervisor: Supervisor, progress: Progress) -> None:
     """Train three models, each without a third of the photos, and keep what they see in those."""
-    now = snapshots.by_class_id(snapshots.split_and_read(project, progress))
+    current = snapshots.by_class_id(snapshots.split_and_read(project, progress))
     with project.reading() as db:
-        barred = _barred(db)
+        excluded = _excluded_photos(db)
         rows, neighbours = relations.read(db)
-    usable = [photo for photo in now.photos if photo.id not in barred]
+    usable = [photo for photo in current.photos if photo.id not in excluded]
     if len({photo.group for photo in usable if len(photo.boxes.objects)}) < FEWEST_PHOTOS:
         raise UserError(
-            f"Looking for mistakes takes {FEWEST_PHOTOS} different done photos with boxes "
-            "besides the test photos; label more."
+            tr_n(
+                "Looking for mistakes takes {count} done photo with boxes besides the test "
+                "photos; label more.",
+                "Looking for mistakes takes {count} different done photos with boxes besides the "
+                "test photos; label more.",
+                FEWEST_PHOTOS,
+            )
         )
     place = {row.id: position for position, row in enumerate(rows)}
     units = fold_units(neighbours, {place[photo.id] for photo in usable})
-    now = replace(now, photos=tuple(replace(p, group=units[place[p.id]]) for p in usable))
-    quick = discovery.detectors().named(planning.QUICK)
-    start, recipe = background_jobs.for_review(quick, now)
+    current = replace(
+        current, photos=tuple(replace(photo, group=units[place[photo.id]]) for photo in usable)
+    )
+    detector = discovery.detector_for(Role.SUGGESTS)
+    start, recipe = background_jobs.for_review(detector, current)
     files = {each.source: pretrained.fetch(each, progress) for each in start.weights}
-    job = CrossValidationJob(TrainJob(quick.module, recipe, now, project.cache, 0.0, files))
-    seen = {}
+    job = CrossValidationJob(
+        TrainJob(detector.module, recipe, without_outlines(current), project.cache, start=files)
+    )
+    by_photo = {}
     with closing(supervisor.events(job)) as stream:
         for event in stream:
             if isinstance(event, events.Progressed):
                 progress(event.share, event.text)
             elif isinstance(event, events.Detected):
-                seen[event.photo] = event.boxes.rows().tolist()
-    if len(seen) < len(now.photos):
+                by_photo[event.photo] = event.boxes
+    if len(by_photo) < len(current.photos):
         raise Cancelled
     project.cache.mkdir(exist_ok=True)
-    with replacing(project.cache / _OPINIONS) as scratch:
-        scratch.write_text(json.dumps({"classes": now.classes, "photos": seen}), encoding="utf-8")
+    with replacing(project.cache / _PREDICTIONS) as scratch:
+        scratch.write_bytes(codec.pack(_Predictions(tuple(map(int, current.classes)), by_photo)))
 
 
-def _barred(db: Connection) -> set[int]:
+def _excluded_photos(db: Connection) -> set[int]:
     """The test photos, and those that show some of the same scene."""
     photos = tables.photos
     test = db.scalars(select(photos.c.id).where(photos.c.split == Split.TEST, ~photos.c.removed))
@@ -90,65 +108,81 @@ def _barred(db: Connection) -> set[int]:
 
 
 def queue(project: Project) -> list[LabelIssue] | None:
-    """Today's labels against the kept opinions. None if there are no opinions."""
+    """Today's labels against the cross-validation's detections. None if there are none."""
     stored = None
     with suppress(OSError, ValueError):
-        stored = json.loads((project.cache / _OPINIONS).read_bytes())
-    if stored is None:
+        stored = codec.unpack((project.cache / _PREDICTIONS).read_bytes(), _Predictions)
+    if not isinstance(stored, _Predictions):
         return None
-    now = snapshots.split_and_read(project)
+    current = snapshots.split_and_read(project)
     with project.reading() as db:
-        barred = _barred(db)
-        today = classes.positions(db, list(map(int, stored["classes"])), now.class_ids)
+        excluded = _excluded_photos(db)
+        class_indexes = classes.positions(db, stored.class_ids, current.class_ids)
         confirmed = set(db.scalars(select(tables.boxes.c.id).where(tables.boxes.c.confirmed)))
     judged = [
-        p for p in now.snapshot.photos if str(p.id) in stored["photos"] and p.id not in barred
+        photo
+        for photo in current.snapshot.photos
+        if photo.id in stored.by_photo and photo.id not in excluded
     ]
-    found = [Boxes.from_rows(stored["photos"][str(photo.id)]).renumbered(today) for photo in judged]
-    names, doubts = now.snapshot.classes, []
+    detections = [stored.by_photo[photo.id].renumbered(class_indexes) for photo in judged]
+    names, issues = current.snapshot.classes, []
     decided = cache(partial(suggestions.decided, project))
     present = cache(partial(boxes.on_photo, project))
-    for each in find_label_errors([photo.boxes for photo in judged], found, len(names))[:_MOST]:
+    for each in find_label_errors([photo.boxes for photo in judged], detections, len(names))[
+        :_MOST
+    ]:
         photo, name = judged[each.photo], names[each.class_index]
-        better = Box(each.corners, now.class_ids[each.class_index], photo=photo.id, model=_MODEL)
+        better = Box(
+            each.corners,
+            current.class_ids[each.class_index],
+            photo=photo.id,
+            model=box_sources.CROSS_VALIDATION,
+        )
         if each.box is None:
             if iou(np.array([each.corners]), decided(photo.id)).max(initial=0) <= 0.5:
-                doubts.append(
-                    LabelIssue(each.kind, each.suspicion, photo, None, better, f"Missed {name}?")
+                text = tr("Missed {name}?", name=name)
+                issues.append(
+                    LabelIssue(each.kind, each.suspicion, photo, box=None, better=better, text=text)
                 )
             continue
         corners = tuple(photo.boxes.xyxy[each.box].tolist())
         box = next((b for b in present(photo.id) if b.corners == corners), None)
         if box is not None and box.id not in confirmed:
             labelled = names[photo.boxes.classes[each.box]]
-            text = (
-                f"Loose box of {name}?" if each.kind == Kind.LOOSE else f"{name}, not {labelled}?"
+            if each.kind == Kind.LOOSE:
+                text = tr("Loose box of {name}?", name=name)
+            else:
+                text = tr("{name}, not {labelled}?", name=name, labelled=labelled)
+            issues.append(
+                LabelIssue(each.kind, each.suspicion, photo, box=box, better=better, text=text)
             )
-            doubts.append(LabelIssue(each.kind, each.suspicion, photo, box, better, text))
-    return doubts
+    return issues
 
 
-def apply_fixes(history: History, doubts: list[LabelIssue]) -> None:
-    with history.editing("mend labels") as editor:
-        photos, ids = tables.photos, [doubt.photo.id for doubt in doubts]
+def apply_fixes(history: History, issues: list[LabelIssue]) -> None:
+    with history.editing(tr("mend labels")) as editor:
+        photos, ids = tables.photos, [issue.photo.id for issue in issues]
         tested = select(photos.c.name).where(among(photos.c.id, ids), photos.c.split == Split.TEST)
         if name := editor.db.scalar(tested):
             raise UserError(
-                f"{name} has become a test photo, and no model may change its labels; "
-                "judge it yourself on Label."
+                tr(
+                    "{photo} has become a test photo, and no model may change its labels; "
+                    "judge it yourself on Label.",
+                    photo=name,
+                )
             )
-        for doubt in doubts:
-            if doubt.box is None:
-                suggestions.accept(history, [doubt.better])
-            elif doubt.kind == Kind.LOOSE:
-                boxes.move(history, doubt.photo.id, {doubt.box.id: doubt.better.corners})
+        for issue in issues:
+            if issue.box is None:
+                suggestions.accept(history, [issue.better])
+            elif issue.kind == Kind.LOOSE:
+                boxes.move(history, issue.photo.id, {issue.box.id: issue.better.corners})
             else:
-                boxes.reclassify(history, [doubt.box.id], doubt.better.class_id)
+                boxes.reclassify(history, [issue.box.id], issue.better.class_id)
 
 
-def dismiss(history: History, doubts: list[LabelIssue]) -> None:
-    with history.editing("confirm labels") as editor:
-        ids = [doubt.box.id for doubt in doubts if doubt.box is not None]
+def dismiss(history: History, issues: list[LabelIssue]) -> None:
+    with history.editing(tr("confirm labels")) as editor:
+        ids = [issue.box.id for issue in issues if issue.box is not None]
         editor.update(tables.boxes, among(tables.boxes.c.id, ids), confirmed=True)
-        if missed := [doubt.better for doubt in doubts if doubt.box is None]:
+        if missed := [issue.better for issue in issues if issue.box is None]:
             suggestions.reject(history, missed)

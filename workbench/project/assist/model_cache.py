@@ -13,33 +13,36 @@ from workbench.jobs.job import WEIGHTS, TrainJob
 from workbench.jobs.wire import read_job, write_job
 from workbench.project.store.folder import Project
 
+_JOB = "job.json"
+
 
 class ModelCache:
     """The worker uses only `scratch`, as the cache may be deleted or shared with another window."""
 
     def __init__(self, project: Project, scratch: Path) -> None:
+        """A cached model that is damaged, or of another version, is learned again."""
         self._project, self._scratch, self._numbers = project, scratch, count()
         self._archive = project.cache / "background model.zip"
-        self.lesson: TrainJob | None = None
+        self.job: TrainJob | None = None
         """The one that made the latest weights."""
         with suppress(Exception):  # Each damaged field of a zip has an error of its own.
             folder = self.new_folder()
             with ZipFile(self._archive) as archive:
                 archive.extractall(folder)
             check_weights(folder / WEIGHTS)
-            if isinstance(lesson := read_job(folder / "lesson.json"), TrainJob):
-                self.lesson = replace(lesson, folder=folder, earlier=None)
+            if isinstance(job := read_job(folder / _JOB), TrainJob):
+                self.job = replace(job, folder=folder, earlier=None)
 
     def new_folder(self) -> Path:
         return self._scratch / f"model {next(self._numbers)}"
 
-    def keep(self, lesson: TrainJob) -> None:
-        if self.lesson is not None and self.lesson.earlier is not None:
-            shutil.rmtree(self.lesson.earlier.parent, ignore_errors=True)
-        self.lesson = lesson
+    def save(self, job: TrainJob) -> None:
+        if self.job is not None and self.job.earlier is not None:
+            shutil.rmtree(self.job.earlier.parent, ignore_errors=True)
+        self.job = job
         with suppress(OSError):
-            write_job(lesson, lesson.folder / "lesson.json")
+            write_job(job, job.folder / _JOB)
             self._project.cache.mkdir(exist_ok=True)
             with replacing(self._archive) as scratch, ZipFile(scratch, "w") as archive:
-                for name in ("lesson.json", WEIGHTS):
-                    archive.write(lesson.folder / name, name)
+                for name in (_JOB, WEIGHTS):
+                    archive.write(job.folder / name, name)

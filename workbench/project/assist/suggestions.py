@@ -1,20 +1,24 @@
 """A model's boxes on their way to being a person's, or to being turned down."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from sqlalchemy import select
 
+from workbench.api.pretrained import SAM
 from workbench.domain.boxes import Boxes, Floats
+from workbench.domain.i18n import tr, tr_n
+from workbench.domain.outline import Corners
 from workbench.evaluation.suggestions import undecided
-from workbench.project.labels import boxes
+from workbench.project.labels import box_sources, boxes
+from workbench.project.labels.box_sources import CLICK_TO_BOX as CLICK_TO_BOX
 from workbench.project.labels.boxes import Box, corner_columns
 from workbench.project.store.folder import Project
 from workbench.project.store.undo import History
+from workbench.project.train import runs
 from workbench_db import tables
 
-BACKGROUND = "Background model"
 REMEMBERED = 300
 """How many of the latest offers their receiver keeps. Older ones are made again."""
 _MOST = 600
@@ -22,32 +26,57 @@ _MOST = 600
 
 @dataclass(frozen=True, eq=False)
 class PhotoSuggestions:
-    """What one model sees in one photo. Its `found.classes` are ids of classes."""
+    """What one model sees in one photo. Its `detections.classes` are ids of classes."""
 
     photo: int
-    found: Boxes
+    detections: Boxes
     model: str
+    """An id from `box_sources`."""
     run: int | None
+
+
+def source_title(project: Project, source: Box | PhotoSuggestions) -> str:
+    """The name of the model that suggested it; empty if none did."""
+    if source.run is not None:
+        return runs.get(project, source.run).name
+    if source.model.startswith(box_sources.BACKGROUND_PREFIX):
+        return background_title(int(source.model.removeprefix(box_sources.BACKGROUND_PREFIX)))
+    titles = {
+        CLICK_TO_BOX: SAM.title,
+        box_sources.CROSS_VALIDATION: tr("Background model for mistakes"),
+    }
+    return titles.get(source.model, source.model)
+
+
+def background_title(photos: int) -> str:
+    return tr_n("Background model of {count} photo", "Background model of {count} photos", photos)
 
 
 def still_open(project: Project, offer: PhotoSuggestions, present: Sequence[Box]) -> list[Box]:
     """The best first. Their ids are below 0, and stay the same for as long as the offer does."""
-    found = offer.found[:_MOST]
-    ids = {tuple(row): -n for n, row in enumerate(found.rows().tolist(), 1)}
-    left = undecided(found, boxes.as_arrays(present), decided(project, offer.photo))
+    detections = offer.detections[:_MOST]
+    ids = {key: -position for position, key in enumerate(_keys(detections), 1)}
+    remaining = undecided(detections, boxes.as_arrays(present), decided(project, offer.photo))
     return [
         Box(
-            tuple(row[:4]),
-            int(row[4]),
-            False,
-            ids[tuple(row)],
-            offer.photo,
-            offer.model,
-            offer.run,
-            row[5],
+            corners,
+            class_id,
+            id=ids[corners, class_id, confidence],
+            photo=offer.photo,
+            model=offer.model,
+            run=offer.run,
+            confidence=confidence,
+            outline=outline,
         )
-        for row in left.rows().tolist()
+        for (corners, class_id, confidence), outline in zip(
+            _keys(remaining), remaining.each_outline, strict=True
+        )
     ]
+
+
+def _keys(detections: Boxes) -> Iterator[tuple[Corners, int, float]]:
+    corners = map(tuple, detections.xyxy.tolist())
+    return zip(corners, detections.classes.tolist(), detections.scores.tolist(), strict=True)
 
 
 def decided(project: Project, photo: int) -> Floats:
@@ -58,14 +87,14 @@ def decided(project: Project, photo: int) -> Floats:
 
 
 def reject(history: History, chosen: Sequence[Box]) -> None:
-    with history.editing("reject suggestions", chosen[0].photo) as editor:
+    with history.editing(tr("reject suggestions"), chosen[0].photo) as editor:
         rows = [corner_columns(box.corners) | {"photo_id": box.photo} for box in chosen]
         editor.insert(tables.decisions, rows)
 
 
 def accept(history: History, chosen: Sequence[Box]) -> list[int]:
     """Each also counts as decided, so that it does not return when its box is moved or deleted."""
-    with history.editing("accept suggestions"):
+    with history.editing(tr("accept suggestions")):
         reject(history, chosen)
         return boxes.add(history, chosen[0].photo, [replace(b, confidence=None) for b in chosen])
 
@@ -75,7 +104,7 @@ def editing(
 ) -> list[int]:
     """Make a change to boxes and suggestions alike, which accepts the latter. Gives their ids."""
     suggested = [box for box in chosen if box.suggested]
-    with history.editing("accept a suggestion with a change" if suggested else ""):
+    with history.editing(tr("accept a suggestion with a change") if suggested else ""):
         new = iter(accept(history, suggested) if suggested else ())
         ids = [next(new) if box.suggested else box.id for box in chosen]
         change(history, ids)

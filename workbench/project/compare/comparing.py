@@ -1,88 +1,121 @@
 """Gathers all that the project knows of some runs into a comparison."""
 
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import asdict, replace
-from typing import Any
 
 from sqlalchemy import ColumnElement, func, select
 
+from workbench.api import discovery
+from workbench.api.detector import Role
+from workbench.domain.i18n import tr, tr_as, tr_n
 from workbench.domain.palette import run_colour
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, no_progress
-from workbench.domain.words import SPLIT_NAMES, counted
 from workbench.evaluation.comparison import ComparedRun, Comparison
 from workbench.jobs import events
 from workbench.jobs.job import MeasureJob
 from workbench.jobs.supervisor import Supervisor
-from workbench.project.assist.suggestions import BACKGROUND
 from workbench.project.dataset import snapshots
-from workbench.project.labels import photos
+from workbench.project.labels import box_sources, photos
 from workbench.project.store.folder import NotSaved, Project
 from workbench.project.store.undo import among
-from workbench.project.train import planning, runs, scoring
-from workbench.project.train.runs import Run, State
+from workbench.project.train import runs, scoring
+from workbench.project.train.run import Run, Speed, State
 from workbench.project.train.scoring import Evaluation, RunScore
 from workbench_db.tables import boxes
 
+_RECIPE_TITLES = {
+    "detector": tr_as("setting", "detector"),
+    "switches": tr_as("setting", "switches"),
+    "size": tr_as("setting", "size"),
+    "tile": tr_as("setting", "tile"),
+    "window": tr_as("setting", "window"),
+    "reuse": tr_as("setting", "reuse"),
+    "epochs": tr_as("setting", "epochs"),
+    "minutes": tr_as("setting", "minutes"),
+    "batch": tr_as("setting", "batch"),
+    "optimizer": tr_as("setting", "optimizer"),
+    "learning_rate": tr_as("setting", "learning rate"),
+    "warmup": tr_as("setting", "warmup"),
+    "frozen": tr_as("setting", "frozen"),
+    "pretrained_rate": tr_as("setting", "pretrained rate"),
+    "final_rate": tr_as("setting", "final rate"),
+    "momentum": tr_as("setting", "momentum"),
+    "weight_decay": tr_as("setting", "weight decay"),
+    "ema": tr_as("setting", "ema"),
+    "nms_iou": tr_as("setting", "nms iou"),
+    "augmentation": tr_as("setting", "augmentation"),
+    "mixing_ends": tr_as("setting", "mixing ends"),
+    "balance": tr_as("setting", "balance"),
+    "seed": tr_as("setting", "seed"),
+}
 
-def comparison(project: Project, trial: Evaluation) -> Comparison | None:
+
+def comparison(project: Project, evaluation: Evaluation) -> Comparison | None:
     """None if there are no runs, or no photos to score them on."""
-    if trial.split is None or not trial.entries:
+    if evaluation.split is None or not evaluation.entries:
         return None
-    found = photos.details(project, [photo.id for photo in trial.photos])
-    about = [found[photo.id] for photo in trial.photos]
+    details = photos.details(project, [photo.id for photo in evaluation.photos])
+    in_order = [details[photo.id] for photo in evaluation.photos]
     places = {
-        "site": [each.site for each in about],
-        "block": [each.block for each in about],
-        "date": [f"{each.taken_at:%Y-%m-%d}" if each.taken_at else "" for each in about],
+        "site": [each.site for each in in_order],
+        "block": [each.block for each in in_order],
+        "date": [f"{each.taken_at:%Y-%m-%d}" if each.taken_at else "" for each in in_order],
     }
     return Comparison(
-        trial.classes,
-        trial.healthy,
-        trial.photos,
+        evaluation.classes,
+        evaluation.healthy,
+        evaluation.photos,
         places,
-        tuple(_contender(project, entry) for entry in trial.entries),
-        [trial.basis, *_remarks(project, trial)],
+        tuple(_compared_run(project, entry) for entry in evaluation.entries),
+        [evaluation.basis, *_remarks(project, evaluation)],
     )
 
 
-def unmeasured(project: Project, trial: Evaluation) -> list[Run]:
+def unmeasured(project: Project, evaluation: Evaluation) -> list[Run]:
     """Without its weights, a run is still compared by its detections."""
     return [
         run
-        for run in (entry.run for entry in trial.entries if trial.photos)
+        for run in (entry.run for entry in evaluation.entries if evaluation.photos)
         if run.usable and not _speed(run) and runs.weights_file(project, run).is_file()
     ]
 
 
 def measure_speeds(
-    project: Project, trial: Evaluation, supervisor: Supervisor, progress: Progress = no_progress
+    project: Project,
+    evaluation: Evaluation,
+    supervisor: Supervisor,
+    progress: Progress = no_progress,
 ) -> Evaluation:
     """With each run's speed on this computer, unless a training would spoil the measurement."""
-    waiting = unmeasured(project, trial)
+    waiting = unmeasured(project, evaluation)
     if not waiting or runs.any_training(project):
-        return trial
-    progress(0, "Measuring speed")
-    job = MeasureJob(tuple(scoring.predict_job(project, run, trial.photos[:1]) for run in waiting))
+        return evaluation
+    progress(0, tr("Measuring speed"))
+    job = MeasureJob(
+        tuple(scoring.predict_job(project, run, evaluation.photos[:1]) for run in waiting)
+    )
     timed = {}
     with closing(supervisor.events(job)) as stream:
         speeds = (event for event in stream if isinstance(event, events.Measured))
         for run, speed in zip(waiting, speeds, strict=False):
-            timed[run.id] = replace(run, speed=asdict(speed) | {"computer": platform.node()})
+            timed[run.id] = replace(run, speed=Speed(speed.gflops, speed.fps, platform.node()))
             with suppress(NotSaved):
                 runs.update(project, run.id, speed=timed[run.id].speed)
-    entries = (replace(entry, run=timed.get(entry.run.id, entry.run)) for entry in trial.entries)
-    return replace(trial, entries=tuple(entries))
+    entries = (
+        replace(entry, run=timed.get(entry.run.id, entry.run)) for entry in evaluation.entries
+    )
+    return replace(evaluation, entries=tuple(entries))
 
 
-def _speed(run: Run) -> Mapping[str, Any]:
+def _speed(run: Run) -> Speed | None:
     """Another computer's figures would not compare."""
-    return run.speed if run.speed and run.speed["computer"] == platform.node() else {}
+    return run.speed if run.speed and run.speed.computer == platform.node() else None
 
 
-def _contender(project: Project, entry: RunScore) -> ComparedRun:
+def _compared_run(project: Project, entry: RunScore) -> ComparedRun:
     run = entry.run
     weights, speed = runs.weights_file(project, run), _speed(run)
     return ComparedRun(
@@ -95,56 +128,84 @@ def _contender(project: Project, entry: RunScore) -> ComparedRun:
         run.parameters,
         weights.stat().st_size if weights.is_file() else None,
         run.seconds,
-        speed.get("gflops"),
-        speed.get("fps"),
+        speed.gflops if speed else None,
+        speed.fps if speed else None,
         runs.curve(project, run.id),
         _settings(project, run),
     )
 
 
 def _settings(project: Project, run: Run) -> dict[str, str]:
-    threshold = {"threshold": f"{run.confidence:.2f}"}
+    start = {tr("started from"): run.start_title}
+    threshold = {tr("threshold"): f"{run.confidence:.2f}"}
     if run.state == State.RIVAL:
-        return {"started from": run.start["title"], **threshold}
+        return start | threshold
     snapshot = snapshots.load(project, run.snapshot_id).snapshot
-    sides = (f"{len(snapshot.split(side)):,} {SPLIT_NAMES[side].lower()}" for side in Split)
-    settings = {
-        "snapshot": f"{run.snapshot_id}: {', '.join(sides)} photos",
-        "started from": run.start["title"],
-        "trained on": run.device,
-        "best epoch": str(run.best_epoch),
+    sizes = tr(
+        "{snapshot}: {train:,} training, {val:,} validation, {test:,} test photos",
+        snapshot=run.snapshot_id,
+        train=len(snapshot.split(Split.TRAIN)),
+        val=len(snapshot.split(Split.VAL)),
+        test=len(snapshot.split(Split.TEST)),
+    )
+    return {
+        tr("snapshot"): sizes,
+        **start,
+        tr("trained on"): run.device,
+        tr("best epoch"): str(run.best_epoch),
         **threshold,
+        **{
+            _RECIPE_TITLES[name]: _setting_text(name, value)
+            for name, value in asdict(run.recipe).items()
+        },
     }
-    for name, value in asdict(run.recipe).items():
-        if isinstance(value, dict):
-            shown = (f"{key} {each}" for key, each in value.items() if each or name == "switches")
-            value = ", ".join(shown)
-        text = (
-            "none" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
-        )
-        settings[name] = text
-    return {name.replace("_", " "): text for name, text in settings.items()}
 
 
-def _remarks(project: Project, trial: Evaluation) -> Iterator[str]:
-    scored = among(boxes.c.photo_id, [photo.id for photo in trial.photos])
+def _setting_text(name: str, value: object) -> str:
+    match value:
+        case None:
+            return tr_as("setting", "none")
+        case float():
+            return f"{value:.4g}"
+        case dict():  # Switches that are off are listed, and augmentations that are off are not.
+            listed = (f"{key} {each}" for key, each in value.items() if each or name == "switches")
+            return ", ".join(listed)
+    return str(value)
+
+
+def _remarks(project: Project, evaluation: Evaluation) -> Iterator[str]:
+    scored = among(boxes.c.photo_id, [photo.id for photo in evaluation.photos])
 
     def count(*conditions: ColumnElement[bool]) -> int:
         with project.reading() as db:
             return db.scalar(select(func.count()).where(scored, *conditions)) or 0
 
-    for run in (entry.run for entry in trial.entries):
-        family = [run.id, *(each.id for each in runs.ancestors(project, run))]
-        if own := count(among(boxes.c.run_id, family)):
-            yield (
-                f"Run {run.id} is flattered: it, or a run that it started from, suggested "
-                f"{counted(own, 'box')} that it is scored on."
+    for run in (entry.run for entry in evaluation.entries):
+        lineage = [run.id, *(each.id for each in runs.ancestors(project, run))]
+        if own := count(among(boxes.c.run_id, lineage)):
+            yield tr_n(
+                "Run {run} is flattered: it, or a run that it started from, suggested "
+                "{count} box that it is scored on.",
+                "Run {run} is flattered: it, or a run that it started from, suggested "
+                "{count} boxes that it is scored on.",
+                own,
+                run=run.id,
             )
         if run.state == State.RIVAL and run.message:
-            yield f"Run {run.id}: {run.message}"
-    quick = any(entry.run.recipe.detector == planning.QUICK for entry in trial.entries)
-    if quick and (helped := count(boxes.c.model.startswith(BACKGROUND))):
-        yield (
-            f"Quick may be flattered: the background model, which is of its kind, suggested "
-            f"{counted(helped, 'box')} on these photos."
+            yield tr("Run {run}: {message}", run=run.id, message=run.message)
+    if not discovery.detectors().loaded:
+        return
+    suggester = discovery.detector_for(Role.SUGGESTS)
+    by_suggester = boxes.c.model.startswith(box_sources.BACKGROUND_PREFIX) | (
+        boxes.c.model == box_sources.CROSS_VALIDATION
+    )
+    is_compared = any(entry.run.recipe.detector == suggester.name for entry in evaluation.entries)
+    if is_compared and (suggested := count(by_suggester)):
+        yield tr_n(
+            "{detector} may be flattered: the background model, which is of its kind, suggested "
+            "{count} box on these photos.",
+            "{detector} may be flattered: the background model, which is of its kind, suggested "
+            "{count} boxes on these photos.",
+            suggested,
+            detector=suggester.title,
         )

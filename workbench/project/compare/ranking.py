@@ -51,7 +51,7 @@ def presumed(project: Project, among: Sequence[Run] | None = None) -> list[Run]:
         training_photos = dict(db.execute(counting.group_by(column)).all())
     highest = max((run.val_map50 or 0 for run in usable), default=0)
 
-    def promise(run: Run) -> tuple[float, ...]:
+    def likely_quality(run: Run) -> tuple[float, ...]:
         return (
             runs.weights_file(project, run).is_file(),
             (run.val_map50 or 0) >= _FAR_BEHIND * highest,
@@ -60,7 +60,7 @@ def presumed(project: Project, among: Sequence[Run] | None = None) -> list[Run]:
             run.seconds or 0,
         )
 
-    return sorted(usable, key=promise, reverse=True)
+    return sorted(usable, key=likely_quality, reverse=True)
 
 
 def rank(
@@ -78,21 +78,21 @@ def rank(
     order = presumed(project, among)
     if not order:
         return Ranking(order)
-    now = snapshots.split_and_read(project, progress)
-    found: dict[int, dict[int, Boxes]] = {}
+    current = snapshots.split_and_read(project, progress)
+    detections: dict[int, dict[int, Boxes]] = {}
     broken = {run.id for run in order if not runs.weights_file(project, run).is_file()}
     for run in (run for run in order if run.id not in broken):
-        photos = scoring.unseen(project, [run], now.snapshot.photos, Split.VAL)
+        photos = scoring.unseen(project, [run], current.snapshot.photos, Split.VAL)
         if supervisor is None or len(order) == 1 or runs.any_training(project):
-            found[run.id] = scoring.stored(project, run, photos)
+            detections[run.id] = scoring.stored(project, run, photos)
             continue
         try:
-            found[run.id] = scoring.detections(project, run, photos, supervisor, progress)
+            detections[run.id] = scoring.detections(project, run, photos, supervisor, progress)
         except UserError as error:  # Whatever uses this run will name the cause.
             if supervisor.stopping:
                 raise Cancelled from error
             broken.add(run.id)
-    scores = _on_shared_photos(project, now, order, found)
+    scores = _on_shared_photos(project, current, order, detections)
 
     def fitness(run: Run) -> float:
         return (scores.by_run[run.id].map50 or 0) + (scores.by_run[run.id].map or 0)
@@ -107,31 +107,34 @@ def test_scores(project: Project, progress: Progress = no_progress) -> Scores:
     comparable = [run for run in runs.listed(project) if run.comparable]
     if not comparable:
         return Scores()
-    now = snapshots.split_and_read(project, progress)
-    found = {}
+    current = snapshots.split_and_read(project, progress)
+    detections = {}
     for run in comparable:
-        photos = scoring.unseen(project, [run], now.snapshot.photos, Split.TEST)
+        photos = scoring.unseen(project, [run], current.snapshot.photos, Split.TEST)
         if len(stored := scoring.stored(project, run, photos)) == len(photos):
-            found[run.id] = stored
-    return _on_shared_photos(project, now, comparable, found)
+            detections[run.id] = stored
+    return _on_shared_photos(project, current, comparable, detections)
 
 
 def _on_shared_photos(
     project: Project,
-    now: ProjectSnapshot,
+    current: ProjectSnapshot,
     listed: Sequence[Run],
-    found: Mapping[int, Mapping[int, Boxes]],
+    detections: Mapping[int, Mapping[int, Boxes]],
 ) -> Scores:
-    """`found` holds each run's detections by photo. A run that shares too few is left out."""
-    photos: Sequence[Photo] = now.snapshot.photos
+    """`detections` holds each run's detections by photo. A run that shares too few is left out."""
+    photos: Sequence[Photo] = current.snapshot.photos
     members: list[Run] = []
-    for run in sorted(listed, key=lambda run: -len(found.get(run.id, ()))):
-        shared = [photo for photo in photos if photo.id in found.get(run.id, ())]
+    for run in sorted(listed, key=lambda run: -len(detections.get(run.id, ()))):
+        shared = [photo for photo in photos if photo.id in detections.get(run.id, ())]
         enough = not members or len(shared) >= min(_ENOUGH_PHOTOS, len(photos) / 2)
         if enough and any(len(photo.boxes.objects) for photo in shared):
             photos = shared
             members.append(run)
     by_run = {
-        run.id: scoring.entry(project, run, now, photos, found[run.id]).score for run in members
+        run.id: scoring.score_detections(
+            project, run, current, photos, by_photo=detections[run.id]
+        ).score
+        for run in members
     }
     return Scores(len(photos) if members else 0, by_run)

@@ -12,10 +12,12 @@ from workbench.api.label_files import BadLabels, Folder
 from workbench.domain.boxes import Boxes
 from workbench.domain.detections import with_area
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, no_progress
 from workbench.domain.recipe import Recipe
 from workbench.evaluation.score import MIN_CONFIDENCE, score
+from workbench.jobs.notes import Note, NoteId
 from workbench.project.dataset import snapshots
 from workbench.project.exchange.importing.pairing import Index, find
 from workbench.project.exchange.importing.sources import open_sources
@@ -34,41 +36,43 @@ def add(
 ) -> Run:
     """All or nothing: a detection that was skipped would lower the rival's score unseen.
 
-    A side of the split counts as seen once the files name a photo of it, since tools leave out
+    A split counts as seen once the files name a photo of it, since tools leave out
     the photos in which they find nothing.
     """
     if not classes.tidy(title):
-        raise UserError("A rival needs a name; type one, such as YOLOv8s.")
-    now = snapshots.split_and_read(project, progress)
+        raise UserError(tr("A rival needs a name; type one, such as YOLOv8s."))
+    current = snapshots.split_and_read(project, progress)
     with open_sources(paths) as source:
-        found = _detections(
-            project, _read(source.folder, source.nearby, progress), now.snapshot.classes
+        detections = _detections(
+            project, _read(source.folder, source.nearby, progress), current.snapshot.classes
         )
-    named = {photo.split for photo in now.snapshot.photos if photo.id in found}
-    sides = named & {Split.VAL, Split.TEST}
-    if not sides:
-        raise UserError("These files name no test or validation photo; run the rival on those.")
-    seen = {p.id: found.get(p.id, Boxes.of()) for p in now.snapshot.photos if p.split in sides}
-    tuning = [photo for photo in now.snapshot.split(Split.VAL) if photo.id in seen]
-    tuned = score([p.boxes for p in tuning], [seen[p.id] for p in tuning], len(now.class_ids))
-    faintest = Boxes.joined(list(seen.values())).scores.min(initial=1)
-    remark = "It is taken on trust that this model never saw the test photos."
-    if faintest > _CUT_SHORT:
-        remark += (
-            f" Its detections stop at a confidence of {faintest:.2f}, which lowers its mAP; for a "
-            f"fair score, make them down to {MIN_CONFIDENCE}."
+    named = {photo.split for photo in current.snapshot.photos if photo.id in detections}
+    splits = named & {Split.VAL, Split.TEST}
+    if not splits:
+        raise UserError(tr("These files name no test or validation photo; run the rival on those."))
+    seen = {
+        p.id: detections.get(p.id, Boxes.of()) for p in current.snapshot.photos if p.split in splits
+    }
+    validation = [photo for photo in current.snapshot.split(Split.VAL) if photo.id in seen]
+    validation_score = score(
+        [p.boxes for p in validation], [seen[p.id] for p in validation], len(current.class_ids)
+    )
+    lowest_confidence = Boxes.joined(list(seen.values())).scores.min(initial=1)
+    notes = [Note(NoteId.RIVAL_ON_TRUST)]
+    if lowest_confidence > _CUT_SHORT:
+        notes.append(
+            Note(NoteId.RIVAL_CUT_SHORT, {"lowest": lowest_confidence, "wanted": MIN_CONFIDENCE})
         )
-    snapshot = snapshots.freeze(project, now)
+    snapshot = snapshots.freeze(project, current)
     run = runs.create(
         project,
         Recipe("rival"),
         snapshot_id=snapshot,
-        title=classes.tidy(title),
-        start={"title": "another program", "suffix": "", "weights": [], "run": None},
-        message=remark,
-        threshold=tuned.threshold if tuning else None,
-        val_map50=tuned.map50,
-        val_map=tuned.map,
+        model_name=classes.tidy(title),
+        notes=notes,
+        threshold=validation_score.threshold if validation else None,
+        val_map50=validation_score.map50,
+        val_map=validation_score.map,
     )
     with project.writing() as db:
         scoring.store(db, run, seen)
@@ -81,7 +85,7 @@ def _read(
 ) -> Iterator[tuple[PurePosixPath, Labels]]:
     formats = [each for each in discovery.formats().loaded.values() if each.read_detections]
     for done, file in enumerate(folder.files(*{s for each in formats for s in each.suffixes})):
-        progress(done / len(folder.contents), "Reading detections")
+        progress(done / len(folder.contents), tr("Reading detections"))
         readers = [f.read_detections for f in formats if file.name.suffix.lower() in f.suffixes]
         try:
             readings = (read(file) for read in readers if read and file.name not in nearby)
@@ -90,53 +94,86 @@ def _read(
             raise UserError(f"{file.name} {error}.") from error
         except MISSHAPEN as error:
             raise UserError(
-                f"{file.name} lacks parts that its format needs; make it again."
+                tr("{file} lacks parts that its format needs; make it again.", file=file.name)
             ) from error
         if reading is not None:
             for other, fault in reading.depends_on:
                 raise UserError(f"{other} {fault}.")
             for fault in (*reading.problems, *(f for each in reading.labels for f in each.faults)):
-                raise UserError(f"{file.name}: {fault}; mend it and try again.")
+                raise UserError(
+                    tr("{file}: {problem}; mend it and try again.", file=file.name, problem=fault)
+                )
             yield from ((file.name, labels) for labels in reading.labels)
 
 
 def _detections(
     project: Project, read: Iterator[tuple[PurePosixPath, Labels]], names: Sequence[str]
 ) -> dict[int, Boxes]:
-    about = list(photos.details(project, photos.matching(project)).values())
-    own = [PurePosixPath(each.name) for each in about]
+    details = list(photos.details(project, photos.matching(project)).values())
+    own = [PurePosixPath(each.name) for each in details]
     indexes = Index(own), Index([flat for flat, _ in unique_names(own)])  # As an export names them.
-    known = {numbered(n): n for n in range(len(names))}
-    known |= {classes.key(name): n for n, name in enumerate(names)}
-    found: dict[int, list[Boxes]] = defaultdict(list)
+    class_indexes = {numbered(n): n for n in range(len(names))}
+    class_indexes |= {classes.key(name): n for n, name in enumerate(names)}
+    detections: dict[int, list[Boxes]] = defaultdict(list)
     files: dict[int, PurePosixPath] = {}
     for file, labels in read:
-        try:
-            _, match = find(indexes, labels, file) or (None, None)
-            if match is None or match.other_copy:
-                raise BadLabels(f"is about {labels.photo or file.stem}, which the project lacks")
-            photo = about[match.photo]
-            found[photo.id].append(_boxes(labels, photo, known))
-        except BadLabels as error:
-            raise UserError(f"{file} {error}.") from error
+        _, match = find(indexes, labels, file) or (None, None)
+        if match is None or match.other_copy:
+            raise UserError(
+                tr(
+                    "{file} is about {photo}, which the project lacks.",
+                    file=file,
+                    photo=labels.photo or file.stem,
+                )
+            )
+        photo = details[match.photo]
+        detections[photo.id].append(_boxes(file, labels, photo, class_indexes))
         if files.setdefault(photo.id, file) != file:
-            raise UserError(f"{files[photo.id]} and {file} are both about {photo.name}; give one.")
-    if not found:
-        raise UserError("There are no detections there; give COCO results, YOLO text or a CSV.")
-    return {photo: Boxes.joined(parts) for photo, parts in found.items()}
+            raise UserError(
+                tr(
+                    "{first} and {second} are both about {photo}; give one.",
+                    first=files[photo.id],
+                    second=file,
+                    photo=photo.name,
+                )
+            )
+    if not detections:
+        raise UserError(tr("There are no detections there; give COCO results, YOLO text or a CSV."))
+    return {photo: Boxes.joined(parts) for photo, parts in detections.items()}
 
 
-def _boxes(labels: Labels, photo: Details, known: dict[str, int]) -> Boxes:
-    rows = []
+def _boxes(
+    file: PurePosixPath, labels: Labels, photo: Details, class_indexes: dict[str, int]
+) -> Boxes:
+    corners, indexes, confidences = [], [], []
     for shape in labels.shapes:
         if shape.confidence is None:
-            raise BadLabels("has boxes without a confidence; in Ultralytics, set save_conf=True")
+            raise UserError(
+                tr(
+                    "{file} has boxes without a confidence; in Ultralytics, set save_conf=True.",
+                    file=file,
+                )
+            )
         if not 0 <= shape.confidence <= 1:
-            raise BadLabels(f"has a confidence of {shape.confidence:g}; give them from 0 to 1")
-        if classes.key(shape.class_name) not in known:
-            raise BadLabels(f"has “{shape.class_name}”, which is none of the project's classes")
-        corners = np.sort(np.reshape(shape.corners, (2, 2)), axis=0).ravel()
-        rows.append([*corners, known[classes.key(shape.class_name)], shape.confidence, 0])
-    found = Boxes.from_rows(rows)
-    found = found.scaled(photo.width, photo.height) if labels.relative else found
-    return with_area(found[found.scores >= MIN_CONFIDENCE].clipped(photo.width, photo.height))
+            raise UserError(
+                tr(
+                    "{file} has a confidence of {confidence:g}; give them from 0 to 1.",
+                    file=file,
+                    confidence=shape.confidence,
+                )
+            )
+        if classes.key(shape.class_name) not in class_indexes:
+            raise UserError(
+                tr(
+                    "{file} has “{name}”, which is none of the project's classes.",
+                    file=file,
+                    name=shape.class_name,
+                )
+            )
+        corners.append(np.sort(np.reshape(shape.corners, (2, 2)), axis=0).ravel())
+        indexes.append(class_indexes[classes.key(shape.class_name)])
+        confidences.append(shape.confidence)
+    boxes = Boxes.of(corners, indexes, scores=confidences)
+    if labels.relative:
+        boxes = boxes.scaled(photo.width, photo.height)
+    return with_area(boxes[boxes.scores >= MIN_CONFIDENCE].clipped(photo.width, photo.height))

@@ -4,14 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 
 from workbench.api import discovery
+from workbench.api.detector import Detector
 from workbench.domain.clock import staying_awake, working_seconds
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr
 from workbench.domain.progress import Progress, no_progress
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.store.folder import Project
 from workbench.project.train import planning, runs, scoring, starts, training
 from workbench.project.train.planning import Request
-from workbench.project.train.runs import Run, State
+from workbench.project.train.run import Run, State, StudyPlace
 from workbench.project.train.training import Listener
 
 SEEDS = 4
@@ -20,28 +22,49 @@ _MOST_SEEDS = 20
 
 @dataclass(frozen=True)
 class Study:
-    title: str
     variants: Mapping[str, Request]
+    """By their titles."""
     seeds: int = SEEDS
+    ablation: str | None = None
+    """A key of the detector's `ablations`."""
+    runs: tuple[int, ...] = ()
+    """Those whose recipes are repeated, if it is no ablation."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.seeds <= _MOST_SEEDS:
-            raise UserError(f"A study takes from 1 to {_MOST_SEEDS} seeds; try {SEEDS}.")
+            raise UserError(
+                tr(
+                    "A study takes from 1 to {most} seeds; try {usual}.",
+                    most=_MOST_SEEDS,
+                    usual=SEEDS,
+                )
+            )
 
 
 def ablations() -> dict[str, str]:
     """Each one's title, by its name."""
     return {
-        f"{detector.name}/{name}": f"{detector.title}'s {name}"
+        f"{detector.name}/{name}": _ablation_title(detector, name)
         for detector in discovery.detectors().loaded.values()
         for name in detector.ablations
     }
 
 
+def _ablation_title(detector: Detector, name: str) -> str:
+    title = name
+    return tr("{detector}'s {ablation}", detector=detector.title, ablation=title)
+
+
 def ablation(name: str, base: Request, seeds: int = SEEDS) -> Study:
     if name not in ablations():
-        raise UserError(f"There is no ablation “{name}”; choose one of {', '.join(ablations())}.")
-    detector_name, _, part = name.partition("/")
+        raise UserError(
+            tr(
+                "There is no ablation “{name}”; choose one of {choices}.",
+                name=name,
+                choices=", ".join(ablations()),
+            )
+        )
+    detector_name, _, ablation_name = name.partition("/")
     detector = discovery.detectors().named(detector_name)
     base.check([detector])
     variants = {
@@ -51,26 +74,32 @@ def ablation(name: str, base: Request, seeds: int = SEEDS) -> Study:
             switches={**base.switches_for(detector), **switches},
             own_switches={},
         )
-        for title, switches in detector.ablations[part].items()
+        for title, switches in detector.ablations[ablation_name].items()
     }
-    return Study(ablations()[name], variants, seeds)
+    return Study(variants, seeds, ablation=ablation_name)
 
 
 def of_recipes(project: Project, ids: Sequence[int], seeds: int = SEEDS) -> Study:
     variants = {}
     for run in (runs.get(project, each) for each in ids):
         if run.state == State.RIVAL:
-            raise UserError(f"Run {run.id} is a rival, and has no recipe to train; leave it out.")
+            raise UserError(
+                tr("Run {run} is a rival, and has no recipe to train; leave it out.", run=run.id)
+            )
         settings = {each.name: getattr(run.recipe, each.name) for each in fields(run.recipe)}
-        variants[f"As run {run.id}: {run.title}"] = Request(
-            (settings.pop("detector"),),
-            settings.pop("minutes"),
-            "as published" in run.title,
-            settings,
-            settings.pop("switches"),
-            run.start["run"],
+        variants[_repeat_title(run)] = Request(
+            detectors=(settings.pop("detector"),),
+            minutes=settings.pop("minutes"),
+            switches=settings.pop("switches"),
+            settings=settings,
+            as_published=run.as_published,
+            earlier=run.start.run,
         )
-    return Study(f"Seeds of run {', '.join(map(str, ids))}", variants, seeds)
+    return Study(variants, seeds, runs=tuple(dict.fromkeys(ids)))
+
+
+def _repeat_title(run: Run) -> str:
+    return tr("As run {run}: {title}", run=run.id, title=run.title)
 
 
 @staying_awake()
@@ -82,30 +111,51 @@ def train_study(
     progress: Progress = no_progress,
 ) -> list[Run]:
     """All on one snapshot, and seed by seed, so that a study that is stopped is still fair."""
-    number, made = max(listed(project), default=0) + 1, list[Run]()
+    number, trained = max(listed(project), default=0) + 1, list[Run]()
     for request in study.variants.values():  # One that cannot train is refused before any does.
         labelled = training.labels_for(project, request, progress)
         starts.choose(project, labelled.snapshot, request, planning.probe_machine(), progress)
     for seed in range(study.seeds):
-        for variant, request in study.variants.items():
-            snapshot = made[0].snapshot_id if made else None
+        for position, (title, request) in enumerate(study.variants.items()):
+            place = StudyPlace(
+                number,
+                variant=position,
+                ablation=study.ablation,
+                row_name=title if study.ablation else "",
+                runs=study.runs,
+            )
+            snapshot = trained[0].snapshot_id if trained else None
             request = replace(
                 request, settings={**request.settings, "seed": seed}, snapshot=snapshot
             )
             for run, began in training.create_runs(project, request, working_seconds(), progress):
-                mark = {"number": number, "title": study.title, "variant": variant}
-                title = runs.get(project, run).title
-                title += (f", {variant}" if title not in variant else "") + f", seed {seed}"
-                runs.update(project, run, study=mark, title=title)
-                training.run_training(project, run, supervisor, listen, began)
-                made.append(runs.get(project, run))
+                runs.update(project, run, study=place)
+                training.run_training(project, run, supervisor, listen, began=began)
+                trained.append(runs.get(project, run))
             if supervisor.stopping:
-                return made
-    return made
+                return trained
+    return trained
 
 
 def listed(project: Project) -> dict[int, str]:
-    return {run.study["number"]: run.study["title"] for run in runs.listed(project) if run.study}
+    """Each study's title, by its number."""
+    return {
+        run.study.number: _study_title(run, run.study) for run in runs.listed(project) if run.study
+    }
+
+
+def _study_title(run: Run, place: StudyPlace) -> str:
+    if place.ablation is None:
+        return tr("Seeds of run {runs}", runs=", ".join(map(str, place.runs)))
+    if run.detector is None:
+        return tr("{detector}'s {ablation}", detector=run.model_name, ablation=place.ablation)
+    return _ablation_title(run.detector, place.ablation)
+
+
+def _variant_title(project: Project, run: Run, place: StudyPlace) -> str:
+    if place.ablation is None:
+        return _repeat_title(runs.get(project, place.runs[place.variant]))
+    return run.ablation_row
 
 
 def score_study(
@@ -113,17 +163,17 @@ def score_study(
 ) -> tuple[dict[str, list[tuple[float, float]]], str]:
     """Each variant's mAP50 and mAP50:95 for each finished seed, and what they were scored on."""
     if number not in listed(project):
-        raise UserError(f"The project has no study {number}; start one first.")
+        raise UserError(tr("The project has no study {study}; start one first.", study=number))
     variants = {
-        run.id: run.study["variant"]
+        run.id: _variant_title(project, run, run.study)
         for run in runs.listed(project)
-        if run.study and run.study["number"] == number and run.state == State.FINISHED
+        if run.study and run.study.number == number and run.state == State.FINISHED
     }
-    trial = scoring.score_runs(project, list(variants), supervisor, progress)
-    found: dict[str, list[tuple[float, float]]] = {}
-    for entry in trial.entries:
+    evaluation = scoring.score_runs(project, list(variants), supervisor, progress)
+    scores: dict[str, list[tuple[float, float]]] = {}
+    for entry in evaluation.entries:
         if entry.score.map50 is not None and entry.score.map is not None:
-            found.setdefault(variants[entry.run.id], []).append(
+            scores.setdefault(variants[entry.run.id], []).append(
                 (entry.score.map50, entry.score.map)
             )
-    return found, trial.basis
+    return scores, evaluation.basis

@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from workbench.api import discovery
 from workbench.domain.errors import Cancelled, UserError
+from workbench.domain.i18n import tr
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, no_progress
 from workbench.inference.card import ModelCard
@@ -35,13 +36,27 @@ class ExportResult:
     int8_comparison: Int8Comparison | None
 
     def __str__(self) -> str:
-        return (
-            f"Wrote {self.file.name} ({self.file.stat().st_size / 1e6:.1f} MB). On "
-            f"{self.check.photos} of your photos, "
-            f"{'full precision gives' if self.int8_comparison else 'it gives'} the run's boxes to "
-            f"within {max(self.check.box_difference, 0.01):.2f} pixels."
-            + (f"\n{self.int8_comparison}" if self.int8_comparison else "")
+        wrote = tr(
+            "Wrote {file} ({size:.1f} MB).",
+            file=self.file.name,
+            size=self.file.stat().st_size / 1e6,
         )
+        photos, pixels = self.check.photos, max(self.check.box_difference, 0.01)
+        if self.int8_comparison is None:
+            check = tr(
+                "On {photos} of your photos, it gives the run's boxes to within {pixels:.2f} "
+                "pixels.",
+                photos=photos,
+                pixels=pixels,
+            )
+            return f"{wrote} {check}"
+        check = tr(
+            "On {photos} of your photos, full precision gives the run's boxes to within "
+            "{pixels:.2f} pixels.",
+            photos=photos,
+            pixels=pixels,
+        )
+        return f"{wrote} {check}\n{self.int8_comparison}"
 
 
 def export(
@@ -54,21 +69,36 @@ def export(
     int8: bool = False,
 ) -> ExportResult:
     if target.suffix.lower() != ".onnx" or target.is_dir():
-        raise UserError(f"{target} cannot be a model file; give a file name that ends in .onnx.")
+        raise UserError(
+            tr("{file} cannot be a model file; give a file name that ends in .onnx.", file=target)
+        )
     run = runs.get(project, run_id)
     runs.weights(project, run)
     target.parent.mkdir(parents=True, exist_ok=True)
-    trial = scoring.score_runs(project, [run.id], supervisor, progress)
+    evaluation = scoring.score_runs(project, [run.id], supervisor, progress)
     card, positions = cards.card_of(project, run)
-    record = cards.tested(trial.split, trial.entries[0].score, card.threshold, positions)
+    test_scores = cards.tested(
+        evaluation.split, evaluation.entries[0].score, card.threshold, positions
+    )
     with tempfile.TemporaryDirectory(prefix="orchard-") as scratch:
         full = Path(scratch, "fp32.onnx") if int8 else target
-        check = _write(project, run, replace(card, tested=record), full, supervisor, progress)
-        weighing = convert(project, run, trial, full, target, progress) if int8 else None
+        check = _write_model_file(
+            project,
+            run,
+            replace(card, tested=test_scores),
+            full,
+            supervisor=supervisor,
+            progress=progress,
+        )
+        comparison = (
+            convert(project, run, evaluation, full=full, target=target, progress=progress)
+            if int8
+            else None
+        )
     row = {"path": str(target.resolve()), "box_difference": check.box_difference}
     with suppress(NotSaved), project.writing() as db:  # The file is good without the note.
         db.execute(exports.insert().values(run_id=run.id, created_at=datetime.now(), **row))
-    return ExportResult(target, check, weighing)
+    return ExportResult(target, check, comparison)
 
 
 def newest(project: Project) -> Path | None:
@@ -80,7 +110,7 @@ def newest(project: Project) -> Path | None:
     )
 
 
-def _write(
+def _write_model_file(
     project: Project,
     run: Run,
     card: ModelCard,
@@ -92,8 +122,10 @@ def _write(
     snapshot = snapshots.load(project, run.snapshot_id).snapshot
     photos = (snapshot.split(Split.VAL) or snapshot.split(Split.TRAIN))[:_PHOTOS_CHECKED]
     module = discovery.detectors().named(run.recipe.detector).module
-    job = ExportJob(module, run.recipe, weights, card.to_metadata(), photos, target)
-    progress(0, "Writing the model file")
+    job = ExportJob(
+        module, run.recipe, weights, card=card.to_metadata(), photos=photos, target=target
+    )
+    progress(0, tr("Writing the model file"))
     with closing(supervisor.events(job)) as stream:
         for event in stream:
             if isinstance(event, events.Progressed):

@@ -11,6 +11,7 @@ from statistics import median
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
 from workbench.domain.files import replacing
+from workbench.domain.i18n import tr
 from workbench.domain.parallel import prefetch
 from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress
@@ -29,8 +30,8 @@ from workbench.project.train.runs import Run
 from workbench.project.train.scoring import Evaluation
 
 _CALIBRATION, _VALIDATION, _TIMINGS = 24, 150, 7
-"""The most photos of each side that are used, and the repeats of a timing."""
-_TOLERATED, _BROKEN = 0.01, 0.15
+"""The most photos of each split that are used, and the repeats of a timing."""
+_TOLERATED_LOSS, _REFUSED_LOSS = 0.01, 0.15
 """Of mAP50 lost."""
 _FASTER = 0.9
 
@@ -60,27 +61,39 @@ class Int8Comparison:
     @property
     def recommended(self) -> bool:
         faster = self.int8.milliseconds < _FASTER * self.fp32.milliseconds
-        return faster and self.loss is not None and self.loss < _TOLERATED
+        return faster and self.loss is not None and self.loss < _TOLERATED_LOSS
 
     def __str__(self) -> str:
         lines = [
-            f"{title}: mAP50 {points(each.val_map50)} on validation and {points(each.test_map50)} "
-            f"on test photos, {each.milliseconds:.0f} ms a photo, {each.megabytes:.1f} MB."
-            for title, each in (("Full precision", self.fp32), ("INT8", self.int8))
+            tr(
+                "{precision}: mAP50 {validation} on validation and {test} on test photos, "
+                "{milliseconds:.0f} ms a photo, {megabytes:.1f} MB.",
+                precision=title,
+                validation=points(each.val_map50),
+                test=points(each.test_map50),
+                milliseconds=each.milliseconds,
+                megabytes=each.megabytes,
+            )
+            for title, each in ((tr("Full precision"), self.fp32), ("INT8", self.int8))
         ]
+        return "\n".join([*lines, self._advice])
+
+    @property
+    def _advice(self) -> str:
         if self.recommended:
-            advice = "INT8 is recommended: it is faster, and loses under one point in validation."
-        elif self.loss is None:
-            advice = "Use full precision: there are no validation photos to check INT8 on."
-        elif self.loss >= _TOLERATED:
-            advice = f"Use full precision: INT8 loses {points(self.loss)} points in validation."
-        else:
-            advice = "Use full precision: INT8 is hardly faster on this computer."
-        return "\n".join([*lines, advice])
+            return tr("INT8 is recommended: it is faster, and loses under one point in validation.")
+        if self.loss is None:
+            return tr("Use full precision: there are no validation photos to check INT8 on.")
+        if self.loss >= _TOLERATED_LOSS:
+            return tr(
+                "Use full precision: INT8 loses {points} points in validation.",
+                points=points(self.loss),
+            )
+        return tr("Use full precision: INT8 is hardly faster on this computer.")
 
 
 def convert(
-    project: Project, run: Run, trial: Evaluation, full: Path, target: Path, progress: Progress
+    project: Project, run: Run, evaluation: Evaluation, full: Path, target: Path, progress: Progress
 ) -> Int8Comparison:
     """The new file gets a threshold and test scores of its own."""
     import onnx
@@ -88,25 +101,25 @@ def convert(
     from workbench.inference.quantising import quantise
 
     card, positions = cards.card_of(project, run)
-    then = snapshots.load(project, run.snapshot_id).snapshot
-    sample = _some(then.split(Split.TRAIN), _CALIBRATION)
+    snapshot = snapshots.load(project, run.snapshot_id).snapshot
+    sample = _sample(snapshot.split(Split.TRAIN), _CALIBRATION)
 
-    def pictures() -> Iterator[Pixels]:
+    def calibration_images() -> Iterator[Pixels]:
         for n, photo in enumerate(sample):
-            progress(n / len(sample), "Calibrating INT8")
-            parts = tiling.cut_tiles(load(photo.path, card.size, photo.name).pixels, card.tile)
-            yield parts[n % len(parts)].pixels
+            progress(n / len(sample), tr("Calibrating INT8"))
+            tiles = tiling.cut_tiles(load(photo.path, card.size, photo.name).pixels, card.tile)
+            yield tiles[n % len(tiles)].pixels
 
-    def detected(model: ModelFile, photo: Photo) -> Boxes:
+    def detect(model: ModelFile, photo: Photo) -> Boxes:
         return model.detect_loaded(load(photo.path, card.size, photo.name), MIN_CONFIDENCE)
 
-    def scored(model: ModelFile, photos: Sequence[Photo], mapping: Sequence[int]) -> Score:
-        found: list[Boxes] = []
-        for boxes in prefetch(partial(detected, model), photos):
-            progress(len(found) / len(photos), "Scoring INT8 against full precision")
-            found.append(scoring.in_current_classes(boxes, mapping, card.nms_iou))
-        count = max(len(card.classes), len(trial.classes))
-        return score([photo.boxes for photo in photos], found, count)
+    def score_model(model: ModelFile, photos: Sequence[Photo], mapping: Sequence[int]) -> Score:
+        detections: list[Boxes] = []
+        for boxes in prefetch(partial(detect, model), photos):
+            progress(len(detections) / len(photos), tr("Scoring INT8 against full precision"))
+            detections.append(scoring.in_current_classes(boxes, mapping, card.nms_iou))
+        count = max(len(card.classes), len(evaluation.classes))
+        return score([photo.boxes for photo in photos], detections, count)
 
     def figures(model: ModelFile, val: Score, test: Score) -> Figures:
         times, photo = [], load(sample[0].path, card.size)
@@ -114,32 +127,35 @@ def convert(
             began = time.perf_counter()
             model.detect_loaded(photo)
             times.append(1000 * (time.perf_counter() - began))
-        on_test = (test.map50, test.map) if trial.split == Split.TEST else (None, None)
+        on_test = (test.map50, test.map) if evaluation.split == Split.TEST else (None, None)
         return Figures(val.map50, *on_test, median(times), model.path.stat().st_size / 1e6)
 
     small = full.with_name("int8.onnx")
-    quantise(full, small, pictures())
+    quantise(full, small, calibration_images())
     small.write_bytes(serialised(onnx.load(small), card.to_metadata()))
     before, after = (ModelFile(each, side_by_side=True) for each in (full, small))
     own = range(len(card.classes))
-    validation = _some(then.split(Split.VAL), _VALIDATION)
-    val_before, val = (scored(model, validation, own) for model in (before, after))
-    test = scored(after, trial.photos, positions)
+    validation = _sample(snapshot.split(Split.VAL), _VALIDATION)
+    val_before, val = (score_model(model, validation, own) for model in (before, after))
+    test = score_model(after, evaluation.photos, positions)
     result = Int8Comparison(
-        figures(before, val_before, trial.entries[0].score), figures(after, val, test)
+        figures(before, val_before, evaluation.entries[0].score), figures(after, val, test)
     )
-    if (result.loss or 0) > _BROKEN:
+    if (result.loss or 0) > _REFUSED_LOSS:
         raise UserError(
-            f"The INT8 file was not written, as it loses {points(result.loss)} points of mAP50 "
-            "on validation photos; write this run in full precision."
+            tr(
+                "The INT8 file was not written, as it loses {points} points of mAP50 "
+                "on validation photos; write this run in full precision.",
+                points=points(result.loss),
+            )
         )
     threshold = val.threshold if val.examples else card.threshold
-    record = cards.tested(trial.split, test, threshold, positions)
-    card = replace(card, precision="int8", threshold=threshold, tested=record)
+    test_scores = cards.tested(evaluation.split, test, threshold, positions)
+    card = replace(card, precision="int8", threshold=threshold, tested=test_scores)
     with replacing(target) as scratch:
         scratch.write_bytes(serialised(onnx.load(small), card.to_metadata()))
     return result
 
 
-def _some(photos: Sequence[Photo], most: int) -> list[Photo]:
+def _sample(photos: Sequence[Photo], most: int) -> list[Photo]:
     return random.Random(0).sample(photos, min(len(photos), most))

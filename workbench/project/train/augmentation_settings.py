@@ -1,8 +1,8 @@
-"""The user's choice of balancing and augmentation, and the varied training set written as files."""
+"""The user's choice of balancing and augmentation, and the augmented set written as files."""
 
 import tempfile
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from PIL import Image
@@ -12,7 +12,9 @@ from workbench.api.format import Outgoing
 from workbench.dataset import balance
 from workbench.dataset.loader import load_batches, steps_per_epoch
 from workbench.dataset.photo_cache import PhotoCache
+from workbench.domain import codec
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr, tr_as
 from workbench.domain.photo import Split, Status
 from workbench.domain.progress import Progress, no_progress
 from workbench.domain.recipe import Augmentation, Recipe
@@ -26,12 +28,25 @@ from workbench.project.train import planning
 WRITTEN_SIZE = 640
 
 
-def presets(default: Augmentation) -> dict[str, Augmentation]:
-    detectors = discovery.detectors().loaded.values()
-    papers = {
-        f"As in {d.title}'s paper": d.published.augmentation for d in detectors if d.published
-    }
-    return {"Default": default, **papers, "None": Augmentation()}
+@dataclass(frozen=True)
+class Preset:
+    id: str
+    title: str
+    augmentation: Augmentation
+
+
+def presets(default: Augmentation) -> list[Preset]:
+    papers = [
+        Preset(
+            name,
+            tr("As in {detector}'s paper", detector=detector.title),
+            detector.published.augmentation,
+        )
+        for name, detector in discovery.detectors().loaded.items()
+        if detector.published
+    ]
+    none = Preset("none", tr_as("augmentation", "None"), Augmentation())
+    return [Preset("default", tr_as("augmentation", "Default"), default), *papers, none]
 
 
 def balances(project: Project, snapshot: Snapshot) -> bool:
@@ -46,7 +61,7 @@ def applied(project: Project, snapshot: Snapshot, recipe: Recipe) -> Recipe:
     chosen = project.setting("augmentation")
     return replace(
         recipe,
-        augmentation=Augmentation(**chosen) if chosen else recipe.augmentation,
+        augmentation=codec.from_plain(chosen, Augmentation) if chosen else recipe.augmentation,
         balance=balances(project, snapshot),
     )
 
@@ -54,11 +69,11 @@ def applied(project: Project, snapshot: Snapshot, recipe: Recipe) -> Recipe:
 def write_out(
     project: Project, out: Path, format: str, rounds: int, progress: Progress = no_progress
 ) -> label_export.Report:
-    """`rounds` epochs of training pictures. Validation and test photos are written as they are."""
+    """`rounds` epochs of training images. Validation and test photos are written as they are."""
     snapshot = snapshots.split_and_read(project, progress).snapshot
     training = snapshot.split(Split.TRAIN)
     if not training:
-        raise UserError("There are no training photos; mark some photos done first.")
+        raise UserError(tr("There are no training photos; mark some photos done first."))
     unique = label_export.unique_names([PurePosixPath(photo.name) for photo in snapshot.photos])
     names = {photo.id: name for photo, (name, _) in zip(snapshot.photos, unique, strict=True)}
     outgoing, files = [], {}
@@ -79,14 +94,14 @@ def write_out(
         tempfile.TemporaryDirectory() as scratch,
         closing(load_batches(training, recipe, PhotoCache(recipe.size), steps=steps)) as stream,
     ):
-        for step, (picture,) in enumerate(stream, 1):
-            progress(step / steps, "Augmenting")
-            name = PurePosixPath(f"{names[picture.photo].stem}_aug{step}.jpg")
+        for step, (sample,) in enumerate(stream, 1):
+            progress(step / steps, tr("Augmenting"))
+            name = PurePosixPath(f"{names[sample.photo].stem}_aug{step}.jpg")
             files[name] = Path(scratch, f"{step}.jpg")
-            image = Image.fromarray(picture.pixels)
+            image = Image.fromarray(sample.pixels)
             image.save(files[name], quality=92)
             outgoing.append(
-                Outgoing(name, name, *image.size, picture.boxes, Status.DONE, Split.TRAIN)
+                Outgoing(name, name, *image.size, sample.boxes, Status.DONE, Split.TRAIN)
             )
 
         def content(photo: Outgoing) -> bytes:

@@ -52,7 +52,7 @@ def download(url: str, target: Path, *, size: int, report: Callable[[int], None]
                 raise
             except Exception as error:  # The hub's HTTP library changes between versions.
                 if isinstance(error, OSError) and error.errno is not None:
-                    raise  # The disk's, which no other try would mend.
+                    raise  # The disk's, which no retry would fix.
                 if file.tell() > longest:
                     longest, deadline = file.tell(), time.monotonic() + _PATIENCE_SECONDS
                 if time.monotonic() > deadline:

@@ -8,9 +8,12 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
+from workbench.api import discovery
+from workbench.api.detector import Role
 from workbench.domain.checksums import check_weights, copy_with_checksum
 from workbench.domain.errors import UserError
 from workbench.domain.files import STAGING, unused
+from workbench.domain.i18n import tr
 from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress, no_progress
 from workbench.domain.staging import recover, staged
@@ -18,42 +21,47 @@ from workbench.imaging.files import is_clutter
 from workbench.jobs.wire import write_job
 from workbench.project.store.folder import Project
 from workbench.project.train import runs, training
-from workbench.project.train.planning import QUICK, Machine, Request
+from workbench.project.train.machine import ANY_GPU
+from workbench.project.train.planning import Request
 from workbench.project.train.runs import Run, State
 
 IDENTITY = "run.json"
-COMMAND = "python -m workbench.worker job.json --alone"
-_README = f"""\
-This folder holds one training: its photos, start weights and code. On a computer with Python 3.11:
-
-    pip install torch torchvision msgspec numpy pillow pillow-heif opencv-python-headless safetensors
-    {COMMAND}
-
-Ctrl+C stops it, and the same command goes on. Then bring the folder back, and choose it under
-Train, More, or run `orchard unpack PROJECT FOLDER`.
-"""
+COMMAND = "python -m workbench.worker job.json --alone"  # not translated
+_INSTALL = (  # not translated
+    "pip install torch torchvision msgspec numpy pillow pillow-heif opencv-python-headless "
+    "safetensors"
+)
+_README = tr(
+    "This folder holds one training: its photos, start weights and code. On a computer with "
+    "Python 3.11:\n\n    {install}\n    {command}\n\n"
+    "Ctrl+C stops it, and the same command goes on. Then bring the folder back, and choose it "
+    "under\nTrain, More, or run `orchard unpack PROJECT FOLDER`.\n",
+    install=_INSTALL,
+    command=COMMAND,
+)
 
 
 def pack(project: Project, request: Request, out: Path, progress: Progress = no_progress) -> Run:
     """The recipe is chosen for a GPU. Test photos stay at home."""
     if len(request.detectors) > 1:
-        raise UserError("A pack holds one run; choose one detector.")
+        raise UserError(tr("A pack holds one run; choose one detector."))
     recover(out)
-    _settle_killed_packs(project, out)
+    _clean_up_killed_packs(project, out)
     if out.exists() and not all(is_clutter(entry.name) for entry in out.iterdir()):
-        raise UserError(f"{out} is already in use; name a new or empty folder.")
+        raise UserError(tr("{folder} is already in use; name a new or empty folder.", folder=out))
     if not request.detectors and not request.earlier:
-        request = replace(request, detectors=(QUICK,))
-    abroad = Machine("a GPU", "mixed precision")
-    number, _ = next(training.create_runs(project, request, 0, progress, abroad, State.PACKING))
+        request = replace(request, detectors=(discovery.detector_for(Role.FAST_START).name,))
+    number, _ = next(
+        training.create_runs(project, request, 0, progress, machine=ANY_GPU, state=State.PACKING)
+    )
     try:
         with runs.locked(project, number):
             with staged(out) as folder:
                 run = next(run for run in runs.records(project) if run.id == number)
-                _write(project, run, folder, progress)
+                _write_pack(project, run, folder, progress)
             runs.update(project, number, state=State.PACKED)
     except BaseException:
-        _settle_killed_packs(project, out)
+        _clean_up_killed_packs(project, out)
         raise
     return runs.get(project, number)
 
@@ -76,7 +84,7 @@ def run_of(project: Project, folder: Path) -> Run | None:
     return next((run for run in runs.records(project) if _identity(run) == identity), None)
 
 
-def _settle_killed_packs(project: Project, out: Path) -> None:
+def _clean_up_killed_packs(project: Project, out: Path) -> None:
     """Forget the runs of packs that never ended, but for one that did reach `out` whole."""
     whole = run_of(project, out)
     for run in runs.records(project):
@@ -87,10 +95,10 @@ def _settle_killed_packs(project: Project, out: Path) -> None:
                 runs.delete(project, run.id)
 
 
-def _write(project: Project, run: Run, out: Path, progress: Progress) -> None:
+def _write_pack(project: Project, run: Run, out: Path, progress: Progress) -> None:
     job = training.prepare_job(project, run, progress)
 
-    def copied_weights(file: Path, prefix: str = "") -> Path:
+    def copy_weights(file: Path, prefix: str = "") -> Path:
         (out / "start").mkdir(exist_ok=True)
         return copy_with_checksum(file, out / "start" / f"{prefix}{file.name}")
 
@@ -100,7 +108,7 @@ def _write(project: Project, run: Run, out: Path, progress: Progress) -> None:
     needed = [photo for photo in job.snapshot.photos if photo.split in (Split.TRAIN, Split.VAL)]
     photos: list[Photo] = []
     for photo in needed:
-        progress(len(photos) / len(needed), "Copying photos")
+        progress(len(photos) / len(needed), tr("Copying photos"))
         copy = shutil.copyfile(photo.path, out / "photos" / photo.path.name)
         photos.append(replace(photo, path=copy))
     for package in {"workbench", "workbench_resources", job.module.partition(".")[0]}:
@@ -117,10 +125,10 @@ def _write(project: Project, run: Run, out: Path, progress: Progress) -> None:
         folder=out,
         cache=out / "cache" / "decoded",
         start={
-            source: copied_weights(file, f"{n}-")
+            source: copy_weights(file, f"{n}-")
             for n, (source, file) in enumerate(job.start.items())
         },
-        earlier=job.earlier and copied_weights(job.earlier),
+        earlier=job.earlier and copy_weights(job.earlier),
     )
     write_job(packed, out / "job.json")
     (out / IDENTITY).write_bytes(_identity(run))

@@ -1,7 +1,5 @@
 """Chooses what to train and how, from the photos, the hardware and the time."""
 
-import shutil
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -11,24 +9,20 @@ from typing import Any
 import numpy as np
 
 from workbench.api import discovery
-from workbench.api.detector import SCRATCH, DatasetStatistics, Detector
+from workbench.api.detector import SCRATCH, DatasetStatistics, Detector, Role, Start
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr
 from workbench.domain.photo import Split
-from workbench.domain.recipe import Recipe, Switches
+from workbench.domain.recipe import DEFAULT_AUGMENTATION, Recipe, Switches
 from workbench.domain.snapshot import Snapshot
-from workbench.domain.words import counted, duration
 from workbench.jobs.events import Started
 from workbench.jobs.job import ProbeJob
 from workbench.jobs.supervisor import Supervisor
+from workbench.project.train.machine import Machine as Machine
 
 DEFAULT_MINUTES = 10.0
 ALL_FROM_MINUTES = 30
-QUICK, PAPERS = "quick", ("gfcd-yoloxs", "ftr-yolo")
-CUDA_ADVICE = (
-    "This computer has an NVIDIA card that torch cannot use, so training runs on the CPU. To mend "
-    "that, update the card's driver and run: uv tool install --reinstall --torch-backend=auto ."
-)
 
 
 @dataclass(frozen=True)
@@ -67,43 +61,23 @@ class Request:
     def check(self, wanted: Sequence[Detector]) -> None:
         """Refuse what any of these detectors cannot do, and switches that none would get."""
         for name in self.own_switches.keys() - {each.name for each in wanted}:
-            raise UserError(f"There is a switch for “{name}”, which is not trained; leave it out.")
-        known = {switch.name for each in wanted for switch in each.switches}
-        wanted[0].chosen({name: self.switches[name] for name in self.switches.keys() - known})
+            raise UserError(
+                tr(
+                    "There is a switch for “{detector}”, which is not trained; leave it out.",
+                    detector=name,
+                )
+            )
+        declared = {switch.name for each in wanted for switch in each.switches}
+        wanted[0].chosen({name: self.switches[name] for name in self.switches.keys() - declared})
         for each in wanted:
             each.chosen(self.switches_for(each))
             if self.as_published and each.published is None:
                 raise UserError(
-                    f"{each.title} has no published recipe; train it without that option."
+                    tr(
+                        "{detector} has no published recipe; train it without that option.",
+                        detector=each.title,
+                    )
                 )
-
-
-@dataclass(frozen=True)
-class Machine:
-    device: str
-    precision: str
-    cores: int = 2
-    note: str = ""
-    """Why a card that torch sees goes unused."""
-
-    @property
-    def has_gpu(self) -> bool:
-        return self.device != "CPU"
-
-    @property
-    def speed(self) -> float:
-        """Roughly, against two CPU cores with bf16."""
-        if self.has_gpu:
-            return 4.0 if self.device == "Apple GPU" else 12.0
-        return float((min(self.cores, 8) / 2) ** 0.7 * (1 if self.precision == "bf16" else 0.4))
-
-    @property
-    def advice(self) -> str:
-        return self.note or (
-            CUDA_ADVICE
-            if not self.has_gpu and sys.platform != "darwin" and shutil.which("nvidia-smi")
-            else ""
-        )
 
 
 @cache
@@ -114,37 +88,44 @@ def probe_machine() -> Machine:
     return Machine(started.device, started.precision, started.cores, started.note)
 
 
-def detectors(request: Request, found: Machine) -> list[Detector]:
-    names: Sequence[str] = request.detectors
-    if not names:
-        plenty = found.has_gpu or (request.budget or 0) >= ALL_FROM_MINUTES
-        names = PAPERS if request.as_published else (QUICK, *PAPERS * plenty)
-    return [discovery.detectors().named(name) for name in dict.fromkeys(names)]
+def detectors(request: Request, machine: Machine) -> list[Detector]:
+    """Those that the user has named, or else those whose roles suit the machine and the time."""
+    installed = discovery.detectors()
+    if request.detectors:
+        return [installed.named(name) for name in dict.fromkeys(request.detectors)]
+    fast = discovery.detector_for(Role.FAST_START)
+    slow = discovery.detectors_with(Role.GIVEN_TIME)
+    if request.as_published:
+        published = [each for each in slow if each.published]
+        return published or [each for each in installed.loaded.values() if each.published] or [fast]
+    if machine.has_gpu or (request.budget or 0) >= ALL_FROM_MINUTES:
+        return [fast, *(each for each in slow if each.name != fast.name)]
+    return [fast]
 
 
 def dataset_statistics(snapshot: Snapshot, work: float) -> DatasetStatistics:
     photos = snapshot.split(Split.TRAIN)
     longest = np.array([max(photo.width, photo.height) for photo in photos])
-    shares = Boxes.joined(
+    relative_boxes = Boxes.joined(
         [
-            p.boxes.objects.scaled(1 / side, 1 / side)
-            for p, side in zip(photos, longest, strict=True)
+            photo.boxes.objects.scaled(1 / edge, 1 / edge)
+            for photo, edge in zip(photos, longest, strict=True)
         ]
     )
-    small, typical = np.percentile(np.sqrt(shares.areas), (10, 50)).tolist()
+    small, typical = np.percentile(np.sqrt(relative_boxes.areas), (10, 50)).tolist()
     return DatasetStatistics(
         photos=len(photos),
         classes=len(snapshot.classes),
         longest=float(np.median(longest)),
         small=small,
         typical=typical,
-        large=float(np.percentile(shares.sizes.max(axis=1), 99)),
+        large=float(np.percentile(relative_boxes.sizes.max(axis=1), 99)),
         work=work,
     )
 
 
 def recipe(
-    detector: Detector, switches: Switches, request: Request, known: DatasetStatistics
+    detector: Detector, switches: Switches, request: Request, statistics: DatasetStatistics
 ) -> Recipe:
     """`switches` are the start's. The request's settings are still to be laid over the result."""
     asked = request.switches_for(detector)
@@ -152,7 +133,7 @@ def recipe(
         base = detector.published
     else:
         base = replace(detector.recipe, switches=detector.chosen({**switches, **asked}))
-        base = detector.tune(base, replace(known, size=request.settings.get("size")))
+        base = detector.tune(base, replace(statistics, size=request.settings.get("size")))
     if request.earlier is not None:  # Its network comes before the paper's, and before tuning.
         base = replace(base, switches=switches)
     return replace(base, switches=detector.chosen({**base.switches, **asked}))
@@ -160,21 +141,14 @@ def recipe(
 
 def default_recipe(snapshot: Snapshot) -> Recipe:
     """What the one click would choose on a modest computer."""
-    detector = discovery.detectors().named(QUICK)
+    if not discovery.detectors().loaded:  # Labels can be checked and augmented all the same.
+        return Recipe("", augmentation=DEFAULT_AUGMENTATION)
+    detector = discovery.detector_for(Role.FAST_START)
     if not any(len(photo.boxes.objects) for photo in snapshot.split(Split.TRAIN)):
         return detector.recipe
-    known = dataset_statistics(snapshot, DEFAULT_MINUTES)
-    return recipe(detector, (detector.prefer(known) or SCRATCH).switches, Request(), known)
+    statistics = dataset_statistics(snapshot, DEFAULT_MINUTES)
+    return recipe(detector, preferred_start(detector, statistics).switches, Request(), statistics)
 
 
-def describe_plan(title: str, start: str, chosen: Recipe, found: Machine) -> str:
-    tiles = f" in tiles of {chosen.tile}" if chosen.tile else ""
-    length = (
-        counted(chosen.epochs, "epoch") if chosen.minutes is None else duration(60 * chosen.minutes)
-    )
-    where = found.device if found.has_gpu else "the CPU"
-    return (
-        f"{title} starts from {start} and sees photos at {chosen.size} pixels{tiles}, "
-        f"{chosen.batch} at a time{', rare classes more often' if chosen.balance else ''}, "
-        f"for {length} on {where} ({found.precision})."
-    )
+def preferred_start(detector: Detector, statistics: DatasetStatistics) -> Start:
+    return detector.prefer(statistics) or next(iter(detector.starts), SCRATCH)

@@ -1,91 +1,49 @@
-"""The record of each run, kept up to date while it trains."""
+"""Reads and writes runs, and keeps each up to date while it trains."""
 
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
 from datetime import datetime
-from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection, select
 
+from workbench.domain import codec
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr
 from workbench.domain.recipe import Recipe
-from workbench.evaluation.score import DEFAULT_THRESHOLD
 from workbench.jobs import events
 from workbench.jobs.events import EpochEnded
 from workbench.jobs.job import CHECKPOINT, WEIGHTS
+from workbench.jobs.notes import Note
 from workbench.project.store.folder import Project
+from workbench.project.train.run import Run as Run
+from workbench.project.train.run import RunStart
+from workbench.project.train.run import State as State
 from workbench_db import tables
 
-
-class State(StrEnum):
-    TRAINING = "training"
-    FINISHED = "finished"
-    STOPPED = "stopped"
-    PACKING = "packing"
-    """Its pack is not whole yet, so it is not listed."""
-    PACKED = "packed"
-    FAILED = "failed"
-    INTERRUPTED = "interrupted"
-    RIVAL = "rival"
-    """Another program's model, known only by its detections."""
-
-
-@dataclass(frozen=True)
-class Run:
-    id: int
-    snapshot_id: int
-    title: str
-    recipe: Recipe
-    state: State
-    start: Mapping[str, Any]
-    """Its `title`, its `weights` as dictionaries, and the earlier `run` if there was one."""
-    plan: str
-    message: str
-    started_at: datetime
-    seconds: float | None
-    device: str
-    parameters: int | None
-    best_epoch: int | None
-    threshold: float | None
-    val_map50: float | None
-    val_map: float | None
-    test_map50: float | None
-    test_map: float | None
-    speed: Mapping[str, Any] | None
-    study: Mapping[str, Any] | None
-
-    @property
-    def name(self) -> str:
-        return f"Run {self.id}: {self.title}"
-
-    @property
-    def confidence(self) -> float:
-        """The threshold to work at, also where none was chosen."""
-        return DEFAULT_THRESHOLD if self.threshold is None else self.threshold
-
-    @property
-    def usable(self) -> bool:
-        """Whether it has weights, and they will not change any more."""
-        return self.best_epoch is not None and self.state != State.TRAINING
-
-    @property
-    def comparable(self) -> bool:
-        return self.usable or self.state == State.RIVAL
+_FAILURE = "failure.txt"
+_RECORD_COLUMNS = ("recipe", "start", "machine", "notes", "speed", "study")
 
 
 def records(project: Project) -> list[Run]:
     """As they are stored: also those of unfinished packs, and an interrupted one as training."""
     with project.reading() as db:
         rows = db.execute(select(tables.runs).order_by(tables.runs.c.id)).mappings().all()
-    return [
-        Run(**{**row, "recipe": Recipe.from_dict(row["recipe"]), "state": State(row["state"])})
-        for row in rows
-    ]
+    # SQLAlchemy's column names are a subclass of str, which the codec does not take.
+    plain = [{str(name): value for name, value in row.items()} for row in rows]
+    return [_with_failure(project, run) for run in codec.from_plain(plain, list[Run])]
+
+
+def _with_failure(project: Project, run: Run) -> Run:
+    if run.state == State.FAILED:
+        with suppress(OSError):
+            file = project.run_folder(run.id) / _FAILURE
+            return replace(run, failure=file.read_text(encoding="utf-8", errors="replace"))
+    return run
 
 
 def listed(project: Project) -> list[Run]:
@@ -100,9 +58,16 @@ def listed(project: Project) -> list[Run]:
 
 def get(project: Project, run: int) -> Run:
     known = {each.id: each for each in listed(project)}
+    if not known:
+        raise UserError(tr("The project has no run {run}; train one first.", run=run))
     if run not in known:
-        choices = f"choose one of {', '.join(map(str, known))}" if known else "train one first"
-        raise UserError(f"The project has no run {run}; {choices}.")
+        raise UserError(
+            tr(
+                "The project has no run {run}; choose one of {runs}.",
+                run=run,
+                runs=", ".join(map(str, known)),
+            )
+        )
     return known[run]
 
 
@@ -118,24 +83,28 @@ def weights(project: Project, run: Run) -> Path:
     """The file, if it is there to be used."""
     path = weights_file(project, run)
     if run.state == State.TRAINING:
-        raise UserError(f"Run {run.id} is still training; wait for it, or stop it.")
+        raise UserError(tr("Run {run} is still training; wait for it, or stop it.", run=run.id))
     if run.state == State.RIVAL:
         raise UserError(
-            f"Run {run.id} is a rival's detections, and has no weights; choose another."
+            tr("Run {run} is a rival's detections, and has no weights; choose another.", run=run.id)
         )
     if not run.usable:
-        raise UserError(f"Run {run.id} ended before it had any weights; train again.")
+        raise UserError(tr("Run {run} ended before it had any weights; train again.", run=run.id))
     if not path.is_file():
         raise UserError(
-            f"The weights of run {run.id} are missing; put {path} back, or train again."
+            tr(
+                "The weights of run {run} are missing; put {path} back, or train again.",
+                run=run.id,
+                path=path,
+            )
         )
     return path
 
 
 def ancestors(project: Project, run: Run) -> Iterator[Run]:
     """The runs that it started from. It knows all that they learned."""
-    while run.start["run"] is not None:
-        run = get(project, run.start["run"])
+    while run.start.run is not None:
+        run = get(project, run.start.run)
         yield run
 
 
@@ -167,15 +136,17 @@ def curve(project: Project, run: int) -> list[tuple[int, float, float | None]]:
     return [(each.epoch, each.loss, each.map50) for each in epochs(project, run)]
 
 
-def record(db: Connection, run: int, event: events.Event) -> None:
+def record_event(project: Project, db: Connection, run: int, event: events.Event) -> None:
     """Write what an event of its training says about the run."""
     match event:
         case events.Started(device, precision, parameters):
             _set(db, run, device=f"{device}, {precision}", parameters=parameters)
         case events.Noted(note):
-            _add_note(db, run, note.text)
-        case events.Failed(text):
-            _add_note(db, run, text)
+            _add_note(db, run, note)
+        case events.Failed(message):
+            with suppress(OSError):  # A full disk may be the very cause.
+                file = project.run_folder(run) / _FAILURE
+                file.write_text(message, encoding="utf-8", errors="replace")
             _set(db, run, state=State.FAILED)
         case EpochEnded():
             row = {"run_id": run, **asdict(event)}
@@ -187,12 +158,12 @@ def record(db: Connection, run: int, event: events.Event) -> None:
             _set(db, run, state=State.STOPPED if stopped else State.FINISHED)
 
 
-def replay(db: Connection, run: int, history: Sequence[events.Event]) -> None:
+def replay(project: Project, db: Connection, run: int, history: Sequence[events.Event]) -> None:
     """Write a training that took place elsewhere, in place of what was known of the run."""
     _forget_scores(db, run)
     db.execute(tables.epochs.delete().where(tables.epochs.c.run_id == run))
     for event in history:
-        record(db, run, event)
+        record_event(project, db, run, event)
     if not isinstance(history[-1], events.Finished | events.Failed):
         _set(db, run, state=State.INTERRUPTED)
 
@@ -203,11 +174,11 @@ def update(project: Project, run: int, **values: Any) -> None:
 
 
 def create(project: Project, recipe: Recipe, **columns: Any) -> int:
-    row = {"recipe": asdict(recipe), "state": State.INTERRUPTED, "started_at": datetime.now()}
+    """`columns` are fields of `Run`."""
+    defaults = {"start": RunStart(), "state": State.INTERRUPTED, "started_at": datetime.now()}
+    row = _to_row({"recipe": recipe, **defaults, **columns})
     with project.writing() as db:
-        run: int = db.execute(
-            tables.runs.insert().returning(tables.runs.c.id), row | columns
-        ).scalar_one()
+        run: int = db.execute(tables.runs.insert().returning(tables.runs.c.id), row).scalar_one()
         project.run_folder(run).mkdir(parents=True, exist_ok=True)
     return run
 
@@ -225,7 +196,9 @@ def locked(project: Project, run: int) -> Iterator[None]:
     try:
         held = _lock(project, run).acquire(timeout=1)
     except Timeout:
-        raise UserError(f"Run {run} is training in another window; wait for it.") from None
+        raise UserError(
+            tr("Run {run} is training in another window; wait for it.", run=run)
+        ) from None
     with held:
         yield
 
@@ -247,13 +220,21 @@ def _forget_scores(db: Connection, run: int) -> None:
 
 
 def _set(db: Connection, run: int, **values: Any) -> None:
-    db.execute(tables.runs.update().where(tables.runs.c.id == run).values(**values))
+    db.execute(tables.runs.update().where(tables.runs.c.id == run).values(_to_row(values)))
 
 
-def _add_note(db: Connection, run: int, text: str) -> None:
-    before = db.execute(select(tables.runs.c.message).where(tables.runs.c.id == run)).scalar_one()
-    if text not in before:
-        _set(db, run, message=f"{before} {text}".strip())
+def _to_row(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: codec.to_plain(value) if name in _RECORD_COLUMNS else value
+        for name, value in fields.items()
+    }
+
+
+def _add_note(db: Connection, run: int, note: Note) -> None:
+    stored = db.scalar(select(tables.runs.c.notes).where(tables.runs.c.id == run))
+    notes = codec.from_plain(stored, tuple[Note, ...])
+    if note not in notes:
+        _set(db, run, notes=(*notes, note))
 
 
 def _lock(project: Project, run: int) -> FileLock:

@@ -11,29 +11,29 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from workbench.api import discovery
+from workbench.domain import codec
 from workbench.domain.boxes import Boxes
 from workbench.domain.detections import with_area
 from workbench.domain.errors import Cancelled, UserError
+from workbench.domain.i18n import tr, tr_n
 from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress, no_progress
-from workbench.domain.words import counted, points
+from workbench.domain.words import points
 from workbench.evaluation.score import MIN_CONFIDENCE, Score, score
 from workbench.inference.nms import nms
 from workbench.jobs import events
 from workbench.jobs.job import WEIGHTS, PredictJob
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.dataset import relations, snapshots
-from workbench.project.dataset.snapshots import ProjectSnapshot, packed, unpacked
+from workbench.project.dataset.snapshots import ProjectSnapshot
 from workbench.project.labels import classes
-from workbench.project.store.folder import NotSaved, Project, setting
+from workbench.project.store.folder import NotSaved, Project
 from workbench.project.store.undo import among
 from workbench.project.train import runs
 from workbench.project.train.runs import Run
 from workbench_db import tables
 
-_DIGEST = "scored weights of run {}"
-"""The setting that says which weights made a run's stored detections."""
-NOT_MEASURED = (
+NOT_MEASURED = tr(
     "The score is not measured, as no validation or test photo with boxes was kept from training; "
     "label more photos, or add a test part on the Dataset page."
 )
@@ -43,7 +43,7 @@ NOT_MEASURED = (
 class RunScore:
     run: Run
     detections: Sequence[Boxes]
-    """For each of the trial's photos, in the trial's classes."""
+    """For each of the evaluation's photos, in its classes."""
     score: Score
 
     @property
@@ -65,21 +65,30 @@ class Evaluation:
         if self.split is None:
             return NOT_MEASURED
         if self.split == Split.TEST:
-            return f"Scored on {counted(len(self.photos), 'test photo')}."
-        return (
-            f"Scored on {counted(len(self.photos), 'validation photo')}, as there are no test "
-            "photos. The figure is optimistic, since these photos also chose the weights."
+            return tr_n(
+                "Scored on {count} test photo.", "Scored on {count} test photos.", len(self.photos)
+            )
+        return tr_n(
+            "Scored on {count} validation photo, as there are no test photos. The figure is "
+            "optimistic, since these photos also chose the weights.",
+            "Scored on {count} validation photos, as there are no test photos. The figure is "
+            "optimistic, since these photos also chose the weights.",
+            len(self.photos),
         )
 
 
 def describe_score(entry: RunScore) -> str:
     if entry.score.map50 is None:
-        return f"{entry.run.name} is not measured."
+        return tr("{run} is not measured.", run=entry.run.name)
     precision, recall = entry.score.at(entry.threshold)
-    return (
-        f"{entry.run.name} finds {round(100 * recall)} of 100 objects, and "
-        f"{round(100 * precision)} of 100 finds are right (mAP50 {points(entry.score.map50)}, "
-        f"mAP50:95 {points(entry.score.map)})."
+    return tr(
+        "{run} finds {recall} of 100 objects, and {precision} of 100 finds are right "
+        "(mAP50 {map50}, mAP50:95 {map}).",
+        run=entry.run.name,
+        recall=round(100 * recall),
+        precision=round(100 * precision),
+        map50=points(entry.score.map50),
+        map=points(entry.score.map),
     )
 
 
@@ -87,32 +96,44 @@ def score_runs(
     project: Project, ids: Sequence[int], supervisor: Supervisor, progress: Progress = no_progress
 ) -> Evaluation:
     chosen = [runs.get(project, run) for run in dict.fromkeys(ids)]
-    now = snapshots.split_and_read(project)
-    candidates = now.snapshot.photos
+    current = snapshots.split_and_read(project)
+    candidates = current.snapshot.photos
     for rival in (run for run in chosen if run.state == runs.State.RIVAL):
         seen = stored(project, rival, candidates)
         candidates = tuple(photo for photo in candidates if photo.id in seen)
-    side, photos = _fair_photos(project, chosen, candidates)
+    split, photos = _held_out_photos(project, chosen, candidates)
     entries = tuple(
-        entry(project, run, now, photos, detections(project, run, photos, supervisor, progress))
+        score_detections(
+            project,
+            run,
+            current,
+            photos,
+            by_photo=detections(project, run, photos, supervisor, progress),
+        )
         for run in chosen
     )
-    return Evaluation(side, now.snapshot.classes, photos, entries, now.healthy)
+    return Evaluation(split, current.snapshot.classes, photos, entries, current.healthy)
 
 
-def entry(
+def score_detections(
     project: Project,
     run: Run,
-    now: ProjectSnapshot,
+    current: ProjectSnapshot,
     photos: Sequence[Photo],
-    found: Mapping[int, Boxes],
+    by_photo: Mapping[int, Boxes],
 ) -> RunScore:
     """Scores a run's detections, which are by photo and in the classes that it learned."""
-    then = snapshots.load(project, run.snapshot_id)
+    trained_on = snapshots.load(project, run.snapshot_id)
     with project.reading() as db:
-        mapping = classes.positions(db, then.class_ids, now.class_ids)
-    moved = [in_current_classes(found[photo.id], mapping, run.recipe.nms_iou) for photo in photos]
-    return RunScore(run, moved, score([photo.boxes for photo in photos], moved, len(now.class_ids)))
+        mapping = classes.positions(db, trained_on.class_ids, current.class_ids)
+    renumbered = [
+        in_current_classes(by_photo[photo.id], mapping, run.recipe.nms_iou) for photo in photos
+    ]
+    return RunScore(
+        run,
+        renumbered,
+        score([photo.boxes for photo in photos], renumbered, len(current.class_ids)),
+    )
 
 
 def evaluate(
@@ -131,9 +152,9 @@ def evaluate(
 
 
 def unseen(
-    project: Project, chosen: Sequence[Run], candidates: Sequence[Photo], side: Split
+    project: Project, chosen: Sequence[Run], candidates: Sequence[Photo], split: Split
 ) -> tuple[Photo, ...]:
-    """Those of one side on which these runs may be scored.
+    """Those of one split on which these runs may be scored.
 
     No run trained on them or on a relative, and none was tuned on a test photo or a relative.
     """
@@ -141,20 +162,20 @@ def unseen(
     table = tables.snapshot_photos
     used = select(table.c.photo_id).where(
         among(table.c.snapshot_id, [run.snapshot_id for run in lineage]),
-        table.c.split.in_([Split.TRAIN, Split.VAL] if side == Split.TEST else [Split.TRAIN]),
+        table.c.split.in_([Split.TRAIN, Split.VAL] if split == Split.TEST else [Split.TRAIN]),
     )
     with project.reading() as db:
-        barred = relations.related_to(db, db.scalars(used.distinct()).all())
-    return tuple(photo for photo in candidates if photo.split == side and photo.id not in barred)
+        excluded = relations.related_to(db, db.scalars(used.distinct()).all())
+    return tuple(photo for photo in candidates if photo.split == split and photo.id not in excluded)
 
 
-def _fair_photos(
+def _held_out_photos(
     project: Project, chosen: Sequence[Run], candidates: Sequence[Photo]
 ) -> tuple[Split | None, tuple[Photo, ...]]:
-    for side in (Split.TEST, Split.VAL):
-        photos = unseen(project, chosen, candidates, side)
+    for split in (Split.TEST, Split.VAL):
+        photos = unseen(project, chosen, candidates, split)
         if any(len(photo.boxes.objects) for photo in photos):
-            return side, photos
+            return split, photos
     return None, ()
 
 
@@ -165,23 +186,28 @@ def predict_job(project: Project, run: Run, photos: tuple[Photo, ...]) -> Predic
     return PredictJob(module, run.recipe, names, weights, photos)
 
 
-def store(db: Connection, run: int, found: Mapping[int, Boxes]) -> None:
-    rows = [{"photo_id": photo, "boxes": packed(boxes)} for photo, boxes in found.items()]
+def store(db: Connection, run: int, by_photo: Mapping[int, Boxes]) -> None:
+    rows = [{"photo_id": photo, "boxes": codec.pack(boxes)} for photo, boxes in by_photo.items()]
     db.execute(tables.detections.insert().prefix_with("OR REPLACE").values(run_id=run), rows)
 
 
 def store_if_current(
-    project: Project, run: int, found: Mapping[int, Boxes], digest: str | None
+    project: Project, run: int, by_photo: Mapping[int, Boxes], digest: str | None
 ) -> None:
     """Store what the weights with this digest have found, if they are still the run's."""
     with suppress(NotSaved), project.writing() as db:  # They can be made again.
-        if not found or not _is_current(project, run, digest):
+        if not by_photo or not _is_current(project, run, digest):
             return
-        if setting(db, _DIGEST.format(run)) != digest:
+        if _scored_weights(db, run) != digest:
             db.execute(tables.detections.delete().where(tables.detections.c.run_id == run))
-            row = {"key": _DIGEST.format(run), "value": digest}
-            db.execute(tables.settings.insert().prefix_with("OR REPLACE").values(row))
-        store(db, run, found)
+            own_row = tables.runs.update().where(tables.runs.c.id == run)
+            db.execute(own_row.values(scored_weights=digest))
+        store(db, run, by_photo)
+
+
+def _scored_weights(db: Connection, run: int) -> str | None:
+    """The digest of the weights that made the run's stored detections."""
+    return db.scalar(select(tables.runs.c.scored_weights).where(tables.runs.c.id == run))
 
 
 def stored(project: Project, run: Run, photos: Sequence[Photo]) -> dict[int, Boxes]:
@@ -190,12 +216,12 @@ def stored(project: Project, run: Run, photos: Sequence[Photo]) -> dict[int, Box
     wanted = (table.c.run_id == run.id) & among(table.c.photo_id, [photo.id for photo in photos])
     with project.reading() as db:
         rows = db.execute(select(*table.c["photo_id", "boxes"]).where(wanted)).all()
-        made_by = setting(db, _DIGEST.format(run.id))
+        made_by = _scored_weights(db, run.id)
     # Without a digest they are of unknown weights, and serve only if they cannot be made again.
     irreplaceable = made_by is None and run.recipe.detector not in discovery.detectors().loaded
     if rows and not irreplaceable and weights_digest(project, run.id) not in (made_by, None):
         return {}
-    return {photo: with_area(unpacked(content)) for photo, content in rows}
+    return {photo: with_area(codec.unpack(content, Boxes)) for photo, content in rows}
 
 
 def detections(
@@ -207,22 +233,26 @@ def detections(
 ) -> dict[int, Boxes]:
     """Like `stored`, once a worker has made those that are not there yet."""
     digest = weights_digest(project, run.id)
-    found = stored(project, run, photos)
-    missing = tuple(photo for photo in photos if photo.id not in found)
+    by_photo = stored(project, run, photos)
+    missing = tuple(photo for photo in photos if photo.id not in by_photo)
     if missing:
         job = predict_job(project, run, missing)
-        progress(0, f"Scoring run {run.id}")
+        progress(0, tr("Scoring run {run}", run=run.id))
         with closing(supervisor.events(job)) as stream:
             for event in stream:
                 if isinstance(event, events.Detected):
-                    found[event.photo] = event.boxes
-                    progress(len(found) / len(photos), f"Scoring run {run.id}")
-        if len(found) < len(photos):
+                    by_photo[event.photo] = event.boxes
+                    progress(len(by_photo) / len(photos), tr("Scoring run {run}", run=run.id))
+        if len(by_photo) < len(photos):
             raise Cancelled
         if weights_digest(project, run.id) != digest:
-            raise UserError(f"Run {run.id} trained further while it was scored; try again.")
-        store_if_current(project, run.id, {photo.id: found[photo.id] for photo in missing}, digest)
-    return found
+            raise UserError(
+                tr("Run {run} trained further while it was scored; try again.", run=run.id)
+            )
+        store_if_current(
+            project, run.id, {photo.id: by_photo[photo.id] for photo in missing}, digest
+        )
+    return by_photo
 
 
 def weights_digest(project: Project, run: int) -> str | None:
@@ -246,11 +276,11 @@ def _is_current(project: Project, run: int, digest: str | None) -> bool:
     return not runs.is_locked(project, run) and weights_digest(project, run) == digest
 
 
-def in_current_classes(found: Boxes, mapping: Sequence[int], nms_iou: float) -> Boxes:
-    moved = found.renumbered(mapping)
+def in_current_classes(boxes: Boxes, mapping: Sequence[int], nms_iou: float) -> Boxes:
+    renumbered = boxes.renumbered(mapping)
     kept = [position for position in mapping if position >= 0]
     if len(set(kept)) == len(kept):
-        return moved
+        return renumbered
     # Two merged classes would each report the same object.
-    scores = np.eye(max(kept) + 1)[moved.classes] * moved.scores[:, None]
-    return nms(moved.xyxy, scores, confidence=MIN_CONFIDENCE, iou=nms_iou)
+    scores = np.eye(max(kept) + 1)[renumbered.classes] * renumbered.scores[:, None]
+    return nms(renumbered.xyxy, scores, confidence=MIN_CONFIDENCE, iou=nms_iou)

@@ -1,27 +1,30 @@
 """Which detectors a request trains, and the weights that each starts from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from workbench.api import discovery
-from workbench.api.detector import SCRATCH, DatasetStatistics, Detector, Start, Weights
+from workbench.api.detector import SCRATCH, DatasetStatistics, Detector, Role, Start, Weights
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr
 from workbench.domain.progress import Progress
 from workbench.domain.recipe import Switches
 from workbench.domain.snapshot import Snapshot
+from workbench.jobs.notes import Note, NoteId
 from workbench.project.store.folder import Project
 from workbench.project.train import planning, pretrained, runs
 from workbench.project.train.planning import Machine, Request
-from workbench.project.train.runs import Run
+from workbench.project.train.run import Run, RunStart
 
 
 @dataclass(frozen=True)
 class Choice:
     detector: Detector
-    start: Start
-    notes: str = ""
+    start: RunStart
+    switches: Switches
+    """Those that the start's weights need."""
+    notes: tuple[Note, ...] = ()
     """What the user should know of it, such as weights that could not be had."""
-    earlier: Run | None = None
 
 
 def choose(
@@ -33,37 +36,49 @@ def choose(
     wanted = planning.detectors(request, machine)
     request.check(wanted)
     minutes = (request.budget or planning.DEFAULT_MINUTES) / len(wanted)
-    facts = planning.dataset_statistics(snapshot, machine.speed * minutes)
-    finder = _Finder(request, facts, progress)
+    statistics = planning.dataset_statistics(snapshot, machine.speed * minutes)
+    finder = _StartFinder(request, statistics, progress)
     choices: list[Choice] = []
     for detector in wanted:
         if start := finder.best(detector):
-            choices.append(Choice(detector, start, finder.take_notes()))
+            choices.append(_from_start(detector, start, finder.take_notes()))
         else:
-            finder.notes.append(f"{detector.title} cannot train without them, and is left out.")
-    if not choices:
-        spare = discovery.detectors().named(planning.PAPERS[0])
-        finder.notes.append(f"{spare.title} trains in its place.")
-        choices.append(Choice(spare, finder.best(spare) or SCRATCH, finder.take_notes()))
-    return choices
+            finder.notes.append(Note(NoteId.DETECTOR_LEFT_OUT, {"detector": detector.title}))
+    if choices:
+        return choices
+    substitute = discovery.detector_for(Role.LAST_RESORT)
+    finder.notes.append(Note(NoteId.DETECTOR_SUBSTITUTED, {"detector": substitute.title}))
+    if start := finder.best(substitute):
+        return [_from_start(substitute, start, finder.take_notes())]
+    raise finder.failure(substitute)
+
+
+def _from_start(detector: Detector, start: Start, notes: tuple[Note, ...]) -> Choice:
+    return Choice(detector, RunStart(start.weights, start.suffix), start.switches, notes)
 
 
 def _from_run(project: Project, earlier: Run, request: Request) -> Choice:
     runs.weights(project, earlier)
     if set(request.detectors) - {earlier.recipe.detector}:
-        raise UserError(f"Run {earlier.id} is of another detector; choose no detector with it.")
+        raise UserError(
+            tr("Run {run} is of another detector; choose no detector with it.", run=earlier.id)
+        )
     detector = discovery.detectors().named(earlier.recipe.detector)
     request.check([detector])
-    had = detector.chosen(earlier.recipe.switches)
+    earlier_switches = detector.chosen(earlier.recipe.switches)
     for name, value in _start_switches(detector, request.switches_for(detector)).items():
-        if value != had[name]:
+        if value != earlier_switches[name]:
             raise UserError(
-                f"The weights of run {earlier.id} are for {name}={had[name]}, and do not fit "
-                f"{name}={value}; leave out that switch, or start from no run."
+                tr(
+                    "The weights of run {run} are for {switch}={old}, and do not fit "
+                    "{switch}={new}; leave out that switch, or start from no run.",
+                    run=earlier.id,
+                    switch=name,
+                    old=earlier_switches[name],
+                    new=value,
+                )
             )
-    inherited = tuple(Weights(**each) for each in earlier.start["weights"])
-    start = Start(f"run {earlier.id}", inherited, had, earlier.start["suffix"])
-    return Choice(detector, start, earlier=earlier)
+    return Choice(detector, replace(earlier.start, run=earlier.id), earlier_switches)
 
 
 def _start_switches(detector: Detector, switches: Switches) -> Switches:
@@ -72,28 +87,40 @@ def _start_switches(detector: Detector, switches: Switches) -> Switches:
     return {name: value for name, value in switches.items() if name in names}
 
 
-class _Finder:
+def _no_weights(detector: Detector) -> UserError:
+    return UserError(
+        tr("{detector} has no weights for these switches; choose others.", detector=detector.title)
+    )
+
+
+class _StartFinder:
     """Finds each detector's best start. Weights that cannot be had are tried only once."""
 
-    def __init__(self, request: Request, facts: DatasetStatistics, progress: Progress) -> None:
-        self._request, self._facts, self._progress = request, facts, progress
+    def __init__(self, request: Request, statistics: DatasetStatistics, progress: Progress) -> None:
+        self._request, self._statistics, self._progress = request, statistics, progress
         self._files: dict[Weights, Path] = {}
         self._errors: dict[Weights, UserError] = {}
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
 
-    def take_notes(self) -> str:
+    def take_notes(self) -> tuple[Note, ...]:
         notes, self.notes = self.notes, []
-        return " ".join(notes)
+        return tuple(notes)
+
+    def failure(self, detector: Detector) -> UserError:
+        """Why `best` gave None: the first weights that could not be had, if there were such."""
+        return next(iter(self._errors.values()), _no_weights(detector))
 
     def best(self, detector: Detector) -> Start | None:
         """None if it needs weights that cannot be had, and the user has not asked for it."""
         request = self._request
-        paper = detector.published.switches if detector.published and request.as_published else {}
+        published = (
+            detector.published.switches if detector.published and request.as_published else {}
+        )
         asked = _start_switches(detector, request.switches_for(detector))
-        wanted = {**_start_switches(detector, paper), **asked}
+        wanted = {**_start_switches(detector, published), **asked}
         fitting = [
             start
-            for start in filter(None, (detector.prefer(self._facts), *detector.starts))
+            for start in filter(None, (detector.prefer(self._statistics), *detector.starts))
             if start == SCRATCH or wanted.items() <= detector.chosen(start.switches).items()
         ]
         # Whoever asks for a pretrained backbone does not mean its shape with random weights.
@@ -107,7 +134,7 @@ class _Finder:
             for weights in start.weights:
                 self._fetch(weights)  # Raises with the cause and the remedy.
             return start
-        raise UserError(f"{detector.title} has no weights for these switches; choose others.")
+        raise _no_weights(detector)
 
     def _is_available(self, weights: Weights) -> bool:
         host = pretrained.address(weights).split("/")[2]
@@ -118,7 +145,7 @@ class _Finder:
             self._fetch(weights)
         except pretrained.Unavailable as error:
             self._errors[weights] = error
-            self.notes.append(str(error))
+            self.notes.append(error.note)
         return weights in self._files
 
     def _fetch(self, weights: Weights) -> None:

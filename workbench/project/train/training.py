@@ -3,19 +3,18 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from workbench.api import discovery
-from workbench.api.detector import Weights
 from workbench.domain.boxes import Boxes
 from workbench.domain.clock import staying_awake, working_seconds
 from workbench.domain.errors import UserError, error_message
+from workbench.domain.i18n import tr, tr_n
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, no_progress
 from workbench.domain.snapshot import Snapshot
-from workbench.domain.words import and_more, counted
 from workbench.jobs import events
-from workbench.jobs.job import TrainJob
+from workbench.jobs.job import TrainJob, without_outlines
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.dataset import snapshots
 from workbench.project.labels import photos
@@ -42,42 +41,67 @@ def obstacle(project: Project, snapshot: Snapshot) -> str | None:
     """Why training cannot start, with the remedy."""
     needed = (*snapshot.split(Split.TRAIN), *snapshot.split(Split.VAL))
     if lost := [photo.name for photo in needed if not photo.path.is_file()]:
-        return (
-            f"The project has lost the file of {lost[0]}{and_more(len(lost))}; import your photos "
-            "again, which keeps the labels, or remove the lost ones under Dataset, Health."
-        )
+        return _lost_files_message(lost)
     if any(len(photo.boxes.objects) for photo in snapshot.split(Split.TRAIN)):
         return None
     if not photos.statuses(project):
-        return "The project has no photos; import some first."
+        return tr("The project has no photos; import some first.")
     if waiting := len(photos.boxed_but_not_done(project)):
-        return (
-            f"The boxes are on {counted(waiting, 'photo')} in progress, and only done photos "
-            "train; mark them done."
+        return tr_n(
+            "The boxes are on {count} photo in progress, and only done photos train; "
+            "mark them done.",
+            "The boxes are on {count} photos in progress, and only done photos train; "
+            "mark them done.",
+            waiting,
         )
     if in_doubt := len(photos.boxed_but_in_doubt(project)):
-        return (
-            f"The boxes are on {counted(in_doubt, 'photo')} whose labels are disputed, partly read "
-            "or reopened; look at each on the Label page, and mark it done."
+        return tr_n(
+            "The boxes are on {count} photo whose labels are disputed, partly read or reopened; "
+            "look at each on the Label page, and mark it done.",
+            "The boxes are on {count} photos whose labels are disputed, partly read or reopened; "
+            "look at each on the Label page, and mark it done.",
+            in_doubt,
         )
     if any(len(photo.boxes.objects) for photo in snapshot.photos if photo.split is None):
-        return (
+        return tr(
             "All training photos with boxes overlap validation or test photos, so they are left "
             "out. Choose Split differently on the Dataset page."
         )
     if any(len(photo.boxes.objects) for photo in snapshot.photos):
-        return "All boxes are on validation or test photos; label more, or split again on Dataset."
-    return "No photo has boxes yet; draw some on the Label page, and mark those photos done."
+        return tr(
+            "All boxes are on validation or test photos; label more, or split again on Dataset."
+        )
+    return tr("No photo has boxes yet; draw some on the Label page, and mark those photos done.")
+
+
+def _lost_files_message(names: list[str]) -> str:
+    if len(names) == 1:
+        return tr(
+            "The project has lost the file of {photo}; import your photos again, which keeps the "
+            "labels, or remove the lost ones under Dataset, Health.",
+            photo=names[0],
+        )
+    return tr_n(
+        "The project has lost the file of {photo} and {count} more; import your photos again, "
+        "which keeps the labels, or remove the lost ones under Dataset, Health.",
+        "The project has lost the file of {photo} and {count} more; import your photos again, "
+        "which keeps the labels, or remove the lost ones under Dataset, Health.",
+        len(names) - 1,
+        photo=names[0],
+    )
 
 
 def in_doubt_note(project: Project) -> str:
     """Empty unless there are such photos."""
     count = len(photos.boxed_but_in_doubt(project))
-    return (
+    if not count:
+        return ""
+    return tr_n(
         "Left out until you have looked at them, as their labels are disputed, partly read or "
-        f"reopened: {counted(count, 'photo')}."
-        if count
-        else ""
+        "reopened: {count} photo.",
+        "Left out until you have looked at them, as their labels are disputed, partly read or "
+        "reopened: {count} photos.",
+        count,
     )
 
 
@@ -91,18 +115,18 @@ def train(
     progress: Progress = no_progress,
 ) -> list[Run]:
     """Train each detector in turn. The minutes count from `started`, in `working_seconds`."""
-    made, failures = [], []
+    run_ids, failures = [], []
     for run, began in create_runs(project, request, started, progress):
-        made.append(run)
+        run_ids.append(run)
         try:
-            run_training(project, run, supervisor, listen, began)
+            run_training(project, run, supervisor, listen, began=began)
         except UserError as error:  # The other detectors may well succeed.
             failures.append(error)
         if supervisor.stopping:
             break
-    if len(failures) == len(made):
+    if len(failures) == len(run_ids):
         raise failures[0]
-    return [runs.get(project, run) for run in made]
+    return [runs.get(project, run) for run in run_ids]
 
 
 def labels_for(project: Project, request: Request, progress: Progress) -> snapshots.ProjectSnapshot:
@@ -130,35 +154,34 @@ def create_runs(
     """
     labelled = labels_for(project, request, progress)
     machine = machine or planning.probe_machine()
-    fetching = working_seconds()
-    entries = starts.choose(project, labelled.snapshot, request, machine, progress)
-    began = started + working_seconds() - fetching
+    downloads_began = working_seconds()
+    choices = starts.choose(project, labelled.snapshot, request, machine, progress)
+    began = started + working_seconds() - downloads_began
     snapshot = request.snapshot or snapshots.freeze(project, labelled)
 
     spent = 0.0
-    for position, entry in enumerate(entries):
+    for position, choice in enumerate(choices):
         minutes = request.budget
         if minutes is not None:
-            minutes = max(60 * minutes - spent, 1) / 60 / (len(entries) - position)
-        known = planning.dataset_statistics(
+            minutes = max(60 * minutes - spent, 1) / 60 / (len(choices) - position)
+        statistics = planning.dataset_statistics(
             labelled.snapshot, machine.speed * (minutes or planning.DEFAULT_MINUTES)
         )
-        recipe = planning.recipe(entry.detector, entry.start.switches, request, known)
+        recipe = planning.recipe(choice.detector, choice.switches, request, statistics)
         if not request.as_published:
             recipe = augmentation_settings.applied(project, labelled.snapshot, recipe)
         recipe = replace(recipe, minutes=minutes, **request.settings)
-        marks = [entry.start.suffix, "as published" if request.as_published else ""]
-        marked = ", ".join(filter(None, marks))
-        title = f"{entry.detector.title} ({marked})" if marked else entry.detector.title
-        start = {
-            "title": entry.start.title,
-            "suffix": entry.start.suffix,
-            "weights": [asdict(each) for each in entry.start.weights],
-            "run": entry.earlier and entry.earlier.id,
-        }
-        plan = planning.describe_plan(entry.detector.title, entry.start.title, recipe, machine)
-        about = {"title": title, "start": start, "plan": plan, "message": entry.notes}
-        run = runs.create(project, recipe, snapshot_id=snapshot, state=state, **about)
+        run = runs.create(
+            project,
+            recipe,
+            snapshot_id=snapshot,
+            state=state,
+            model_name=choice.detector.title,
+            as_published=request.as_published,
+            start=choice.start,
+            machine=replace(machine, note=""),
+            notes=choice.notes,
+        )
         yield run, began
         # A worker that alone was suspended has worked for less than this process has.
         reported = runs.get(project, run).seconds or math.inf
@@ -170,13 +193,13 @@ def prepare_job(project: Project, run: Run, progress: Progress = no_progress) ->
     job = TrainJob(
         module=discovery.detectors().named(run.recipe.detector).module,
         recipe=run.recipe,
-        snapshot=snapshots.load(project, run.snapshot_id).snapshot,
+        snapshot=without_outlines(snapshots.load(project, run.snapshot_id).snapshot),
         folder=project.run_folder(run.id),
         cache=project.cache / "decoded",
     )
-    weights = [Weights(**each) for each in run.start["weights"]]
-    if run.start["run"] is not None:
-        earlier = runs.get(project, run.start["run"])
+    weights = run.start.weights
+    if run.start.run is not None:
+        earlier = runs.get(project, run.start.run)
         return replace(
             job,
             earlier=runs.weights(project, earlier),
@@ -188,8 +211,10 @@ def prepare_job(project: Project, run: Run, progress: Progress = no_progress) ->
 
 def resume(project: Project, run: int, supervisor: Supervisor, listen: Listener) -> Run:
     if not runs.resumable(project, runs.get(project, run)):
-        raise UserError(f"Run {run} has nothing to go on from; train a new run, starting from it.")
-    run_training(project, run, supervisor, listen, working_seconds())
+        raise UserError(
+            tr("Run {run} has nothing to go on from; train a new run, starting from it.", run=run)
+        )
+    run_training(project, run, supervisor, listen, began=working_seconds())
     return runs.get(project, run)
 
 
@@ -206,18 +231,18 @@ def run_training(
                     if isinstance(event, events.Validated):
                         validated[event.photo] = event.boxes
                         continue
-                    _record(project, run, event)
+                    _record_event(project, run, event)
                     listen(run, event)
         except (UserError, OSError) as error:
             if not supervisor.stopping:
-                _record(project, run, events.Failed(error_message(error)))
+                _record_event(project, run, events.Failed(error_message(error)))
                 raise
             runs.update(project, run, state=State.STOPPED)  # The window was closed on it.
         digest = scoring.weights_digest(project, run)
     scoring.store_if_current(project, run, validated, digest)
 
 
-def _record(project: Project, run: int, event: events.Event) -> None:
+def _record_event(project: Project, run: int, event: events.Event) -> None:
     if not isinstance(event, events.Progressed | events.Detected):
         with project.writing() as db:
-            runs.record(db, run, event)
+            runs.record_event(project, db, run, event)

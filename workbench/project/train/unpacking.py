@@ -1,7 +1,9 @@
 """Brings a packed run back, if its files are whole and it has trained further than at home."""
 
+import json
 import math
 import pickle
+import re
 import shutil
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -9,20 +11,24 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
+from workbench.domain import codec
 from workbench.domain.checksums import check_checkpoint, read_weights, weights_metadata
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr
 from workbench.domain.staging import recover, staged
 from workbench.jobs import events
 from workbench.jobs.job import CHECKPOINT, WEIGHTS
 from workbench.project.store.folder import Project
 from workbench.project.train import packing, runs
 from workbench.project.train.runs import Run, State
+from workbench_db.worded_notes import parse_notes
 
 Position = tuple[float, float]
 """How far a run has come: the share of its schedule, and its steps."""
 _FINISHED: Position = (math.inf, math.inf)
 _UNKNOWN: Position = (1.0, 0.0)
 """Unfinished, and without a checkpoint. Only a finished run is surely further."""
+_STARTED = re.compile(rb'\{("event"|"version": \d+, "kind"): "Started"')
 
 
 @dataclass(frozen=True)
@@ -40,23 +46,34 @@ class _Pack:
 def unpack(project: Project, folder: Path) -> Run:
     """All or nothing. A pack that holds nothing new changes nothing."""
     if not (folder / packing.IDENTITY).is_file():
-        raise UserError(f"{folder} is not a packed run; choose the folder that holds job.json.")
+        raise UserError(
+            tr(
+                "{folder} is not a packed run; choose the folder that holds job.json.",
+                folder=folder,
+            )
+        )
     run = packing.run_of(project, folder)
     if run is None:
-        raise UserError(f"{folder} was packed by another project; open that one.")
-    pack = _read(folder)
+        raise UserError(tr("{folder} was packed by another project; open that one.", folder=folder))
+    pack = _read_pack(folder)
     with runs.locked(project, run.id):
         recover(project.run_folder(run.id))
         run = next(each for each in runs.records(project) if each.id == run.id)
-        if _is_news(project, run, pack, folder):
-            _take_in(project, run, pack, folder)
+        if _is_ahead(project, run, pack, folder):
+            _import_pack(project, run, pack, folder)
     return runs.get(project, run.id)
 
 
-def _read(folder: Path) -> _Pack:
+def _read_pack(folder: Path) -> _Pack:
     """Checks each file, and that they are of the same moment."""
     if not (folder / WEIGHTS).is_file():
-        raise UserError(f"{folder} has not been trained yet; run `{packing.COMMAND}` in it.")
+        raise UserError(
+            tr(
+                "{folder} has not been trained yet; run `{command}` in it.",
+                folder=folder,
+                command=packing.COMMAND,
+            )
+        )
     history = _history(folder)
     finished = history[-1] == events.Finished(stopped=False)
     ended = isinstance(history[-1], events.Finished | events.Failed)
@@ -68,11 +85,14 @@ def _read(folder: Path) -> _Pack:
     if not finished and (folder / CHECKPOINT).is_file():
         position = _position(folder / CHECKPOINT)
     saves = [each for each in history if isinstance(each, events.WeightsSaved)]
-    belongs = bool(saves) and _fitness(weights) == saves[-1].fitness
-    if not belongs or (position == _UNKNOWN and not ended):
+    weights_match_history = bool(saves) and _fitness(weights) == saves[-1].fitness
+    if not weights_match_history or (position == _UNKNOWN and not ended):
         raise UserError(
-            f"The files in {folder} are incomplete or from different moments, so nothing was "
-            "changed. Stop the training there, and copy the whole folder again."
+            tr(
+                "The files in {folder} are incomplete or from different moments, so nothing was "
+                "changed. Stop the training there, and copy the whole folder again.",
+                folder=folder,
+            )
         )
     return _Pack(history, weights, position)
 
@@ -83,16 +103,27 @@ def _history(folder: Path) -> list[events.Event]:
     history = []
     for line in lines:
         # After a power cut, the next start's first event follows what is left of a line.
-        event = events.from_line(line[max(line.rfind(b'{"event": "Started"'), 0) :])
-        if event is None:
-            raise _damaged(file)
-        history.append(event)
+        begin = max((match.start() for match in _STARTED.finditer(line)), default=0)
+        try:
+            history += _events_in(line[begin:])
+        except ValueError as error:
+            raise _damaged(file) from error
     if not history:
         raise _damaged(file)
     return history
 
 
-def _is_news(project: Project, run: Run, pack: _Pack, folder: Path) -> bool:
+def _events_in(line: bytes) -> list[events.Event]:
+    """A pack runs the code that it was made with, so its lines may be of the codec's version 1."""
+    match json.loads(line):
+        case {"event": "Noted", "text": str(text)}:  # not translated
+            return [codec.from_plain({"note": note}, events.Noted) for note in parse_notes(text)]
+        case {"event": kind, **fields}:
+            line = json.dumps({"version": codec.VERSION, "kind": kind, "fields": fields}).encode()
+    return [codec.from_line(line, events.Event)]
+
+
+def _is_ahead(project: Project, run: Run, pack: _Pack, folder: Path) -> bool:
     """Refuses a pack that would take the run back. Whatever is lost at home does not count."""
     home = project.run_folder(run.id)
     weights, position = None, None
@@ -113,13 +144,17 @@ def _is_news(project: Project, run: Run, pack: _Pack, folder: Path) -> bool:
     further = pack.position > position and pack.position != _UNKNOWN
     if not further or (weights is not None and _fitness(pack.weights) < _fitness(weights)):
         raise UserError(
-            f"Run {run.id} is already as far or further in this project than in {folder}, so "
-            "nothing was changed. If you have a later copy of that folder, choose that."
+            tr(
+                "Run {run} is already as far or further in this project than in {folder}, so "
+                "nothing was changed. If you have a later copy of that folder, choose that.",
+                run=run.id,
+                folder=folder,
+            )
         )
     return True
 
 
-def _take_in(project: Project, run: Run, pack: _Pack, folder: Path) -> None:
+def _import_pack(project: Project, run: Run, pack: _Pack, folder: Path) -> None:
     resumable = pack.position not in (_FINISHED, _UNKNOWN)
     with (
         ExitStack() as transaction,  # It commits once the files are in their places.
@@ -128,7 +163,7 @@ def _take_in(project: Project, run: Run, pack: _Pack, folder: Path) -> None:
         (arriving / WEIGHTS).write_bytes(pack.weights)
         if resumable:
             check_checkpoint(shutil.copyfile(folder / CHECKPOINT, arriving / CHECKPOINT))
-        runs.replay(transaction.enter_context(project.writing()), run.id, pack.history)
+        runs.replay(project, transaction.enter_context(project.writing()), run.id, pack.history)
 
 
 def _fitness(weights: bytes) -> float:
@@ -159,6 +194,9 @@ def _position(checkpoint: Path) -> Position:
 
 def _damaged(file: Path) -> UserError:
     return UserError(
-        f"{file} is missing, damaged or cut short, so nothing was changed. "
-        "Copy the whole folder again."
+        tr(
+            "{file} is missing, damaged or cut short, so nothing was changed. "
+            "Copy the whole folder again.",
+            file=file,
+        )
     )

@@ -12,7 +12,7 @@ from workbench.domain.photo import Photo
 from workbench.evaluation.comparison import MISSED, RIGHT, WRONG
 from workbench.evaluation.errors import ERRORS, Outcome
 from workbench.evaluation.significance import welch
-from workbench.reports import comparison_items, comparison_tables
+from workbench.reports import comparison_breakdowns, comparison_items, comparison_tables
 
 
 @pytest.mark.parametrize("burst", [1, 3])
@@ -73,7 +73,7 @@ def test_the_confusion_matrix_has_a_background_both_ways(one_of_each):
 
 
 @given(st.integers(0, 2**32), st.floats(0.05, 0.95))
-def test_every_truth_and_detection_is_in_the_confusion_matrix_once(seed, threshold):
+def test_every_target_and_detection_is_in_the_confusion_matrix_once(seed, threshold):
     rng = np.random.default_rng(seed)
     photos = scenes(rng, 8)
     detected = [
@@ -112,18 +112,17 @@ def test_small_objects_open_on_groups_of_equal_count_and_places_follow():
     for photo in photos:
         photo.boxes.xyxy[:, 3] += rng.uniform(0, 20, len(photo.boxes))
     places = {"site": [""] * 40, "block": ["east", ""] * 20}
-    ways = comparison_items.breakdowns(compared(photos, model(rng, photos, 2), places=places))
-    assert next(iter(ways)) == "By object size, in groups of equal count"
-    assert "By site" not in ways
+    comparison = compared(photos, model(rng, photos, 2), places=places)
+    ways = {each.id: each.make for each in comparison_breakdowns.by_size_and_place(comparison)}
+    assert next(iter(ways)) == "by_object_size_equal"
+    assert "by_site" not in ways
     counts = [row["Examples"] for row in next(iter(ways.values()))().table.records]
     assert len(counts) == 4
     assert max(counts) - min(counts) <= 1
-    east, unknown = ways["By block"]().table.records
+    east, unknown = ways["by_block"]().table.records
     assert (east["Group"], unknown["Group"]) == ("east", "not known")
     assert east["Examples"] == sum(len(photo.boxes) for photo in photos[::2])
-    assert (
-        ways["By object size, in the paper's groups"]().table.records[4]["mAP50"] == "no examples"
-    )
+    assert ways["by_object_size_paper"]().table.records[4]["mAP50"] == "no examples"
 
 
 def test_the_photo_on_which_runs_differ_comes_first():

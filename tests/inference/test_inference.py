@@ -150,7 +150,7 @@ def test_a_folder_becomes_a_csv_and_a_damaged_photo_is_skipped(model, tmp_path):
     summary = detect(model.path, [folder], tmp_path / "out" / "today", on_photo=seen.append)
 
     assert (summary.photos, summary.detections) == (8, 2)
-    assert [problem.split()[0] for problem in summary.problems] == ["north/a.jpg"]
+    assert [problem.name for problem in summary.problems] == ["north/a.jpg"]
     assert [len(one.boxes) for one in seen] == [1, 0, 0, 0, 0, 0, 0, 1]
     assert (seen[0].examined.name, seen[0].width) == ("=a.png", 128)
     assert list(

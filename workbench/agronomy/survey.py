@@ -8,14 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from workbench.agronomy.intervals import Estimate
-from workbench.agronomy.measures import DENSITY, INCIDENCE, MEASURES, SHARE, Counts, Measure  # noqa: F401
+from workbench.agronomy.measures import MEASURES, Counts, Measure
 from workbench.domain.boxes import Floats
 from workbench.domain.classes import ClassKind, ClassRole
 from workbench.domain.i18n import tr, tr_as
 
 # These are written to the result files as they stand, in every language.
 ANY_FINDING, ALL, UNKNOWN = "Any finding", "all", "not known"  # not translated
-UNITS = {measure: measure.unit for measure in MEASURES}
 
 
 def place_title(block_or_day: str) -> str:
@@ -63,24 +62,12 @@ class Cell:
     trained: int
     estimates: dict[Measure, Estimate]
 
-    @property
-    def kind(self) -> str:
-        return self.group.name
-
 
 @dataclass(frozen=True)
 class Survey:
     classes: tuple[str, ...]
     roles: tuple[ClassRole, ...]
     photos: Sequence[SurveyedPhoto]
-
-    @property
-    def healthy(self) -> tuple[bool, ...]:
-        return tuple(role.kind == ClassKind.HEALTHY for role in self.roles)
-
-    @property
-    def kinds(self) -> list[tuple[str, Floats]]:
-        return [(group.name, group.members) for group in self.groups]
 
     @property
     def findings(self) -> tuple[bool, ...]:

@@ -34,10 +34,7 @@ def is_photo(path: PurePath) -> bool:
 
 
 def walk(
-    folder: Path,
-    problems: list[str] | None = None,
-    *,
-    on_problem: Callable[[FileProblem], None] = lambda _: None,
+    folder: Path, *, on_problem: Callable[[FileProblem], None] = lambda _: None
 ) -> Iterator[Path]:
     """Every file below `folder` in name order, but clutter and what programs have made.
 
@@ -46,10 +43,7 @@ def walk(
     entered = set()
 
     def report(error: OSError) -> None:
-        problem = FileProblem(str(error.filename), Reason.CANNOT_LIST, detail=str(error.strerror))
-        on_problem(problem)
-        if problems is not None:
-            problems.append(str(problem))
+        on_problem(FileProblem(str(error.filename), Reason.CANNOT_LIST, detail=str(error.strerror)))
 
     for parent, folders, files in os.walk(folder, onerror=report, followlinks=True):
         real = os.path.realpath(parent)

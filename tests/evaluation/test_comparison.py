@@ -122,7 +122,7 @@ def test_small_objects_open_on_groups_of_equal_count_and_places_follow():
     east, unknown = ways["by_block"]().table.records
     assert (east["Group"], unknown["Group"]) == ("east", "not known")
     assert east["Examples"] == sum(len(photo.boxes) for photo in photos[::2])
-    assert ways["by_object_size_paper"]().table.records[4]["mAP50"] == "no examples"
+    assert ways["by_object_size"]().table.records[4]["mAP50"] == "no examples"
 
 
 def test_the_photo_on_which_runs_differ_comes_first():

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import numpy as np
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QDialog,
     QLabel,
     QLineEdit,
+    QMenu,
     QMessageBox,
     QRadioButton,
 )
@@ -49,10 +50,10 @@ class User:
     def see_photo(self):
         self.wait(lambda: self.window.bench.page("label").feed.sharp)
 
-    def go(self, name):
-        self.click(self.window.bench.tabs[name.lower()])
+    def go(self, page_id):
+        self.click(self.window.bench.tabs[page_id])
         QApplication.processEvents()
-        return self.window.bench.page(name)
+        return self.window.bench.page(page_id)
 
     def click(self, target, within=None):
         """Click a widget, or the visible button with this text."""
@@ -114,6 +115,14 @@ class User:
         for kind in (QDragEnterEvent, QDropEvent):
             event = kind(QPointF(300, 300), Qt.DropAction.CopyAction, data, LEFT, PLAIN)
             QApplication.sendEvent(self.window.bench, event)
+
+    def menu(self, action_id):
+        """Pick an item of the window's menus, by the keys."""
+        action = self.window.findChild(QAction, action_id)
+        menu = next(each for each in action.associatedObjects() if isinstance(each, QMenu))
+        menu.popup(QPoint(0, 0))
+        menu.setActiveAction(action)
+        QTest.keyClick(menu, Qt.Key.Key_Return)
 
     def finish_import(self):
         self.wait(lambda: not self.window.bench.importer.busy, 60)

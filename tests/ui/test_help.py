@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import psutil
 import pytest
@@ -12,7 +14,7 @@ from workbench.domain.photo import Split
 from workbench.jobs.events import Learned
 from workbench.project.assist import background_jobs
 from workbench.project.assist.suggester import Suggester
-from workbench.project.assist.suggestions import PhotoSuggestions
+from workbench.project.assist.suggestions import PhotoSuggestions, source_title
 from workbench.project.labels import boxes
 from workbench.project.labels.photos import Filter
 from workbench.project.train import runs
@@ -43,8 +45,8 @@ def offered(user, tmp_path):
     user.see_photo()
     page = user.window.bench.page("label")
     corners = [(x, 10, x + 20, 40) for x in (5, 35, 65, 95)]
-    found = Boxes.of(corners, [1] * 4, scores=[0.9, 0.8, 0.7, 0.1])
-    page.suggesting.hear(PhotoSuggestions(user.workspace.photo, found, "Some model", None))
+    detections = Boxes.of(corners, [1] * 4, scores=[0.9, 0.8, 0.7, 0.1])
+    page.suggesting.handle(PhotoSuggestions(user.workspace.photo, detections, "Some model", None))
     return page
 
 
@@ -120,7 +122,8 @@ def test_the_background_model_learns_and_is_there_next_time(
     user.wait(lambda: dashed(user), 240)
     assert overlap(dashed(user)[0].corners, spots[3]) > 0.5
     user.press("Return")
-    assert boxes.on_photo(project, user.workspace.photo)[0].model == "Background model of 3 photos"
+    accepted = boxes.on_photo(project, user.workspace.photo)[0]
+    assert source_title(project, accepted) == "Background model of 3 photos"
     assert runs.listed(project) == []
 
     user.wait(lambda: "Learning" not in user.reads(), 120)
@@ -164,13 +167,17 @@ def test_a_click_gives_a_box_and_more_clicks_and_a_key_change_that_one(user, tmp
     user.wait(lambda: user.canvas.boxes)
     (first,) = user.canvas.boxes
     assert overlap(first.corners, spots[5]) > 0.85
-    assert first.model.startswith("SAM")
+    assert source_title(user.workspace.project, first).startswith("SAM")
+    assert overlap(first.outline.bounds, first.corners) > 0.9
     user.click_photo(125, 93, SHIFT)
     user.wait(lambda: user.canvas.boxes != [first])
     assert [box.id for box in user.canvas.boxes] == [first.id]
     second = user.canvas.boxes
     user.press("Q")
     assert user.canvas.boxes != second
+    for before, after in pairwise([first, *second, *user.canvas.boxes]):
+        assert overlap(after.outline.bounds, after.corners) > 0.9
+        assert after.outline != before.moved_to(after.corners).outline
 
     def saved_now():
         status, drawn = contents(tmp_path / "p")["vine 5.png"]
@@ -197,7 +204,7 @@ def test_a_click_gives_a_box_and_more_clicks_and_a_key_change_that_one(user, tmp
     assert psutil.Process().children() == []
 
 
-def test_a_missed_box_heads_the_review_queue_and_a_key_mends_it(
+def test_a_missed_box_heads_the_review_queue_and_a_key_fixes_it(
     user, tmp_path, start_weights, monkeypatch
 ):
     monkeypatch.setattr(
@@ -208,13 +215,13 @@ def test_a_missed_box_heads_the_review_queue_and_a_key_mends_it(
     user.press("Ctrl+A", "Del", "Space")
     view = user.go("dataset").mistakes
     user.click("Mistakes")
-    user.click(view.look)
-    user.wait(lambda: view.doubts, 240)
-    assert view.doubts[0].text == "Missed rot?"
+    user.click(view.start_button)
+    user.wait(lambda: view.issues, 240)
+    assert view.issues[0].text == "Missed rot?"
     view.tiles.setFocus()
     user.press("X")
     user.press("Ctrl+Z")
-    user.wait(lambda: view.doubts and view.doubts[0].text == "Missed rot?")
+    user.wait(lambda: view.issues and view.issues[0].text == "Missed rot?")
     user.press("Y")
     ((_, *corners),) = contents(tmp_path / "p")["vine 0.png"][1]
     assert overlap(corners, spots[0]) > 0.5

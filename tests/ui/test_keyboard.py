@@ -16,9 +16,9 @@ from support.factories import contents, orchard, photo
 
 from workbench.project.store.folder import Project
 from workbench.ui.chart import Chart
+from workbench.ui.pages.registry import PAGES
 from workbench.ui.tasks import TaskBar
 from workbench.ui.widgets import Tabs
-from workbench.ui.workbench import PAGES
 
 CONTROLS = (
     *(QAbstractButton, QAbstractItemView, QAbstractSpinBox),
@@ -41,7 +41,7 @@ def out_of_reach(user, page):
         and each.isEnabled()
         and each not in reached
         and not isinstance(each, QHeaderView)
-        and each.accessibleName() != "Classes"  # Numbers and the search pick from it.
+        and each.objectName() != "classes"  # Numbers and the search pick from it.
         and not isinstance(each.parent(), CONTROLS)
         and not (isinstance(each, QAbstractButton) and each.autoExclusive())
     ]
@@ -49,11 +49,11 @@ def out_of_reach(user, page):
 
 def test_tab_and_the_arrows_reach_every_control_of_every_page(user, trained):
     user.open(trained)
-    for number, name in enumerate(PAGES, 1):
+    for number, entry in enumerate(PAGES, 1):
         user.press(f"Ctrl+{number}")
-        page = user.window.bench.page(name)
+        page = user.window.bench.page(entry.id)
         assert page.isAncestorOf(QApplication.focusWidget())
-        if name == "Train":
+        if entry.id == "train":
             user.click("More")
         assert out_of_reach(user, page) == []
         for tabs in filter(Tabs.isVisible, page.findChildren(Tabs)):
@@ -67,7 +67,7 @@ def test_tab_and_the_arrows_reach_every_control_of_every_page(user, trained):
 def test_enter_takes_the_obvious_step_on_an_empty_page(user, tmp_path):
     Project.create(tmp_path / "p").close()
     user.open(tmp_path / "p")
-    for key, then in (("Ctrl+2", "Photos"), ("Ctrl+5", "Train"), ("Ctrl+6", "Train")):
+    for key, then in (("Ctrl+2", "photos"), ("Ctrl+5", "train"), ("Ctrl+6", "train")):
         user.press(key, "Return")
         assert user.window.bench.tabs[then].isChecked()
 

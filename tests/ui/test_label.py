@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QApplication, QCheckBox, QDialog
+from PySide6.QtWidgets import QApplication, QDialog
 from support.factories import contents, orchard, photo, write, yolo_set
 from support.user import SHIFT
 
@@ -201,7 +201,7 @@ def test_the_picked_class_follows_a_merge_in_another_window(user, saved):
 def test_a_late_class_asks_whether_done_photos_need_another_look(user, saved, answer, status):
     user.press("/")
     user.type("<b>esca</b>")
-    with user.answering(answer):
+    with user.answering("Add", answer):
         user.press("Return")
     assert saved(1)[0] == status
     assert user.workspace.classes[-1].name == "<b>esca</b>"
@@ -216,8 +216,8 @@ def class_menu(user, title):
 
 def test_classes_are_renamed_merged_and_deleted_and_each_step_undone(user, saved):
     def describe(dialog):
-        user.click(dialog.findChild(QCheckBox))
-        user.filling("black rot", "guigbi", press="Save")(dialog)
+        user.click("A whole healthy", dialog)
+        user.filling("black rot", "guigbi", "leaf", press="Save")(dialog)
 
     with user.answering(describe):
         class_menu(user, "Rename")

@@ -15,7 +15,10 @@ def project(user, tmp_path):
 def test_an_import_shows_what_it_found_and_classes_can_be_mapped(user, project, tmp_path):
     def answer(dialog):
         assert "Found 1 photo and 1 box, in YOLO labels" in user.reads(dialog)
-        user.pick(dialog.findChild(QComboBox), "mildew")
+        user.pick(
+            next(box for box in dialog.findChildren(QComboBox) if box.accessibleName() == "oidium"),
+            "mildew",
+        )
         user.click("Import", dialog)
 
     with user.answering(answer):

@@ -20,15 +20,16 @@ def page(user, tmp_path):
 
 
 def shown(user):
-    found = photos.details(user.workspace.project, user.workspace.shown)
-    return [int(found[each].file_name[4:-4]) for each in user.workspace.shown]
+    by_id = photos.details(user.workspace.project, user.workspace.shown)
+    return [int(by_id[each].file_name[4:-4]) for each in user.workspace.shown]
 
 
 def test_a_dropped_zip_imports_and_names_its_damaged_photo(user, tmp_path):
     write(yolo_set(tmp_path / "in", 3) / "broken.jpg", b"")
     Project.create(tmp_path / "p").close()
     user.open(tmp_path / "p")
-    user.drop(shutil.make_archive(tmp_path / "card", "zip", tmp_path / "in"))
+    with user.answering("Import"):
+        user.drop(shutil.make_archive(tmp_path / "card", "zip", tmp_path / "in"))
     user.finish_import()
     assert len(user.window.bench.page("photos").tiles.items) == 3
     report = user.window.findChild(QDialog).findChild(QPlainTextEdit)
@@ -65,8 +66,12 @@ def test_blocks_come_from_folder_names_and_the_site_is_typed(user, page, tmp_pat
     user.press("Ctrl+A")
     with user.answering(answer):
         user.click("Site, block")
-    found = details(tmp_path / "p")["west/IMG_9.jpg"]
-    assert (found.site, found.block, found.stage) == ("Hill farm", "west", "")
+    photo_details = details(tmp_path / "p")["west/IMG_9.jpg"]
+    assert (photo_details.site, photo_details.block, photo_details.stage) == (
+        "Hill farm",
+        "west",
+        "",
+    )
     user.pick(page.filters.block, "west")
     assert shown(user) == [9, 10]
 
@@ -92,8 +97,8 @@ def test_marking_many_done_asks_before_any_becomes_healthy(user, page, tmp_path)
     assert contents(tmp_path / "p")["west/IMG_9.jpg"][0] == "unlabelled"
 
 
-def test_wrong_boxes_are_mended_in_bulk_in_the_gallery(user, page, tmp_path):
-    def kinds():
+def test_wrong_boxes_are_fixed_in_bulk_in_the_gallery(user, page, tmp_path):
+    def class_names():
         return [box[0] for _, boxes in contents(tmp_path / "p").values() for box in boxes]
 
     user.click("Boxes by class")
@@ -102,10 +107,10 @@ def test_wrong_boxes_are_mended_in_bulk_in_the_gallery(user, page, tmp_path):
     user.click_row(tiles, 0)
     user.click_row(tiles, 1, SHIFT)
     user.press("2")
-    assert kinds() == ["mildew"] * 4
+    assert class_names() == ["mildew"] * 4
     user.pick(page.gallery.classes, "mildew")
     user.click_row(tiles, 3)
     user.click("Delete boxes")
-    assert len(kinds()) == len(tiles.items) == 3
+    assert len(class_names()) == len(tiles.items) == 3
     user.press("Ctrl+Z", "Ctrl+Z")
-    assert kinds() == ["rot", "mildew", "rot", "mildew"]
+    assert class_names() == ["rot", "mildew", "rot", "mildew"]

@@ -1,5 +1,6 @@
 """Whatever goes wrong ends in a clear message, with no work lost and no process left."""
 
+import logging
 import sys
 import threading
 import time
@@ -12,7 +13,7 @@ from support.factories import contents, orchard, write, yolo_set
 from support.user import User
 
 from workbench.project.labels import boxes
-from workbench.ui.crash_dialog import CrashDialog
+from workbench.ui.crash_dialog import CrashDialog, start_log
 from workbench.ui.window import Window
 
 OPENED = """
@@ -29,7 +30,7 @@ label = window.bench.page("label")
 label.suggesting.switch.click()
 label.pointing.switch.click()
 window.bench.page("train").train_button.click()
-window.bench.page("dataset").mistakes.look.click()
+window.bench.page("dataset").mistakes.start_button.click()
 app.exec()
 """
 
@@ -44,9 +45,11 @@ def folder(tmp_path):
 def faults(user, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)
     monkeypatch.setattr(threading, "excepthook", threading.excepthook)
-    made = CrashDialog(user.window)
-    made.log = tmp_path / "errors.log"
-    return made
+    log = tmp_path / "logs" / "errors.log"
+    handler = start_log(log)
+    yield CrashDialog(user.window, log)
+    logging.getLogger().removeHandler(handler)
+    handler.close()
 
 
 def test_a_damaged_project_offers_its_backup_and_cancel_changes_nothing(user, folder):
@@ -73,6 +76,8 @@ def test_a_fault_is_logged_and_can_be_copied_and_the_work_goes_on(
     user.click("Copy the details")
     assert "ZeroDivisionError" in QApplication.clipboard().text()
     assert QApplication.clipboard().text() in faults.log.read_text()
+    logging.getLogger("workbench.elsewhere").warning("a diagnostic")
+    assert "a diagnostic" in faults.log.read_text()
     user.click("Close")
     user.drag(5, 5, 40, 20)
     assert len(contents(folder)["IMG_0.jpg"][1]) == 2

@@ -15,7 +15,7 @@ class Action:
     run: Callable[[], object]
     repeats: bool = True
     """Whether holding the key down does it again and again."""
-    id: str = field(default="", kw_only=True)
+    id: str = field(kw_only=True)
     """The same in every language. It is the QAction's object name."""
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication
 
 from workbench.ui import theme
-from workbench.ui.crash_dialog import CrashDialog
+from workbench.ui.crash_dialog import CrashDialog, log_path, start_log
 from workbench.ui.window import Window
 
 
@@ -21,8 +21,9 @@ def start(arguments: list[str]) -> QApplication:
 
 def run(project: Path | None) -> None:
     app = start(sys.argv[:1])
+    start_log(log_path())
     window = Window()
-    CrashDialog(window)
+    CrashDialog(window, log_path())
     if project is not None:
         window.open_project(project)
     window.appear()

@@ -1,21 +1,43 @@
 """What the window does with an error that nothing else has dealt with. It stays up."""
 
+import logging
 import sys
 import threading
 import traceback
 from contextlib import suppress
-from datetime import datetime
 from importlib.metadata import version
+from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QStandardPaths, Qt, Signal
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
 
 from workbench.domain.errors import UserError, error_message
+from workbench.domain.i18n import tr
 from workbench.ui import dialogs
 from workbench.ui.widgets import button, label, row
 
-_LONGEST_LOG = 1_000_000
+_MAX_LOG_BYTES = 1_000_000
+
+logger = logging.getLogger(__name__)
+
+
+def log_path() -> Path:
+    folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppDataLocation)
+    return Path(folder, "errors.log")
+
+
+def start_log(path: Path) -> logging.Handler:
+    """Write every logger's warnings and errors to this file."""
+    with suppress(OSError):  # The window also opens where no log can be written.
+        path.parent.mkdir(parents=True, exist_ok=True)
+    handler = RotatingFileHandler(
+        path, maxBytes=_MAX_LOG_BYTES, backupCount=1, encoding="utf-8", errors="replace", delay=True
+    )
+    handler.setLevel(logging.WARNING)
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    logging.getLogger().addHandler(handler)
+    return handler
 
 
 class CrashDialog(QObject):
@@ -23,11 +45,10 @@ class CrashDialog(QObject):
 
     _raised = Signal(object)
 
-    def __init__(self, window: QWidget) -> None:
+    def __init__(self, window: QWidget, log: Path) -> None:
         super().__init__(window)
-        self._window, self._showing = window, False
-        folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppDataLocation)
-        self.log = Path(folder, "errors.log")
+        self._window, self.log, self._showing = window, log, False
+        self._last_details = ""
         self._raised.connect(self._show, Qt.ConnectionType.QueuedConnection)
         sys.excepthook = lambda _, error, __: self._raised.emit(error)
         threading.excepthook = lambda raised: self._raised.emit(raised.exc_value)
@@ -35,34 +56,43 @@ class CrashDialog(QObject):
     def _show(self, error: BaseException) -> None:
         if isinstance(error, KeyboardInterrupt):
             self._window.close()
-        if self._showing or not isinstance(error, Exception):
+        if not isinstance(error, Exception):
             return
-        if isinstance(error, UserError | OSError):
-            dialog: QDialog = dialogs.warn(self._window, error_message(error))
+        expected = isinstance(error, UserError | OSError)
+        if not expected:
+            self._write_log(error)
+        if self._showing:
+            return
+        if expected:
+            dialog = dialogs.warn(self._window, error_message(error))
         else:
-            dialog = self._report(error)
+            dialog = self._show_details(_details(error))
         self._showing = True
         dialog.finished.connect(lambda: setattr(self, "_showing", False))
 
-    def _report(self, error: Exception) -> QDialog:
-        about = (
-            f"{datetime.now():%Y-%m-%d %H:%M:%S}, {version('orchard-workbench')}, {sys.platform}"
-        )
-        details = "".join([about, "\n", *traceback.format_exception(error)])
-        with suppress(OSError):
-            self.log.parent.mkdir(parents=True, exist_ok=True)
-            full = self.log.exists() and self.log.stat().st_size > _LONGEST_LOG
-            with self.log.open("w" if full else "a", encoding="utf-8", errors="replace") as file:
-                print(details, file=file)
+    def _write_log(self, error: Exception) -> None:
+        """A fault that repeats behind the open message is written once."""
+        details = _details(error)
+        if not self._showing or details != self._last_details:
+            logger.error("%s", details)
+        self._last_details = details
+
+    def _show_details(self, details: str) -> QDialog:
         text = QPlainTextEdit()
         text.setPlainText(details)
         text.setReadOnly(True)
         text.setTabChangesFocus(True)
-        words = (
+        advice = tr(
             "The program met a fault of its own. What you had finished is saved, and you can go "
-            f"on. Please send these details to its makers; they are also in {self.log}."
+            "on. Please send these details to its makers; they are also in {file}.",
+            file=self.log,
         )
-        copy = button("Copy the details", lambda: QApplication.clipboard().setText(details))
+        copy = button(tr("Copy the details"), lambda: QApplication.clipboard().setText(details))
         return dialogs.show(
-            self._window, "A fault", label(words, wrap=True), (text, 1), row(copy, None)
+            self._window, tr("A fault"), label(advice, wrap=True), (text, 1), row(copy, None)
         )
+
+
+def _details(error: Exception) -> str:
+    heading = f"{version('orchard-workbench')}, {sys.platform}\n"
+    return heading + "".join(traceback.format_exception(error))

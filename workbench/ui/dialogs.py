@@ -13,10 +13,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from workbench.domain.i18n import tr
 from workbench.ui import settings
 from workbench.ui.widgets import Part, column, label, unmarked
 
-APP = "Orchard Workbench"
+APP = "Orchard Workbench"  # not translated
 
 
 def _message(parent: QWidget | None, icon: QMessageBox.Icon, text: str) -> QMessageBox:
@@ -28,6 +29,7 @@ def _message(parent: QWidget | None, icon: QMessageBox.Icon, text: str) -> QMess
 
 def warn(parent: QWidget | None, text: str) -> QDialog:
     box = _message(parent, QMessageBox.Icon.Warning, text)
+    box.addButton(QMessageBox.StandardButton.Ok).setText(tr("OK"))
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.open()
     return box
@@ -38,6 +40,7 @@ def ask(parent: QWidget, question: str, *answers: str, default: bool = True) -> 
     box = _message(parent, QMessageBox.Icon.Question, question)
     buttons = [box.addButton(unmarked(a), QMessageBox.ButtonRole.AcceptRole) for a in answers]
     cancel = box.addButton(QMessageBox.StandardButton.Cancel)
+    cancel.setText(tr("Cancel"))
     box.setDefaultButton(buttons[0] if default else cancel)
     box.exec()
     picked = box.clickedButton()
@@ -60,17 +63,18 @@ def form(
     complaint = label(style="strong", wrap=True)
     complaint.hide()
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+    buttons.button(QDialogButtonBox.StandardButton.Cancel).setText(tr("Cancel"))
     confirm = buttons.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole)
     confirm.setObjectName("primary")
 
-    def accepted() -> None:
-        if wrong := check():
-            complaint.setText(wrong)
+    def accept_if_valid() -> None:
+        if problem := check():
+            complaint.setText(problem)
             complaint.show()
         else:
             dialog.accept()
 
-    buttons.accepted.connect(accepted)
+    buttons.accepted.connect(accept_if_valid)
     buttons.rejected.connect(dialog.reject)
     dialog.setLayout(column(*parts, complaint, buttons, margin=16, spacing=10))
     confirm.setDefault(True)  # The dialog takes note only of a button that is already in it.
@@ -85,6 +89,7 @@ def show(parent: QWidget, title: str, *parts: Part, size: tuple[int, int] = (760
     dialog.setWindowTitle(title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    buttons.button(QDialogButtonBox.StandardButton.Close).setText(tr("Close"))
     buttons.rejected.connect(dialog.reject)
     dialog.setLayout(column(*parts, buttons, margin=16))
     dialog.resize(*size)
@@ -101,33 +106,37 @@ def show_lines(parent: QWidget, title: str, summary: str, lines: Sequence[str]) 
 
 
 def folder(parent: QWidget, title: str) -> Path | None:
-    return _picked(QFileDialog.getExistingDirectory(parent, title, str(settings.place())))
+    return _remember_pick(
+        QFileDialog.getExistingDirectory(parent, title, str(settings.last_folder()))
+    )
 
 
-def files(parent: QWidget, title: str, kinds: str = "") -> list[Path]:
-    names = QFileDialog.getOpenFileNames(parent, title, str(settings.place()), kinds)[0]
-    _picked(names[0] if names else "")
+def files(parent: QWidget, title: str, filters: str = "") -> list[Path]:
+    names = QFileDialog.getOpenFileNames(parent, title, str(settings.last_folder()), filters)[0]
+    _remember_pick(names[0] if names else "")
     return list(map(Path, names))
 
 
-def file(parent: QWidget, title: str, kinds: str) -> Path | None:
-    return _picked(QFileDialog.getOpenFileName(parent, title, str(settings.place()), kinds)[0])
+def file(parent: QWidget, title: str, filters: str) -> Path | None:
+    return _remember_pick(
+        QFileDialog.getOpenFileName(parent, title, str(settings.last_folder()), filters)[0]
+    )
 
 
-def new_file(parent: QWidget, title: str, suggested: Path, kinds: str = "") -> Path | None:
-    dialog = QFileDialog(parent, title, str(settings.place() / suggested), kinds)
+def new_file(parent: QWidget, title: str, suggested: Path, filters: str = "") -> Path | None:
+    dialog = QFileDialog(parent, title, str(settings.last_folder() / suggested), filters)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suggested.suffix)  # So that it asks before that file is replaced.
     dialog.filterSelected.connect(
-        lambda kind: dialog.setDefaultSuffix(kind.rpartition("*")[2][:-1])
+        lambda name_filter: dialog.setDefaultSuffix(name_filter.rpartition("*")[2][:-1])
     )
     name = dialog.selectedFiles()[0] if dialog.exec() else ""
     dialog.deleteLater()
-    return _picked(name)
+    return _remember_pick(name)
 
 
-def _picked(name: str) -> Path | None:
+def _remember_pick(name: str) -> Path | None:
     if not name:
         return None
-    settings.remember_place(Path(name))
+    settings.remember_folder(Path(name))
     return Path(name)

@@ -37,9 +37,9 @@ class Sheet(QWidget):
         left = (self.width() - columns * (width * scale + _GAP) + _GAP) / 2
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            for n, picture in enumerate(self.pictures):
+            for n, image in enumerate(self.pictures):
                 x = left + n % columns * (width * scale + _GAP)
                 y = n // columns * (height * scale + _GAP)
                 painter.drawImage(
-                    QRectF(x, y, picture.width() * scale, picture.height() * scale), picture
+                    QRectF(x, y, image.width() * scale, image.height() * scale), image
                 )

@@ -12,13 +12,14 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from workbench.domain.clock import working_seconds
 from workbench.domain.errors import Cancelled, UserError, error_message
+from workbench.domain.i18n import tr
 from workbench.domain.words import duration
 from workbench.jobs.supervisor import Supervisor
 from workbench.ui import dialogs
 from workbench.ui.widgets import button, card, column, label, row
 
 Result = TypeVar("Result")
-_PACE_SECONDS = 4
+_MIN_ESTIMATE_SECONDS = 4
 
 
 class Task(QThread):
@@ -34,7 +35,7 @@ class Task(QThread):
         self.result: Any = None
         self.error: Exception | None = None
         self._work = work
-        self._due = 0.0
+        self._next_progress_at = 0.0
 
     def run(self) -> None:
         try:
@@ -45,8 +46,8 @@ class Task(QThread):
     def progress(self, share: float, text: str) -> None:
         if self.supervisor.stopping:
             raise Cancelled
-        if time.monotonic() >= self._due:
-            self._due = time.monotonic() + 0.05
+        if time.monotonic() >= self._next_progress_at:
+            self._next_progress_at = time.monotonic() + 0.05
             self.progressed.emit(share, text)
 
 
@@ -56,19 +57,19 @@ class TaskBar(QWidget):
     ended = Signal()
     """Comes after every task, whether it succeeded or not."""
 
-    def __init__(self, stop: str = "Cancel", *, precious: bool = False) -> None:
+    def __init__(self, stop: str = "", *, precious: bool = False) -> None:
         super().__init__()
         self.precious = precious
         """Whether the user is asked before the window closes on this work."""
         self.task: Task | None = None
         self.text = label(style="muted")
-        self.stop_button = button(stop, self.stop)
+        self.stop_button = button(stop or tr("Cancel"), self.stop)
         self._bar = QProgressBar()
         self._bar.setTextVisible(False)
-        self._share, self._stage = math.inf, (0.0, 0.0)
-        self._following: Callable[[], None] | None = None
-        self._done: Callable[[Any], object] = lambda _: None
-        self._heard: Callable[[Any], object] = lambda _: None
+        self._share, self._stage_start = math.inf, (0.0, 0.0)
+        self._queued: Callable[[], None] | None = None
+        self._on_done: Callable[[Any], object] = lambda _: None
+        self._on_message: Callable[[Any], object] = lambda _: None
         self.setLayout(row((column(self.text, self._bar, spacing=4), 1), self.stop_button))
         self.text.setMinimumWidth(1)
         self.hide()
@@ -86,9 +87,9 @@ class TaskBar(QWidget):
     ) -> None:
         if self.busy:
             return
-        self.task, self._done, self._heard = Task(work), done, heard
+        self.task, self._on_done, self._on_message = Task(work), done, heard
         self.task.progressed.connect(self.show_progress)
-        self.task.told.connect(self._hear)
+        self.task.told.connect(self._forward_message)
         self.task.finished.connect(self._finish)
         self.text.setText(text)
         self._share = math.inf
@@ -105,19 +106,19 @@ class TaskBar(QWidget):
         if self.task is None:
             self.start(text, work, done)
         else:
-            self._following = partial(self.start, text, work, done)
+            self._queued = partial(self.start, text, work, done)
             self.task.supervisor.kill()
 
     def show_progress(self, share: float, text: str) -> None:
         if self.stop_button.isEnabled():
-            self.text.setText(text + self._time_left(share))
+            self.text.setText(self._with_time_left(text, share))
         self._bar.setRange(0, 1000 if share else 0)
         self._bar.setValue(round(1000 * share))
 
     def stop(self) -> None:
         if self.task is not None:
             self.task.supervisor.stop()
-            self.text.setText("Stopping…")
+            self.text.setText(tr("Stopping…"))
             self.stop_button.setEnabled(False)
 
     def abandon(self) -> None:
@@ -126,26 +127,27 @@ class TaskBar(QWidget):
         if task is not None:
             task.supervisor.kill()
             task.wait()
-        self._following = None
+        self._queued = None
         self.hide()
 
-    def _time_left(self, share: float) -> str:
+    def _with_time_left(self, text: str, share: float) -> str:
         """A share that falls belongs to the next stage of the work, which has a pace of its own."""
         now = working_seconds()
         if share < self._share or not share:
-            self._stage = now, share
+            self._stage_start = now, share
         self._share = share
-        spent, gained = now - self._stage[0], share - self._stage[1]
-        known = spent > _PACE_SECONDS and gained > 0
-        return f", {duration(spent * (1 - share) / gained)} left" if known else ""
+        spent, gained = now - self._stage_start[0], share - self._stage_start[1]
+        if spent <= _MIN_ESTIMATE_SECONDS or gained <= 0:
+            return text
+        return tr("{work}, {time} left", work=text, time=duration(spent * (1 - share) / gained))
 
     def _is_current(self) -> bool:
         """An abandoned task's last signals may arrive after the next task has started."""
         return self.busy and self.sender() is self.task
 
-    def _hear(self, news: object) -> None:
+    def _forward_message(self, message: object) -> None:
         if self._is_current():
-            self._heard(news)
+            self._on_message(message)
 
     def _finish(self) -> None:
         if self.task is None or not self._is_current():
@@ -153,13 +155,13 @@ class TaskBar(QWidget):
         task, self.task = self.task, None
         task.wait()
         self.hide()
-        following, self._following = self._following, None
-        if following is not None:
-            following()
+        queued, self._queued = self._queued, None
+        if queued is not None:
+            queued()
             return
         try:
             if task.error is None:
-                self._done(task.result)
+                self._on_done(task.result)
             elif isinstance(task.error, UserError | OSError):
                 dialogs.warn(self.window(), error_message(task.error))
             elif not isinstance(task.error, Cancelled):
@@ -171,22 +173,22 @@ class TaskBar(QWidget):
 def awaited(parent: QWidget, future: Future[Result], text: str) -> Result:
     """The result of work that is nearly always instant. If it is not, the window keeps painting.
 
-    Keys and clicks wait meanwhile, and then arrive in order. The sign is no window of its own,
+    Keys and clicks wait meanwhile, and then arrive in order. The overlay is no window of its own,
     since that would take the focus, and the keys with it.
     """
     if not wait([future], timeout=0.3).done:
         bar = QProgressBar(textVisible=False)
         bar.setRange(0, 0)
-        sign, window = card(label(text), bar, width=240), parent.window()
-        sign.setParent(window)
-        sign.adjustSize()
-        sign.move(window.rect().center() - sign.rect().center())
-        sign.show()
+        overlay, window = card(label(text), bar, width=240), parent.window()
+        overlay.setParent(window)
+        overlay.adjustSize()
+        overlay.move(window.rect().center() - overlay.rect().center())
+        overlay.show()
         loop, timer = QEventLoop(), QTimer()
         timer.timeout.connect(lambda: loop.quit() if future.done() else None)
         timer.start(20)
         loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
         timer.stop()
-        sign.hide()
-        sign.deleteLater()
+        overlay.hide()
+        overlay.deleteLater()
     return future.result()

@@ -27,12 +27,28 @@ class Theme:
 
 
 LIGHT = Theme(
-    *("#f3f5f2", "#ffffff", "#1d231f", "#5c665f", "#a3aba5"),
-    *("#d8ddd7", "#26734a", "#ffffff", "#dcefe2", "#fdf0cf"),
+    window="#f3f5f2",
+    surface="#ffffff",
+    text="#1d231f",
+    muted="#5c665f",
+    faint="#a3aba5",
+    border="#d8ddd7",
+    accent="#26734a",
+    on_accent="#ffffff",
+    tint="#dcefe2",
+    warning="#fdf0cf",
 )
 DARK = Theme(
-    *("#181b19", "#232825", "#e8ece8", "#a0aaa3", "#666f69"),
-    *("#3a423c", "#5dbf87", "#10251a", "#2b4436", "#4a3d19"),
+    window="#181b19",
+    surface="#232825",
+    text="#e8ece8",
+    muted="#a0aaa3",
+    faint="#666f69",
+    border="#3a423c",
+    accent="#5dbf87",
+    on_accent="#10251a",
+    tint="#2b4436",
+    warning="#4a3d19",
 )
 
 
@@ -48,7 +64,7 @@ def follow_system(app: QApplication) -> None:
     def follow(scheme: Qt.ColorScheme) -> None:
         apply(app, DARK if scheme == Qt.ColorScheme.Dark else LIGHT)
 
-    app.setStyle("Fusion")
+    app.setStyle("Fusion")  # not translated
     follow(app.styleHints().colorScheme())
     app.styleHints().colorSchemeChanged.connect(follow)
 

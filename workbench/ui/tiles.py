@@ -17,11 +17,12 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from workbench.domain.i18n import tr
 from workbench.imaging.decode import fitted
 from workbench.ui import theme
 from workbench.ui.pictures import Pictures, failure, to_qt
 
-_CAPTION = 42
+_CAPTION_HEIGHT = 42
 _GAP = 5
 
 
@@ -53,12 +54,12 @@ class Tiles(QListView):
         self.picture_size = picture
         self._describe, self._make = describe, make
         self._tiles: dict[int, Tile] = {}
-        self._pictures = Pictures(self, self._made, megabytes=48)
+        self._pictures = Pictures(self, self._load_thumbnail, megabytes=48)
         self._pictures.ready.connect(self._repaint)
         # Qt asks a model about every row as it lays them out; this one answers without Python.
         self._rows = QStringListModel(self)
         self.setModel(self._rows)
-        self.setItemDelegate(_Painter(self))
+        self.setItemDelegate(_TileDelegate(self))
         self.setObjectName("tiles")
         self.setAccessibleName(name)
         self.setFlow(QListView.Flow.LeftToRight)
@@ -97,30 +98,31 @@ class Tiles(QListView):
         item = self.items[row]
         if item not in self._tiles:
             self._tiles |= self._describe(self.items[max(row - 32, 0) : row + 64])
-        tile = self._tiles.setdefault(item, Tile(None, "Removed"))
+        tile = self._tiles.setdefault(item, Tile(None, tr("Removed")))
         if tile.picture is None:
             return tile, None
         return tile, self._pictures.ask((tile.picture, self.devicePixelRatio()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        width, least = self.viewport().width() - 2, self.picture_size[0] + 4 * _GAP
-        height = self.picture_size[1] + _CAPTION + 3 * _GAP
-        self.setGridSize(QSize(max(width // max(width // least, 1), least), height))
+        width, min_width = self.viewport().width() - 2, self.picture_size[0] + 4 * _GAP
+        columns = max(width // min_width, 1)
+        height = self.picture_size[1] + _CAPTION_HEIGHT + 3 * _GAP
+        self.setGridSize(QSize(max(width // columns, min_width), height))
         super().resizeEvent(event)
 
     def _repaint(self) -> None:
         self.viewport().update()
 
-    def _made(self, key: tuple[Hashable, float]) -> QImage:
+    def _load_thumbnail(self, key: tuple[Hashable, float]) -> QImage:
         picture, ratio = self._make(key[0]), key[1]
         scale = ratio * min(a / b for a, b in zip(self.picture_size, picture.size, strict=True))
         size = fitted(picture.size, round(scale * max(picture.size)))
-        made = to_qt(picture.resize(size, Image.Resampling.BICUBIC))
-        made.setDevicePixelRatio(ratio)
-        return made
+        image = to_qt(picture.resize(size, Image.Resampling.BICUBIC))
+        image.setDevicePixelRatio(ratio)
+        return image
 
 
-class _Painter(QStyledItemDelegate):
+class _TileDelegate(QStyledItemDelegate):
     def __init__(self, grid: Tiles) -> None:
         super().__init__(grid)
         self._grid = grid
@@ -141,14 +143,16 @@ class _Painter(QStyledItemDelegate):
         selected = bool(option.state & QStyle.StateFlag.State_Selected)
         marked = selected or bool(option.state & QStyle.StateFlag.State_HasFocus)
         frame = option.rect.adjusted(_GAP, _GAP, -_GAP, -_GAP)
-        painter.setPen(QPen(QColor(colours.accent if marked else colours.border), 1 + selected))
+        painter.setPen(
+            QPen(QColor(colours.accent if marked else colours.border), 2 if selected else 1)
+        )
         painter.setBrush(QColor(colours.tint if selected else colours.surface))
         painter.drawRect(frame)
 
-        area = frame.adjusted(_GAP, _GAP, -_GAP, -_CAPTION)
+        area = frame.adjusted(_GAP, _GAP, -_GAP, -_CAPTION_HEIGHT)
         painter.setPen(QColor(colours.muted))
         if picture is not None and failure(picture):
-            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "Missing or damaged")
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, tr("Missing or damaged"))
         elif picture is not None:
             place = QRect(area.topLeft(), picture.deviceIndependentSize().toSize())
             place.moveCenter(area.center())

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from workbench.domain.errors import UserError, error_message
 from workbench.domain.files import file_name
+from workbench.domain.i18n import tr
 from workbench.project.store.folder import Project
 from workbench.ui import dialogs, settings, theme
 from workbench.ui.tasks import Task, TaskBar
@@ -18,15 +19,15 @@ class Welcome(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.new_button = button("New project…", self.new_project, "primary")
-        self.open_button = button("Open…", self.open_project)
-        self.sample_button = button("Try a sample…", self._try_sample)
+        self.new_button = button(tr("New project…"), self.new_project, "primary")
+        self.open_button = button(tr("Open…"), self.open_project)
+        self.sample_button = button(tr("Try a sample…"), self._try_sample)
         self.bar = TaskBar()
         logo = label()
         logo.setPixmap(theme.icon().pixmap(64, 64))
         name = column(
             label(dialogs.APP, "title"),
-            label("From a folder of orchard photos to a detector you can trust.", "muted"),
+            label(tr("From a folder of orchard photos to a detector you can trust."), "muted"),
             spacing=0,
         )
         links = [self._link(folder) for folder in settings.recent_projects()]
@@ -34,13 +35,15 @@ class Welcome(QWidget):
             row(logo, (name, 1), spacing=16),
             row(self.new_button, self.open_button, self.sample_button),
             label(
-                "The sample has vine leaves with lesions that were drawn by code. "
-                "Your own photos never leave this computer.",
+                tr(
+                    "The sample has vine leaves with lesions that were drawn by code. "
+                    "Your own photos never leave this computer."
+                ),
                 "muted",
                 wrap=True,
             ),
             self.bar,
-            *([column(label("Recent", "strong"), *links, spacing=2)] if links else []),
+            *([column(label(tr("Recent"), "strong"), *links, spacing=2)] if links else []),
             width=580,
         )
         if layout := middle.layout():
@@ -49,7 +52,7 @@ class Welcome(QWidget):
         self.setLayout(column(None, row(None, middle, None), None))
 
     def new_project(self) -> None:
-        if folder := self._ask_where("New project", "My orchard"):
+        if folder := self._ask_where(tr("New project"), tr("My orchard")):
             try:
                 Project.create(folder).close()
             except (UserError, OSError) as error:
@@ -58,7 +61,7 @@ class Welcome(QWidget):
                 self.chosen.emit(folder)
 
     def open_project(self) -> None:
-        if folder := dialogs.folder(self.window(), "Choose the project's folder"):
+        if folder := dialogs.folder(self.window(), tr("Choose the project's folder")):
             self.chosen.emit(folder)
 
     def _try_sample(self) -> None:
@@ -68,15 +71,17 @@ class Welcome(QWidget):
             sample.make(folder, task.progress)
             return folder
 
-        if folder := self._ask_where("Sample project", "Drawn vine leaves"):
-            self.bar.start("Drawing vine leaves", lambda task: make(task, folder), self.chosen.emit)
+        if folder := self._ask_where(tr("Sample project"), tr("Drawn vine leaves")):
+            self.bar.start(
+                tr("Drawing vine leaves"), lambda task: make(task, folder), self.chosen.emit
+            )
 
     def _ask_where(self, title: str, suggested: str) -> Path | None:
         name, place = QLineEdit(suggested), QLineEdit(str(settings.documents()))
         name.selectAll()
 
         def browse() -> None:
-            if picked := dialogs.folder(place.window(), "Where to keep the project"):
+            if picked := dialogs.folder(place.window(), tr("Where to keep the project")):
                 place.setText(str(picked))
 
         def folder() -> Path:
@@ -84,12 +89,19 @@ class Welcome(QWidget):
 
         def check() -> str | None:
             if not name.text().strip():
-                return "Type a name for the project."
-            return "That name is taken there; choose another." if folder().exists() else None
+                return tr("Type a name for the project.")
+            return tr("That name is taken there; choose another.") if folder().exists() else None
 
-        parts = label("Name"), name, label("Keep it in"), row((place, 1), button("Browse…", browse))
+        parts = (
+            label(tr("Name")),
+            name,
+            label(tr("Keep it in")),
+            row((place, 1), button(tr("Browse…"), browse)),
+        )
         return (
-            folder() if dialogs.form(self.window(), title, "Create", *parts, check=check) else None
+            folder()
+            if dialogs.form(self.window(), title, tr("Create"), *parts, check=check)
+            else None
         )
 
     def _link(self, folder: Path) -> QWidget:

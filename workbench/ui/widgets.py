@@ -1,7 +1,7 @@
 """Small builders that give every page one look. Text is always shown as text, never as markup."""
 
 import html
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -24,27 +24,29 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from workbench.domain.i18n import tr, tr_as
+
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """Something to lay out, with its stretch if it has one. None is a stretching gap."""
 
-Box = TypeVar("Box", bound=QBoxLayout)
+BoxLayout = TypeVar("BoxLayout", bound=QBoxLayout)
 
 
 def label(text: str = "", style: str = "", *, wrap: bool = False) -> QLabel:
-    made = QLabel(text)
-    made.setTextFormat(Qt.TextFormat.PlainText)
-    made.setObjectName(style)
-    made.setWordWrap(wrap)
-    return made
+    widget = QLabel(text)
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setObjectName(style)
+    widget.setWordWrap(wrap)
+    return widget
 
 
 def button(text: str, pressed: Callable[[], object] | None = None, style: str = "") -> QPushButton:
-    made = QPushButton(text)
-    made.setObjectName(style)
-    made.setAutoDefault(True)  # Enter presses it too, while it has the focus.
+    widget = QPushButton(text)
+    widget.setObjectName(style)
+    widget.setAutoDefault(True)  # Enter presses it too, while it has the focus.
     if pressed is not None:
-        made.clicked.connect(lambda: pressed())
-    return made
+        widget.clicked.connect(lambda: pressed())
+    return widget
 
 
 def emphasise(target: QPushButton, primary: bool) -> None:
@@ -63,14 +65,14 @@ def unmarked(text: str) -> str:
 
 
 def row(*parts: Part, margin: int = 0, spacing: int = 8) -> QHBoxLayout:
-    return _filled(QHBoxLayout(), parts, margin, spacing)
+    return _fill(QHBoxLayout(), parts, margin, spacing)
 
 
 def column(*parts: Part, margin: int = 0, spacing: int = 8) -> QVBoxLayout:
-    return _filled(QVBoxLayout(), parts, margin, spacing)
+    return _fill(QVBoxLayout(), parts, margin, spacing)
 
 
-def _filled(layout: Box, parts: Sequence[Part], margin: int, spacing: int) -> Box:
+def _fill(layout: BoxLayout, parts: Sequence[Part], margin: int, spacing: int) -> BoxLayout:
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(spacing)
     for part in parts:
@@ -85,17 +87,17 @@ def _filled(layout: Box, parts: Sequence[Part], margin: int, spacing: int) -> Bo
 
 
 def panel(layout: QLayout, style: str = "") -> QFrame:
-    made = QFrame()
-    made.setObjectName(style)
-    made.setLayout(layout)
-    return made
+    widget = QFrame()
+    widget.setObjectName(style)
+    widget.setLayout(layout)
+    return widget
 
 
 def card(*parts: Part, width: int | None = None) -> QFrame:
-    made = panel(column(*parts, margin=12), "card")
+    widget = panel(column(*parts, margin=12), "card")
     if width:
-        made.setFixedWidth(width)
-    return made
+        widget.setFixedWidth(width)
+    return widget
 
 
 def empty_state(heading: str, advice: str, *buttons: QWidget) -> QFrame:
@@ -111,15 +113,15 @@ def choice(
     name: str, changed: Callable[[], object] | None = None, options: Iterable[tuple[str, Any]] = ()
 ) -> QComboBox:
     """`changed` hears only the user's own picks."""
-    made = QComboBox()
-    made.setAccessibleName(name)
-    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-    made.setMaximumWidth(260)
-    made.setMinimumHeight(28)
-    offer(made, options)
+    widget = QComboBox()
+    widget.setAccessibleName(name)
+    widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    widget.setMaximumWidth(260)
+    widget.setMinimumHeight(28)
+    offer(widget, options)
     if changed is not None:
-        made.activated.connect(lambda: changed())
-    return made
+        widget.activated.connect(lambda: changed())
+    return widget
 
 
 def offer(box: QComboBox, options: Iterable[tuple[str, Any]]) -> None:
@@ -135,15 +137,15 @@ def offer(box: QComboBox, options: Iterable[tuple[str, Any]]) -> None:
 
 
 def swatch(colour: str) -> QIcon:
-    picture = QPixmap(32, 32)
-    picture.fill(Qt.GlobalColor.transparent)
-    with QPainter(picture) as painter:
+    pixmap = QPixmap(32, 32)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QColor(0, 0, 0, 70))
         painter.setBrush(QColor(colour))
         painter.drawRoundedRect(3, 3, 26, 26, 7, 7)
-    icon = QIcon(picture)
-    icon.addPixmap(picture, QIcon.Mode.Selected)
+    icon = QIcon(pixmap)
+    icon.addPixmap(pixmap, QIcon.Mode.Selected)
     return icon
 
 
@@ -165,10 +167,11 @@ class Notice(QFrame):
 
 class Minutes(QDoubleSpinBox):
     def __init__(self, value: float) -> None:
-        super().__init__(minimum=0.1, maximum=10_000, decimals=1, suffix=" minutes")
+        super().__init__(minimum=0.1, maximum=10_000, decimals=1)
+        self.setSuffix(" " + tr_as("unit after a number", "minutes"))
         self.setValue(value)
         self.setMinimumHeight(30)
-        self.setAccessibleName("Minutes")
+        self.setAccessibleName(tr("Minutes"))
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
@@ -188,10 +191,8 @@ class Tab:
 class Tabs(QStackedWidget):
     """Views within a page. The page places `switches`, the row of buttons that picks one."""
 
-    def __init__(self, tabs: Sequence[Tab] | Mapping[str, QWidget]) -> None:
+    def __init__(self, tabs: Sequence[Tab]) -> None:
         super().__init__()
-        if isinstance(tabs, Mapping):
-            tabs = [Tab(name, name, view) for name, view in tabs.items()]
         self.views = {tab.id: tab.view for tab in tabs}
         self.buttons = {tab.id: button(tab.title, partial(self.show_tab, tab.id)) for tab in tabs}
         for tab in tabs:
@@ -228,9 +229,9 @@ class Scroller(QScrollArea):
 
 
 def slider(name: str, low: int, high: int, moved: Callable[[], object]) -> QSlider:
-    made = QSlider(Qt.Orientation.Horizontal)
-    made.setAccessibleName(name)
-    made.setRange(low, high)
-    made.setPageStep(max((high - low) // 10, 1))
-    made.valueChanged.connect(lambda: moved())
-    return made
+    widget = QSlider(Qt.Orientation.Horizontal)
+    widget.setAccessibleName(name)
+    widget.setRange(low, high)
+    widget.setPageStep(max((high - low) // 10, 1))
+    widget.valueChanged.connect(lambda: moved())
+    return widget

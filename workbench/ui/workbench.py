@@ -54,11 +54,10 @@ class Workbench(QWidget):
         install(self, keys, anywhere=True)
         workspace.page_wanted.connect(self.show_page)
         workspace.import_wanted.connect(self.importer.add)
-        QTimer.singleShot(1500, self, lambda: Thread(target=_preload_modules).start())
+        QTimer.singleShot(1500, self, lambda: Thread(target=preload_modules).start())
 
     def page(self, page_id: str) -> Page:
         """Pages are loaded when first needed, which keeps the start quick."""
-        page_id = page_id.lower()
         if page_id not in self._pages:
             page_class = resolve_name({page.id: page.class_path for page in PAGES}[page_id])
             self._pages[page_id] = page_class(self.workspace)
@@ -66,7 +65,6 @@ class Workbench(QWidget):
         return self._pages[page_id]
 
     def show_page(self, page_id: str) -> None:
-        page_id = page_id.lower()
         self.tabs[page_id].setChecked(True)
         self._stack.setCurrentWidget(self.page(page_id))
         self.page(page_id).take_keys()
@@ -93,7 +91,7 @@ class Workbench(QWidget):
         self.importer.add([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
 
 
-def _preload_modules() -> None:
+def preload_modules() -> None:
     """Once the first photo is up: what the later pages would otherwise stall to import."""
     for name in _PRELOADED:
         import_module(name)

@@ -12,6 +12,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from workbench.domain.errors import Cancelled, UserError, error_message
+from workbench.domain.i18n import tr
 from workbench.project.labels import classes, photos
 from workbench.project.labels.photos import Filter
 from workbench.project.store import backups
@@ -38,8 +39,9 @@ class Workspace(QObject):
     import_wanted = Signal(list)
     study_wanted = Signal(object)
     said = Signal(str)
+    """A message for the status bar."""
     damaged = Signal(Path)
-    _settled = Signal()
+    _splits_assigned = Signal()
 
     def __init__(self, project: Project, window: QWidget) -> None:
         super().__init__(window)
@@ -52,18 +54,18 @@ class Workspace(QObject):
         """The photos that pass the filter, in order. Labelling one does not drop it from here."""
         self.position = 0
         self._closing = False
-        self._editing = ThreadPoolExecutor(1, thread_name_prefix="edits")
-        self._settling = ThreadPoolExecutor(1, thread_name_prefix="split")
-        self._pause = QTimer(self, singleShot=True, interval=1500)
-        self._pause.timeout.connect(lambda: self._settling.submit(self._settle))
-        self._settled.connect(self.changed)
-        self._backups = QTimer(self, interval=2000)
-        self._backups.timeout.connect(self._back_up_soon)
-        self._backups.start()
-        self._left_at = math.inf
+        self._edit_thread = ThreadPoolExecutor(1, thread_name_prefix="edits")
+        self._background = ThreadPoolExecutor(1, thread_name_prefix="split")
+        self._split_timer = QTimer(self, singleShot=True, interval=1500)
+        self._split_timer.timeout.connect(lambda: self._background.submit(self._assign_splits))
+        self._splits_assigned.connect(self.changed)
+        self._backup_timer = QTimer(self, interval=2000)
+        self._backup_timer.timeout.connect(self._back_up_soon)
+        self._backup_timer.start()
+        self._mtime_on_leaving = math.inf
         application = QGuiApplication.instance()
         assert isinstance(application, QGuiApplication)
-        application.applicationStateChanged.connect(self._catch_up)
+        application.applicationStateChanged.connect(self._reload_outside_changes)
         self.go_to(project.setting("photo"))
 
     @property
@@ -102,9 +104,9 @@ class Workspace(QObject):
         photo = self.photo
         self.shown = photos.matching(self.project, self.filter)
         self.position = self.shown.index(photo) if photo in self.shown else 0
-        self._announce()
+        self._emit_changed()
 
-    def take_in_arrivals(self) -> None:
+    def reload_keeping_photo(self) -> None:
         """Like `reload`, but the photo in hand stays there even if it no longer passes."""
         photo, shown = self.photo, photos.matching(self.project, self.filter)
         if photo is not None and photo not in shown:
@@ -113,7 +115,7 @@ class Workspace(QObject):
             else:  # It was removed elsewhere, or a backup without it was restored.
                 photo = None
         self.shown, self.position = shown, 0 if photo is None else shown.index(photo)
-        self._announce()
+        self._emit_changed()
 
     def edit(
         self,
@@ -122,34 +124,44 @@ class Workspace(QObject):
         **kwargs: Arguments.kwargs,
     ) -> Result | None:
         """Save one edit. If that fails the user is told, and the pages show what is on disk."""
-        saving = self._editing.submit(change, self.history, *args, **kwargs)
+        saving = self._edit_thread.submit(change, self.history, *args, **kwargs)
         try:
-            return awaited(self.window, saving, "Saving…")
+            return awaited(self.window, saving, tr("Saving…"))
         except (UserError, OSError) as error:
             dialogs.warn(self.window, error_message(error))
             return None
         finally:
-            self._pause.start()
-            self._announce()
+            self._split_timer.start()
+            self._emit_changed()
 
     def choose(self, key: str, value: object) -> None:
         """Save one of the project's settings."""
         try:
             awaited(
-                self.window, self._editing.submit(self.project.set_setting, key, value), "Saving…"
+                self.window,
+                self._edit_thread.submit(self.project.set_setting, key, value),
+                tr("Saving…"),
             )
         except UserError as error:
             dialogs.warn(self.window, str(error))
 
     def undo(self) -> None:
-        self._show_reversed("undo", self.edit(History.undo))
+        if (edit := self.edit(History.undo)) is None:
+            self.said.emit(tr("There is nothing to undo."))
+        else:
+            self._show_photo_of(edit)
+            self.said.emit(tr("Undone: {edit}.", edit=edit.title))
 
     def redo(self) -> None:
-        self._show_reversed("redo", self.edit(History.redo))
+        if (edit := self.edit(History.redo)) is None:
+            self.said.emit(tr("There is nothing to redo."))
+        else:
+            self._show_photo_of(edit)
+            self.said.emit(tr("Redone: {edit}.", edit=edit.title))
 
     def add_to_history(self, position: int, edit: Edit) -> None:
         """Make an edit that a task has saved a step of undo."""
-        self._editing.submit(self.history.insert, position, edit)
+        self._edit_thread.submit(self.history.insert, position, edit)
 
     def restore(self, backup: str) -> None:
         from workbench.project.checks.restoring import restore
@@ -163,20 +175,20 @@ class Workspace(QObject):
         if self.edit(go_back):
             self.set_filter(Filter(order=self.filter.order))
             self.runs_changed.emit()
-            self.said.emit("Went back to the backup. The state before it is now a backup too.")
+            self.said.emit(tr("Went back to the backup. The state before it is now a backup too."))
 
     def close(self) -> None:
         self._closing = True
-        self._pause.stop()
-        self._backups.stop()
-        self._editing.shutdown()
-        self._settling.shutdown()
+        self._split_timer.stop()
+        self._backup_timer.stop()
+        self._edit_thread.shutdown()
+        self._background.shutdown()
         with suppress(UserError):  # Losing one's place is no reason to keep the window open.
             self.project.set_setting("photo", self.photo)
             backups.back_up_if_changed(self.project)
         self.project.close()
 
-    def _announce(self) -> None:
+    def _emit_changed(self) -> None:
         self._read_classes()
         self.changed.emit()
 
@@ -185,25 +197,21 @@ class Workspace(QObject):
             self.classes = classes.read(db)
             self.successors = successors(db)
 
-    def _show_reversed(self, verb: str, edit: Edit | None) -> None:
-        if edit is None:
-            self.said.emit(f"There is nothing to {verb}.")
-            return
+    def _show_photo_of(self, edit: Edit) -> None:
         if edit.photo is None:
             self.reload()
         elif edit.photo not in self.shown:
             self.set_filter(Filter(order=self.filter.order))
         self.go_to(edit.photo)
-        self.said.emit(f"{verb.capitalize()}ne: {edit.title}.")
 
-    def _catch_up(self, state: Qt.ApplicationState) -> None:
+    def _reload_outside_changes(self, state: Qt.ApplicationState) -> None:
         """On the user's return, show what a command or another window has changed meanwhile."""
         with suppress(OSError):  # The next edit says that the project has moved.
             written = self.project.database.stat().st_mtime
             if state != Qt.ApplicationState.ApplicationActive:
-                self._left_at = written
-            elif written > self._left_at and not self._closing:
-                self.take_in_arrivals()
+                self._mtime_on_leaving = written
+            elif written > self._mtime_on_leaving and not self._closing:
+                self.reload_keeping_photo()
                 self.runs_changed.emit()
 
     def _back_up_soon(self) -> None:
@@ -214,17 +222,17 @@ class Workspace(QObject):
             except DamagedProject:
                 self.damaged.emit(self.project.folder)
 
-        self._backups.setInterval(_BACKUP_MINUTES * 60_000)
-        self._settling.submit(back_up)
+        self._backup_timer.setInterval(_BACKUP_MINUTES * 60_000)
+        self._background.submit(back_up)
 
-    def _until_closed(self, share: float, text: str) -> None:
+    def _cancel_if_closing(self, share: float, text: str) -> None:
         if self._closing:
             raise Cancelled
 
-    def _settle(self) -> None:
+    def _assign_splits(self) -> None:
         from workbench.project.dataset.splitting import assign_splits
 
-        # Training settles the split too, and reports what is wrong.
+        # Training assigns splits too, and reports what is wrong.
         with suppress(UserError, Cancelled):
-            if assign_splits(self.project, self._until_closed):
-                self._settled.emit()
+            if assign_splits(self.project, self._cancel_if_closing):
+                self._splits_assigned.emit()

@@ -8,14 +8,16 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 
 from workbench.domain.boxes import Floats
+from workbench.domain.i18n import tr
 from workbench.project.labels.boxes import Box
 from workbench.project.labels.classes import Class
 from workbench.ui.canvas import geometry, painting
+from workbench.ui.canvas.outlines import paint_outlines
 from workbench.ui.canvas.tools import Drag, Draw, Move, Resize, Select
 from workbench.ui.canvas.view import PhotoView, point_of
 from workbench.ui.canvas.viewport import Point
 
-_SLIP = 4
+_DRAG_THRESHOLD = 4
 """Screen pixels that the pointer may move during what is still a click."""
 _ARROWS: dict[int, Point] = {
     Qt.Key.Key_Left: (-1, 0),
@@ -23,7 +25,7 @@ _ARROWS: dict[int, Point] = {
     Qt.Key.Key_Up: (0, -1),
     Qt.Key.Key_Down: (0, 1),
 }
-_ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+_ADD_TO_SELECTION = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 
 
 class Canvas(PhotoView):
@@ -37,7 +39,7 @@ class Canvas(PhotoView):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setAccessibleName("Photo")
+        self.setAccessibleName(tr("Photo"))
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.selection: set[int] = set()
@@ -46,9 +48,9 @@ class Canvas(PhotoView):
         """The next drag, or the next two clicks, draw a box whatever lies under them."""
         self.pointing = False
         """A click asks for a box, and does not select one."""
-        self.aiming = False
+        self.pointer_active = False
         """The pointer has moved here since the selection was made, or the photo was shown."""
-        self.ink = "#ffffff"
+        self.draw_colour = "#ffffff"
         self._drag: Drag | None = None
         self._pointer: Point | None = None
 
@@ -58,7 +60,7 @@ class Canvas(PhotoView):
     def select(self, ids: Iterable[int]) -> None:
         before, self.selection = self.selection, set(ids) & {box.id for box in self.boxes}
         if self.selection - before:
-            self.aiming = False
+            self.pointer_active = False
         self._notify()
 
     def set_boxes(self, boxes: Sequence[Box], classes: Sequence[Class]) -> None:
@@ -77,7 +79,7 @@ class Canvas(PhotoView):
 
     def release(self) -> None:
         self._end_drag()
-        self.armed = self.aiming = False
+        self.armed = self.pointer_active = False
         self.select(())
 
     def zoom(self, factor: float) -> None:
@@ -94,12 +96,12 @@ class Canvas(PhotoView):
             super().mousePressEvent(event)
         elif self.shows_photo and self._drag is None:
             self._drag = self._drag_from(
-                point_of(event.position()), bool(event.modifiers() & _ADDING)
+                point_of(event.position()), bool(event.modifiers() & _ADD_TO_SELECTION)
             )
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
-        self._pointer, self.aiming = point_of(event.position()), True
+        self._pointer, self.pointer_active = point_of(event.position()), True
         if self._drag is not None:
             self._follow(self._drag, self._pointer)
         else:
@@ -123,8 +125,8 @@ class Canvas(PhotoView):
             self._click(point, adding=isinstance(drag, Select))
         elif isinstance(drag, Select):
             low, high = drag.after[0, :2], drag.after[0, 2:]
-            middles = (self.corners[:, :2] + self.corners[:, 2:]) / 2
-            inside = np.flatnonzero(((middles >= low) & (middles <= high)).all(axis=1))
+            centres = (self.corners[:, :2] + self.corners[:, 2:]) / 2
+            inside = np.flatnonzero(((centres >= low) & (centres <= high)).all(axis=1))
             self.select(self.selection | {self.boxes[n].id for n in inside.tolist()})
         elif not isinstance(drag, Draw):
             self._reshape(drag.positions, drag.after)
@@ -134,7 +136,7 @@ class Canvas(PhotoView):
 
     def leaveEvent(self, event: QEvent) -> None:
         self._pointer = self.hovered = None
-        self.aiming = False
+        self.pointer_active = False
         self._notify()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -158,21 +160,21 @@ class Canvas(PhotoView):
             return
         drag = self._drag
         if drag is not None and drag.after is not None and drag.positions:
-            places = self.view.to_screen(drag.after)
-            painting.paint_boxes(
-                painter, [self.boxes[n] for n in drag.positions], places, self.classes
-            )
-            painting.paint_selection(painter, places)
+            screen_boxes = self.view.to_screen(drag.after)
+            dragged = [self.boxes[n] for n in drag.positions]
+            paint_outlines(painter, dragged, screen_boxes, self.classes)
+            painting.paint_boxes(painter, dragged, screen_boxes, self.classes)
+            painting.paint_selection(painter, screen_boxes)
         elif not self.boxes_hidden:
             if self.hovered is not None and drag is None:
                 place = self.view.to_screen(np.array(self.hovered.corners))
-                painting.paint_outline(
+                painting.paint_highlight(
                     painter, place, self.classes[self.hovered.class_id].colour, 28
                 )
             painting.paint_selection(painter, self.view.to_screen(self.corners[self._positions()]))
         if drag is not None and drag.after is not None and not drag.positions:
-            ink, fill = (self.ink, 0) if isinstance(drag, Draw) else ("#ffffff", 40)
-            painting.paint_outline(painter, self.view.to_screen(drag.after[0]), ink, fill)
+            draw_colour, fill = (self.draw_colour, 0) if isinstance(drag, Draw) else ("#ffffff", 40)
+            painting.paint_highlight(painter, self.view.to_screen(drag.after[0]), draw_colour, fill)
         if self._pointer is not None and self.cursor().shape() == Qt.CursorShape.CrossCursor:
             painting.paint_crosshair(painter, self._pointer, self.view.screen)
 
@@ -183,10 +185,12 @@ class Canvas(PhotoView):
         """The box at a point of the screen, and its handle if it is the one selected box."""
         if self.armed or self.boxes_hidden:
             return None, None
-        places, positions = self.view.to_screen(self.corners), self._positions()
-        if len(positions) == 1 and (handle := geometry.handle_at(places[positions[0]], point)):
+        screen_boxes, positions = self.view.to_screen(self.corners), self._positions()
+        if len(positions) == 1 and (
+            handle := geometry.handle_at(screen_boxes[positions[0]], point)
+        ):
             return positions[0], handle
-        return geometry.box_at(places, point), None
+        return geometry.box_at(screen_boxes, point), None
 
     def _drag_from(self, point: Point, adding: bool) -> Drag:
         start, photo = self.view.to_photo(point), self.view.photo
@@ -204,13 +208,13 @@ class Canvas(PhotoView):
 
     def _follow(self, drag: Drag, point: Point) -> None:
         at = self.view.to_photo(point)
-        if drag.after is not None or math.dist(at, drag.start) * self.view.scale >= _SLIP:
+        if drag.after is not None or math.dist(at, drag.start) * self.view.scale >= _DRAG_THRESHOLD:
             drag.follow(at)
-            self.lift(drag.positions)
+            self.set_dragged(drag.positions)
 
     def _end_drag(self) -> None:
         self._drag = None
-        self.lift([])
+        self.set_dragged([])
 
     def _click(self, point: Point, *, adding: bool) -> None:
         position = (

@@ -9,7 +9,7 @@ Handle = tuple[int, int]
 """Across and down: -1 for the left or top edge, 1 for the right or bottom, 0 for neither."""
 
 HANDLES: tuple[Handle, ...] = ((-1, -1), (1, -1), (-1, 1), (1, 1), (0, -1), (0, 1), (-1, 0), (1, 0))
-REACH = 6.0
+GRAB_DISTANCE = 6.0
 """How near, in screen pixels, the pointer must come."""
 
 
@@ -20,13 +20,13 @@ def handle_point(box: Floats, handle: Handle) -> Point:
 
 def handle_at(box: Floats, point: Point) -> Handle | None:
     """Any place along an edge counts. The middle of even a tiny box is left for moving it."""
-    sides = []
+    edges = []
     for low, high, at in zip(box[:2], box[2:], point, strict=True):
-        if not low - REACH <= at <= high + REACH:
+        if not low - GRAB_DISTANCE <= at <= high + GRAB_DISTANCE:
             return None
-        inward = min(REACH, (high - low) / 4)
-        sides.append(-1 if at <= low + inward else 1 if at >= high - inward else 0)
-    return (sides[0], sides[1]) if any(sides) else None
+        inward = min(GRAB_DISTANCE, (high - low) / 4)
+        edges.append(-1 if at <= low + inward else 1 if at >= high - inward else 0)
+    return (edges[0], edges[1]) if any(edges) else None
 
 
 def box_at(boxes: Floats, point: Point) -> int | None:
@@ -55,8 +55,8 @@ def resized(box: Floats, handle: Handle, by: Point, photo: Point) -> Floats:
     return result if (result[2:] - result[:2]).min() >= 1 else box
 
 
-def harmless_tags(tags: Floats, boxes: Floats) -> list[int]:
-    """The name tags that hide no small box, little of a large one, and no other tag."""
+def unobstructive_tags(tags: Floats, boxes: Floats) -> list[int]:
+    """Which name tags hide no small box, little of a large one, and no other tag."""
     hides = (intersections(tags, boxes) > 0.1 * areas(boxes)).any(axis=1)
     crossing = intersections(tags, tags) > 0
     kept: list[int] = []

@@ -1,4 +1,4 @@
-"""Keeps a view supplied with a sharp picture, and the next photos decoded before they are due."""
+"""Keeps a view supplied with a sharp image, and the next photos decoded before they are due."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QImage
 
+from workbench.domain.i18n import tr
 from workbench.imaging.decode import opened, upright
 from workbench.project.labels.photos import Details
 from workbench.ui.canvas.view import PhotoView
@@ -15,11 +16,11 @@ from workbench.ui.pictures import Pictures, to_qt
 _MEGABYTES = 40
 
 Key = tuple[Path, int]
-"""A photo, and the length of its longer side."""
+"""A photo, and the length of its longer edge."""
 
 
-def _decoded(key: Key) -> QImage:
-    with opened(key[0], "This photo") as image:
+def _decode(key: Key) -> QImage:
+    with opened(key[0], tr("This photo")) as image:
         return to_qt(upright(image, key[1]))
 
 
@@ -28,11 +29,11 @@ class PhotoPrefetcher(QObject):
         super().__init__(view)
         self._view = view
         self._photos: Sequence[Details] = []
-        self._pictures = Pictures(self, _decoded, megabytes=_MEGABYTES)
-        self._pictures.ready.connect(self._offer)
+        self._pictures = Pictures(self, _decode, megabytes=_MEGABYTES)
+        self._pictures.ready.connect(self._show_best)
         # Decoding starts once the frame is out, as it would take a core from the painting.
-        self._soon = QTimer(self, singleShot=True, interval=20)
-        self._soon.timeout.connect(self._order)
+        self._request_timer = QTimer(self, singleShot=True, interval=20)
+        self._request_timer.timeout.connect(self._request)
         view.view_changed.connect(self._update)
 
     @property
@@ -57,17 +58,17 @@ class PhotoPrefetcher(QObject):
         longest, ratio = max(photo.width, photo.height), self._view.devicePixelRatio()
         if view.zoom == 1 or not zoomed:
             return photo.path, min(longest, max(round(longest * view.fit * ratio), 1))
-        shrink = next((n for n in (8, 4, 2) if view.scale * ratio * n <= 1), 1)
-        return photo.path, longest // shrink
+        divisor = next((n for n in (8, 4, 2) if view.scale * ratio * n <= 1), 1)
+        return photo.path, longest // divisor
 
     def _update(self) -> None:
-        self._offer()
+        self._show_best()
         if self.sharp:
-            self._soon.start()
+            self._request_timer.start()
         else:
-            self._order()
+            self._request()
 
-    def _offer(self) -> None:
+    def _show_best(self) -> None:
         if not self._photos:
             return
         best = self._pictures.get(self._key(self._photos[0]))
@@ -76,14 +77,14 @@ class PhotoPrefetcher(QObject):
         if best is not None:
             self._view.set_picture(best)
 
-    def _order(self) -> None:
+    def _request(self) -> None:
         keys: list[Key] = []
-        room = _MEGABYTES * 2**20
+        budget = _MEGABYTES * 2**20
         for photo in self._photos:
             key = self._key(photo)
-            room -= (
+            budget -= (
                 4 * key[1] ** 2 * min(photo.width, photo.height) // max(photo.width, photo.height)
             )
-            if room > 0 or len(keys) < 2:
+            if budget > 0 or len(keys) < 2:
                 keys.append(key)
         self._pictures.want(keys)

@@ -23,7 +23,7 @@ class Drag:
     def follow(self, point: Point) -> None:
         self.after = geometry.spanned(self.start, point, self.photo)[None]
 
-    def _way(self, point: Point) -> Point:
+    def _offset(self, point: Point) -> Point:
         return point[0] - self.start[0], point[1] - self.start[1]
 
 
@@ -37,7 +37,7 @@ class Select(Drag):
 
 class Move(Drag):
     def follow(self, point: Point) -> None:
-        self.after = geometry.shifted(self.before, self._way(point), self.photo)
+        self.after = geometry.shifted(self.before, self._offset(point), self.photo)
 
 
 @dataclass
@@ -45,5 +45,5 @@ class Resize(Drag):
     handle: geometry.Handle = (1, 1)
 
     def follow(self, point: Point) -> None:
-        moved = geometry.resized(self.before[0], self.handle, self._way(point), self.photo)
+        moved = geometry.resized(self.before[0], self.handle, self._offset(point), self.photo)
         self.after = moved[None]

@@ -20,6 +20,7 @@ from workbench.domain.boxes import Floats
 from workbench.project.labels.boxes import Box
 from workbench.project.labels.classes import Class
 from workbench.ui.canvas import painting
+from workbench.ui.canvas.outlines import paint_outlines
 from workbench.ui.canvas.viewport import Point, Viewport
 from workbench.ui.pictures import failure
 
@@ -44,8 +45,8 @@ class PhotoView(QWidget):
         self.classes: dict[int, Class] = {}
         self.boxes_hidden = False
         self._tones = (0.0, 0.0)
-        self._lifted: Sequence[int] = []
-        self._layer: QImage | None = None
+        self._dragged: Sequence[int] = []
+        self._static_layer: QImage | None = None
         """All that stands still, painted once, so that a drag costs the same among any boxes."""
         self._panning: Point | None = None
 
@@ -86,20 +87,23 @@ class PhotoView(QWidget):
     def zoom(self, factor: float) -> None:
         self.set_view(self.view.zoomed(factor, (self.width() / 2, self.height() / 2)))
 
-    def lift(self, positions: Sequence[int]) -> None:
-        """Leave these boxes out of the still layer, while `paint_over` moves them."""
-        if positions != self._lifted:
-            self._lifted = positions
+    def set_dragged(self, positions: Sequence[int]) -> None:
+        """Leave these boxes out of the static layer, while `paint_over` moves them."""
+        if positions != self._dragged:
+            self._dragged = positions
             self._redraw()
 
     def paint_over(self, painter: QPainter) -> None:
         """Whatever follows the pointer."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self._layer is None or self._layer.devicePixelRatio() != self.devicePixelRatio():
-            self._layer = self._still_layer()
+        if (
+            self._static_layer is None
+            or self._static_layer.devicePixelRatio() != self.devicePixelRatio()
+        ):
+            self._static_layer = self._render_static_layer()
         with QPainter(self) as painter:
-            painter.drawImage(0, 0, self._layer)
+            painter.drawImage(0, 0, self._static_layer)
             self.paint_over(painter)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -133,10 +137,10 @@ class PhotoView(QWidget):
         self._panning = None
 
     def _redraw(self) -> None:
-        self._layer = None
+        self._static_layer = None
         self.update()
 
-    def _still_layer(self) -> QImage:
+    def _render_static_layer(self) -> QImage:
         layer = QImage(self.size() * self.devicePixelRatio(), QImage.Format.Format_RGB32)
         layer.setDevicePixelRatio(self.devicePixelRatio())
         layer.fill(painting.BACKDROP)
@@ -154,10 +158,13 @@ class PhotoView(QWidget):
             if any(self._tones):
                 painting.adjust_tones(layer, *self._tones)
             if not self.boxes_hidden:
-                places = self.view.to_screen(self.corners)
-                seen = ((places[:, 2:] > 0) & (places[:, :2] < self.view.screen)).all(axis=1)
-                seen &= ~np.isin(np.arange(len(places)), self._lifted)
-                boxes = [self.boxes[n] for n in np.flatnonzero(seen).tolist()]
-                painting.paint_boxes(painter, boxes, places[seen], self.classes)
-                painting.paint_tags(painter, boxes, places[seen], self.classes)
+                screen_boxes = self.view.to_screen(self.corners)
+                visible = (
+                    (screen_boxes[:, 2:] > 0) & (screen_boxes[:, :2] < self.view.screen)
+                ).all(axis=1)
+                visible &= ~np.isin(np.arange(len(screen_boxes)), self._dragged)
+                boxes = [self.boxes[n] for n in np.flatnonzero(visible).tolist()]
+                paint_outlines(painter, boxes, screen_boxes[visible], self.classes)
+                painting.paint_boxes(painter, boxes, screen_boxes[visible], self.classes)
+                painting.paint_tags(painter, boxes, screen_boxes[visible], self.classes)
         return layer

@@ -1,13 +1,14 @@
 """Which part of the photo is on screen. Plain arithmetic, without Qt."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from workbench.domain.boxes import Floats
 
 Point = tuple[float, float]
-CLOSEST = 48.0
+MAX_SCALE = 48.0
 """Screen pixels to a pixel of the photo."""
 
 
@@ -42,7 +43,7 @@ class Viewport:
         return origin
 
     @property
-    def seen(self) -> Floats:
+    def visible(self) -> Floats:
         """The corners of the part of the photo that is on screen."""
         return np.array([*self.to_photo((0, 0)), *self.to_photo(self.screen)]).clip(
             0, self.photo * 2
@@ -55,24 +56,24 @@ class Viewport:
         x, y = ((point - self.origin) / self.scale).tolist()
         return x, y
 
-    def zoomed(self, factor: float, at: Point) -> "Viewport":
+    def zoomed(self, factor: float, at: Point) -> Self:
         """The part of the photo under `at` stays there."""
-        zoom = self._allowed(self.zoom * factor)
+        zoom = self._clamped(self.zoom * factor)
         origin = at - np.multiply(self.to_photo(at), self.fit * zoom)
-        return replace(self, zoom=zoom)._placed(origin)
+        return replace(self, zoom=zoom)._with_origin(origin)
 
-    def panned(self, by: Point) -> "Viewport":
-        return self._placed(self.origin + by)
+    def panned(self, by: Point) -> Self:
+        return self._with_origin(self.origin + by)
 
-    def framing(self, corners: Floats) -> "Viewport":
+    def framing(self, corners: Floats) -> Self:
         """Shows the box with as much again around it."""
         scale = (np.array(self.screen) / (2 * (corners[2:] - corners[:2]))).min()
         x, y = ((corners[:2] + corners[2:]) / 2 / self.photo).tolist()
-        return replace(self, zoom=self._allowed(float(scale) / self.fit), centre=(x, y))
+        return replace(self, zoom=self._clamped(float(scale) / self.fit), centre=(x, y))
 
-    def _allowed(self, zoom: float) -> float:
-        return max(1.0, min(zoom, CLOSEST / self.fit))
+    def _clamped(self, zoom: float) -> float:
+        return max(1.0, min(zoom, MAX_SCALE / self.fit))
 
-    def _placed(self, origin: Floats) -> "Viewport":
+    def _with_origin(self, origin: Floats) -> Self:
         x, y = ((np.array(self.screen) / 2 - origin) / np.multiply(self.photo, self.scale)).tolist()
         return replace(self, centre=(x, y))

@@ -1,4 +1,4 @@
-"""What the six pages have in common."""
+"""What all pages have in common. `registry.py` lists them."""
 
 from PySide6.QtCore import Qt, SignalInstance
 from PySide6.QtGui import QShowEvent

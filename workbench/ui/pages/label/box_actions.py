@@ -1,11 +1,13 @@
 """What the keys and the mouse do to the boxes of the photo on the canvas."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from workbench.domain.words import counted
+from workbench.domain.i18n import tr, tr_n
+from workbench.domain.outline import Outline
 from workbench.project.assist import suggestions
 from workbench.project.labels import boxes
 from workbench.project.labels.boxes import Box, Corners
@@ -22,18 +24,18 @@ class BoxActions:
         self._workspace, self._canvas, self._classes = workspace, canvas, classes
         self._copied: tuple[Sequence[Box], Point] = ((), (1, 1))
 
-    def draw(self, corners: Corners, model: str = "") -> None:
+    def draw(self, corners: Corners, *, model: str = "", outline: Outline | None = None) -> None:
         if self._classes.current is None:
             self._classes.add()
         if self._classes.current is not None:
-            self._add([Box(corners, self._classes.current.id, model=model)])
+            self._add([Box(corners, self._classes.current.id, model=model, outline=outline)])
 
     def draw_in_view(self) -> None:
         """A square in the middle of the view, for the arrow keys to take from there."""
         if self._canvas.shows_photo:
-            low, high = self._canvas.view.seen.reshape(2, 2)
-            middle, reach = (low + high) / 2, (high - low).min() / 10
-            self.draw(tuple(np.concatenate([middle - reach, middle + reach]).tolist()))
+            low, high = self._canvas.view.visible.reshape(2, 2)
+            centre, half_edge = (low + high) / 2, (high - low).min() / 10
+            self.draw(tuple(np.concatenate([centre - half_edge, centre + half_edge]).tolist()))
 
     def reshape(self, corners: Mapping[int, Corners]) -> None:
         moved = [box for box in self._canvas.boxes if box.id in corners]
@@ -43,6 +45,10 @@ class BoxActions:
             boxes.move(history, moved[0].photo, after)
 
         self._change(moved, move)
+
+    def replace_shape(self, box: Box, corners: Corners, outline: Outline | None) -> None:
+        self._workspace.edit(boxes.reshape, replace(box, corners=corners, outline=outline))
+        self._canvas.select([box.id])
 
     def reclassify(self, class_id: int) -> None:
         self._change(self._selection(), partial(boxes.reclassify, class_id=class_id))
@@ -62,19 +68,19 @@ class BoxActions:
     def decide(self, decision: Callable[[History, Sequence[Box]], object]) -> None:
         """On the suggestion under the pointer or the selected ones, whichever was chosen last.
 
-        For those who work by keyboard, the surest one that is left is then selected.
+        For those who work by keyboard, the most confident one that is left is then selected.
         """
         canvas = self._canvas
         hovered = [box for box in self.suggested() if box == canvas.hovered]
         selected = [box for box in self._selection() if box.suggested]
-        if hovered and hovered[0] not in selected and (canvas.aiming or not selected):
+        if hovered and hovered[0] not in selected and (canvas.pointer_active or not selected):
             canvas.select(canvas.selection - {box.id for box in selected})
             self._workspace.edit(decision, hovered)
         elif selected:
             self._workspace.edit(decision, selected)
             self._select(self.suggested()[:1])
-        elif canvas.aiming:
-            self._workspace.said.emit("No suggestion is under the pointer.")
+        elif canvas.pointer_active:
+            self._workspace.said.emit(tr("No suggestion is under the pointer."))
         else:
             self._select(self.suggested()[:1])
 
@@ -94,28 +100,31 @@ class BoxActions:
         """With nothing selected, all of the photo's boxes."""
         own = [box for box in self._canvas.boxes if not box.suggested]
         self._copied = self._canvas.selected() or own, self._canvas.view.photo
-        self._workspace.said.emit(f"Copied {counted(len(self._copied[0]), 'box')}.")
+        self._workspace.said.emit(
+            tr_n("Copied {count} box.", "Copied {count} boxes.", len(self._copied[0]))
+        )
 
     def paste(self) -> None:
-        self._place(*self._copied)
+        self._add_copies(*self._copied)
 
     def duplicate(self) -> None:
-        self._place(self._canvas.selected(), self._canvas.view.photo)
+        self._add_copies(self._canvas.selected(), self._canvas.view.photo)
 
-    def _place(self, copies: Sequence[Box], source: Point) -> None:
+    def _add_copies(self, copies: Sequence[Box], source: Point) -> None:
         """At the same place in this photo, or a little aside if boxes are already there."""
         if not copies:
             return
         photo, present = self._canvas.view.photo, {box.corners for box in self._canvas.boxes}
         corners = np.array([box.corners for box in copies]) * np.tile(np.divide(photo, source), 2)
         step = 12 / self._canvas.view.scale
-        ways = [(n * step * sign,) * 2 for sign in (1, -1) for n in range(len(present) + 1)]
-        for x, y in ways:
+        offsets = [(n * step * sign,) * 2 for sign in (1, -1) for n in range(len(present) + 1)]
+        for x, y in offsets:
             placed = [tuple(each) for each in geometry.shifted(corners, (x, y), photo).tolist()]
             if present.isdisjoint(placed):
                 break
+        moved = [box.moved_to(at) for box, at in zip(copies, placed, strict=True)]
         self._add(
-            [Box(at, box.class_id, box.ignore) for box, at in zip(copies, placed, strict=True)]
+            [Box(box.corners, box.class_id, box.ignore, outline=box.outline) for box in moved]
         )
 
     def _add(self, new: Sequence[Box]) -> None:

@@ -8,9 +8,11 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QMenu, QWidget
 
+from workbench.domain.i18n import tr
 from workbench.project.labels import classes
 from workbench.project.labels.boxes import Box
 from workbench.project.labels.classes import Class
+from workbench.ui.class_roles import ANSWERS
 from workbench.ui.pages.label import class_dialogs
 from workbench.ui.widgets import button, column, label, row, swatch, tooltip
 from workbench.ui.workspace import Workspace
@@ -28,36 +30,37 @@ class ClassList(QWidget):
         self._workspace = workspace
         self._shown: Sequence[Class] = []
         self._current = 0
-        self.search = QLineEdit(placeholderText="Find or add a class  ( / )")
-        self.search.setAccessibleName("Find or add a class")
-        self.search.textChanged.connect(self._narrow)
+        self.search = QLineEdit(placeholderText=tr("Find or add a class  ( / )"))
+        self.search.setAccessibleName(tr("Find or add a class"))
+        self.search.textChanged.connect(self._filter_list)
         self.search.returnPressed.connect(self._take_search)
         self.search.installEventFilter(self)
         self.list = QListWidget()
-        self.list.setAccessibleName("Classes")
+        self.list.setObjectName("classes")
+        self.list.setAccessibleName(tr("Classes"))
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.itemClicked.connect(lambda item: self.pick(item.data(_ID)))
         self.menu = QMenu(self)
-        self.menu.addAction("Add a class…", self.add)
-        presets = self.menu.addMenu("Add a paper's classes")
+        self.menu.addAction(tr("Add a class…"), self.add)
+        presets = self.menu.addMenu(tr("Add a paper's classes"))
         for title, names in classes.PRESETS.items():
-            presets.addAction(title, partial(class_dialogs.add, workspace, names))
+            presets.addAction(title, partial(class_dialogs.ask_for_preset, workspace, names))
         self.menu.addSeparator()
         self._need_a_class = [
             self.menu.addAction(title, partial(self._on_current, dialog))
             for title, dialog in (
-                ("Rename, recolour or describe…", class_dialogs.change),
-                ("Merge into another…", class_dialogs.merge),
-                ("Delete…", class_dialogs.delete),
+                (tr("Rename, recolour or describe…"), class_dialogs.change),
+                (tr("Merge into another…"), class_dialogs.merge),
+                (tr("Delete…"), class_dialogs.delete),
             )
         ]
         self.menu.aboutToHide.connect(self.left)
-        more = button("Edit")
+        more = button(tr("Edit"))
         more.setMenu(self.menu)
         more.setProperty("menu", True)
         self.setLayout(
-            column(row(label("Classes", "strong"), None, more), self.search, (self.list, 1))
+            column(row(label(tr("Classes"), "strong"), None, more), self.search, (self.list, 1))
         )
 
     @property
@@ -73,9 +76,9 @@ class ClassList(QWidget):
             for each in self._shown:
                 item = QListWidgetItem(swatch(each.colour), "", self.list)
                 item.setData(_ID, each.id)
-                about = [each.name, each.eppo, ("healthy tissue" if each.healthy else "")]
-                item.setToolTip(tooltip(", ".join(filter(None, about))))
-            self._narrow()
+                about = [each.name, each.eppo, ANSWERS[each.kind], each.organ]
+                item.setToolTip(tooltip("\n".join(filter(None, about))))
+            self._filter_list()
         counts = Counter(box.class_id for box in boxes)
         for n, each in enumerate(self._shown):
             key = f"{(n + 1) % 10}   " if n < 10 else "     "
@@ -90,7 +93,7 @@ class ClassList(QWidget):
             self._current = class_id
             self.picked.emit(class_id)
         self.search.clear()
-        self._narrow()
+        self._filter_list()
         self.left.emit()
 
     def pick_numbered(self, position: int) -> None:
@@ -115,15 +118,15 @@ class ClassList(QWidget):
             return True
         return False
 
-    def _narrow(self) -> None:
+    def _filter_list(self) -> None:
         typed = classes.key(self.search.text())
         keys = [classes.key(each.name) for each in self._shown]
         for n, key in enumerate(keys):
             self.list.item(n).setHidden(typed not in key)
-        found = [n for n, key in enumerate(keys) if typed in key]
+        matches = [n for n, key in enumerate(keys) if typed in key]
         if typed:
             best = min(
-                found, key=lambda n: (keys[n] != typed, not keys[n].startswith(typed)), default=-1
+                matches, key=lambda n: (keys[n] != typed, not keys[n].startswith(typed)), default=-1
             )
             self.list.setCurrentRow(best)
         elif self.current in self._shown:
@@ -133,7 +136,7 @@ class ClassList(QWidget):
         if self.list.currentRow() >= 0:
             self.pick(self._shown[self.list.currentRow()].id)
         elif self.search.text().strip():
-            self.pick(class_dialogs.add(self._workspace, [self.search.text()]))
+            self.pick(class_dialogs.ask_for_new(self._workspace, self.search.text()))
 
     def _on_current(self, dialog: Callable[[Workspace, Class], None]) -> None:
         if self.current is not None:

@@ -7,6 +7,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from workbench.api.detector import Weights
+from workbench.domain.i18n import tr
 from workbench.project.train.pretrained import megabytes_missing
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.widgets import column, label
@@ -25,16 +26,16 @@ class Service(QWidget):
         self.workspace = workspace
         self._setting, self._title, self._weights = setting, title, weights
         self.switch = QCheckBox(title)
-        self.switch.clicked.connect(self._switched)
+        self.switch.clicked.connect(self._save_switch)
         self.status, self.options = label(style="muted", wrap=True), QWidget()
-        self.bar, self._sizer = TaskBar(), TaskBar()
-        for bar in (self.bar, self._sizer):
+        self.bar, self._size_task = TaskBar(), TaskBar()
+        for bar in (self.bar, self._size_task):
             bar.setParent(QWidget(self, visible=False))  # `status` speaks for them.
-        self.bar.ended.connect(self._ended)
+        self.bar.ended.connect(self._switch_off)
         self.setLayout(column(self.switch, self.status, self.options, spacing=4))
-        self.say("")
+        self.show_status("")
         self.options.hide()
-        QTimer.singleShot(600, self, self._wake)  # After the first photo is on screen.
+        QTimer.singleShot(600, self, self._restore_switch)  # After the first photo is on screen.
 
     def prepare(self) -> None:
         """On the UI thread, before `serve`."""
@@ -42,53 +43,56 @@ class Service(QWidget):
     def serve(self, task: Task) -> None:
         raise NotImplementedError
 
-    def hear(self, news: Any) -> None:
+    def handle(self, event: Any) -> None:
         raise NotImplementedError
 
-    def forget(self) -> None:
+    def clear(self) -> None:
         raise NotImplementedError
 
-    def say(self, text: str) -> None:
+    def show_status(self, text: str) -> None:
         self.status.setText(text)
         self.status.setVisible(bool(text))
 
     def restart(self) -> None:
         self.bar.abandon()
-        self.forget()
+        self.clear()
         on = self.switch.isChecked()
         self.options.setVisible(on and self.options.layout() is not None)
-        self.say("Starting…" if on else "")
+        self.show_status(tr("Starting…") if on else "")
         if on:
             self.switch.setText(self._title)
             self.prepare()
-            self.bar.start("", self.serve, heard=self.hear)
+            self.bar.start("", self.serve, heard=self.handle)
             assert self.bar.task is not None
             self.bar.task.progressed.connect(self._show_progress)
         else:
-            self._sizer.start("", self._megabytes, self._name_size)
+            self._size_task.start("", self._megabytes, self._show_download_size)
         self.changed.emit()
 
-    def _wake(self) -> None:
+    def _restore_switch(self) -> None:
         if not self.switch.isChecked():
             self.switch.setChecked(self.workspace.project.setting(self._setting, False))
             self.restart()
 
-    def _switched(self) -> None:
+    def _save_switch(self) -> None:
         self.restart()
         self.workspace.choose(self._setting, self.switch.isChecked())
 
-    def _ended(self) -> None:
+    def _switch_off(self) -> None:
         """By itself, a worker ends only on a failure, and the user has been told."""
         self.switch.setChecked(False)
-        self._switched()
+        self._save_switch()
 
     def _show_progress(self, share: float, text: str) -> None:
         if self.switch.isChecked():
-            self.say(f"{text}: {share:.0%}" if share else f"{text}…")
+            self.show_status(
+                tr("{work}: {percent}", work=text, percent=f"{share:.0%}") if share else f"{text}…"
+            )
 
     def _megabytes(self, _: Task) -> int:
         return megabytes_missing(self._weights)
 
-    def _name_size(self, megabytes: int) -> None:
+    def _show_download_size(self, megabytes: int) -> None:
         if not self.switch.isChecked():
-            self.switch.setText(self._title + (f": download {megabytes} MB" if megabytes else ""))
+            with_size = tr("{helper}: download {size} MB", helper=self._title, size=megabytes)
+            self.switch.setText(with_size if megabytes else self._title)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox
 
 from workbench.api.pretrained import DINOV2, RESNET18
 from workbench.domain.boxes import Boxes
+from workbench.domain.i18n import tr, tr_as
 from workbench.domain.photo import Status
 from workbench.evaluation.suggestions import FIRST_THRESHOLD
 from workbench.project.assist import suggestions
@@ -27,56 +28,58 @@ USEFUL_FIRST = False
 
 class Suggesting(Service):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, "suggestions", "Suggest boxes", (DINOV2, RESNET18))
+        super().__init__(workspace, "suggestions", tr("Suggest boxes"), (DINOV2, RESNET18))
         self._suggester: Suggester | None = None
-        self._offers: dict[int, PhotoSuggestions] = {}
-        self._coming: Sequence[Details] = ()
-        self._in_view: PhotoSuggestions | None = None
-        """Once it shows something it stays, though a newer model may have spoken."""
-        self._moved, self._best = False, round(100 * FIRST_THRESHOLD)
-        self.source = choice("Source of suggestions", self._choose)
+        self._by_photo: dict[int, PhotoSuggestions] = {}
+        self._upcoming: Sequence[Details] = ()
+        self._shown: PhotoSuggestions | None = None
+        """Once it shows something it stays, though a newer model may have other suggestions."""
+        self._threshold_moved, self._best_threshold = False, round(100 * FIRST_THRESHOLD)
+        self.source = choice(tr("Source of suggestions"), self._save_choices)
         self.source.setSizeAdjustPolicy(
             self.source.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.threshold = slider("Least confidence", 5, 95, self._slide)
-        self.threshold.actionTriggered.connect(lambda: setattr(self, "_moved", True))
-        self.threshold.setToolTip("Lower shows more suggestions, and more wrong ones.")
+        self.threshold = slider(tr("Least confidence"), 5, 95, self._show_threshold)
+        self.threshold.actionTriggered.connect(lambda: setattr(self, "_threshold_moved", True))
+        self.threshold.setToolTip(tr("Lower shows more suggestions, and more wrong ones."))
         self._percent = label(style="muted")
-        self.ranking = QCheckBox("Most useful photos first")
+        self.ranking = QCheckBox(tr("Most useful photos first"))
         self.ranking.setChecked(workspace.project.setting("useful first", USEFUL_FIRST))
-        self.ranking.clicked.connect(self._choose)
-        sureness = row(label("From"), (self.threshold, 1), self._percent)
-        self.options.setLayout(column(self.source, sureness, self.ranking, spacing=6))
+        self.ranking.clicked.connect(self._save_choices)
+        confidence = row(
+            label(tr_as("least confidence", "From")), (self.threshold, 1), self._percent
+        )
+        self.options.setLayout(column(self.source, confidence, self.ranking, spacing=6))
         self.options.setContentsMargins(20, 0, 0, 4)
-        self.threshold.setValue(self._best)
+        self.threshold.setValue(self._best_threshold)
         workspace.changed.connect(self._labels_changed)
         workspace.runs_changed.connect(self._list_sources)
 
-    def follow(self, coming: Sequence[Details]) -> None:
+    def follow(self, upcoming: Sequence[Details]) -> None:
         """The photo in hand, and those that the user may turn to."""
-        self._coming = coming
-        if self._in_view is None or self._in_view.photo != coming[0].id:
-            self._in_view = self._offers.get(coming[0].id)
-            if not self._moved:
-                self.threshold.setValue(self._best)
+        self._upcoming = upcoming
+        if self._shown is None or self._shown.photo != upcoming[0].id:
+            self._shown = self._by_photo.get(upcoming[0].id)
+            if not self._threshold_moved:
+                self.threshold.setValue(self._best_threshold)
         if self._suggester is not None:
-            self._suggester.want([each.id for each in coming if each.status != Status.DONE])
+            self._suggester.want([each.id for each in upcoming if each.status != Status.DONE])
 
-    def beside(self, own: Sequence[Box]) -> list[Box]:
-        if self._in_view is None or self._coming[0].status == Status.DONE:
+    def open_suggestions(self, own: Sequence[Box]) -> list[Box]:
+        if self._shown is None or self._upcoming[0].status == Status.DONE:
             return []
-        sure = replace(self._in_view, found=self._sure())
-        today = self.workspace.successors
+        confident = replace(self._shown, detections=self._confident())
+        successors = self.workspace.successors
         return [
             replace(box, class_id=successor)
-            for box in suggestions.still_open(self.workspace.project, sure, own)
-            if (successor := today.get(box.class_id))
+            for box in suggestions.still_open(self.workspace.project, confident, own)
+            if (successor := successors.get(box.class_id))
         ]
 
     @property
-    def seen(self) -> Boxes:
+    def detections(self) -> Boxes:
         """All that the model sees in the photo in hand, however faintly."""
-        return self._in_view.found if self._in_view else Boxes.of()
+        return self._shown.detections if self._shown else Boxes.of()
 
     def prepare(self) -> None:
         self._list_sources()
@@ -89,34 +92,38 @@ class Suggesting(Service):
         task.told.emit(suggester)
         suggester.serve(task.supervisor, task.progress)
 
-    def hear(self, news: "Update | Suggester") -> None:
+    def handle(self, event: "Update | Suggester") -> None:
         from workbench.project.assist.suggester import ModelStatus, Order
 
-        if isinstance(news, ModelStatus):
-            self.say(news.text)
-            self._best = round(100 * news.threshold)
-            if not self._moved and self._in_view is None:
-                self.threshold.setValue(self._best)
-        elif isinstance(news, Order):
-            self.workspace.bring_forward(news.photos)
-        elif isinstance(news, PhotoSuggestions):
-            self._offers.pop(news.photo, None)
-            self._offers[news.photo] = news
-            if len(self._offers) > suggestions.REMEMBERED:
-                del self._offers[next(iter(self._offers))]
-            if not len(self._sure()) and self._coming and news.photo == self._coming[0].id:
-                self._in_view = news
+        if isinstance(event, ModelStatus):
+            self.show_status(event.text)
+            self._best_threshold = round(100 * event.threshold)
+            if not self._threshold_moved and self._shown is None:
+                self.threshold.setValue(self._best_threshold)
+        elif isinstance(event, Order):
+            self.workspace.bring_forward(event.photos)
+        elif isinstance(event, PhotoSuggestions):
+            self._by_photo.pop(event.photo, None)
+            self._by_photo[event.photo] = event
+            if len(self._by_photo) > suggestions.REMEMBERED:
+                del self._by_photo[next(iter(self._by_photo))]
+            if (
+                not len(self._confident())
+                and self._upcoming
+                and event.photo == self._upcoming[0].id
+            ):
+                self._shown = event
                 self.changed.emit()
         else:
-            self._suggester = news
-            if self._coming:
-                self.follow(self._coming)
+            self._suggester = event
+            if self._upcoming:
+                self.follow(self._upcoming)
 
-    def forget(self) -> None:
-        self._suggester, self._offers, self._in_view, self._moved = None, {}, None, False
+    def clear(self) -> None:
+        self._suggester, self._by_photo, self._shown, self._threshold_moved = None, {}, None, False
 
-    def _sure(self) -> Boxes:
-        return self.seen[self.seen.scores >= self.threshold.value() / 100]
+    def _confident(self) -> Boxes:
+        return self.detections[self.detections.scores >= self.threshold.value() / 100]
 
     def _list_sources(self) -> None:
         from workbench.project.compare import ranking
@@ -124,23 +131,23 @@ class Suggesting(Service):
         if self.switch.isChecked():
             first = not self.source.count()
             usable = [(run.name, run.id) for run in ranking.presumed(self.workspace.project)]
-            offer(self.source, [("Learn as I label", None), *usable])
+            offer(self.source, [(tr("Learn as I label"), None), *usable])
             if first:
                 chosen = self.workspace.project.setting("suggesting run", 0)
                 self.source.setCurrentIndex(max(self.source.findData(chosen), 0))
             self.source.setVisible(bool(usable))
 
-    def _choose(self) -> None:
+    def _save_choices(self) -> None:
         self.workspace.choose("suggesting run", self.source.currentData() or 0)
         self.workspace.choose("useful first", self.ranking.isChecked())
         if not self.ranking.isChecked():
-            self.workspace.take_in_arrivals()
+            self.workspace.reload_keeping_photo()
         self.restart()
 
     def _labels_changed(self) -> None:
         if self._suggester is not None:
             self._suggester.labels_changed()
 
-    def _slide(self) -> None:
-        self._percent.setText(f"{self.threshold.value()}% sure")
+    def _show_threshold(self) -> None:
+        self._percent.setText(tr("{percent}% sure", percent=self.threshold.value()))
         self.changed.emit()

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from workbench.domain.i18n import tr, tr_as, tr_n
 from workbench.domain.photo import Split, Status
-from workbench.domain.words import SPLIT_NAMES, counted
 from workbench.project.labels import photos
 from workbench.project.labels.photos import Filter
 from workbench.ui.widgets import button, choice, offer, row
@@ -18,18 +18,20 @@ class Filters(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.name = QLineEdit(placeholderText="Search names", clearButtonEnabled=True)
-        self.name.setAccessibleName("Search names")
+        self.name = QLineEdit(placeholderText=tr("Search names"), clearButtonEnabled=True)
+        self.name.setAccessibleName(tr("Search names"))
         self.name.setMinimumSize(130, 28)
         self.name.textEdited.connect(self._apply)
-        statuses = [(each.capitalize(), str(each)) for each in (*Status, _HEALTHY)]
-        self.status = choice("Status", self._apply, [("Any status", None), *statuses])
-        sides = [(SPLIT_NAMES[side], str(side)) for side in Split]
-        self.split = choice("Split", self._apply, [("Any split", None), *sides])
+        statuses = [*((each.title, str(each)) for each in Status), (tr("Healthy"), _HEALTHY)]
+        self.status = choice(tr("Status"), self._apply, [(tr("Any status"), None), *statuses])
+        splits = [(split.title, str(split)) for split in Split]
+        self.split = choice(tr_as("noun", "Split"), self._apply, [(tr("Any split"), None), *splits])
         self.classes, self.block, self.day = (
-            choice(n, self._apply) for n in ("Class", "Block", "Date")
+            choice(n, self._apply) for n in (tr("Class"), tr("Block"), tr("Date"))
         )
-        self.order = choice("Order", self._apply, [(f"By {each}", each) for each in photos.ORDERS])
+        self.order = choice(
+            tr("Order"), self._apply, [(title, order) for order, title in photos.ORDERS.items()]
+        )
         self.clear = button(
             "", lambda: workspace.set_filter(Filter(order=workspace.filter.order)), "link"
         )
@@ -43,13 +45,15 @@ class Filters(QWidget):
         if options:
             offer(
                 self.classes,
-                [("Any class", None), *((c.name, c.id) for c in self._workspace.classes)],
+                [(tr("Any class"), None), *((c.name, c.id) for c in self._workspace.classes)],
             )
             offer(
                 self.block,
-                [("Any block", None), *((v, v) for v in photos.values(project, "block"))],
+                [(tr("Any block"), None), *((v, v) for v in photos.values(project, "block"))],
             )
-            offer(self.day, [("Any date", None), *((v, v) for v in photos.values(project, "day"))])
+            offer(
+                self.day, [(tr("Any date"), None), *((v, v) for v in photos.values(project, "day"))]
+            )
         for box, value in (
             (self.status, _HEALTHY if wanted.healthy else wanted.status and str(wanted.status)),
             (self.classes, wanted.class_id),
@@ -61,8 +65,16 @@ class Filters(QWidget):
             box.setCurrentIndex(max(box.findData(value), 0))
         if self.name.text() != wanted.name:
             self.name.setText(wanted.name)
-        picked = f"Only {counted(len(wanted.ids), 'chosen photo')}: show all" if wanted.ids else ""
-        self.clear.setText(picked or "Show all")
+        if wanted.ids:
+            self.clear.setText(
+                tr_n(
+                    "Only {count} chosen photo: show all",
+                    "Only {count} chosen photos: show all",
+                    len(wanted.ids),
+                )
+            )
+        else:
+            self.clear.setText(tr("Show all"))
         self.clear.setVisible(wanted != Filter(order=wanted.order))
 
     def _apply(self) -> None:

@@ -26,14 +26,14 @@ YOLOX = {"focus": False, "attention": "none", "residual_edges": 0}
 both_rules = pytest.mark.parametrize("rule", [task_aligned, sim_ota])
 
 
-def truths_of(*pictures):
+def targets_of(*labels):
     blank = np.zeros((1, 1, 3), np.uint8)
     return collate(
-        [Sample(blank, boxes) for boxes in pictures], Hardware(torch.device("cpu"))
-    ).truths
+        [Sample(blank, boxes) for boxes in labels], Hardware(torch.device("cpu"))
+    ).targets
 
 
-def outline(detector, classes, switches):
+def meta_network(detector, classes, switches):
     with torch.device("meta"):
         return build_network(detector.module, classes, switches)
 
@@ -51,7 +51,7 @@ def outline(detector, classes, switches):
     ],
 )
 def test_parameter_counts(detector, classes, switches, parameters):
-    assert count_parameters(outline(detector, classes, switches)) == parameters
+    assert count_parameters(meta_network(detector, classes, switches)) == parameters
 
 
 @pytest.mark.parametrize(("switches", "mebibytes"), [(YOLOX, 34.3), ({}, 37.1)])
@@ -89,9 +89,9 @@ def test_a_wrong_switch_is_named(switches):
 def test_every_switch_builds_and_takes_a_step(detector, switches):
     network = build_network(detector.module, 2, switches)
     if "assigner" not in switches:
-        assert count_parameters(network) != count_parameters(outline(detector, 2, {}))
+        assert count_parameters(network) != count_parameters(meta_network(detector, 2, {}))
     output = network(torch.rand(2, 3, 32, 64))
-    network.loss(output, truths_of(Boxes.of([(4, 4, 40, 28)], [1]), Boxes.of())).backward()
+    network.loss(output, targets_of(Boxes.of([(4, 4, 40, 28)], [1]), Boxes.of())).backward()
     assert all(parameter.grad.isfinite().all() for parameter in network.parameters())
     assert any(parameter.grad.any() for parameter in network.parameters())
     boxes, scores = network.decode(output)
@@ -112,20 +112,20 @@ def test_an_ignore_region_is_neither_object_nor_background(detector):
     network = build_network(detector.module, 2, {})
     output = network(torch.rand(1, 3, 64, 64))
     logits = getattr(output, "objectness", output.classes)
-    unsure = truths_of(Boxes.of([(0, 0, 30, 64)], [0], ignore=[True]))
+    unsure = targets_of(Boxes.of([(0, 0, 30, 64)], [0], ignore=[True]))
     (gradient,) = torch.autograd.grad(network.loss(output, unsure), logits)
-    within = output.cells.centres[:, 0] < 30
+    within = output.anchors.centres[:, 0] < 30
     assert not gradient[0, within].any()
     assert (gradient[0, ~within] > 0).all()
 
 
-@pytest.mark.parametrize("trunk", ["dino", "resnet"])
-def test_quick_learns_nothing_in_an_ignore_region(trunk):
-    network = build_network(QUICK.module, 2, {"trunk": trunk, "reach": 64})
+@pytest.mark.parametrize("backbone", ["dino", "resnet"])
+def test_quick_learns_nothing_in_an_ignore_region(backbone):
+    network = build_network(QUICK.module, 2, {"trunk": backbone, "reach": 64})
     output = network(torch.rand(1, 3, 64, 128))
     labels = Boxes.of([(0, 0, 32, 64), (70, 10, 120, 60)], [0, 1], ignore=[True, False])
-    (gradient,) = torch.autograd.grad(network.loss(output, truths_of(labels)), output.cells_map)
-    gradient, x = gradient[0].flatten(1), output.cells.centres[:, 0]
+    (gradient,) = torch.autograd.grad(network.loss(output, targets_of(labels)), output.logits_map)
+    gradient, x = gradient[0].flatten(1), output.anchors.centres[:, 0]
     assert not gradient[:, x < 32].any()
     assert (gradient[0, (x > 32) & (x < 70)] > 0).all()
     assert (gradient[0, x > 70] < 0).any()
@@ -136,84 +136,93 @@ def test_ignore_regions_stay_so_in_parts_of_stored_features(tmp_path):
     photo = replace(paint(tmp_path, 0, (128, 128)), boxes=labels)
     recipe = train_job(QUICK, [photo], tmp_path, size=128, window=96).recipe
     cpu = Hardware(torch.device("cpu"))
-    trunk = FeatureExtractor(build_network(QUICK.module, 2, {"trunk": "dino"}), cpu)
-    with closing(batches(trunk, cpu, [photo], PhotoCache(128), Schedule(recipe, 0, 1, 0))) as made:
-        truths = next(made).truths
-    assert (truths.classes[truths.real] == 1).all()
-    assert truths.ignored[:, 0].tolist() == [
-        [0, 0, 96, 64 if bottom == 64 else 32] for bottom in truths.ignored[:, 0, 3]
+    schedule = Schedule(recipe, 0, 1, validation_cost=0)
+    extractor = FeatureExtractor(build_network(QUICK.module, 2, {"trunk": "dino"}), cpu)
+    with closing(
+        batches([photo], schedule, hardware=cpu, photo_cache=PhotoCache(128), extractor=extractor)
+    ) as made:
+        targets = next(made).targets
+    assert (targets.classes[targets.real] == 1).all()
+    assert targets.ignored[:, 0].tolist() == [
+        [0, 0, 96, 64 if bottom == 64 else 32] for bottom in targets.ignored[:, 0, 3]
     ]
 
 
 def scene(counts, seed=0):
-    """Random predictions on a 128-pixel square, and pictures with these numbers of truths."""
+    """Random predictions on a 128-pixel square, and labels with these numbers of targets."""
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
-    cells = anchor_points([torch.empty(1, 1, side, side) for side in (16, 8, 4)])
-    reach = (torch.rand(len(counts), 336, 4) + 0.5) * 16
-    boxes = torch.cat([cells.centres - reach[..., :2], cells.centres + reach[..., 2:]], 2)
-    pictures = []
+    anchors = anchor_points([torch.empty(1, 1, side, side) for side in (16, 8, 4)])
+    distances = (torch.rand(len(counts), 336, 4) + 0.5) * 16
+    boxes = torch.cat(
+        [anchors.centres - distances[..., :2], anchors.centres + distances[..., 2:]], 2
+    )
+    labels = []
     for count in counts:
         low = rng.uniform(0, 80, (count, 2))
         corners = np.hstack([low, low + rng.uniform(20, 48, (count, 2))])
-        pictures.append(Boxes.of(corners, rng.integers(3, size=count)))
-    return torch.rand(len(counts), 336, 3) * 0.9 + 0.05, boxes, cells, pictures
+        labels.append(Boxes.of(corners, rng.integers(3, size=count)))
+    return torch.rand(len(counts), 336, 3) * 0.9 + 0.05, boxes, anchors, labels
 
 
-def one_truth_at_a_time(rule, scores, boxes, cells, truths):
-    """Each cell's quality, by the rules as they are written down."""
-    scores, centres, strides = scores.double().numpy(), cells.centres.numpy(), cells.strides.numpy()
-    overlap = iou(truths.xyxy, boxes.double().numpy())
-    low, high = truths.xyxy[:, None, :2], truths.xyxy[:, None, 2:]
+def one_target_at_a_time(rule, scores, boxes, anchors, targets):
+    """Each anchor's quality, by the rules as they are written down."""
+    scores, centres, strides = (
+        scores.double().numpy(),
+        anchors.centres.numpy(),
+        anchors.strides.numpy(),
+    )
+    overlap = iou(targets.xyxy, boxes.double().numpy())
+    low, high = targets.xyxy[:, None, :2], targets.xyxy[:, None, 2:]
     within = ((centres > low) & (centres < high)).all(axis=2)
     near = (abs(centres - (low + high) / 2) < 2.5 * strides).all(axis=2)
-    alignment = scores.T[truths.classes] * overlap**6
+    alignment = scores.T[targets.classes] * overlap**6
     claims = {}
-    for truth, index in enumerate(truths.classes):
+    for target, index in enumerate(targets.classes):
         if rule is task_aligned:
-            able = np.flatnonzero(within[truth])
-            chosen, price = able[np.argsort(-alignment[truth, able])[:13]], -overlap[truth]
+            able = np.flatnonzero(within[target])
+            chosen, price = able[np.argsort(-alignment[target, able])[:13]], -overlap[target]
         else:
             able = np.flatnonzero((within | near).any(axis=0))
             price = -np.log(np.where(np.arange(3) == index, scores, 1 - scores)).sum(axis=1)
-            price += -3 * np.log(overlap[truth] + 1e-8) + 1e5 * ~(within & near)[truth]
-            wanted = max(1, int(np.sort(overlap[truth, able])[-10:].sum()))
-            chosen = able[np.argsort(price[able])[:wanted]]
-        for cell in chosen:
-            claims.setdefault(cell, []).append((price[cell], truth))
+            price += -3 * np.log(overlap[target] + 1e-8) + 1e5 * ~(within & near)[target]
+            dynamic_k = max(1, int(np.sort(overlap[target, able])[-10:].sum()))
+            chosen = able[np.argsort(price[able])[:dynamic_k]]
+        for anchor in chosen:
+            claims.setdefault(anchor, []).append((price[anchor], target))
     quality = np.zeros_like(scores)
-    for truth, index in enumerate(truths.classes):
-        won = [cell for cell, rivals in claims.items() if min(rivals)[1] == truth]
-        quality[won, index] = overlap[truth, won]
+    for target, index in enumerate(targets.classes):
+        won = [anchor for anchor, rivals in claims.items() if min(rivals)[1] == target]
+        quality[won, index] = overlap[target, won]
         if won and rule is task_aligned:
-            own = alignment[truth, won]
-            quality[won, index] = own / own.max() * overlap[truth, won].max()
+            own = alignment[target, won]
+            quality[won, index] = own / own.max() * overlap[target, won].max()
     return quality
 
 
 @both_rules
-def test_a_batch_is_assigned_like_one_truth_at_a_time(rule):
-    scores, boxes, cells, pictures = scene([12, 0, 1, 5])
-    wanted = assign(rule, scores, boxes, cells, truths_of(*pictures))
-    for index, truths in enumerate(pictures):
-        expected = one_truth_at_a_time(rule, scores[index], boxes[index], cells, truths)
-        assert wanted.scores[index].numpy() == pytest.approx(expected, abs=1e-4)
-        assert np.array_equal(wanted.positive[index], expected.any(axis=1))
+def test_a_batch_is_assigned_like_one_target_at_a_time(rule):
+    scores, boxes, anchors, labels = scene([12, 0, 1, 5])
+    assigned = assign(rule, scores, boxes, anchors, targets_of(*labels))
+    for index, targets in enumerate(labels):
+        expected = one_target_at_a_time(rule, scores[index], boxes[index], anchors, targets)
+        assert assigned.scores[index].numpy() == pytest.approx(expected, abs=1e-4)
+        assert np.array_equal(assigned.positive[index], expected.any(axis=1))
 
 
 @both_rules
 def test_a_crowded_batch_is_assigned_in_parts_with_the_same_result(rule, monkeypatch):
-    scores, boxes, cells, pictures = scene([300, 2, 300])
-    at_once = assign(rule, scores, boxes, cells, truths_of(*pictures))
+    scores, boxes, anchors, labels = scene([300, 2, 300])
+    at_once = assign(rule, scores, boxes, anchors, targets_of(*labels))
     monkeypatch.setattr(assigning, "PAIRS", 1)
-    torch.testing.assert_close(assign(rule, scores, boxes, cells, truths_of(*pictures)), at_once)
+    torch.testing.assert_close(assign(rule, scores, boxes, anchors, targets_of(*labels)), at_once)
 
 
 @both_rules
-def test_a_speck_between_cell_centres_is_still_learnt(rule):
-    scores, boxes, cells, _ = scene([1])
-    wanted = assign(rule, scores, boxes, cells, truths_of(Boxes.of([(30, 30, 33, 33)], [2])))
-    assert wanted.scores[0, :, 2].max() > 0
+def test_a_speck_between_anchor_points_is_still_learnt(rule):
+    scores, boxes, anchors, _ = scene([1])
+    assigned = assign(rule, scores, boxes, anchors, targets_of(Boxes.of([(30, 30, 33, 33)], [2])))
+    assert assigned.scores[0, :, 2].max() > 0
 
 
 def test_loss_terms_on_worked_examples():

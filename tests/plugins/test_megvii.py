@@ -25,5 +25,5 @@ def test_at_step_0_gfcd_computes_what_yolox_does_on_its_own_kind_of_input(tmp_pa
     ours, theirs = network(images), yolox(255 * images.flip(1))[..., :7]
     together = torch.cat([ours.shapes, ours.objectness, ours.classes], 2)
     assert torch.allclose(together, theirs, atol=1e-4)
-    # The picture still shows at the far end, so a fault in an early layer would too.
+    # The image still shows at the far end, so a fault in an early layer would too.
     assert not torch.allclose(together, yolox(255 * images)[..., :7], atol=1e-2)

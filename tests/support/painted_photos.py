@@ -47,10 +47,10 @@ def train_job(detector, photos, folder, **settings):
     return TrainJob(detector.module, recipe, Snapshot(CLASSES, tuple(photos)), folder)
 
 
-def quick_job(trunk, start_weights, photos, folder, **settings):
-    switches = {"trunk": trunk, "reach": 64}
+def quick_job(backbone, start_weights, photos, folder, **settings):
+    switches = {"trunk": backbone, "reach": 64}
     job = train_job(QUICK, photos, folder, switches=switches, **settings)
-    unused = {"dino": RESNET18.source, "resnet": DINOV2.source}.get(trunk)
+    unused = {"dino": RESNET18.source, "resnet": DINOV2.source}.get(backbone)
     return replace(job, start={key: file for key, file in start_weights.items() if key != unused})
 
 
@@ -61,3 +61,9 @@ def run(job, folder):
 
 def only(kind, events):
     return [event for event in events if isinstance(event, kind)]
+
+
+def assert_close(actual, expected, tolerance):
+    np.testing.assert_array_equal(actual.classes, expected.classes)
+    np.testing.assert_allclose(actual.xyxy, expected.xyxy, atol=tolerance)
+    np.testing.assert_allclose(actual.scores, expected.scores, atol=tolerance)

@@ -9,7 +9,16 @@ from threading import Event
 import numpy as np
 import pytest
 import torch
-from support.painted_photos import CLASSES, FTR, GFCD, only, run, to_overfit, train_job
+from support.painted_photos import (
+    CLASSES,
+    FTR,
+    GFCD,
+    assert_close,
+    only,
+    run,
+    to_overfit,
+    train_job,
+)
 
 from workbench.dataset.augment import Sample
 from workbench.domain.boxes import Boxes
@@ -29,18 +38,18 @@ pytestmark = [
 ]
 
 
-def batch_of(pictures, side, count):
+def batch_of(images, side, count):
     rng = np.random.default_rng(0)
     low = rng.uniform(0, side - 40, (count, 2))
     corners = np.hstack([low, low + rng.uniform(12, 40, (count, 2))])
     boxes = Boxes.of(corners, np.arange(count) % 2, ignore=np.arange(count) == 0)
     return collate(
-        [Sample(rng.integers(0, 256, (side, side, 3), np.uint8), boxes)] * pictures,
+        [Sample(rng.integers(0, 256, (side, side, 3), np.uint8), boxes)] * images,
         choose_hardware(),
     )
 
 
-def learner_on(hardware, detector):
+def trainer_on(hardware, detector):
     torch.manual_seed(0)
     return Trainer(build_network(detector.module, 2, {}), detector.recipe, hardware, print)
 
@@ -68,46 +77,46 @@ def test_the_model_file_gives_the_cards_boxes(overfitted, tmp_path):
     target = tmp_path / "model.onnx"
     export(ExportJob(job.module, recipe, weights, card, photos, target), print, Event())
     events = run(PredictJob(job.module, recipe, CLASSES, weights, photos), tmp_path)
-    expected = Boxes.from_rows(only(Detected, events)[0].rows)
+    expected = only(Detected, events)[0].boxes
     found = ModelFile(target).detect(photos[0].path)
     assert len(found)
-    assert found.rows() == pytest.approx(expected[expected.scores >= 0.25].rows(), abs=0.01)
+    assert_close(found, expected[expected.scores >= 0.25], 0.01)
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.float32])
 def test_the_precisions_of_older_cards_learn(detector, dtype):
-    learner, batch = learner_on(Hardware(torch.device("cuda"), dtype), detector), batch_of(2, 96, 4)
-    losses = torch.stack([learner.step(batch, 0.0005, 0.5) for _ in range(60)])
+    trainer, batch = trainer_on(Hardware(torch.device("cuda"), dtype), detector), batch_of(2, 96, 4)
+    losses = torch.stack([trainer.step(batch, 0.0005, 0.5) for _ in range(60)])
     assert losses.isfinite().all()
     assert losses[-1] < 0.8 * losses.max()
 
 
 def test_a_step_never_waits_for_the_card(detector):
-    learner, batch = learner_on(choose_hardware(), detector), batch_of(4, 128, 10)
-    learner.step(batch, 0.0001, 0.5)
+    trainer, batch = trainer_on(choose_hardware(), detector), batch_of(4, 128, 10)
+    trainer.step(batch, 0.0001, 0.5)
     torch.cuda.set_sync_debug_mode("error")
     try:
-        learner.step(batch, 0.0001, 0.5)
+        trainer.step(batch, 0.0001, 0.5)
     finally:
         torch.cuda.set_sync_debug_mode("default")
 
 
 def test_a_recorded_graph_gives_the_same_boxes(detector):
     hardware, rng = choose_hardware(), np.random.default_rng(0)
-    network = learner_on(hardware, detector).ema
+    network = trainer_on(hardware, detector).ema
     predictor = Predictor(network, hardware)
     for _ in range(6):
         pixels = rng.integers(0, 256, (2, 96, 128, 3), np.uint8)
         assert predictor(pixels)[0] == pytest.approx(
             raw_outputs(network, hardware, pixels)[0], abs=1e-3
         )
-    assert predictor._recorded is not None
+    assert predictor._captured is not None
 
 
 def test_300_boxes_a_photo_need_little_more_memory_than_three(detector):
-    learner, peaks = learner_on(choose_hardware(), detector), []
+    trainer, peaks = trainer_on(choose_hardware(), detector), []
     for count in (3, 3, 300):
         torch.cuda.reset_peak_memory_stats()
-        assert learner.step(batch_of(8, 640, count), 0.0001, 0.5).isfinite()
+        assert trainer.step(batch_of(8, 640, count), 0.0001, 0.5).isfinite()
         peaks.append(torch.cuda.max_memory_allocated())
     assert peaks[2] - peaks[1] < 500e6

@@ -24,7 +24,7 @@ FAULTS = {
     "scores that are no numbers": {"scores": lambda scores: scores * torch.nan},
     "channels swapped": {"images": lambda images: images.flip(1)},
     "the width baked into the boxes": {"width": int},
-    "the number of cells baked in": {"scores": lambda s: s.reshape([int(n) for n in s.shape])},
+    "the number of anchors baked in": {"scores": lambda s: s.reshape([int(n) for n in s.shape])},
 }
 
 
@@ -43,7 +43,7 @@ class Tiny(Network):
     def forward(self, images):
         return self.conv(self._step("images", images))
 
-    def loss(self, output, truths):
+    def loss(self, output, targets):
         raise NotImplementedError
 
     def decode(self, output):
@@ -88,9 +88,9 @@ def test_rounding_in_one_large_box_changes_no_detection(exported):
     assert written.box_difference == pytest.approx(0.11, abs=0.001)
 
 
-def test_the_box_of_a_cell_that_sees_nothing_is_not_judged(exported):
+def test_the_box_of_an_anchor_that_sees_nothing_is_not_judged(exported):
     class Blind(Tiny):
-        """Of 100 cells, the last ten score next to nothing."""
+        """Of 100 anchors, the last ten score next to nothing."""
 
         def decode(self, output):
             boxes, scores = super().decode(output)

@@ -15,7 +15,7 @@ from workbench.jobs.events import Detected, Finished, Started, WeightsSaved, fro
 from workbench.jobs.job import WEIGHTS, ExportJob, PredictJob
 from workbench.jobs.process import Worker
 from workbench.jobs.wire import read_job, write_job
-from workbench.worker.__main__ import _explained
+from workbench.worker.__main__ import _failure_message
 from workbench.worker.weights import load_network
 
 NOISY_PLUGIN = """
@@ -61,7 +61,7 @@ def test_jobs_survive_their_file_and_move_with_their_folder(tmp_path):
 
 
 def test_events_survive_a_line_and_other_lines_are_no_events():
-    for event in (reports.Noted("two\nlines é"), reports.EpochEnded(1, 2.0, 3.0, None, None)):
+    for event in (reports.Failed("two\nlines é"), reports.EpochEnded(1, 2.0, 3.0, None, None)):
         assert to_line(event).count("\n") == 1
         assert from_line(to_line(event)) == event
     for line in (b'{"event": "Fini', b"3", b"[]", b"\xff", b'{"event": "Unknown"}'):
@@ -135,8 +135,10 @@ def test_by_hand_it_prints_only_events_and_ends_when_stdin_closes(endless, tmp_p
 
 
 def test_a_full_disk_and_a_lack_of_memory_are_explained(tmp_path):
-    assert "disk is full" in _explained(OSError(errno.ENOSPC, "No space left on device"), tmp_path)
-    assert "smaller size or batch" in _explained(
+    assert "disk is full" in _failure_message(
+        OSError(errno.ENOSPC, "No space left on device"), tmp_path
+    )
+    assert "smaller size or batch" in _failure_message(
         RuntimeError("CUDA out of memory. Tried"), tmp_path
     )
-    assert "ZeroDivisionError: no" in _explained(ZeroDivisionError("no"), tmp_path)
+    assert "ZeroDivisionError: no" in _failure_message(ZeroDivisionError("no"), tmp_path)

@@ -29,6 +29,10 @@ class Switch:
     name: str
     title: str
     choices: tuple[bool | int | str, ...] = (True, False)
+    label: str = ""
+    """One to three words for a form, where `title` is the explanation."""
+    choice_titles: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """What people see for the choices that are strings."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,8 @@ class Detector:
     """Fits the default recipe, with its start's switches, to the photos and the time."""
     ablations: Mapping[str, Mapping[str, Switches]] = field(default_factory=dict)
     """The paper's, by name: each row's title and switches, with the baseline first."""
+    ablation_titles: Mapping[str, str] = field(default_factory=dict)
+    """What people see for the ablations' names."""
     roles: tuple[Role, ...] = ()
     priority: int = 0
     """Among the detectors with one role, the highest comes first, and equals go by name."""
@@ -135,4 +141,7 @@ class Detector:
 
 def alternatives(names: Iterable[object]) -> str:
     """A list to choose one from, such as “a or b or c”."""
-    return tr(" or ").join(map(str, names))
+    first, *others = [str(name) for name in names] or [""]
+    for other in others:
+        first = tr("{first} or {second}", first=first, second=other)
+    return first

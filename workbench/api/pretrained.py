@@ -35,9 +35,15 @@ SAM = Weights(
     "Apache-2.0",
     revision="de431c4043854a71d8101e17995dfe596bf101a5",
 )
+PHOTO_EMBEDDER = DINOV2
+"""Tells which photos look alike, for the choice of the next one to label."""
 
 BACKBONE = Switch(
-    "backbone", tr("Backbone: its own, or an ImageNet one"), ("own", "resnet18", "resnet50")
+    "backbone",
+    tr("Backbone: its own, or an ImageNet one"),
+    ("own", "resnet18", "resnet50"),
+    label=tr("Backbone"),
+    choice_titles={"own": tr("Its own"), "resnet18": "ResNet-18", "resnet50": "ResNet-50"},
 )
 RESNET_STARTS = (
     Start(RESNET18.title, (RESNET18,), {"backbone": "resnet18"}, "ResNet-18"),

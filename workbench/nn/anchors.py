@@ -1,4 +1,4 @@
-"""The cells of a head's feature maps, laid out in one row."""
+"""The anchor points of a head's feature maps, one for each position, laid out in one row."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,13 +11,13 @@ STRIDES = (8, 16, 32)
 
 class AnchorPoints(NamedTuple):
     centres: Tensor
-    """Cells × 2: x and y, in pixels of the input."""
+    """Anchors × 2: x and y, in pixels of the input."""
     strides: Tensor
-    """Cells × 1."""
+    """Anchors × 1."""
 
 
 def positions(feature: Tensor) -> tuple[Tensor, Tensor]:
-    """The column and the row of each cell of a feature map, row by row."""
+    """The column and the row of each position of a feature map, row by row."""
     height, width = feature.shape[2:]
     columns = torch.arange(width, device=feature.device).float()
     rows = torch.arange(height, device=feature.device).float()
@@ -40,12 +40,12 @@ def anchor_points(features: Sequence[Tensor], strides: Sequence[int] = STRIDES) 
 
 
 def flatten_levels(maps: Sequence[Tensor]) -> Tensor:
-    """Pictures × cells × channels, in the order of `anchor_points` and in full precision."""
+    """Batch × anchors × channels, in the order of `anchor_points` and in full precision."""
     return torch.cat([level.flatten(2).transpose(1, 2) for level in maps], 1).float()
 
 
 def inside(centres: Tensor, boxes: Tensor) -> Tensor:
-    """Pictures × boxes × cells: whether the cell's centre lies in the box."""
+    """Batch × boxes × anchors: whether the anchor point lies in the box."""
     x, y = centres.unbind(1)
     left, top, right, bottom = boxes[..., None].unbind(2)
     return (x > left) & (x < right) & (y > top) & (y < bottom)

@@ -6,8 +6,8 @@ from collections import OrderedDict
 import torch
 from torch import Tensor, nn
 
-RARE = -math.log(99)
-"""The logit of 1%. Scores start here, or the background would swamp the first steps."""
+PRIOR_LOGIT = -math.log(99)
+"""The focal-loss prior: scores start at 1%, or the background would swamp the first steps."""
 
 
 class CBS(nn.Sequential):
@@ -28,11 +28,11 @@ class CBS(nn.Sequential):
             conv=nn.Conv2d(
                 inputs,
                 outputs,
-                kernel,
-                stride,
-                dilation * (kernel // 2),
-                dilation,
-                groups,
+                kernel_size=kernel,
+                stride=stride,
+                padding=dilation * (kernel // 2),
+                dilation=dilation,
+                groups=groups,
                 bias=False,
             ),
             bn=nn.BatchNorm2d(outputs, eps=0.001, momentum=0.03),

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from workbench.nn.resnet import standardised
+from workbench.nn.resnet import imagenet_normalise
 
 WIDTH = 384
 _HEADS = 6
@@ -22,60 +22,67 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         heads = self.qkv(self.norm1(x)).reshape(x.shape[0], -1, 3, _HEADS, WIDTH // _HEADS)
-        mixed = functional.scaled_dot_product_attention(*heads.transpose(1, 3).unbind(2))
-        x = x + self.out(mixed.transpose(1, 2).flatten(2))
+        attended = functional.scaled_dot_product_attention(*heads.transpose(1, 3).unbind(2))
+        x = x + self.out(attended.transpose(1, 2).flatten(2))
         y: Tensor = x + self.fc2(functional.gelu(self.fc1(self.norm2(x))))
         return y
 
 
 class Dino(nn.Module):
-    """The picture is shrunk so that each 14-pixel patch stands for `patch` pixels."""
+    """The image is resized so that each 14-pixel patch stands for `patch` pixels."""
 
     def __init__(self, layers: Sequence[int], patch: int) -> None:
         super().__init__()
         self.layers, self.stride = layers, patch
         self.patch = nn.Conv2d(3, WIDTH, _PATCH, _PATCH)
         self.summary = nn.Parameter(torch.zeros(1, 1, WIDTH))
+        """The class token, with its position embedding added."""
         self.places = nn.Parameter(torch.zeros(1, WIDTH, 37, 37))
+        """The patches' position embeddings."""
         self.blocks = nn.ModuleList(Block() for _ in range(max(layers)))
         self.requires_grad_(False)
 
-    def load(self, hub: Mapping[str, Tensor]) -> None:
+    def load(self, tensors: Mapping[str, Tensor]) -> None:
         """From Meta's file. Each layer scale is folded into the layer before it."""
-        places = hub["embeddings.position_embeddings"]
+        places = tensors["embeddings.position_embeddings"]
         own = {
-            "summary": hub["embeddings.cls_token"] + places[:, :1],
+            "summary": tensors["embeddings.cls_token"] + places[:, :1],
             "places": places[:, 1:].transpose(1, 2).reshape(self.places.shape),
         }
-        for kind, shape in (("weight", (-1, 1)), ("bias", (-1,))):
-            own[f"patch.{kind}"] = hub[f"embeddings.patch_embeddings.projection.{kind}"]
+        for suffix, shape in (("weight", (-1, 1)), ("bias", (-1,))):
+            own[f"patch.{suffix}"] = tensors[f"embeddings.patch_embeddings.projection.{suffix}"]
             for index in range(len(self.blocks)):
                 at = f"encoder.layer.{index}"
-                first, second = (hub[f"{at}.layer_scale{n}.lambda1"].view(shape) for n in (1, 2))
+                first, second = (
+                    tensors[f"{at}.layer_scale{n}.lambda1"].view(shape) for n in (1, 2)
+                )
                 parts = [
-                    hub[f"{at}.attention.attention.{n}.{kind}"] for n in ("query", "key", "value")
+                    tensors[f"{at}.attention.attention.{n}.{suffix}"]
+                    for n in ("query", "key", "value")
                 ]
-                block = {name: hub[f"{at}.{name}.{kind}"] for name in ("norm1", "norm2")} | {
+                block = {name: tensors[f"{at}.{name}.{suffix}"] for name in ("norm1", "norm2")} | {
                     "qkv": torch.cat(parts),
-                    "out": hub[f"{at}.attention.output.dense.{kind}"] * first,
-                    "fc1": hub[f"{at}.mlp.fc1.{kind}"],
-                    "fc2": hub[f"{at}.mlp.fc2.{kind}"] * second,
+                    "out": tensors[f"{at}.attention.output.dense.{suffix}"] * first,
+                    "fc1": tensors[f"{at}.mlp.fc1.{suffix}"],
+                    "fc2": tensors[f"{at}.mlp.fc2.{suffix}"] * second,
                 }
-                own |= {f"blocks.{index}.{name}.{kind}": one for name, one in block.items()}
+                own |= {f"blocks.{index}.{name}.{suffix}": one for name, one in block.items()}
         self.load_state_dict(own)
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        """The chosen layers side by side as a map, and the last one's summary of the picture."""
+        """The chosen layers side by side as a map, and the last one's class token."""
         rows, columns = images.shape[2] // self.stride, images.shape[3] // self.stride
         size = rows * _PATCH, columns * _PATCH
-        x = self.patch(functional.interpolate(standardised(images), size, mode="bilinear"))
+        x = self.patch(functional.interpolate(imagenet_normalise(images), size, mode="bilinear"))
         places = functional.interpolate(self.places.float(), (rows, columns), mode="bicubic")
         x = (x + places.to(x.dtype)).flatten(2).transpose(1, 2)
         x = torch.cat([self.summary.expand(x.shape[0], -1, -1), x], 1).to(x.dtype)
-        taken = []
+        outputs = []
         for depth, block in enumerate(self.blocks, 1):
             x = block(x)
             if depth in self.layers:
-                taken.append(functional.layer_norm(x, (WIDTH,)))
-        tokens = torch.cat(taken, 2)[:, 1:].reshape(x.shape[0], rows, columns, WIDTH * len(taken))
-        return tokens.permute(0, 3, 1, 2), taken[-1][:, 0]
+                outputs.append(functional.layer_norm(x, (WIDTH,)))
+        tokens = torch.cat(outputs, 2)[:, 1:].reshape(
+            x.shape[0], rows, columns, WIDTH * len(outputs)
+        )
+        return tokens.permute(0, 3, 1, 2), outputs[-1][:, 0]

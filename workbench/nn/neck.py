@@ -33,8 +33,8 @@ class Neck(nn.Module):
     def forward(self, features: Sequence[Tensor]) -> list[Tensor]:
         c3, c4, c5 = features
         t5 = self.t5(c5)
-        t4 = self.t4(torch.cat([_doubled(t5), c4], 1))
-        p3 = self.p3(torch.cat([_doubled(t4), c3], 1))
+        t4 = self.t4(torch.cat([_upsample(t5), c4], 1))
+        p3 = self.p3(torch.cat([_upsample(t4), c3], 1))
         p4 = self.p4(torch.cat([self.down3(p3), t4], 1))
         p5 = self.p5(torch.cat([self.down4(p4), t5], 1))
         return [p3, p4, p5]
@@ -54,6 +54,6 @@ def csp_neck(inputs: Sequence[int], depth: int) -> Neck:
     )
 
 
-def _doubled(x: Tensor) -> Tensor:
+def _upsample(x: Tensor) -> Tensor:
     y: Tensor = functional.interpolate(x, scale_factor=2.0, mode="nearest")
     return y

@@ -1,76 +1,69 @@
-"""What a detector's module gives to the one training loop.
+"""Base classes for dense one-stage detectors, which predict a box at every anchor point."""
 
-The module that `Detector.module` names has a function
-`build(classes: int, switches: Switches) -> Network`.
-"""
-
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Sequence
 from importlib import import_module
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor, nn
 
+from workbench.api.model import DetectionModel, Detections, FrozenBackboneModel, Targets
 from workbench.domain.errors import UserError
+from workbench.domain.i18n import tr
 from workbench.domain.recipe import Switches
 
 Output = TypeVar("Output")
 
 
-class Targets(NamedTuple):
-    """The labels of a batch, padded to the same number for each picture, and to at least one."""
+class Network(DetectionModel, Generic[Output]):
+    """Only `forward` runs in mixed precision, so `loss` and `decode` convert what they need."""
 
-    boxes: Tensor
-    """Pictures × truths × 4: corners, in pixels of the input."""
-    classes: Tensor
-    """Pictures × truths."""
-    real: Tensor
-    """Pictures × truths: False for padding."""
-    ignored: Tensor
-    """Pictures × regions × 4: the ignore regions. Padding has no area."""
-
-
-class Network(nn.Module, ABC, Generic[Output]):
-    """Only `forward` runs in mixed precision, so the other two convert what they need."""
+    static_shapes = True
 
     @abstractmethod
     def forward(self, images: Tensor) -> Output:
-        """Takes pictures × RGB × height × width, from 0 to 1. The sides are multiples of 32."""
+        """The raw output of the head."""
 
     @abstractmethod
-    def loss(self, output: Output, truths: Targets) -> Tensor:
+    def loss(self, output: Output, targets: Targets, /) -> Tensor:
         """One number, whose scale does not grow with the batch."""
 
     @abstractmethod
     def decode(self, output: Output) -> tuple[Tensor, Tensor]:
-        """Corners (pictures × cells × 4) and confidences (pictures × cells × classes)."""
+        """Boxes (batch × anchors × 4) and scores (batch × anchors × classes)."""
 
-    def start_from(self, source: str, tensors: Mapping[str, Tensor]) -> None:
-        """Take in the pretrained weights that came from this `Weights.source`."""
-        raise NotImplementedError
+    def training_loss(self, images: Tensor, targets: Targets) -> Tensor:
+        return self._full_precision_loss(self(images), targets)
 
-    def mark_pretrained(self, source: str) -> None:
-        """Freeze or note the parts that came from this source, directly or by an earlier run."""
+    def detections(self, images: Tensor) -> list[Detections]:
+        return self._full_precision_detections(self(images), images.device)
 
-    def pretrained(self) -> Iterable[nn.Parameter]:
-        """Those that a recipe's `frozen` and `pretrained_rate` apply to."""
-        return ()
+    def _full_precision_loss(self, output: Output, targets: Targets) -> Tensor:
+        with torch.autocast(targets.boxes.device.type, enabled=False):
+            return self.loss(output, targets)
+
+    def _full_precision_detections(self, output: Output, device: torch.device) -> list[Detections]:
+        with torch.autocast(device.type, enabled=False):
+            boxes, scores = self.decode(output)
+        return list(map(Detections, boxes.unbind(), scores.unbind()))
 
 
-class FrozenBackboneNetwork(Network[Output]):
-    """A network whose costly part never learns. Its features are made once and used many times."""
-
-    @abstractmethod
-    def features(self, images: Tensor) -> list[Tensor]:
-        """Maps at strides that divide 32, and vectors that describe the whole picture."""
+class FrozenBackboneNetwork(Network[Output], FrozenBackboneModel):
+    """A dense detector whose `forward` is split into a frozen `features` and a `head`."""
 
     @abstractmethod
     def head(self, features: Sequence[Tensor]) -> Output:
-        """Takes those features, or the same part of each map."""
+        """Takes the features, or the same crop of each map."""
 
     def forward(self, images: Tensor) -> Output:
         return self.head(self.features(images))
+
+    def loss_from_features(self, features: Sequence[Tensor], targets: Targets) -> Tensor:
+        return self._full_precision_loss(self.head(features), targets)
+
+    def detections_from_features(self, features: Sequence[Tensor]) -> list[Detections]:
+        return self._full_precision_detections(self.head(features), features[0].device)
 
 
 class Backbone(nn.Module):
@@ -79,24 +72,28 @@ class Backbone(nn.Module):
     widths: tuple[int, ...]
 
 
-def build_network(module: str, classes: int, switches: Switches) -> Network[object]:
+def build_network(module: str, classes: int, switches: Switches) -> DetectionModel:
+    """A new model of any detector, dense or not, from the module that its record names."""
     try:
         plugin = import_module(module)
     except ImportError as error:
         raise UserError(
-            f"The detector's code did not load ({error}); install its plugin on this computer."
+            tr(
+                "The detector's code did not load ({error}); install its plugin on this computer.",
+                error=error,
+            )
         ) from error
-    network: Network[object] = plugin.build(classes, switches)
-    return network
+    model: DetectionModel = plugin.build(classes, switches)
+    return model
 
 
 def as_images(pixels: Tensor) -> Tensor:
-    """A network's input, from pictures × height × width × RGB in bytes."""
+    """A model's input, from batch × height × width × RGB in bytes."""
     return pixels.permute(0, 3, 1, 2).to(torch.float32) / 255
 
 
-def count_parameters(network: nn.Module) -> int:
-    return sum(parameter.numel() for parameter in network.parameters())
+def count_parameters(model: nn.Module) -> int:
+    return sum(parameter.numel() for parameter in model.parameters())
 
 
 Truths, FrozenTrunk = Targets, FrozenBackboneNetwork

@@ -1,4 +1,4 @@
-"""ImageNet ResNets as backbones. With torchvision's names, timm's files load as they are."""
+"""torchvision's ResNets as backbones. timm's files have the same tensor names."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -8,63 +8,34 @@ from torch import Tensor, nn
 
 from workbench.nn.network import Backbone
 
-# Blocks in each stage, and how much wider than its inside a block's output is.
-_SHAPES = {"resnet18": ((2, 2, 2, 2), 1), "resnet50": ((3, 4, 6, 3), 4)}
-_MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 @cache
 def _statistics(device: torch.device) -> tuple[Tensor, ...]:
     with torch.inference_mode(False):
-        return tuple(torch.tensor(each, device=device)[:, None, None] for each in (_MEAN, _SPREAD))
+        return tuple(torch.tensor(each, device=device)[:, None, None] for each in (_MEAN, _STD))
 
 
-def standardised(images: Tensor) -> Tensor:
+def imagenet_normalise(images: Tensor) -> Tensor:
     """As networks that were trained on ImageNet expect them."""
-    mean, spread = _statistics(images.device)
-    return (images - mean.to(images.dtype)) / spread.to(images.dtype)
-
-
-class Block(nn.Module):
-    def __init__(self, inputs: int, width: int, expansion: int, stride: int) -> None:
-        super().__init__()
-        outputs = width * expansion
-        plain = [(inputs, width, 3, stride), (width, width, 3, 1)]
-        narrowed = [(inputs, width, 1, 1), (width, width, 3, stride), (width, outputs, 1, 1)]
-        layers = plain if expansion == 1 else narrowed
-        for n, (a, b, kernel, step) in enumerate(layers, 1):
-            self.add_module(f"conv{n}", nn.Conv2d(a, b, kernel, step, kernel // 2, bias=False))
-            self.add_module(f"bn{n}", nn.BatchNorm2d(b))
-        self.depth = len(layers)
-        self.downsample = nn.Sequential()
-        if inputs != outputs:
-            self.downsample.extend(
-                [nn.Conv2d(inputs, outputs, 1, stride, bias=False), nn.BatchNorm2d(outputs)]
-            )
-
-    def forward(self, x: Tensor) -> Tensor:
-        y = x
-        for n in range(1, self.depth + 1):
-            y = getattr(self, f"bn{n}")(getattr(self, f"conv{n}")(y.relu_() if n > 1 else y))
-        result: Tensor = (y + self.downsample(x)).relu_()
-        return result
+    mean, std = _statistics(images.device)
+    return (images - mean.to(images.dtype)) / std.to(images.dtype)
 
 
 class ResNet(Backbone):
-    """Once pretrained, its first stage finds edges and colours. Learning on would be slow."""
+    """The stem and the first `stages` stages of the torchvision model of this `name`."""
 
-    def __init__(self, kind: str, stages: int = 4) -> None:
+    def __init__(self, name: str, stages: int = 4) -> None:
         super().__init__()
-        repeats, expansion = _SHAPES[kind]
-        self.conv1, self.bn1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False), nn.BatchNorm2d(64)
-        self.pool = nn.MaxPool2d(3, 2, 1)
-        self.all_widths = [64 * 2**n * expansion for n in range(stages)]
-        for n, inputs in enumerate([64, *self.all_widths[:-1]]):
-            first = Block(inputs, 64 * 2**n, expansion, 2 if n else 1)
-            rest = (
-                Block(self.all_widths[n], 64 * 2**n, expansion, 1) for _ in range(repeats[n] - 1)
-            )
-            self.add_module(f"layer{n + 1}", nn.Sequential(first, *rest))
+        # The import takes over a second, which a detector without a ResNet need not wait for.
+        from torchvision.models import get_model
+
+        whole = get_model(name, num_classes=1)
+        self.conv1, self.bn1, self.pool = whole.conv1, whole.bn1, whole.maxpool
+        for number in range(1, stages + 1):
+            self.add_module(f"layer{number}", whole.get_submodule(f"layer{number}"))
+        self.all_widths = [64 * 2**n * whole.layer1[0].expansion for n in range(stages)]
         self.widths = tuple(self.all_widths[1:])
 
     def load(self, tensors: Mapping[str, Tensor]) -> None:
@@ -72,19 +43,21 @@ class ResNet(Backbone):
         self.freeze_first_stage()
 
     def freeze_first_stage(self) -> None:
-        for part in (self.conv1, self.bn1, self.stage(0)):
-            part.requires_grad_(False)
+        """Once pretrained, it finds edges and colours. Training it further would be slow."""
+        for module in (self.conv1, self.bn1, self.stage(0)):
+            module.requires_grad_(False)
 
     def stage(self, position: int) -> nn.Module:
         return self.get_submodule(f"layer{position + 1}")
 
-    def early(self, images: Tensor) -> Tensor:
-        """Up to stride 4."""
-        x: Tensor = self.stage(0)(self.pool(self.bn1(self.conv1(standardised(images)))).relu_())
+    def stride4_features(self, images: Tensor) -> Tensor:
+        """The stem and the first stage. Pooling before the ReLU gives the same for less work."""
+        stem = self.pool(self.bn1(self.conv1(imagenet_normalise(images)))).relu_()
+        x: Tensor = self.stage(0)(stem)
         return x
 
     def forward(self, images: Tensor) -> list[Tensor]:
-        features = [self.early(images)]
+        features = [self.stride4_features(images)]
         for position in range(1, len(self.all_widths)):
             features.append(self.stage(position)(features[-1]))
         return features[1:]

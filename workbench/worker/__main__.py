@@ -2,6 +2,7 @@
 
 import ctypes
 import faulthandler
+import logging
 import os
 import platform
 import sys
@@ -13,21 +14,24 @@ from pathlib import Path
 
 from workbench.domain.clock import staying_awake, working_seconds
 from workbench.domain.errors import Cancelled, UserError, error_message, out_of_memory
+from workbench.domain.i18n import tr
 from workbench.jobs.events import EVENTS, Failed, Finished, Started, from_line
 from workbench.worker.channel import Channel
 
 _TRIM_SECONDS = 30
+_log = logging.getLogger(__name__)
 
 
 def main(arguments: list[str]) -> int:
     alone = "--alone" in arguments
     if len(arguments) != 1 + alone:
-        print("Usage: python -m workbench.worker JOB_FILE [--alone]", file=sys.stderr)
+        print(tr("Usage: python -m workbench.worker JOB_FILE [--alone]"), file=sys.stderr)
         return 2
     faulthandler.enable()
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     job_file = Path(next(each for each in arguments if each != "--alone"))
     if alone and _has_finished(job_file.with_name(EVENTS)):
-        print("This run has finished; bring the folder back to its project.", file=sys.stderr)
+        print(tr("This run has finished; bring the folder back to its project."), file=sys.stderr)
         return 0
     channel = Channel(job_file.with_name(EVENTS) if alone else None)
     try:
@@ -35,8 +39,8 @@ def main(arguments: list[str]) -> int:
     except Cancelled:
         channel.emit(Finished(stopped=True))
     except Exception as error:  # The user gets a sentence, and the log the rest.
-        traceback.print_exc()
-        channel.emit(Failed(_explained(error, job_file.parent)))
+        _log.exception("The job in %s failed", job_file)
+        channel.emit(Failed(_failure_message(error, job_file.parent)))
         return 1
     else:
         channel.emit(Finished(stopped=False))
@@ -51,10 +55,10 @@ def _has_finished(record: Path) -> bool:
 
 def _run(job_file: Path, channel: Channel) -> None:
     """Imports come late: after the channel has the pipes, and only those that the job needs."""
-    from workbench.jobs import job as kinds
+    from workbench.jobs import job as jobs
     from workbench.jobs.wire import decoded, read_job
 
-    def requests(wait: bool) -> list[kinds.Message]:
+    def requests(wait: bool) -> list[jobs.Message]:
         lines = [channel.lines.get()] if wait else []
         lines += [channel.lines.get() for _ in range(channel.lines.qsize())]
         if channel.stop.is_set():
@@ -62,52 +66,52 @@ def _run(job_file: Path, channel: Channel) -> None:
         return [decoded(line, job_file.parent) for line in lines]
 
     match job := read_job(job_file):
-        case kinds.TrainJob():
+        case jobs.TrainJob():
             from workbench.worker.train.loop import train
 
             _keep_freed_memory()
             with staying_awake():
                 # The clock began with this process, so loading torch counts too.
                 train(replace(job, spent=job.spent + working_seconds()), channel.emit, channel.stop)
-        case kinds.ProbeJob():
+        case jobs.ProbeJob():
             from workbench.worker.hardware import choose_hardware
 
             hardware = choose_hardware()
             channel.emit(
                 Started(hardware.name, hardware.precision, 0, hardware.cores, hardware.note)
             )
-        case kinds.PredictJob():
+        case jobs.PredictJob():
             from workbench.worker.predict import predict
 
             predict(job, channel.emit, channel.stop)
-        case kinds.ExportJob():
+        case jobs.ExportJob():
             from workbench.worker.export import export
 
             export(job, channel.emit, channel.stop)
-        case kinds.MeasureJob():
+        case jobs.MeasureJob():
             from workbench.worker.measure import measure
 
             measure(job, channel.emit, channel.stop)
-        case kinds.CrossValidationJob():
+        case jobs.CrossValidationJob():
             from workbench.worker.assist.cross_validation import cross_validate
 
             _keep_freed_memory()
             with staying_awake():
                 cross_validate(job, channel.emit, channel.stop)
-        case kinds.SuggestJob():
-            _step_back()
+        case jobs.SuggestJob():
+            _lower_priority()
             from workbench.worker.assist.background import serve
 
             _keep_freed_memory()
             serve(requests, channel.emit)
-        case kinds.ClickJob():
+        case jobs.ClickJob():
             from workbench.worker.assist.clicks import ClickServer
 
             _keep_freed_memory()
             ClickServer(job.weights, requests, channel.emit).serve()
 
 
-def _step_back() -> None:
+def _lower_priority() -> None:
     """Take only the time that nothing else wants. Threads that start later inherit this."""
     if sys.platform == "win32":
         own_process, idle = ctypes.c_void_p(-1), 0x40
@@ -119,10 +123,10 @@ def _step_back() -> None:
 def _keep_freed_memory() -> None:
     """glibc would give large tensors back to the system, and each step faults them in anew."""
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, most_mappings = -1, -4  # The option numbers of malloc.h.
+        trim_threshold, mmap_max = -1, -4  # The option numbers of malloc.h.
         libc = ctypes.CDLL(None)
         libc.mallopt(trim_threshold, 2**30)
-        libc.mallopt(most_mappings, 0)
+        libc.mallopt(mmap_max, 0)
 
         def trim() -> None:
             """Gaps in the heap would otherwise add up for as long as a run lasts."""
@@ -133,13 +137,17 @@ def _keep_freed_memory() -> None:
         threading.Thread(target=trim, daemon=True).start()
 
 
-def _explained(error: Exception, folder: Path) -> str:
+def _failure_message(error: Exception, folder: Path) -> str:
     if out_of_memory(error):
-        return "The memory ran out; close other programs, or choose a smaller size or batch."
+        return tr("The memory ran out; close other programs, or choose a smaller size or batch.")
     if isinstance(error, UserError | OSError):
         return error_message(error)
     summary = traceback.format_exception_only(error)[0].splitlines()[0]
-    return f"The worker met a fault ({summary}); please report it with the log in {folder}."
+    return tr(
+        "The worker met a fault ({fault}); please report it with the log in {folder}.",
+        fault=summary,
+        folder=folder,
+    )
 
 
 if __name__ == "__main__":

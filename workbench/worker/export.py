@@ -11,8 +11,10 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
+from workbench.api.model import DetectionModel
 from workbench.domain.errors import Cancelled, UserError, out_of_memory
 from workbench.domain.files import replacing
+from workbench.domain.i18n import tr
 from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import STRIDE, letterbox, load
 from workbench.inference.card import INPUT, OUTPUTS, ModelCard
@@ -21,8 +23,8 @@ from workbench.inference.model_file import ModelFile
 from workbench.inference.tiling import cut_tiles
 from workbench.jobs.events import Emit, Exported, Progressed
 from workbench.jobs.job import ExportJob
-from workbench.nn.network import Network, as_images
-from workbench.worker.export_check import Difference, difference
+from workbench.nn.network import as_images
+from workbench.worker.export_check import Difference, difference, unordered_difference
 from workbench.worker.hardware import Hardware
 from workbench.worker.predict import raw_outputs
 from workbench.worker.weights import load_network
@@ -32,20 +34,21 @@ _OTHER_SHAPE = (4 * STRIDE, 5 * STRIDE)
 """A width and a height that the trace has not seen."""
 
 
-class _Deployed(nn.Module):
+class _ExportWrapper(nn.Module):
     """From bytes to boxes and scores, so that a user of the file has only NMS left to do."""
 
-    def __init__(self, network: Network[object]) -> None:
+    def __init__(self, network: DetectionModel) -> None:
         super().__init__()
         self.network = network
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        return self.network.decode(self.network(as_images(image)))
+        ((boxes, scores),) = self.network.detections(as_images(image))
+        return boxes[None], scores[None]
 
 
 def export(job: ExportJob, emit: Emit, stop: Event) -> None:
     card = ModelCard.from_metadata(job.card, job.target.name)
-    emit(Progressed(0.0, "Converting the network"))
+    emit(Progressed(0.0, tr("Converting the network")))
     network = load_network(job.module, job.recipe, len(card.classes), job.weights)
     model = to_onnx(network, len(card.classes))
 
@@ -53,31 +56,36 @@ def export(job: ExportJob, emit: Emit, stop: Event) -> None:
     with replacing(job.target) as scratch:
         scratch.write_bytes(serialised(model, job.card))
         written, differences = ModelFile(scratch), list[Difference]()
-        for pixels in _pictures(job, card):
+        for pixels in _check_images(job, card):
             if stop.is_set():
                 raise Cancelled
             share = len(differences) / (len(job.photos) + 1)
-            emit(Progressed(0.5 + share / 2, "Checking the model file"))
-            differences.append(_compared(network, written, pixels))
+            emit(Progressed(0.5 + share / 2, tr("Checking the model file")))
+            differences.append(_compare(network, written, pixels))
         boxes, scores = np.max([(each.pixels, each.score) for each in differences], axis=0).tolist()
         if any(each.matters for each in differences):
             raise UserError(
-                f"The model file was not written, as its detections differ from the run's, by up "
-                f"to {boxes:.3g} pixels and {scores:.2g} in confidence. The fault lies in how "
-                f"{card.detector} is converted; report it to that detector's maker, and export a "
-                "run of another detector."
+                tr(
+                    "The model file was not written, as its detections differ from the run's, by "
+                    "up to {pixels} pixels and {confidence} in confidence. The fault lies in how "
+                    "{detector} is converted; report it to that detector's maker, and export a "
+                    "run of another detector.",
+                    pixels=f"{boxes:.3g}",
+                    confidence=f"{scores:.2g}",
+                    detector=card.detector,
+                )
             )
     emit(Exported(len(job.photos), boxes, scores))
 
 
-def to_onnx(network: Network[object], classes: int) -> onnx.ModelProto:
+def to_onnx(network: DetectionModel, classes: int) -> onnx.ModelProto:
     example = torch.zeros(1, 2 * STRIDE, 3 * STRIDE, 3, dtype=torch.uint8)
     file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)
         # Tracing takes a second or two, and needs no symbolic shapes from a plugin's code.
         torch.onnx.export(
-            _Deployed(network).eval(),
+            _ExportWrapper(network).eval(),
             (example,),
             file,  # type: ignore[arg-type]
             dynamo=False,
@@ -94,7 +102,7 @@ def to_onnx(network: Network[object], classes: int) -> onnx.ModelProto:
     return model
 
 
-def _pictures(job: ExportJob, card: ModelCard) -> Iterator[Pixels]:
+def _check_images(job: ExportJob, card: ModelCard) -> Iterator[Pixels]:
     """The photos, and the last again in another shape: they may all be square.
 
     Noise serves only where there is no photo. It drives a network far beyond anything that it has
@@ -107,20 +115,25 @@ def _pictures(job: ExportJob, card: ModelCard) -> Iterator[Pixels]:
     yield np.asarray(Image.fromarray(pixels).resize(_OTHER_SHAPE, Image.Resampling.BILINEAR))
 
 
-def _compared(network: Network[object], file: ModelFile, pixels: Pixels) -> Difference:
+def _compare(network: DetectionModel, file: ModelFile, pixels: Pixels) -> Difference:
     fixed_shape = UserError(
-        "The model file was not written, as it would not work on photos of every shape. The fault "
-        f"lies in how {file.card.detector} is converted; report it to that detector's maker, and "
-        "export a run of another detector."
+        tr(
+            "The model file was not written, as it would not work on photos of every shape. The "
+            "fault lies in how {detector} is converted; report it to that detector's maker, and "
+            "export a run of another detector.",
+            detector=file.card.detector,
+        )
     )
     boxes, scores = raw_outputs(network, Hardware(torch.device("cpu")), letterbox(pixels)[None])
     try:
-        found = file.raw(pixels)
+        actual = file.raw(pixels)
     except UserError as error:
         if error.__cause__ and out_of_memory(error.__cause__):
             raise MemoryError from error
         raise fixed_shape from error
-    if (found[0].shape, found[1].shape) != (boxes[0].shape, scores[0].shape):
-        raise fixed_shape
     height, width = pixels.shape[:2]
-    return difference((boxes[0], scores[0]), found, width=width, height=height)
+    if not network.static_shapes:
+        return unordered_difference((boxes[0], scores[0]), actual, width=width, height=height)
+    if (actual[0].shape, actual[1].shape) != (boxes[0].shape, scores[0].shape):
+        raise fixed_shape
+    return difference((boxes[0], scores[0]), actual, width=width, height=height)

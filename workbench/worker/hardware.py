@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from workbench.domain.errors import out_of_memory
+from workbench.domain.i18n import tr
 from workbench.nn.network import as_images
 
 Module = TypeVar("Module", bound=nn.Module)
@@ -33,7 +34,7 @@ class Hardware:
     def name(self) -> str:
         if self.device.type == "cuda":
             return torch.cuda.get_device_name(self.device)
-        return "Apple GPU" if self.device.type == "mps" else "CPU"
+        return "Apple GPU" if self.device.type == "mps" else "CPU"  # not translated
 
     @property
     def cores(self) -> int:
@@ -63,7 +64,7 @@ class Hardware:
         return tensor.to(self.device)
 
     def images(self, pixels: Tensor) -> Tensor:
-        """A network's input. The pictures travel as bytes, a quarter of their size as floats."""
+        """A network's input. The images travel as bytes, a quarter of their size as floats."""
         return as_images(pixels).contiguous(memory_format=self.layout)
 
 
@@ -83,7 +84,7 @@ def choose_hardware() -> Hardware:
             _try_kernels(torch.device("mps"))
             return Hardware(torch.device("mps"))
         except RuntimeError:
-            note = (
+            note = tr(
                 "Torch cannot compute on this Mac's GPU, so the CPU is used; "
                 "update macOS and install Orchard Workbench again to use the GPU."
             )
@@ -103,18 +104,18 @@ def _try_kernels(device: torch.device) -> None:
 
 def _cuda_note(error: Exception) -> str:
     if out_of_memory(error):
-        return (
+        return tr(
             "The NVIDIA card has no free memory, so the CPU is used; "
             "close the programs that use the card, and start Orchard Workbench again."
         )
     # Without a working driver, the card cannot even be asked what it is.
     with suppress(RuntimeError, torch.cuda.DeferredCudaCallError):
         if torch.cuda.get_device_capability() < _TURING:
-            return (
+            return tr(
                 "The NVIDIA card is too old for this build of torch, so the CPU is used; to use "
                 "the card, install with `uv tool install --reinstall --torch-backend=cu126 .`"
             )
-    return (
+    return tr(
         "Torch cannot compute on the NVIDIA card, so the CPU is used; to use the card, update its "
         "driver and install with `uv tool install --reinstall --torch-backend=auto .`"
     )

@@ -14,7 +14,7 @@ from workbench.worker.hardware import choose_hardware
 from workbench.worker.predict import Predictor, detections
 from workbench.worker.weights import load_network
 
-_SECONDS, _FEWEST = 0.6, 5
+_MIN_SECONDS, _MIN_REPEATS = 0.6, 5
 
 
 def measure(job: MeasureJob, emit: Emit, stop: Event) -> None:
@@ -24,15 +24,15 @@ def measure(job: MeasureJob, emit: Emit, stop: Event) -> None:
         network = hardware.place(
             load_network(run.module, run.recipe, len(run.classes), run.weights)
         )
-        look, cache = Predictor(network, hardware), PhotoCache(run.recipe.size)
+        predictor, cache = Predictor(network, hardware), PhotoCache(run.recipe.size)
         # The counter does not see inside the CPU's fused attention.
         with FlopCounterMode(display=False) as counter, sdpa_kernel(SDPBackend.MATH):
-            list(detections(look, run.recipe, run.photos[:1], cache))
+            list(detections(predictor, run.recipe, run.photos[:1], cache))
         times: list[float] = []
-        while len(times) < _FEWEST or sum(times) < _SECONDS:
+        while len(times) < _MIN_REPEATS or sum(times) < _MIN_SECONDS:
             if stop.is_set():
                 raise Cancelled
             began = time.perf_counter()
-            list(detections(look, run.recipe, run.photos[:1], cache))
+            list(detections(predictor, run.recipe, run.photos[:1], cache))
             times.append(time.perf_counter() - began)
         emit(Measured(counter.get_total_flops() / 1e9, 1 / sorted(times)[len(times) // 2]))

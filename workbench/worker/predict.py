@@ -1,5 +1,6 @@
-"""Runs a network on photos exactly as a model file is run, but in batches."""
+"""Runs a model on photos exactly as a model file is run, but in batches."""
 
+import math
 from collections.abc import Callable, Generator, Hashable, Sequence
 from contextlib import closing, suppress
 from itertools import groupby, islice
@@ -9,10 +10,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
+from workbench.api.model import DetectionModel, Detections
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import Cancelled, out_of_memory
+from workbench.domain.i18n import tr
 from workbench.domain.parallel import prefetch
 from workbench.domain.photo import Photo
 from workbench.domain.recipe import Recipe
@@ -22,122 +26,123 @@ from workbench.imaging.letterbox import STRIDE, letterbox
 from workbench.inference import tiling
 from workbench.jobs.events import Detected, Emit, Progressed, Started
 from workbench.jobs.job import PredictJob
-from workbench.nn.network import Network, count_parameters
+from workbench.nn.network import count_parameters
 from workbench.worker.hardware import Hardware, choose_hardware
 from workbench.worker.weights import load_network
 
-_WORTH_RECORDING = 4
-_MOST_PIXELS = 1_500_000
+_REPEATS_BEFORE_CAPTURE = 4
+_MAX_BATCH_PIXELS = 1_500_000
+
+Outputs = tuple[NDArray[np.float32], NDArray[np.float32]]
+"""Candidates' boxes and scores, of one image or of a batch."""
+BatchPredictor = Callable[[Pixels, Sequence[Hashable]], Outputs]
+"""Runs a model on a batch of images. Each comes with a key, under which it may be cached."""
 
 
 def predict(job: PredictJob, emit: Emit, stop: Event) -> None:
     hardware = choose_hardware()
-    network = hardware.place(load_network(job.module, job.recipe, len(job.classes), job.weights))
-    emit(Started(hardware.name, "fp32", count_parameters(network)))
-    uncached = PhotoCache(job.recipe.size, limit=0)
-    with closing(
-        detections(Predictor(network, hardware), job.recipe, job.photos, uncached)
-    ) as found:
-        for done, (photo, boxes) in enumerate(found, 1):
-            emit(Detected(photo.id, boxes.rows().tolist()))
-            emit(Progressed(done / len(job.photos), f"Photo {done} of {len(job.photos)}"))
+    model = hardware.place(load_network(job.module, job.recipe, len(job.classes), job.weights))
+    emit(Started(hardware.name, "fp32", count_parameters(model)))
+    uncached, total = PhotoCache(job.recipe.size, limit=0), len(job.photos)
+    stream = detections(Predictor(model, hardware), job.recipe, job.photos, uncached)
+    with closing(stream):
+        for done, (photo, boxes) in enumerate(stream, 1):
+            emit(Detected(photo.id, boxes))
+            emit(Progressed(done / total, tr("Photo {done} of {total}", done=done, total=total)))
             if stop.is_set():
                 raise Cancelled
 
 
-Outputs = tuple[NDArray[np.float32], NDArray[np.float32]]
-BatchPredictor = Callable[[Pixels, Sequence[Hashable]], Outputs]
-"""Runs a network on a batch of pictures, which are also given a name each."""
-
-
 def detections(
-    look: BatchPredictor, recipe: Recipe, photos: Sequence[Photo], cache: PhotoCache
+    predictor: BatchPredictor, recipe: Recipe, photos: Sequence[Photo], cache: PhotoCache
 ) -> Generator[tuple[Photo, Boxes], None, None]:
     """Each photo with its detections in its own pixels. Photos of one shape come together."""
-    with closing(
-        prefetch(lambda photo: (photo, cache.get(photo)), _by_shape(photos, recipe))
-    ) as read:
-        cut = (
-            (photo, shrunk, tiling.cut_tiles(shrunk.pixels, recipe.tile)) for photo, shrunk in read
+    loaded = prefetch(lambda photo: (photo, cache.get(photo)), _sort_by_shape(photos, recipe))
+    with closing(loaded):
+        tiled = (
+            (photo, resized, tiling.cut_tiles(resized.pixels, recipe.tile))
+            for photo, resized in loaded
         )
         # Padding a photo to another's shape would change its detections.
-        for _, alike in groupby(cut, key=lambda one: letterbox(one[2][0].pixels).shape):
-            while batch := list(islice(alike, 1 if recipe.tile else recipe.batch)):
-                pictures = np.stack(
-                    [letterbox(part.pixels) for *_, parts in batch for part in parts]
-                )
-                names = [(photo.id, n) for photo, _, parts in batch for n in range(len(parts))]
-                outputs = zip(*_in_parts(look, pictures, names), strict=True)
-                for photo, shrunk, parts in batch:
-                    own = list(islice(outputs, len(parts)))
-                    yield (
-                        photo,
-                        shrunk.to_photo(
-                            tiling.merge_tiles(parts, own, MIN_CONFIDENCE, recipe.nms_iou)
-                        ),
-                    )
+        for _, same_shape in groupby(tiled, key=lambda one: letterbox(one[2][0].pixels).shape):
+            while batch := list(islice(same_shape, 1 if recipe.tile else recipe.batch)):
+                pixels = np.stack([letterbox(tile.pixels) for *_, tiles in batch for tile in tiles])
+                keys = [(photo.id, n) for photo, _, tiles in batch for n in range(len(tiles))]
+                outputs = iter(_predict_in_chunks(predictor, pixels, keys))
+                for photo, resized, tiles in batch:
+                    own = list(islice(outputs, len(tiles)))
+                    merged = tiling.merge_tiles(tiles, own, MIN_CONFIDENCE, recipe.nms_iou)
+                    yield photo, resized.to_photo(merged)
 
 
-def _in_parts(look: BatchPredictor, pictures: Pixels, names: Sequence[Hashable]) -> Outputs:
-    """Halves a batch that is large, or for which the memory runs out."""
-    if len(pictures) == 1 or pictures[..., 0].size <= _MOST_PIXELS:
+def _predict_in_chunks(
+    predictor: BatchPredictor, pixels: Pixels, keys: Sequence[Hashable]
+) -> list[Outputs]:
+    """Each image's outputs. Halves a batch that is large, or for which the memory runs out."""
+    if len(pixels) == 1 or pixels[..., 0].size <= _MAX_BATCH_PIXELS:
         try:
-            return look(pictures, names)
+            return list(zip(*predictor(pixels, keys), strict=True))
         except RuntimeError as error:
-            if len(pictures) == 1 or not out_of_memory(error):
+            if len(pixels) == 1 or not out_of_memory(error):
                 raise
-    half = len(pictures) // 2
-    first, second = (
-        _in_parts(look, pictures[at], names[at]) for at in (slice(half), slice(half, None))
-    )
-    return np.concatenate([first[0], second[0]]), np.concatenate([first[1], second[1]])
+    half = len(pixels) // 2
+    return [
+        *_predict_in_chunks(predictor, pixels[:half], keys[:half]),
+        *_predict_in_chunks(predictor, pixels[half:], keys[half:]),
+    ]
 
 
-def raw_outputs(
-    network: Network[object], hardware: Hardware, pixels: Pixels, *_: object
-) -> Outputs:
-    """Every cell's box and scores for a batch of letterboxed pictures, in full precision."""
-    with torch.inference_mode():
-        boxes, scores = network.decode(network(hardware.images(hardware.tensor(pixels))))
-    return boxes.cpu().numpy(), scores.cpu().numpy()
+def to_arrays(batch: Sequence[Detections]) -> Outputs:
+    """Images with fewer candidates are padded with boxes without area, which NMS drops."""
+    boxes = pad_sequence([each.boxes for each in batch], batch_first=True)
+    scores = pad_sequence([each.scores for each in batch], batch_first=True)
+    return boxes.float().cpu().numpy(), scores.float().cpu().numpy()
+
+
+@torch.inference_mode()
+def raw_outputs(model: DetectionModel, hardware: Hardware, pixels: Pixels) -> Outputs:
+    """The candidates of a batch of letterboxed images, before NMS."""
+    return to_arrays(model.detections(hardware.images(hardware.tensor(pixels))))
 
 
 class Predictor:
-    """`raw_outputs`, but a card replays a batch shape that keeps coming as one recorded graph.
+    """`raw_outputs`, but a batch shape that keeps coming is captured and replayed as a CUDA graph.
 
-    At small batches a card would otherwise spend most of its time waiting for Python.
+    At small batches a GPU would otherwise spend most of its time waiting for Python.
     """
 
-    def __init__(self, network: Network[object], hardware: Hardware) -> None:
-        self._network, self._hardware = network, hardware
+    def __init__(self, model: DetectionModel, hardware: Hardware) -> None:
+        self._model, self._hardware = model, hardware
+        self._can_capture = model.static_shapes and hardware.device.type == "cuda"
         self._shape: tuple[int, ...] = ()
         self._repeats = 0
-        self._recorded: tuple[torch.cuda.CUDAGraph, Tensor, tuple[Tensor, Tensor]] | None = None
+        self._captured: tuple[torch.cuda.CUDAGraph, Tensor, list[Detections]] | None = None
 
     def __call__(self, pixels: Pixels, *_: object) -> Outputs:
         if pixels.shape != self._shape:
-            self._shape, self._repeats, self._recorded = pixels.shape, 0, None
+            self._shape, self._repeats, self._captured = pixels.shape, 0, None
         self._repeats += 1
-        if self._repeats == _WORTH_RECORDING and self._hardware.device.type == "cuda":
-            with suppress(RuntimeError):  # A plugin's network may do what cannot be recorded.
-                self._record(pixels)
-        if self._recorded is None:
-            return raw_outputs(self._network, self._hardware, pixels)
-        graph, given, (boxes, scores) = self._recorded
-        given.copy_(torch.from_numpy(pixels))
+        if self._can_capture and self._repeats == _REPEATS_BEFORE_CAPTURE:
+            with suppress(RuntimeError):  # A plugin's model may do what cannot be captured.
+                self._capture(pixels)
+        if self._captured is None:
+            return raw_outputs(self._model, self._hardware, pixels)
+        graph, graph_input, graph_output = self._captured
+        graph_input.copy_(torch.from_numpy(pixels))
         graph.replay()
-        return boxes.cpu().numpy(), scores.cpu().numpy()
+        return to_arrays(graph_output)
 
     @torch.no_grad()
-    def _record(self, pixels: Pixels) -> None:
-        graph, given = torch.cuda.CUDAGraph(), self._hardware.tensor(pixels)
+    def _capture(self, pixels: Pixels) -> None:
+        graph, graph_input = torch.cuda.CUDAGraph(), self._hardware.tensor(pixels)
         with torch.cuda.graph(graph):
-            outputs = self._network.decode(self._network(self._hardware.images(given)))
-        self._recorded = graph, given, outputs
+            graph_output = self._model.detections(self._hardware.images(graph_input))
+        self._captured = graph, graph_input, graph_output
 
 
-def _by_shape(photos: Sequence[Photo], recipe: Recipe) -> list[Photo]:
-    def strides(photo: Photo) -> list[int]:
-        return [-(-side // STRIDE) for side in fitted((photo.width, photo.height), recipe.size)]
+def _sort_by_shape(photos: Sequence[Photo], recipe: Recipe) -> list[Photo]:
+    def size_in_strides(photo: Photo) -> list[int]:
+        size = fitted((photo.width, photo.height), recipe.size)
+        return [math.ceil(length / STRIDE) for length in size]
 
-    return sorted(photos, key=strides)
+    return sorted(photos, key=size_in_strides)

@@ -7,14 +7,16 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
 
+from workbench.api.model import DetectionModel
 from workbench.domain.checksums import read_weights, weights_metadata, weights_with_checksum
 from workbench.domain.errors import UserError
 from workbench.domain.files import replacing
+from workbench.domain.i18n import tr
 from workbench.domain.recipe import Recipe
-from workbench.nn.network import Network, build_network
+from workbench.nn.network import build_network
 
 
-def save_weights(network: Network[object], path: Path, fitness: float) -> None:
+def save_weights(network: DetectionModel, path: Path, fitness: float) -> None:
     tensors = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as scratch:
@@ -34,11 +36,11 @@ def load_weights(path: Path) -> dict[str, Tensor]:
         return load(read_weights(path))
     except SafetensorError as error:
         raise UserError(
-            f"The weights in {path} are damaged; restore the file or train again."
+            tr("The weights in {file} are damaged; restore the file or train again.", file=path)
         ) from error
 
 
-def load_network(module: str, recipe: Recipe, classes: int, weights: Path) -> Network[object]:
+def load_network(module: str, recipe: Recipe, classes: int, weights: Path) -> DetectionModel:
     """The trained network, on the CPU and ready to predict."""
     tensors = load_weights(weights)
     network = build_network(module, classes, recipe.switches)
@@ -46,7 +48,10 @@ def load_network(module: str, recipe: Recipe, classes: int, weights: Path) -> Ne
         network.load_state_dict(tensors)
     except RuntimeError as error:
         raise UserError(
-            f"The weights in {weights} are damaged or of another network; "
-            "restore the file or train again."
+            tr(
+                "The weights in {file} are damaged or of another network; "
+                "restore the file or train again.",
+                file=weights,
+            )
         ) from error
     return network.eval().requires_grad_(False)

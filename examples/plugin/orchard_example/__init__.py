@@ -1,6 +1,6 @@
 """The detector's record. The window loads this file, so it must not import torch."""
 
-from workbench.api.detector import Detector, Switch
+from workbench.api.detector import Detector, Role, Switch
 from workbench.domain.recipe import DEFAULT_AUGMENTATION, Recipe
 
 DETECTOR = Detector(
@@ -11,4 +11,7 @@ DETECTOR = Detector(
     recipe=Recipe(
         "tiny", {"width": 16}, size=128, learning_rate=0.01, augmentation=DEFAULT_AUGMENTATION
     ),
+    # With the default priority, it takes these roles only where no built-in detector does.
+    roles=(Role.FAST_START, Role.SUGGESTS, Role.LAST_RESORT),
+    api_version=2,
 )

@@ -1,14 +1,15 @@
-"""Five convolutions, and for each cell of 8 pixels a box and a score for each class."""
+"""Five convolutions, and for every 8 × 8 pixels a box and a score for each class."""
 
 import torch
 from torch import Tensor, nn
 
+from workbench.api.model import Targets
 from workbench.domain.recipe import Switches
 from workbench.nn.anchors import AnchorPoints, anchor_points, flatten_levels
 from workbench.nn.assign import assign, task_aligned
 from workbench.nn.blocks import CBS, start_at
 from workbench.nn.losses import complete_iou, varifocal
-from workbench.nn.network import Network, Targets
+from workbench.nn.network import Network
 
 
 class Tiny(Network[Tensor]):
@@ -25,22 +26,24 @@ class Tiny(Network[Tensor]):
         return output
 
     def decode(self, output: Tensor) -> tuple[Tensor, Tensor]:
-        boxes, logits, _ = _parts(output)
+        boxes, logits, _ = _flatten(output)
         return boxes, logits.sigmoid()
 
-    def loss(self, output: Tensor, truths: Targets) -> Tensor:
-        boxes, logits, cells = _parts(output)
-        wanted = assign(task_aligned, logits.sigmoid(), boxes, cells, truths)
-        naming = varifocal(logits, wanted.scores).sum(2) * wanted.counted
-        placing = complete_iou(boxes, wanted.boxes) * wanted.quality
-        return (naming + 2 * placing).sum() / wanted.quality.sum().clamp_min(1)
+    def loss(self, output: Tensor, targets: Targets) -> Tensor:
+        boxes, logits, anchors = _flatten(output)
+        assigned = assign(task_aligned, logits.sigmoid(), boxes, anchors, targets)
+        class_loss = varifocal(logits, assigned.scores).sum(2) * assigned.counted
+        box_loss = complete_iou(boxes, assigned.boxes) * assigned.quality
+        return (class_loss + 2 * box_loss).sum() / assigned.quality.sum().clamp_min(1)
 
 
-def _parts(output: Tensor) -> tuple[Tensor, Tensor, AnchorPoints]:
-    row, cells = flatten_levels([output]), anchor_points([output], [8])
-    reach = 96 * row[..., :4].sigmoid()
-    boxes = torch.cat([cells.centres - reach[..., :2], cells.centres + reach[..., 2:]], 2)
-    return boxes, row[..., 4:], cells
+def _flatten(output: Tensor) -> tuple[Tensor, Tensor, AnchorPoints]:
+    row, anchors = flatten_levels([output]), anchor_points([output], [8])
+    distances = 96 * row[..., :4].sigmoid()
+    boxes = torch.cat(
+        [anchors.centres - distances[..., :2], anchors.centres + distances[..., 2:]], 2
+    )
+    return boxes, row[..., 4:], anchors
 
 
 def build(classes: int, switches: Switches) -> Tiny:

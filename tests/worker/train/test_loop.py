@@ -7,11 +7,20 @@ from threading import Event
 import numpy as np
 import onnx
 import pytest
-from support.painted_photos import CLASSES, FTR, GFCD, only, paint, run, to_overfit, train_job
+from support.painted_photos import (
+    CLASSES,
+    FTR,
+    GFCD,
+    assert_close,
+    only,
+    paint,
+    run,
+    to_overfit,
+    train_job,
+)
 
 from workbench.dataset.loader import load_batches
 from workbench.dataset.photo_cache import PhotoCache
-from workbench.domain.boxes import Boxes
 from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.photo import Split
 from workbench.domain.recipe import Recipe
@@ -48,7 +57,7 @@ def predicted(job, photos):
     events = here(
         predict, PredictJob(job.module, job.recipe, CLASSES, job.folder / WEIGHTS, photos)
     )
-    found = {event.photo: Boxes.from_rows(event.rows) for event in only(Detected, events)}
+    found = {event.photo: event.boxes for event in only(Detected, events)}
     return [found[photo.id] for photo in photos]
 
 
@@ -90,7 +99,7 @@ def test_the_model_file_gives_torchs_boxes_on_photos_that_are_not_square(overfit
     assert len(model.detect(photos[0].path))
     for photo, expected in zip(photos, predicted(job, photos), strict=True):
         expected = expected[expected.scores >= 0.05]
-        assert model.detect(photo.path, 0.05).rows() == pytest.approx(expected.rows(), abs=0.01)
+        assert_close(model.detect(photo.path, 0.05), expected, 0.01)
 
 
 def test_a_tiled_run_and_its_model_file_find_the_same(tmp_path):
@@ -103,7 +112,7 @@ def test_a_tiled_run_and_its_model_file_find_the_same(tmp_path):
     found = model.detect(photos[0].path, 0.001)
     assert model.card.tile == 96
     assert len(found)
-    assert found[:3].rows() == pytest.approx(expected[:3].rows(), abs=0.05)
+    assert_close(found[:3], expected[:3], 0.05)
 
 
 def test_a_model_file_that_differs_is_not_written(tmp_path, monkeypatch):
@@ -199,16 +208,16 @@ def test_a_timed_schedule_ends_in_time_and_validates_sparingly(steps_per_epoch, 
     clock = Clock()
     monkeypatch.setattr(scheduling, "working_seconds", clock.time)
     clock.now = 20.0
-    schedule = Schedule(Recipe("any", minutes=2), 0.0, steps_per_epoch, cost=15)
+    schedule = Schedule(Recipe("any", minutes=2), 0.0, steps_per_epoch, validation_cost=15)
     rates, validations = [], 0
     while schedule.share < 1:
         rates.append(schedule.learning_rate())
         clock.now += 0.2
-        schedule.stepped()
+        schedule.record_step()
         epoch, within = divmod(schedule.step, steps_per_epoch)
         if (not within or schedule.share >= 1) and schedule.validation_due(epoch):
             clock.now += 3
-            schedule.validated(3)
+            schedule.record_validation(3)
             validations += 1
     assert 115 < clock.now <= 120
     assert 1 <= validations <= 4
@@ -231,7 +240,7 @@ def test_a_timed_run_gives_up_a_thread_while_another_program_has_a_core(monkeypa
         while clock.now < end:
             took, share = {1: (0.2, 1), 2: (0.4, 1.35) if busy else (0.1, 2)}[threads[-1]]
             clock.now, clock.used, count = clock.now + took, clock.used + took * share, count + 1
-            watcher.stepped()
+            watcher.record_step()
         return count
 
     assert steps_in(100, busy=True) > 450

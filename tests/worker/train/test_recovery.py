@@ -48,8 +48,8 @@ def quick(start_weights, tmp_path):
     """Makes a job for the default detector on four photos, which are also validated."""
     photos = to_overfit(tmp_path)
 
-    def job(trunk="resnet", folder=tmp_path, **settings):
-        return quick_job(trunk, start_weights, photos, folder, **settings)
+    def job(backbone="resnet", folder=tmp_path, **settings):
+        return quick_job(backbone, start_weights, photos, folder, **settings)
 
     return job
 
@@ -114,8 +114,10 @@ def test_a_checkpoint_that_fails_leaves_the_previous_and_names_its_cause(
     assert [cause in event.text for event in events] == [True]
 
 
-@pytest.mark.parametrize("trunk", ["dino", "resnet"])
-def test_the_batch_shrinks_when_memory_runs_out_late_and_in_validation(quick, monkeypatch, trunk):
+@pytest.mark.parametrize("backbone", ["dino", "resnet"])
+def test_the_batch_shrinks_when_memory_runs_out_late_and_in_validation(
+    quick, monkeypatch, backbone
+):
     calls = []
 
     def cramp(name, size):
@@ -131,12 +133,12 @@ def test_the_batch_shrinks_when_memory_runs_out_late_and_in_validation(quick, mo
 
     cramp("features", len)
     cramp("head", lambda features: len(features[0]))
-    events = trained(quick(trunk, epochs=6))
+    events = trained(quick(backbone, epochs=6))
     assert "1 at a time" in only(Noted, events)[-1].text
     assert only(EpochEnded, events)[-1].map50 is not None
 
 
-def test_stored_features_give_way_when_not_even_one_picture_fits(quick, monkeypatch):
+def test_stored_features_give_way_when_not_even_one_image_fits(quick, monkeypatch):
     sizes, honest_add, honest_features = [0], FeatureCache.add, Quick.features
 
     def add(store, view):
@@ -144,7 +146,7 @@ def test_stored_features_give_way_when_not_even_one_picture_fits(quick, monkeypa
         sizes.append(len(store))
 
     def features(network, images):
-        if sizes[-1] >= 9 and len(failures) < 2:  # With three pictures, and then with one.
+        if sizes[-1] >= 9 and len(failures) < 2:  # With three images, and then with one.
             failures.append(len(images))
             raise torch.OutOfMemoryError("CUDA out of memory")
         return honest_features(network, images)
@@ -158,8 +160,8 @@ def test_stored_features_give_way_when_not_even_one_picture_fits(quick, monkeypa
     assert sizes[-1] < 9
 
 
-@pytest.mark.parametrize("trunk", ["dino", "resnet"])
-def test_a_trunk_that_overflows_in_half_precision_goes_on_in_full(quick, monkeypatch, trunk):
+@pytest.mark.parametrize("backbone", ["dino", "resnet"])
+def test_a_backbone_that_overflows_in_half_precision_goes_on_in_full(quick, monkeypatch, backbone):
     honest = Quick.features
 
     def overflowing(network, images):
@@ -168,7 +170,7 @@ def test_a_trunk_that_overflows_in_half_precision_goes_on_in_full(quick, monkeyp
 
     on_the_cpu(monkeypatch, torch.bfloat16)
     monkeypatch.setattr(Quick, "features", overflowing)
-    job, events = quick(trunk, epochs=16), []
+    job, events = quick(backbone, epochs=16), []
     with pytest.raises(Cancelled):
         trained(job, stop_after=3, events=events)
     events += trained(job)  # A resumed run stays in full precision.
@@ -179,14 +181,14 @@ def test_a_trunk_that_overflows_in_half_precision_goes_on_in_full(quick, monkeyp
 
 def test_one_overflow_that_the_scaler_skips_does_not_spoil_batch_norm_unseen():
     network = build_network(QUICK.module, 2, {"trunk": "resnet"})
-    learner = Trainer(network, QUICK.recipe, Hardware(torch.device("cpu")), print)
-    learner._scaler = torch.amp.GradScaler("cpu", init_scale=1.0)
-    picture = Sample(np.full((32, 32, 3), 90, np.uint8), Boxes.of([(4, 4, 28, 28)], [0]))
-    batch = collate([picture] * 2, learner.hardware)
+    trainer = Trainer(network, QUICK.recipe, Hardware(torch.device("cpu")), print)
+    trainer._scaler = torch.amp.GradScaler("cpu", init_scale=1.0)
+    image = Sample(np.full((32, 32, 3), 90, np.uint8), Boxes.of([(4, 4, 28, 28)], [0]))
+    batch = collate([image] * 2, trainer.hardware)
     with network.top.from_tokens.conv.register_forward_hook(lambda _, x, y: y * torch.inf):
-        learner.step(batch, 0.001, 0.5)
+        trainer.step(batch, 0.001, 0.5)
     assert all(each.isfinite().all() for each in network.parameters())
-    assert not learner.step(batch, 0.001, 0.5).isfinite()
+    assert not trainer.step(batch, 0.001, 0.5).isfinite()
 
 
 def test_a_loss_that_is_no_number_in_full_precision_ends_with_the_weights_so_far(
@@ -194,9 +196,9 @@ def test_a_loss_that_is_no_number_in_full_precision_ends_with_the_weights_so_far
 ):
     calls, honest = [], Quick.loss
 
-    def failing(network, output, truths):
+    def failing(network, output, targets):
         calls.append(1)
-        return honest(network, output, truths) * (torch.nan if len(calls) == 3 else 1)
+        return honest(network, output, targets) * (torch.nan if len(calls) == 3 else 1)
 
     on_the_cpu(monkeypatch, torch.float32)
     monkeypatch.setattr(Quick, "loss", failing)
@@ -210,7 +212,7 @@ def test_a_run_starts_from_an_earlier_one_with_other_classes(tmp_path):
     assert only(WeightsSaved, trained(first))
     snapshot = replace(first.snapshot, classes=("mildew", "new", "Rust"))
     earlier = {"earlier": first.folder / WEIGHTS, "earlier_classes": first.snapshot.classes}
-    now = loop.started_network(replace(first, snapshot=snapshot, **earlier)).state_dict()
+    now = loop.initialise_network(replace(first, snapshot=snapshot, **earlier)).state_dict()
     was, rows = load_file(first.folder / WEIGHTS), "head.levels.0.classes.weight"
     assert torch.equal(now[rows][[2, 0]], was[rows])
     assert torch.equal(now["neck.t5.conv.weight"], was["neck.t5.conv.weight"])

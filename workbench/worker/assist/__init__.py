@@ -1,1 +1,1 @@
-"""Help with labelling, as the worker does it: suggestions, click to box, second opinions."""
+"""Help with labelling, as the worker does it: suggestions, click to box, cross-validation."""

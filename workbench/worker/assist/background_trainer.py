@@ -1,12 +1,10 @@
 """Short trainings and single detections that share their decoded photos and features."""
 
-import math
 from collections.abc import Generator, Hashable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 
-import torch
-
+from workbench.api.model import DetectionModel, FrozenBackboneModel
 from workbench.dataset.loader import steps_per_epoch
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
@@ -15,65 +13,65 @@ from workbench.domain.photo import Photo
 from workbench.domain.recipe import Recipe
 from workbench.imaging.decode import Pixels, UnreadablePhoto
 from workbench.jobs.job import TrainJob
-from workbench.nn.network import FrozenBackboneNetwork, Network
 from workbench.worker.hardware import choose_hardware
-from workbench.worker.predict import Outputs, detections
-from workbench.worker.train.batches import FeatureCache, batches
+from workbench.worker.predict import Outputs, detections, raw_outputs
+from workbench.worker.train.batches import FeatureCache
 from workbench.worker.train.frozen_backbone import FeatureExtractor, ValidationFeatureCache
 from workbench.worker.train.initial_weights import initialise_network
+from workbench.worker.train.loop import training_steps
 from workbench.worker.train.schedule import Schedule
 from workbench.worker.train.trainer import Trainer
 
-_BYTES = 300_000_000
-"""For each of the stores; the window and a real training need memory too."""
-_FAINTEST = 0.02
+_CACHE_BYTES = 300_000_000
+"""For each of the caches; the window and a real training need memory too."""
+_MIN_CONFIDENCE = 0.02
 
 
 class BackgroundTrainer:
     def __init__(self) -> None:
         self.hardware = choose_hardware()
-        self._sight: Hashable = None
-        self._trunk: FeatureExtractor | None = None
+        self._cache_key: Hashable = None
+        self._extractor: FeatureExtractor | None = None
 
-    def learn(self, job: TrainJob) -> Generator[tuple[float, Network[object]]]:
-        """Learn from all of the job's photos. Each step yields the share done, and the network."""
-        self._adjust(job.recipe)
-        photos = job.snapshot.photos
-        learner = Trainer(initialise_network(job), job.recipe, self.hardware, lambda _: None)
-        steps = steps_per_epoch(len(photos), job.recipe)
-        schedule = Schedule(job.recipe, working_seconds(), steps, 0)
-        stream = batches(learner.trunk, self.hardware, photos, self._cache, schedule, self._views)
-        with closing(stream):
-            while schedule.share < 1:
-                loss = learner.step(next(stream), schedule.learning_rate(), schedule.ema_decay())
-                schedule.stepped()
-                if (schedule.step % 50 == 0 or schedule.share >= 1) and not math.isfinite(loss):
-                    learner.recover()
-                yield schedule.share, learner.ema
+    def learn(self, job: TrainJob) -> Generator[tuple[float, DetectionModel]]:
+        """Train on all of the job's photos. Each step yields the share done, and the EMA model."""
+        recipe, photos = job.recipe, job.snapshot.photos
+        model = initialise_network(job)
+        self._reset_stale_caches(model, recipe)
+        trainer = Trainer(model, recipe, self.hardware, emit=lambda _: None)
+        epoch_steps = steps_per_epoch(len(photos), recipe)
+        schedule = Schedule(recipe, working_seconds(), epoch_steps, validation_cost=0)
+        steps = training_steps(
+            trainer, schedule, photos, self._photo_cache, feature_cache=self._training_features
+        )
+        with closing(steps):
+            for _ in steps:
+                yield schedule.share, trainer.ema
 
-    def detect(self, network: Network[object], recipe: Recipe, photo: Photo) -> Boxes:
+    def detect(self, model: DetectionModel, recipe: Recipe, photo: Photo) -> Boxes:
         """In the fast precision, as these are never scored. An unreadable photo shows nothing."""
-        self._adjust(recipe)
+        self._reset_stale_caches(model, recipe)
 
-        @torch.inference_mode()
-        def look(pixels: Pixels, names: Sequence[Hashable]) -> Outputs:
-            if isinstance(network, FrozenBackboneNetwork):
-                self._trunk = self._trunk or FeatureExtractor(network, self.hardware)
-                boxes, scores = self._features.look(network, self._trunk, pixels, names)
+        def predict(pixels: Pixels, keys: Sequence[Hashable]) -> Outputs:
+            if isinstance(model, FrozenBackboneModel):
+                self._extractor = self._extractor or FeatureExtractor(model, self.hardware)
+                boxes, scores = self._photo_features.predict(model, self._extractor, pixels, keys)
             else:
                 with self.hardware.autocast():
-                    output = network(self.hardware.images(self.hardware.tensor(pixels)))
-                boxes, scores = (each.float().cpu().numpy() for each in network.decode(output))
-            return boxes, scores * (scores >= _FAINTEST)
+                    boxes, scores = raw_outputs(model, self.hardware, pixels)
+            scores[scores < _MIN_CONFIDENCE] = 0
+            return boxes, scores
 
         with suppress(UnreadablePhoto):
-            ((_, found),) = detections(look, recipe, [photo], self._cache)
-            return replace(found, xyxy=found.xyxy.round(1), scores=found.scores.round(3))
+            ((_, boxes),) = detections(predict, recipe, [photo], self._photo_cache)
+            return replace(boxes, xyxy=boxes.xyxy.round(1), scores=boxes.scores.round(3))
         return Boxes.of()
 
-    def _adjust(self, recipe: Recipe) -> None:
-        sight = recipe.detector, recipe.switches.get("trunk"), recipe.size, recipe.tile
-        if sight != self._sight:
-            self._sight, self._trunk = sight, None
-            self._cache = PhotoCache(recipe.size, _BYTES)
-            self._views, self._features = FeatureCache(2 * _BYTES), ValidationFeatureCache(_BYTES)
+    def _reset_stale_caches(self, model: DetectionModel, recipe: Recipe) -> None:
+        backbone = model.feature_key if isinstance(model, FrozenBackboneModel) else None
+        key = type(model), backbone, recipe.size, recipe.tile
+        if key != self._cache_key:
+            self._cache_key, self._extractor = key, None
+            self._photo_cache = PhotoCache(recipe.size, _CACHE_BYTES)
+            self._training_features = FeatureCache(2 * _CACHE_BYTES)
+            self._photo_features = ValidationFeatureCache(_CACHE_BYTES)

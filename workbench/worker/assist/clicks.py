@@ -6,13 +6,14 @@ from pathlib import Path
 
 from torch import Tensor
 
+from workbench.domain.boxes import Boxes
 from workbench.imaging.decode import UnreadablePhoto
 from workbench.jobs.events import Emit, Outlined, Prepared, Started
 from workbench.jobs.job import Click, Prepare, Region
 from workbench.worker.assist.background import Requests
 from workbench.worker.assist.sam import Sam
 
-_KEPT = 12
+_MAX_CACHED = 12
 """Encoded regions, of 8 to 16 MB each."""
 
 
@@ -23,7 +24,7 @@ class _Obsolete(Exception):
 class ClickServer:
     def __init__(self, weights: Path, requests: Requests, emit: Emit) -> None:
         self._requests, self._emit = requests, emit
-        self._sam = Sam(weights, self._meanwhile)
+        self._sam = Sam(weights, self._between_layers)
         self._encoded: OrderedDict[Region, list[Tensor] | None] = OrderedDict()
         self._wanted: tuple[Region, ...] = ()
         self._clicks: deque[Click] = deque()
@@ -32,8 +33,8 @@ class ClickServer:
     def serve(self) -> None:
         self._emit(Started(self._sam.hardware.name, self._sam.hardware.precision, 0))
         while True:
-            self._listen(wait=self._next() is None)
-            if (region := self._next()) is not None:
+            self._listen(wait=self._next_region() is None)
+            if (region := self._next_region()) is not None:
                 with suppress(_Obsolete):
                     self._encode(region)
 
@@ -43,18 +44,18 @@ class ClickServer:
             self._encoded[region] = self._sam.encode(region)
         except UnreadablePhoto:  # The window says so in the photo's place.
             self._encoded[region] = None
-        if len(self._encoded) > _KEPT:
+        if len(self._encoded) > _MAX_CACHED:
             self._encoded.popitem(last=False)
         self._emit(Prepared(region.path.name, list(region.corners)))
         self._answer()
 
-    def _next(self) -> Region | None:
+    def _next_region(self) -> Region | None:
         needed = (*(click.region for click in self._clicks), *self._wanted)
         return next((region for region in needed if region not in self._encoded), None)
 
-    def _meanwhile(self) -> None:
+    def _between_layers(self) -> None:
         self._listen(wait=False)
-        if self._next() != self._encoding:
+        if self._next_region() != self._encoding:
             raise _Obsolete
 
     def _listen(self, *, wait: bool) -> None:
@@ -69,8 +70,7 @@ class ClickServer:
 
     def _answer(self) -> None:
         while self._clicks and self._clicks[0].region in self._encoded:
-            click, rows = self._clicks.popleft(), []
+            click, boxes = self._clicks.popleft(), Boxes.of()
             if encoded := self._encoded[click.region]:
-                found = self._sam.outlines(click.region, encoded, click.points, click.usual)
-                rows = found.rows().tolist()
-            self._emit(Outlined(click.number, rows))
+                boxes = self._sam.outlines(click.region, encoded, click.points, click.usual_size)
+            self._emit(Outlined(click.number, boxes))

@@ -1,38 +1,36 @@
-"""Detections on each done photo by a network that never learned from it or from a relative."""
+"""Detections on each done photo by a model that never trained on it or on a related photo."""
 
 from dataclasses import replace
 from threading import Event
 
 from workbench.domain.errors import Cancelled
-from workbench.domain.photo import Photo
+from workbench.domain.i18n import tr
 from workbench.jobs.events import Detected, Emit, Progressed
 from workbench.jobs.job import CrossValidationJob
 from workbench.worker.assist.background_trainer import BackgroundTrainer
 
 FOLDS = 3
-_LEARNING = 0.85
+_TRAINING_SHARE = 0.85
+"""Of a fold's time; the rest goes on prediction."""
 
 
 def cross_validate(job: CrossValidationJob, emit: Emit, stop: Event) -> None:
-    lesson, apprentice = job.lesson, BackgroundTrainer()
-    photos = lesson.snapshot.photos
-    fold_of = {group: n % FOLDS for n, group in enumerate(sorted({p.group for p in photos}))}
+    snapshot, trainer = job.training.snapshot, BackgroundTrainer()
+    groups = sorted({photo.group for photo in snapshot.photos})
+    fold_of = {group: n % FOLDS for n, group in enumerate(groups)}
 
     def report(fold: int, share: float) -> None:
         if stop.is_set():
             raise Cancelled
-        emit(Progressed((fold + share) / FOLDS, f"Training model {fold + 1} of {FOLDS}"))
+        text = tr("Training model {number} of {total}", number=fold + 1, total=FOLDS)
+        emit(Progressed((fold + share) / FOLDS, text))
 
     for fold in range(FOLDS):
-        sides: tuple[list[Photo], list[Photo]] = [], []
-        for photo in photos:
-            sides[fold_of[photo.group] == fold].append(photo)
-        taught, judged = sides
-        part = replace(lesson, snapshot=replace(lesson.snapshot, photos=tuple(taught)))
-        for share, network in apprentice.learn(part):  # noqa: B007
-            report(fold, _LEARNING * share)
-        for n, photo in enumerate(judged):
-            report(fold, _LEARNING + (1 - _LEARNING) * n / len(judged))
-            emit(
-                Detected(photo.id, apprentice.detect(network, lesson.recipe, photo).rows().tolist())
-            )
+        held_out = [photo for photo in snapshot.photos if fold_of[photo.group] == fold]
+        others = tuple(photo for photo in snapshot.photos if fold_of[photo.group] != fold)
+        fold_job = replace(job.training, snapshot=replace(snapshot, photos=others))
+        for share, model in trainer.learn(fold_job):  # noqa: B007
+            report(fold, _TRAINING_SHARE * share)
+        for n, photo in enumerate(held_out):
+            report(fold, _TRAINING_SHARE + (1 - _TRAINING_SHARE) * n / len(held_out))
+            emit(Detected(photo.id, trainer.detect(model, fold_job.recipe, photo)))

@@ -1,4 +1,4 @@
-"""SAM 2.1: from points on a photo to the boxes of what they may mean."""
+"""SAM 2.1: from points on a photo to the boxes and outlines of what they may mean."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,19 +14,20 @@ from transformers import Sam2Config, Sam2Model
 
 from workbench.domain.boxes import Boxes, Floats
 from workbench.imaging.decode import opened, upright, upright_size
+from workbench.imaging.masks import outline_of
 from workbench.jobs.job import Region
-from workbench.nn.resnet import standardised
+from workbench.nn.resnet import imagenet_normalise
 from workbench.worker.hardware import choose_hardware
 from workbench.worker.train.initial_weights import read_tensors
 
-_SIDE, _MASK = 1024, 512
+_INPUT_SIZE, _MASK_SIZE = 1024, 512
 _TOP_LEFT, _BOTTOM_RIGHT = 2, 3
 """SAM's labels for the corners of a box."""
 
 
 class Sam:
-    def __init__(self, weights: Path, meanwhile: Callable[[], None] = lambda: None) -> None:
-        """`meanwhile` is called many times during an encoding, and may raise to give it up."""
+    def __init__(self, weights: Path, between_layers: Callable[[], None] = lambda: None) -> None:
+        """`between_layers` is called many times during an encoding, and may raise to give it up."""
         self.hardware = choose_hardware()
         model = Sam2Model.from_pretrained(
             None, config=Sam2Config(), state_dict=read_tensors(weights)
@@ -34,75 +35,80 @@ class Sam:
         self._model = self.hardware.place(model).requires_grad_(False)
         for layer in self._model.vision_encoder.modules():
             if isinstance(layer, torch.nn.Linear | torch.nn.Conv2d):
-                layer.register_forward_pre_hook(lambda *_: meanwhile())
+                layer.register_forward_pre_hook(lambda *_: between_layers())
 
     @torch.inference_mode()
     def encode(self, region: Region) -> list[Tensor]:
         left, top, right, bottom = region.corners
-        with opened(region.path) as image:
-            longest = max(upright_size(image))
-            picture = upright(image, round(longest * _SIDE / max(right - left, bottom - top)))
-        scale = max(picture.size) / longest
-        corners = np.minimum(np.multiply(region.corners, scale), picture.size * 2)
-        part = picture.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, tuple(corners.tolist()))
-        images = standardised(self.hardware.images(self.hardware.tensor(np.array(part)[None])))
+        with opened(region.path) as file:
+            longest = max(upright_size(file))
+            image = upright(file, round(longest * _INPUT_SIZE / max(right - left, bottom - top)))
+        scale = max(image.size) / longest
+        corners = np.minimum(np.multiply(region.corners, scale), np.tile(image.size, 2))
+        crop = image.resize(
+            (_INPUT_SIZE, _INPUT_SIZE), Image.Resampling.BILINEAR, tuple(corners.tolist())
+        )
+        images = self.hardware.images(self.hardware.tensor(np.array(crop)[None]))
         with self.hardware.autocast():
-            encoded: list[Tensor] = self._model.get_image_embeddings(images)
-        return encoded
+            embeddings: list[Tensor] = self._model.get_image_embeddings(imagenet_normalise(images))
+        return embeddings
 
     def outlines(
         self,
         region: Region,
-        encoded: list[Tensor],
+        embeddings: list[Tensor],
         points: Sequence[tuple[float, float, bool]],
-        usual: Sequence[float],
+        usual_size: Sequence[float],
     ) -> Boxes:
-        """Three from the points alone. With a `usual` size, three more, of class 1."""
+        """Three from the points alone. With a `usual_size`, three more, of class 1."""
         origin = np.array(region.corners[:2])
         size = np.subtract(region.corners[2:], region.corners[:2])
-        given = np.array(points, float)
-        prompts = [given]
-        if len(usual):
-            middle, half = given[given[:, 2] > 0, :2].mean(axis=0), np.divide(usual, 2)
-            frame = [(*(middle - half), _TOP_LEFT), (*(middle + half), _BOTTOM_RIGHT)]
-            prompts.append(np.vstack([frame, given]))
-        corners, scores = [], []
-        for prompt in prompts:
-            masks, sureness = self._masks(encoded, (prompt[:, :2] - origin) / size, prompt[:, 2])
-            own = (given[given[:, 2] > 0, :2] - origin) / size
-            corners += [
-                _extent(mask, own) * np.tile(size, 2) + np.tile(origin, 2) for mask in masks
-            ]
-            scores += sureness
-        found = Boxes.of(corners, np.arange(len(scores)) // 3, scores=scores)
-        return found[found.sizes.min(axis=1) >= 1]
+        mask_to_photo = np.column_stack([np.diag(size / _MASK_SIZE), origin])
+        clicks = np.array(points, float)
+        positives = clicks[clicks[:, 2] > 0, :2]
+        prompts = [clicks]
+        if len(usual_size):
+            centre, half = positives.mean(axis=0), np.divide(usual_size, 2)
+            box_prompt = [(*(centre - half), _TOP_LEFT), (*(centre + half), _BOTTOM_RIGHT)]
+            prompts.append(np.vstack([box_prompt, clicks]))
+        outlines, classes, scores = [], [], []
+        for class_index, prompt in enumerate(prompts):
+            masks, ious = self._masks(embeddings, (prompt[:, :2] - origin) / size, prompt[:, 2])
+            for mask, iou in zip(masks, ious, strict=True):
+                if outline := outline_of(_without_specks(mask, (positives - origin) / size)):
+                    outlines.append(outline.transformed(mask_to_photo))
+                    classes.append(class_index)
+                    scores.append(iou)
+        corners = [outline.bounds for outline in outlines]
+        boxes = Boxes.of(corners, classes, scores=scores, outlines=outlines)
+        return boxes[boxes.sizes.min(axis=1) >= 1]
 
     @torch.inference_mode()
     def _masks(
-        self, encoded: list[Tensor], shares: Floats, labels: Floats
+        self, embeddings: list[Tensor], points: Floats, labels: Floats
     ) -> tuple[NDArray[np.bool_], list[float]]:
+        """Three masks with their estimated IoUs. The points are in shares of the region."""
+        in_pixels = np.asarray(points.clip(0, 1) * _INPUT_SIZE, np.float32)
         with self.hardware.autocast():
             output = self._model(
-                input_points=self.hardware.tensor(
-                    np.asarray(shares.clip(0, 1) * _SIDE, np.float32)
-                )[None, None],
+                input_points=self.hardware.tensor(in_pixels)[None, None],
                 input_labels=self.hardware.tensor(labels.astype(np.int64))[None, None],
-                image_embeddings=encoded,
+                image_embeddings=embeddings,
                 multimask_output=True,
             )
-        logits = functional.interpolate(output.pred_masks[0].float(), _MASK, mode="bilinear")[0]
-        return (logits > 0).cpu().numpy(), output.iou_scores.flatten().tolist()
+        logits = functional.interpolate(output.pred_masks[0].float(), _MASK_SIZE, mode="bilinear")
+        return (logits[0] > 0).cpu().numpy(), output.iou_scores.flatten().tolist()
 
 
-def _extent(mask: NDArray[np.bool_], points: Floats) -> Floats:
-    """Of the patches nearest to the points, in shares. Stray specks would stretch the box."""
-    count, patches, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    if count == 1:
-        return np.zeros(4)
-    x, y = (points * _MASK).astype(int).clip(0, _MASK - 1).T
-    areas = stats[1:, cv2.CC_STAT_AREA]
-    # A leaf that a twig crosses falls into parts, and each large one belongs to it.
-    kept = stats[1:][(areas >= 0.3 * areas.max()) | np.isin(np.arange(1, count), patches[y, x])]
-    low, high = kept[:, :2], kept[:, :2] + kept[:, 2:4]
-    extent: Floats = np.concatenate([low.min(axis=0), high.max(axis=0)]) / _MASK
-    return extent
+def _without_specks(mask: NDArray[np.bool_], points: Floats) -> NDArray[np.bool_]:
+    """The large connected components, and those under the points. Specks would stretch the box."""
+    count, components, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    if count <= 2:  # Component 0 is the background.
+        return mask
+    x, y = (points * _MASK_SIZE).astype(int).clip(0, _MASK_SIZE - 1).T
+    areas = stats[:, cv2.CC_STAT_AREA]
+    # A leaf that a twig crosses falls into pieces, and each large one belongs to it.
+    kept: NDArray[np.bool_] = areas >= 0.3 * areas[1:].max()
+    kept[components[y, x]] = True
+    kept[0] = False
+    return kept.take(components)

@@ -1,4 +1,4 @@
-"""Where a training step's input comes from: augmented pictures, or parts of their features."""
+"""Where a training step's input comes from: augmented images, or crops of their features."""
 
 from collections import deque
 from collections.abc import Generator, Sequence
@@ -10,13 +10,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from workbench.api.model import Targets
 from workbench.dataset.augment import Sample, crop_boxes
 from workbench.dataset.loader import load_batches, steps_per_epoch
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import out_of_memory
 from workbench.domain.photo import Photo
-from workbench.nn.network import Targets
 from workbench.worker.hardware import Hardware
 from workbench.worker.train.frozen_backbone import FeatureExtractor
 from workbench.worker.train.schedule import Schedule
@@ -32,27 +32,28 @@ _FIRST_ROUND = 0.12
 @dataclass(frozen=True)
 class Batch:
     inputs: Tensor | list[Tensor]
-    """Pictures × height × width × RGB in bytes, or a frozen trunk's features."""
-    truths: Targets
+    """Batch × height × width × RGB in bytes, or a frozen backbone's features."""
+    targets: Targets
 
     def __len__(self) -> int:
-        return len(self.truths.boxes)
+        return len(self.targets.boxes)
 
-    def __getitem__(self, part: slice) -> "Batch":
-        inputs = (
-            self.inputs[part] if isinstance(self.inputs, Tensor) else [x[part] for x in self.inputs]
-        )
-        return Batch(inputs, Targets(*(each[part] for each in self.truths)))
+    def __getitem__(self, rows: slice) -> "Batch":  # not translated
+        targets = Targets(*(each[rows] for each in self.targets))
+        if isinstance(self.inputs, Tensor):
+            return Batch(self.inputs[rows], targets)
+        return Batch([each[rows] for each in self.inputs], targets)
 
 
-def collate(pictures: Sequence[Sample], hardware: Hardware) -> Batch:
-    pixels = hardware.tensor(np.stack([picture.pixels for picture in pictures]))
-    return Batch(pixels, _truths([picture.boxes for picture in pictures], hardware))
+def collate(samples: Sequence[Sample], hardware: Hardware) -> Batch:
+    pixels = hardware.tensor(np.stack([sample.pixels for sample in samples]))
+    return Batch(pixels, _targets([sample.boxes for sample in samples], hardware))
 
 
 @dataclass(frozen=True)
-class _View:
+class _CachedSample:
     features: list[Tensor]
+    """Maps, as rows × columns × channels, and vectors."""
     photo: Photo
     boxes: Boxes
     width: int
@@ -60,167 +61,185 @@ class _View:
 
 
 class FeatureCache:
-    """A frozen trunk's features of augmented pictures. The oldest leave when there are too many."""
+    """A frozen backbone's features of augmented images. The oldest leave when it is full."""
 
     def __init__(self, limit: int = FEATURE_BYTES) -> None:
-        self._room = limit
-        self._kept: deque[_View] = deque()
+        self._free_bytes = limit
+        self._samples: deque[_CachedSample] = deque()
 
     def __len__(self) -> int:
-        return len(self._kept)
+        return len(self._samples)
 
-    def add(self, view: _View) -> None:
-        self._kept.append(view)
-        self._room -= sum(each.nbytes for each in view.features)
-        while self._room < 0 and len(self) > 1:
+    def add(self, sample: _CachedSample) -> None:
+        self._samples.append(sample)
+        self._free_bytes -= sum(each.nbytes for each in sample.features)
+        while self._free_bytes < 0 and len(self) > 1:
             self._drop_oldest()
 
     def clear(self) -> None:
-        while self._kept:
+        while self._samples:
             self._drop_oldest()
 
     def halve(self) -> None:
         """Give back half of the memory that is in use, for good."""
         for _ in range(len(self) // 2):
             self._drop_oldest()
-        self._room = 0
+        self._free_bytes = 0
 
     def _drop_oldest(self) -> None:
-        self._room += sum(each.nbytes for each in self._kept.popleft().features)
+        self._free_bytes += sum(each.nbytes for each in self._samples.popleft().features)
 
-    def of(self, photos: Sequence[Photo]) -> list[_View]:
-        """Those that were made with the boxes that these photos have now."""
-        now = {photo.id: photo.boxes.rows() for photo in photos}
-        return [
-            view
-            for view in self._kept
-            if np.array_equal(now.get(view.photo.id, ()), view.photo.boxes.rows())
-        ]
+    def valid_for(self, photos: Sequence[Photo]) -> list[_CachedSample]:
+        """The samples that were made with the boxes that these photos have now."""
+        boxes = {photo.id: photo.boxes for photo in photos}
+        return [each for each in self._samples if each.photo.boxes == boxes.get(each.photo.id)]
 
 
 def batches(
-    trunk: FeatureExtractor | None,
-    hardware: Hardware,
     photos: Sequence[Photo],
-    cache: PhotoCache,
     schedule: Schedule,
-    store: FeatureCache | None = None,
+    *,
+    hardware: Hardware,
+    photo_cache: PhotoCache,
+    extractor: FeatureExtractor | None = None,
+    feature_cache: FeatureCache | None = None,
 ) -> Generator[Batch]:
-    """A `store` may come from an earlier training with this trunk and size, and without mixing."""
-    if trunk is None:
-        with closing(
-            load_batches(photos, schedule.recipe, cache, schedule.share_at, first=schedule.step)
-        ) as stream:
-            yield from (collate(pictures, hardware) for pictures in stream)
+    """Endless batches of images or, with an `extractor`, of features.
+
+    A `feature_cache` may come from an earlier training with this backbone and size, without mixing.
+    """
+    recipe = schedule.recipe
+    if extractor is None:
+        stream = load_batches(photos, recipe, photo_cache, schedule.share_at, first=schedule.step)
+        with closing(stream):
+            yield from (collate(samples, hardware) for samples in stream)
         return
-    store = FeatureCache() if store is None else store
+    if feature_cache is None:
+        feature_cache = FeatureCache()
     while True:
         try:
-            yield from _replayed(trunk, hardware, photos, cache, schedule, store)
-        except RuntimeError as error:  # Even one picture at a time is too much beside the store.
-            if len(store) <= schedule.recipe.batch or not out_of_memory(error):
+            yield from _feature_batches(
+                photos,
+                schedule,
+                hardware=hardware,
+                photo_cache=photo_cache,
+                extractor=extractor,
+                feature_cache=feature_cache,
+            )
+        except RuntimeError as error:  # Even one image at a time is too much beside the cache.
+            if len(feature_cache) <= recipe.batch or not out_of_memory(error):
                 raise
-            store.halve()
+            feature_cache.halve()
         else:
-            store.clear()  # What a failed precision made may be no numbers.
+            feature_cache.clear()  # Features from the precision that diverged may hold NaN.
 
 
-def _replayed(
-    trunk: FeatureExtractor,
-    hardware: Hardware,
+def _feature_batches(
     photos: Sequence[Photo],
-    cache: PhotoCache,
     schedule: Schedule,
-    store: FeatureCache,
+    *,
+    hardware: Hardware,
+    photo_cache: PhotoCache,
+    extractor: FeatureExtractor,
+    feature_cache: FeatureCache,
 ) -> Generator[Batch]:
-    """Features of new pictures join the store, and steps draw from all of it.
+    """A replay buffer: features of new images join the cache, and steps draw from all of it.
 
-    It ends when the trunk changes its precision.
+    It ends when the extractor changes its precision.
     """
     recipe, by_id = schedule.recipe, {photo.id: photo for photo in photos}
-    together = 3 if hardware.device.type == "cpu" else 8
-    wide = replace(recipe, batch=together, window=recipe.tile, seed=recipe.seed + schedule.step)
-    views = store.of(photos)
+    extraction = replace(
+        recipe,
+        batch=3 if hardware.device.type == "cpu" else 8,
+        window=recipe.tile,
+        seed=recipe.seed + schedule.step,
+    )
+    pool = feature_cache.valid_for(photos)
 
-    def add(pictures: Sequence[Sample]) -> int:
-        pixels = np.stack([picture.pixels for picture in pictures])
-        features = trunk(pixels)
-        for n, picture in enumerate(pictures):
+    def add_to_pool(samples: Sequence[Sample]) -> int:
+        """Gives the number of pixels that went through the backbone."""
+        pixels = np.stack([sample.pixels for sample in samples])
+        features = extractor(pixels)
+        height, width = pixels.shape[1:3]
+        for n, sample in enumerate(samples):
             own = [
                 each[n].movedim(0, -1).clone(memory_format=torch.contiguous_format)
                 for each in features
             ]
-            views.append(
-                _View(own, by_id[picture.photo], picture.boxes, pixels.shape[2], pixels.shape[1])
-            )
-            store.add(views[-1])
-        del views[: -len(store)]
-        return pixels[..., 0].size
+            photo = by_id[sample.photo]
+            pool.append(_CachedSample(own, photo, sample.boxes, width=width, height=height))
+            feature_cache.add(pool[-1])
+        del pool[: -len(feature_cache)]
+        return len(samples) * int(height * width)
 
-    seen = {view.photo.id for view in views}
+    seen = {sample.photo.id for sample in pool}
     if unseen := [photo for photo in photos if photo.id not in seen]:
         # New photos catch up with the others, or they would seldom be drawn.
-        rounds, began = min(len(views) // max(len(seen), 1), 4) or 1, schedule.spent
-        steps = rounds * steps_per_epoch(len(unseen), wide)
-        with closing(
-            load_batches(unseen, replace(wide, seed=wide.seed + 1), cache, steps=steps)
-        ) as first:
-            for done, pictures in enumerate(first, 1):
-                add(pictures)
-                if done * len(pictures) > len(store) or schedule.spent - began >= _FIRST_ROUND:
+        samples_per_photo = len(pool) // max(len(seen), 1)
+        steps = min(max(samples_per_photo, 1), 4) * steps_per_epoch(len(unseen), extraction)
+        catching_up, began = replace(extraction, seed=extraction.seed + 1), schedule.spent
+        with closing(load_batches(unseen, catching_up, photo_cache, steps=steps)) as stream:
+            for done, samples in enumerate(stream, 1):
+                add_to_pool(samples)
+                cache_is_full = done * len(samples) > len(feature_cache)
+                if cache_is_full or schedule.spent - began >= _FIRST_ROUND:
                     break
-    owed, dtype = 0.0, trunk.dtype
-    with closing(load_batches(photos, wide, cache, schedule.share_at)) as stream:
-        while trunk.dtype == dtype:
+    pixels_due, dtype = 0.0, extractor.dtype
+    with closing(load_batches(photos, extraction, photo_cache, schedule.share_at)) as stream:
+        while extractor.dtype == dtype:
             rng = np.random.default_rng([recipe.seed, schedule.step])
-            chosen = [views[n] for n in rng.integers(len(views), size=recipe.batch).tolist()]
-            batch, area = _cut(chosen, recipe.window, rng, hardware)
+            chosen = [pool[n] for n in rng.integers(len(pool), size=recipe.batch).tolist()]
+            batch, area = _random_crops(chosen, recipe.window, rng, hardware)
             yield batch
-            # Where not all photos fit in the store, they go on passing through it to the end.
-            if schedule.share < _FRESH_UNTIL or len(views) < len(photos):
-                owed += area / recipe.reuse
-            while owed > 0:
-                owed -= add(next(stream))
+            # Where not all photos fit in the cache, they go on passing through it to the end.
+            if schedule.share < _FRESH_UNTIL or len(pool) < len(photos):
+                pixels_due += area / recipe.reuse
+            while pixels_due > 0:
+                pixels_due -= add_to_pool(next(stream))
 
 
-def _cut(
-    views: Sequence[_View], window: int | None, rng: np.random.Generator, hardware: Hardware
+def _random_crops(
+    samples: Sequence[_CachedSample],
+    window: int | None,
+    rng: np.random.Generator,
+    hardware: Hardware,
 ) -> tuple[Batch, int]:
-    """A part of each view, all of one size, and their pixels together."""
-    width = min(window or 10**6, *(view.width for view in views))
-    height = min(window or 10**6, *(view.height for view in views))
-    parts, boxes = [], []
-    for view in views:
+    """A crop of each sample, all of one size, and their pixels together."""
+    width = min(window or 10**6, *(sample.width for sample in samples))
+    height = min(window or 10**6, *(sample.height for sample in samples))
+    crops, boxes = [], []
+    for sample in samples:
         # Drawn a little beyond the edges and then pushed in, or the edges would seldom be seen.
-        spare = np.array([view.width - width, view.height - height])
+        spare = np.array([sample.width - width, sample.height - height])
         corner = rng.uniform(-0.15 * width, spare + 0.15 * width).clip(0, spare)
         left, top = (_GRID * (corner / _GRID).round().astype(int)).tolist()
-        own = []
-        for each in view.features:
-            stride = view.width // each.shape[1] if each.ndim == 3 else 0
-            rows, columns = (
-                slice(a // stride, (a + b) // stride) if stride else slice(None)
-                for a, b in ((top, height), (left, width))
-            )
-            own.append(each[rows, columns] if stride else each)
-        parts.append(own)
-        boxes.append(crop_boxes(view.boxes, left, top, width, height))
-    features = [torch.stack(same).movedim(-1, 1) for same in zip(*parts, strict=True)]
-    return Batch(features, _truths(boxes, hardware)), width * height * len(views)
+        crop = []
+        for feature in sample.features:
+            if feature.ndim == 3:
+                stride = sample.width // feature.shape[1]
+                rows = slice(top // stride, (top + height) // stride)
+                columns = slice(left // stride, (left + width) // stride)
+                crop.append(feature[rows, columns])
+            else:
+                crop.append(feature)
+        crops.append(crop)
+        boxes.append(crop_boxes(sample.boxes, left, top, width, height))
+    features = [torch.stack(level).movedim(-1, 1) for level in zip(*crops, strict=True)]
+    return Batch(features, _targets(boxes, hardware)), width * height * len(samples)
 
 
-def _truths(parts: Sequence[Boxes], hardware: Hardware) -> Targets:
-    boxes, classes, real = _padded([part.objects for part in parts])
-    ignored, _, _ = _padded([part[part.ignore] for part in parts])
+def _targets(labels: Sequence[Boxes], hardware: Hardware) -> Targets:
+    boxes, classes, real = _pad([each.objects for each in labels])
+    ignored, _, _ = _pad([each[each.ignore] for each in labels])
     return Targets(*(hardware.tensor(each) for each in (boxes, classes, real, ignored)))
 
 
-def _padded(
-    parts: Sequence[Boxes],
+def _pad(
+    labels: Sequence[Boxes],
 ) -> tuple[NDArray[np.float32], NDArray[np.int64], NDArray[np.bool_]]:
-    counts = np.array([len(part) for part in parts])
+    counts = np.array([len(each) for each in labels])
     real = np.arange(max(counts.max(), 1)) < counts[:, None]
     corners, classes = np.zeros((*real.shape, 4), np.float32), np.zeros(real.shape, np.int64)
-    every = Boxes.joined(parts)
-    corners[real], classes[real] = every.xyxy, every.classes
+    joined = Boxes.joined(labels)
+    corners[real], classes[real] = joined.xyxy, joined.classes
     return corners, classes, real

@@ -8,9 +8,11 @@ import torch
 
 from workbench.domain.checksums import check_checkpoint
 from workbench.domain.clock import working_seconds
-from workbench.domain.errors import UserError, error_message
+from workbench.domain.errors import UserError
 from workbench.domain.files import remove, replacing
+from workbench.domain.i18n import tr
 from workbench.jobs.events import Emit, Noted
+from workbench.jobs.notes import checkpoint_not_saved
 
 _SECONDS_APART = 15
 _TIME_SHARE = 0.02
@@ -34,7 +36,7 @@ class Checkpoint:
             state: dict[str, Any] = torch.load(self._file, "cpu", weights_only=True)
         except (OSError, pickle.UnpicklingError, RuntimeError, EOFError) as error:
             raise UserError(
-                f"{self._file} is damaged, so the run cannot go on; train again."
+                tr("{file} is damaged, so the run cannot go on; train again.", file=self._file)
             ) from error
         return state
 
@@ -45,8 +47,7 @@ class Checkpoint:
             self._write(state)
         except OSError as error:
             if not self._failed:
-                lost = "A checkpoint was not saved, so a stopped run would go on from further back."
-                self._emit(Noted(f"{lost} {error_message(error)}"))
+                self._emit(Noted(checkpoint_not_saved(error)))
             self._failed = True
         ended = working_seconds()
         self._due = ended + max(_SECONDS_APART, (ended - began) / _TIME_SHARE)

@@ -1,22 +1,25 @@
-"""The one training loop, for every detector."""
+"""The one training loop, for every detector, and the run that is built round it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from threading import Event
 
 import torch
+from torch import Tensor
 
 from workbench.dataset.loader import steps_per_epoch
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.clock import working_seconds
 from workbench.domain.errors import Cancelled, UserError
-from workbench.domain.photo import Split
+from workbench.domain.i18n import tr
+from workbench.domain.photo import Photo, Split
 from workbench.jobs.events import Emit, EpochEnded, Noted, Progressed, Started
 from workbench.jobs.job import CHECKPOINT, TrainJob
+from workbench.jobs.notes import Note, NoteId
 from workbench.nn.network import count_parameters
 from workbench.worker.hardware import choose_hardware
-from workbench.worker.train.batches import Batch, batches
+from workbench.worker.train.batches import FeatureCache, batches
 from workbench.worker.train.checkpoint import Checkpoint
 from workbench.worker.train.initial_weights import initialise_network
 from workbench.worker.train.schedule import Schedule
@@ -25,104 +28,130 @@ from workbench.worker.train.trainer import Trainer
 from workbench.worker.train.validator import Validator
 
 _STEPS_BETWEEN_CHECKS = 50
+"""Checking for divergence waits for a GPU, so most steps go unchecked."""
+_PROGRESS_SECONDS, _EPOCH_REPORT_SECONDS = 0.5, 1.0
+
+
+def training_steps(
+    trainer: Trainer,
+    schedule: Schedule,
+    photos: Sequence[Photo],
+    photo_cache: PhotoCache,
+    feature_cache: FeatureCache | None = None,
+) -> Generator[Tensor]:
+    """Train until the schedule ends, and yield each step's loss.
+
+    Between two steps the caller may validate, save or answer a request. Closing stops the loader.
+    """
+    stream = batches(
+        photos,
+        schedule,
+        hardware=trainer.hardware,
+        photo_cache=photo_cache,
+        extractor=trainer.extractor,
+        feature_cache=feature_cache,
+    )
+    with closing(stream):
+        while not schedule.finished:
+            batch = next(stream)
+            trainer.freeze_pretrained(schedule.share < schedule.recipe.frozen)
+            loss = trainer.step(batch, schedule.learning_rate(), schedule.ema_decay())
+            schedule.record_step()
+            if schedule.finished or schedule.step % _STEPS_BETWEEN_CHECKS == 0:
+                trainer.recover_if_diverged()
+            yield loss
 
 
 def train(job: TrainJob, emit: Emit, stop: Event) -> None:
-    """Train until the schedule ends. A stop raises `Cancelled`, once there are weights on disk."""
-    _check(job)
-    run = _Run(job, emit, stop)
-    photos = job.snapshot.split(Split.TRAIN)
-    stream = batches(run.learner.trunk, run.learner.hardware, photos, run.cache, run.schedule)
-    try:
-        with closing(stream):
-            while run.schedule.share < 1:
-                run.conclude(run.learn(stream))
-    except Cancelled:
-        run.best.offer(run.epoch, None)
-        run.keep_checkpoint()
-        run.best.report_detections()
-        raise
-    run.best.report_detections()
-    run.checkpoint.discard()
-    emit(Progressed(1.0, "Trained"))
+    """A run: the loop with validation, checkpoints and reports.
 
+    A stop raises `Cancelled`, once there are weights on disk.
+    """
+    recipe, photos = job.recipe, job.snapshot.split(Split.TRAIN)
+    _require_boxes(photos)
+    requested_at = working_seconds() - job.spent
 
-class _Run:
-    def __init__(self, job: TrainJob, emit: Emit, stop: Event) -> None:
-        self.recipe, self.emit, self.stop = job.recipe, emit, stop
-        asked = working_seconds() - job.spent
-        hardware = choose_hardware()
-        self.learner = Trainer(initialise_network(job), job.recipe, hardware, emit)
-        parameters = count_parameters(self.learner.network)
-        emit(Started(hardware.name, hardware.precision, parameters, note=hardware.note))
-        self.cache = PhotoCache(job.recipe.size, folder=job.cache)
-        self.best = Validator(job, self.learner, self.cache, emit, stop)
-        self.steps = steps_per_epoch(len(job.snapshot.split(Split.TRAIN)), job.recipe)
-        self.schedule = Schedule(job.recipe, asked, self.steps, self.best.cost)
-        self.checkpoint = Checkpoint(job.folder / CHECKPOINT, emit)
-        if stored := self.checkpoint.load():
-            self.learner.restore(stored["learner"])
-            self.schedule.resume(stored["schedule"])
-            self.best.resume(stored["best"])
-        elif not self.best.photos:
-            emit(
-                Noted(
-                    "No validation photo has a box, so the last weights are kept, without a score."
-                )
+    hardware = choose_hardware()
+    trainer = Trainer(initialise_network(job), recipe, hardware, emit)
+    parameters = count_parameters(trainer.model)
+    emit(Started(hardware.name, hardware.precision, parameters, note=hardware.note))
+    photo_cache = PhotoCache(recipe.size, folder=job.cache)
+    validator = Validator(job, trainer, photo_cache, emit=emit, stop=stop)
+    epoch_steps = steps_per_epoch(len(photos), recipe)
+    schedule = Schedule(recipe, requested_at, epoch_steps, validation_cost=validator.cost)
+    # The number of threads changes the rounding, so a run that must repeat keeps its own.
+    thread_tuner = ThreadTuner(adapt=bool(recipe.minutes) and hardware.device.type == "cpu")
+
+    checkpoint = Checkpoint(job.folder / CHECKPOINT, emit)
+    if stored := checkpoint.load():
+        trainer.restore(stored["learner"])
+        schedule.resume(stored["schedule"])
+        validator.resume(stored["best"])
+    elif not validator.photos:
+        emit(Noted(Note(NoteId.NO_VALIDATION_BOXES)))
+
+    def save_checkpoint() -> None:
+        if not schedule.finished:  # Else going on from it would skip the last validation.
+            checkpoint.save(
+                {
+                    "learner": trainer.state(),
+                    "schedule": schedule.state(),
+                    "best": validator.state(),
+                }
             )
-        # The number of threads changes the rounding, so a run that must repeat keeps its own.
-        self.cores = ThreadTuner(adapt=bool(job.recipe.minutes) and hardware.device.type == "cpu")
-        self.epoch, self.progress_due, self.epoch_due = 1, 0.0, 0.0
 
-    def learn(self, stream: Iterator[Batch]) -> float:
-        """The rest of the epoch. Gives its mean loss."""
-        schedule, losses, ending = self.schedule, [], False
-        self.epoch = schedule.step // self.steps + 1
-        while not ending:
-            batch = next(stream)
-            self.learner.freeze_pretrained(schedule.share < self.recipe.frozen)
-            losses.append(self.learner.step(batch, schedule.learning_rate(), schedule.ema_decay()))
-            schedule.stepped()
-            self.cores.stepped()
-            stopping = self.stop.is_set()
-            ending = stopping or schedule.share >= 1 or schedule.step % self.steps == 0
-            # Reading a loss waits for the card, so most steps go unread.
-            if ending or self.checkpoint.due or len(losses) % _STEPS_BETWEEN_CHECKS == 0:
-                if not math.isfinite(losses[-1].item()):
-                    self.learner.recover()
-                elif self.checkpoint.due:
-                    self.keep_checkpoint()
-            if schedule.seconds >= self.progress_due:
-                self.progress_due = schedule.seconds + 0.5
-                self.emit(Progressed(schedule.share, f"Epoch {self.epoch}"))
-            if stopping:
-                raise Cancelled
-        return torch.stack(losses).nan_to_num(math.nan, math.nan).nanmean().item()
+    epoch, losses = 1, list[Tensor]()
+    progress_due = report_due = 0.0
+    try:
+        with closing(training_steps(trainer, schedule, photos, photo_cache)) as steps:
+            for loss in steps:
+                losses.append(loss)
+                thread_tuner.record_step()
+                epoch = math.ceil(schedule.step / epoch_steps)
+                epoch_ended = schedule.finished or schedule.step % epoch_steps == 0
+                stopping, checkpoint_due = stop.is_set(), checkpoint.due
 
-    def conclude(self, loss: float) -> None:
-        """Validate the epoch if that is due, and report it."""
-        schedule, result = self.schedule, None
-        if schedule.validation_due(self.epoch):
-            result = self.best.validate(schedule.validation_limit)
-            self.best.offer(self.epoch, result)
-            schedule.validated(self.best.seconds)
-            self.cores.restart()
-        # Ten photos make many epochs a second, and a timed run reports only some.
-        skipped = self.recipe.minutes and schedule.seconds < self.epoch_due and schedule.share < 1
-        if result or not skipped:
-            self.epoch_due = schedule.seconds + 1
-            scores = (result.map50, result.map) if result else (None, None)
-            self.emit(EpochEnded(self.epoch, schedule.seconds, loss, *scores))
+                if epoch_ended or stopping or checkpoint_due:
+                    trainer.recover_if_diverged()  # Nothing that has diverged may be saved.
+                if checkpoint_due:
+                    save_checkpoint()
+                if schedule.seconds >= progress_due:
+                    progress_due = schedule.seconds + _PROGRESS_SECONDS
+                    emit(Progressed(schedule.share, tr("Epoch {epoch}", epoch=epoch)))
+                if stopping:
+                    raise Cancelled
+                if not epoch_ended:
+                    continue
 
-    def keep_checkpoint(self) -> None:
-        if self.schedule.share < 1:  # Else going on from it would skip the last validation.
-            state = {"schedule": self.schedule.state(), "best": self.best.state()}
-            self.checkpoint.save({"learner": self.learner.state(), **state})
+                score = None
+                if schedule.validation_due(epoch):
+                    score = validator.validate(schedule.validation_limit)
+                    validator.save_if_best(epoch, score)
+                    schedule.record_validation(validator.seconds)
+                    thread_tuner.restart()
+                # Ten photos make many epochs a second, and a timed run reports only some.
+                too_soon = recipe.minutes is not None and schedule.seconds < report_due
+                if score or schedule.finished or not too_soon:
+                    report_due = schedule.seconds + _EPOCH_REPORT_SECONDS
+                    scores = (score.map50, score.map) if score else (None, None)
+                    emit(EpochEnded(epoch, schedule.seconds, _finite_mean(losses), *scores))
+                losses.clear()
+    except Cancelled:
+        validator.save_if_best(epoch, None)
+        save_checkpoint()
+        validator.report_detections()
+        raise
+    validator.report_detections()
+    checkpoint.discard()
+    emit(Progressed(1.0, tr("Trained")))
 
 
-def _check(job: TrainJob) -> None:
-    photos = job.snapshot.split(Split.TRAIN)
+def _finite_mean(losses: list[Tensor]) -> float:
+    return torch.stack(losses).nan_to_num(nan=math.nan, posinf=math.nan).nanmean().item()
+
+
+def _require_boxes(photos: Sequence[Photo]) -> None:
     if not photos:
-        raise UserError("There are no training photos; label some photos and mark them done.")
+        raise UserError(tr("There are no training photos; label some photos and mark them done."))
     if not any(len(photo.boxes.objects) for photo in photos):
-        raise UserError("No training photo has a box; draw boxes around what should be found.")
+        raise UserError(tr("No training photo has a box; draw boxes around what should be found."))

@@ -10,32 +10,34 @@ VALIDATION_SHARE = 0.1
 """Of a run's time, for validating between epochs."""
 LONGEST_VALIDATION = 0.2
 """Of a timed run, for a single validation."""
-_WINDING_UP = 1.0
+_SHUTDOWN_SECONDS = 1.0
 """Seconds kept back for the worker to end, and for its parent to record the run."""
 
 
 class Schedule:
     """Without `recipe.minutes` nothing here depends on the clock, so such a run can be repeated."""
 
-    def __init__(self, recipe: Recipe, asked: float, steps_per_epoch: int, cost: float) -> None:
-        """The minutes count from `asked`. `cost` is a guess at one validation, in steps."""
+    def __init__(
+        self, recipe: Recipe, requested_at: float, steps_per_epoch: int, *, validation_cost: float
+    ) -> None:
+        """The minutes count from `requested_at`. `validation_cost` is a guess at one, in steps."""
         self.recipe = recipe
         self.step = 0
-        self._steps = recipe.epochs * steps_per_epoch
-        self._cost = cost
-        self._epochs_apart = max(1, math.ceil(cost / steps_per_epoch / VALIDATION_SHARE))
+        self._total_steps = recipe.epochs * steps_per_epoch
+        self._validation_cost = validation_cost
+        self._epochs_apart = max(1, math.ceil(validation_cost / steps_per_epoch / VALIDATION_SHARE))
         self._budget = math.inf if recipe.minutes is None else recipe.minutes * 60
-        self._asked, self._began = asked, working_seconds()
+        self._requested_at, self._began = requested_at, working_seconds()
         self._step_seconds = 0.0
         self._stepped_at = self._began
         self._validation_seconds: float | None = None
-        self._validating = 0.0
+        self._total_validation_seconds = 0.0
         self._share = self._first_share = 0.0
-        self._first = 0
+        self._first_step = 0
 
     @property
     def seconds(self) -> float:
-        return working_seconds() - self._asked
+        return working_seconds() - self._requested_at
 
     @property
     def share(self) -> float:
@@ -43,13 +45,17 @@ class Schedule:
         return self._share
 
     @property
+    def finished(self) -> bool:
+        return self._share >= 1
+
+    @property
     def spent(self) -> float:
         """The share of its minutes that has gone; 0 without any."""
         return self.seconds / self._budget
 
     def share_at(self, step: int) -> float:
-        """For pictures that are made a few steps ahead. By steps, it is the same on every run."""
-        return step / self._steps if self.recipe.minutes is None else self._share
+        """For images that are made a few steps ahead. By steps, it is the same on every run."""
+        return step / self._total_steps if self.recipe.minutes is None else self._share
 
     @property
     def validation_limit(self) -> float:
@@ -61,27 +67,29 @@ class Schedule:
     def resume(self, state: Mapping[str, float]) -> None:
         """Go on as if the time between had never passed, and this start had taken none."""
         self.step, self._share = int(state["step"]), state["share"]
-        self._first, self._first_share = self.step, self._share
-        self._asked = self._began - state["seconds"]
+        self._first_step, self._first_share = self.step, self._share
+        self._requested_at = self._began - state["seconds"]
 
-    def stepped(self) -> None:
+    def record_step(self) -> None:
         self.step += 1
         self._stepped_at = working_seconds()
         spent = self._stepped_at - self._began
-        self._step_seconds = (spent - self._validating) / (self.step - self._first)
-        available = self._asked + self._budget - self._began - self._reserve()
+        self._step_seconds = (spent - self._total_validation_seconds) / (
+            self.step - self._first_step
+        )
+        available = self._requested_at + self._budget - self._began - self._reserve()
         rest = spent / available if available > 0 else 1.0
         by_clock = self._first_share + (1 - self._first_share) * rest
-        self._share = min(1.0, max(self._share, self.step / self._steps, by_clock))
+        self._share = min(1.0, max(self._share, self.step / self._total_steps, by_clock))
 
-    def validated(self, seconds: float) -> None:
-        """`seconds` is what the next will take: the first also makes a frozen trunk's features."""
+    def record_validation(self, seconds: float) -> None:
+        """`seconds` is what the next will take: the first also makes frozen features."""
         self._validation_seconds = seconds
-        self._validating += working_seconds() - self._stepped_at
+        self._total_validation_seconds += working_seconds() - self._stepped_at
 
     def validation_due(self, epoch: int) -> bool:
         """The first epoch is validated so that there are weights early, and the last one always."""
-        if self._share >= 1:
+        if self.finished:
             return True
         if self.seconds + 2 * self._reserve() > self._budget:
             return False
@@ -90,24 +98,26 @@ class Schedule:
         if self._validation_seconds is None:
             return True
         spent = working_seconds() - self._began
-        return self._validating + self._validation_seconds <= VALIDATION_SHARE * spent
+        return self._total_validation_seconds + self._validation_seconds <= VALIDATION_SHARE * spent
 
     def learning_rate(self) -> float:
-        """For the next step: a linear climb, times a cosine."""
-        recipe, share = self.recipe, max(self._share, (self.step + 1) / self._steps)
-        climb = share / recipe.warmup if recipe.warmup else 1.0
+        """For the next step: a linear warm-up, times a cosine decay."""
+        recipe, share = self.recipe, max(self._share, (self.step + 1) / self._total_steps)
+        warmup = share / recipe.warmup if recipe.warmup else 1.0
         # A paper's share of a short run would be a step or two: take 100, or a tenth of the run.
-        climb = min(1.0, climb, max((self.step + 1) / 100, share / 0.1))
+        warmup = min(1.0, warmup, max((self.step + 1) / 100, share / 0.1))
         cosine = (1 + math.cos(math.pi * self._share)) / 2
-        return recipe.learning_rate * climb * (recipe.final_rate + (1 - recipe.final_rate) * cosine)
+        return (
+            recipe.learning_rate * warmup * (recipe.final_rate + (1 - recipe.final_rate) * cosine)
+        )
 
     def ema_decay(self) -> float:
-        """The average spans about the latest tenth of the steps, whatever the run's length."""
+        """The EMA spans about the latest tenth of the steps, whatever the run's length."""
         return min(self.recipe.ema, self.step / (self.step + 9))
 
     def _reserve(self) -> float:
         """Seconds to keep for one more step, the last validation and the weights."""
         validation = self._validation_seconds
         if validation is None:
-            validation = min(self._cost * self._step_seconds, self.validation_limit)
-        return self._step_seconds + 1.25 * validation + _WINDING_UP
+            validation = min(self._validation_cost * self._step_seconds, self.validation_limit)
+        return self._step_seconds + 1.25 * validation + _SHUTDOWN_SECONDS

@@ -1,4 +1,4 @@
-"""A network that is learning: its optimiser, its running average, and its mishaps."""
+"""One optimisation step: the model, its optimisers, its EMA, and recovery from faults."""
 
 import math
 from copy import deepcopy
@@ -8,80 +8,85 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from workbench.api.model import DetectionModel, FrozenBackboneModel
 from workbench.domain.errors import UserError, out_of_memory
+from workbench.domain.i18n import tr
 from workbench.domain.recipe import Recipe
 from workbench.jobs.events import Emit, Noted
-from workbench.nn.network import FrozenBackboneNetwork, Network
+from workbench.jobs.notes import Note, NoteId
 from workbench.worker.hardware import Hardware
 from workbench.worker.train.batches import Batch
 from workbench.worker.train.frozen_backbone import FeatureExtractor
 from workbench.worker.train.optimisers import optimisers
 
-_LONGEST_GRADIENT = 10.0
+_MAX_GRADIENT_NORM = 10.0
 
 
 class Trainer:
     def __init__(
-        self, network: Network[object], recipe: Recipe, hardware: Hardware, emit: Emit
+        self, model: DetectionModel, recipe: Recipe, hardware: Hardware, emit: Emit
     ) -> None:
         self.hardware, self._emit = hardware, emit
-        self.network = hardware.place(network).train()
-        fixed = {id(one): one for one in network.parameters() if not one.requires_grad}
-        self.ema = deepcopy(self.network, dict(fixed)).eval().requires_grad_(False)
-        """The network that is validated and saved."""
-        self._parameters = [one for one in network.parameters() if one.requires_grad]
-        self._pretrained = [one for one in network.pretrained() if one.requires_grad]
-        self._optimisers = optimisers(self._parameters, self._pretrained, recipe)
-        self._scaler = self._new_scaler()
+        self.model = hardware.place(model).train()
+        self.extractor = (
+            FeatureExtractor(model, hardware) if isinstance(model, FrozenBackboneModel) else None
+        )
+
+        # As deepcopy's memo, this makes the two models share the parameters that never change.
+        fixed = {id(one): one for one in model.parameters() if not one.requires_grad}
+        self.ema = deepcopy(self.model, dict(fixed)).eval().requires_grad_(False)
+        """The exponential moving average of the model. It is what is validated and saved."""
         self._current, self._averaged = (
             {
-                name: one
-                for name, one in each.state_dict(keep_vars=True).items()
-                if one.is_floating_point() and id(one) not in fixed
+                name: tensor
+                for name, tensor in each.state_dict(keep_vars=True).items()
+                if tensor.is_floating_point() and id(tensor) not in fixed
             }
-            for each in (self.network, self.ema)
+            for each in (self.model, self.ema)
         )
-        norms = [norm for norm in network.modules() if isinstance(norm, nn.BatchNorm2d)]
+        norms = [norm for norm in model.modules() if isinstance(norm, nn.BatchNorm2d)]
         for norm in norms:
             norm.train(id(norm.weight) not in fixed)
         self._norms = [(norm, norm.momentum or 0.0) for norm in norms]
-        self._part = recipe.batch
-        """How many pictures go through the network at once."""
-        self._frozen = False
-        self.trunk = (
-            FeatureExtractor(network, hardware)
-            if isinstance(network, FrozenBackboneNetwork)
-            else None
-        )
-        self._taint = torch.zeros((), device=hardware.device)
-        """0, or NaN once a step since the last good state has met something that is no number."""
-        self._good = self.state()
+
+        self._parameters = [one for one in model.parameters() if one.requires_grad]
+        self._pretrained = [one for one in model.pretrained() if one.requires_grad]
+        self._pretrained_frozen = False
+        self._optimisers = optimisers(self._parameters, self._pretrained, recipe)
+        self._scaler = self._new_scaler()
+        self._micro_batch = recipe.batch
+        """How many images go through the model at once."""
+
+        self._nan_flag = torch.zeros((), device=hardware.device)
+        """0, or NaN once a step since the last good state has met a value that is not finite."""
+        self._last_good = self.state()
 
     def freeze_pretrained(self, frozen: bool) -> None:
-        if frozen != self._frozen:
-            self._frozen = frozen
-            for one in self._pretrained:
-                one.requires_grad_(not frozen)
+        if frozen != self._pretrained_frozen:
+            self._pretrained_frozen = frozen
+            for parameter in self._pretrained:
+                parameter.requires_grad_(not frozen)
 
-    def step(self, batch: Batch, rate: float, ema_decay: float) -> Tensor:
+    def step(self, batch: Batch, learning_rate: float, ema_decay: float) -> Tensor:
         """Learn from one batch. The loss stays on the device, since reading it would wait.
 
-        Most losses go unread, so once one is no number, none is until `recover`. A GradScaler
+        After one loss that is not finite, all are NaN until `recover_if_diverged`. A GradScaler
         skips such a step and the next loss looks well, but batch norm's statistics are spoilt.
         """
-        # Early statistics go stale within a few steps; they must not outlast the average's span.
+        # Early statistics go stale within a few steps; they must not outlast the EMA's span.
         for norm, momentum in self._norms:
             norm.momentum = max(momentum, 1 - ema_decay)
-        loss = self._gradients(batch)
+        loss = self._accumulate_gradients(batch)
         for optimiser in self._optimisers:
             self._scaler.unscale_(optimiser)
-        length = nn.utils.clip_grad_norm_(self._parameters, _LONGEST_GRADIENT)
-        self._taint += 0 * loss
+        gradient_norm = nn.utils.clip_grad_norm_(self._parameters, _MAX_GRADIENT_NORM)
+        # Zero times infinity or NaN is NaN, and zero times anything else is zero.
+        self._nan_flag += 0 * loss
         if not self._scaler.is_enabled():  # A scaler expects gradients to overflow now and then.
-            self._taint += 0 * length
+            self._nan_flag += 0 * gradient_norm
         for optimiser in self._optimisers:
             for group in optimiser.param_groups:
-                group["lr"] = rate * group["share"]
+                group["lr"] = learning_rate * group["share"]
             with self.hardware.autocast():  # For Muon's matrix products.
                 self._scaler.step(optimiser)
             optimiser.zero_grad()
@@ -90,25 +95,24 @@ class Trainer:
             torch._foreach_lerp_(
                 list(self._averaged.values()), list(self._current.values()), 1 - ema_decay
             )
-        return loss + self._taint
+        return loss + self._nan_flag
 
-    def recover(self) -> None:
-        """After a loss that was no number: back to the last good state, and on in fp32."""
+    def recover_if_diverged(self) -> None:
+        """Go back to the last good state, and on in fp32. The check waits for a GPU."""
+        if not self._nan_flag.isnan():
+            return
         if self.hardware.dtype == torch.float32:
             raise UserError(
-                "The loss stopped being a number, so training ended with the weights saved so far; "
-                "train again with a lower learning rate."
+                tr(
+                    "The loss stopped being a number, so training ended with the weights saved so "
+                    "far; train again with a lower learning rate."
+                )
             )
-        self.restore({**self._good, "full_precision": True})
-        self._emit(
-            Noted(
-                "The loss stopped being a number, so training went back a little and goes "
-                "on in full precision."
-            )
-        )
+        self.restore({**self._last_good, "full_precision": True})
+        self._emit(Noted(Note(NoteId.LOSS_NOT_FINITE)))
 
     def state(self) -> dict[str, Any]:
-        """A copy of all that learning has changed. It also becomes the state to recover to."""
+        """A copy of all that training has changed. It also becomes the state to recover to."""
         state = {
             "current": self._current,
             "averaged": self._averaged,
@@ -117,23 +121,23 @@ class Trainer:
             "full_precision": self.hardware.dtype == torch.float32,
             "random": torch.get_rng_state(),
         }
-        copy: dict[str, Any] = _copied(state)
-        self._good = copy
+        copy: dict[str, Any] = _copy_to_cpu(state)
+        self._last_good = copy
         return copy
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._good = state
-        self._taint.zero_()
+        self._last_good = state
+        self._nan_flag.zero_()
         with torch.no_grad():
             for key, tensors in (("current", self._current), ("averaged", self._averaged)):
                 for name, tensor in tensors.items():
                     tensor.copy_(state[key][name])
         for optimiser, stored in zip(self._optimisers, state["optimisers"], strict=True):
-            optimiser.load_state_dict(_copied(stored))
+            optimiser.load_state_dict(_copy_to_cpu(stored))
         if state["full_precision"]:
             self.hardware = replace(self.hardware, dtype=torch.float32)
-            if self.trunk is not None:
-                self.trunk.use_full_precision()
+            if self.extractor is not None:
+                self.extractor.use_full_precision()
         self._scaler = self._new_scaler()
         if state["scaler"]:
             self._scaler.load_state_dict(state["scaler"])
@@ -143,38 +147,39 @@ class Trainer:
         needed = self.hardware.dtype == torch.float16
         return torch.amp.GradScaler(self.hardware.device.type, init_scale=1024, enabled=needed)
 
-    def _gradients(self, batch: Batch) -> Tensor:
-        """Where the memory runs out, the batch goes through in smaller parts from then on."""
+    def _accumulate_gradients(self, batch: Batch) -> Tensor:
+        """Where the memory runs out, the batch goes through in smaller chunks from then on."""
         while True:
-            count = math.ceil(len(batch) / self._part)
+            count = math.ceil(len(batch) / self._micro_batch)
             try:
-                parts = (batch[n::count] for n in range(count))
-                return torch.stack([self._backward(part, 1 / count) for part in parts]).sum()
+                chunks = (batch[n::count] for n in range(count))
+                return torch.stack([self._backward(chunk, 1 / count) for chunk in chunks]).sum()
             except RuntimeError as error:
-                if min(self._part, len(batch)) == 1 or not out_of_memory(error):
+                if min(self._micro_batch, len(batch)) == 1 or not out_of_memory(error):
                     raise
-            self.network.zero_grad()
-            self._part = min(self._part, len(batch)) // 2
-            self._emit(
-                Noted(f"The memory ran short, so photos now go through {self._part} at a time.")
-            )
+            self.model.zero_grad()
+            self._micro_batch = min(self._micro_batch, len(batch)) // 2
+            self._emit(Noted(Note(NoteId.BATCH_REDUCED, {"batch": self._micro_batch})))
 
     def _backward(self, batch: Batch, weight: float) -> Tensor:
         with self.hardware.autocast():
             if isinstance(batch.inputs, Tensor):
-                output = self.network(self.hardware.images(batch.inputs))
+                loss = self.model.training_loss(self.hardware.images(batch.inputs), batch.targets)
             else:
-                assert isinstance(self.network, FrozenBackboneNetwork)
-                output = self.network.head([x.to(self.hardware.dtype) for x in batch.inputs])
-        loss = weight * self.network.loss(output, batch.truths)
+                assert isinstance(self.model, FrozenBackboneModel)
+                features = [each.to(self.hardware.dtype) for each in batch.inputs]
+                loss = self.model.loss_from_features(features, batch.targets)
+        loss = weight * loss.float()
         self._scaler.scale(loss).backward()
         return loss.detach()
 
 
-def _copied(value: Any) -> Any:
-    """On the CPU, where it takes none of a card's memory."""
+def _copy_to_cpu(value: Any) -> Any:
+    """There it takes none of a GPU's memory."""
     if isinstance(value, Tensor):
         return value.detach().to("cpu", copy=True)
     if isinstance(value, dict):
-        return {key: _copied(each) for key, each in value.items()}
-    return [_copied(each) for each in value] if isinstance(value, list) else value
+        return {key: _copy_to_cpu(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_copy_to_cpu(each) for each in value]
+    return value

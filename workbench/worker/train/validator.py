@@ -1,7 +1,6 @@
 """Validates a run's weights, and keeps the best of them on disk."""
 
 import math
-from base64 import b64encode
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import closing
 from threading import Event
@@ -9,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from workbench.api.model import FrozenBackboneModel
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
 from workbench.domain.clock import working_seconds
@@ -18,13 +18,13 @@ from workbench.evaluation.score import DEFAULT_THRESHOLD, Score, score
 from workbench.imaging.decode import Pixels
 from workbench.jobs.events import Detected, Emit, Noted, Validated, WeightsSaved
 from workbench.jobs.job import WEIGHTS, TrainJob
-from workbench.nn.network import FrozenBackboneNetwork
+from workbench.jobs.notes import Note, NoteId
 from workbench.worker.predict import Outputs, detections, raw_outputs
 from workbench.worker.train.frozen_backbone import ValidationFeatureCache
 from workbench.worker.train.trainer import Trainer
 from workbench.worker.weights import fitness_of, save_weights
 
-_SHOWN = 4
+_PREVIEWS = 4
 """Photos whose detections are sent along, for the user to watch."""
 
 
@@ -32,9 +32,9 @@ class Validator:
     """Without validation photos that have boxes, the latest weights count as the best."""
 
     def __init__(
-        self, job: TrainJob, learner: Trainer, cache: PhotoCache, emit: Emit, stop: Event
+        self, job: TrainJob, trainer: Trainer, cache: PhotoCache, *, emit: Emit, stop: Event
     ) -> None:
-        self._job, self._learner, self._cache = job, learner, cache
+        self._job, self._trainer, self._cache = job, trainer, cache
         self._emit, self._stop = emit, stop
         photos = job.snapshot.split(Split.VAL)
         if not any(len(photo.boxes.objects) for photo in photos):
@@ -42,11 +42,11 @@ class Validator:
         # Shuffled, so that the first few are a fair sample if there is no time for all.
         order = np.random.default_rng(job.recipe.seed).permutation(len(photos))
         self.photos = [photos[index] for index in order]
-        self._settled = False
-        self._fitness = -math.inf
+        self._photos_settled = False
+        self._best_fitness = -math.inf
         self._features = ValidationFeatureCache()
-        self._latest: dict[int, Boxes] = {}
-        self._of_best: dict[int, Boxes] = {}
+        self._latest_detections: dict[int, Boxes] = {}
+        self._best_detections: dict[int, Boxes] = {}
         self.seconds = 0.0
         """How long the next validation should take."""
 
@@ -54,77 +54,76 @@ class Validator:
     def cost(self) -> float:
         """A guess at one validation, in steps. A batch costs half of one, and saving a few."""
         recipe = self._job.recipe
-        larger = (recipe.size / (recipe.window or recipe.size)) ** 2
-        return 0.5 * larger * len(self.photos) / recipe.batch + 3
+        area_ratio = (recipe.size / (recipe.window or recipe.size)) ** 2
+        return 0.5 * area_ratio * len(self.photos) / recipe.batch + 3
 
     def state(self) -> dict[str, Any]:
-        return {"photos": len(self.photos), "settled": self._settled}
+        return {"photos": len(self.photos), "settled": self._photos_settled}
 
     def resume(self, state: Mapping[str, Any]) -> None:
         """The weights on disk may be newer than the checkpoint, so they carry their own fitness."""
-        self.photos, self._settled = self.photos[: state["photos"]], state["settled"]
-        self._fitness = fitness_of(self._job.folder / WEIGHTS)
+        self.photos, self._photos_settled = self.photos[: state["photos"]], state["settled"]
+        self._best_fitness = fitness_of(self._job.folder / WEIGHTS)
 
     def validate(self, seconds: float) -> Score | None:
-        """Score the averaged weights. The first call settles how many photos `seconds` allow."""
+        """Score the EMA weights. The first call settles how many photos `seconds` allow."""
         if not self.photos:
             return None
-        began, making = working_seconds(), self._features.seconds
-        deadline = math.inf if self._settled else working_seconds() + seconds
-        part = self._job.recipe.batch
-        found: dict[int, Boxes] = {}
-        for start in range(0, len(self.photos), part):
-            found |= self._detect(self.photos[start : start + part])
-            done = self.photos[: start + part]
+        began, feature_seconds = working_seconds(), self._features.seconds
+        deadline = math.inf if self._photos_settled else began + seconds
+        batch_size = self._job.recipe.batch
+        detected: dict[int, Boxes] = {}
+        for start in range(0, len(self.photos), batch_size):
+            detected |= self._detect(self.photos[start : start + batch_size])
+            done = self.photos[: start + batch_size]
             if working_seconds() > deadline and any(len(photo.boxes.objects) for photo in done):
                 break
         if len(done) < len(self.photos):
-            self._emit(
-                Noted(
-                    f"To end on time, this run is validated on {len(done)} of the "
-                    f"{len(self.photos)} validation photos."
-                )
-            )
-        self.photos, self._settled, self._latest = done, True, found
-        truths = [photo.boxes for photo in done]
-        result = score(truths, [found[photo.id] for photo in done], len(self._job.snapshot.classes))
-        for photo in done[:_SHOWN]:
-            boxes = found[photo.id]
-            self._emit(Detected(photo.id, boxes[boxes.scores >= result.threshold].rows().tolist()))
-        self.seconds = working_seconds() - began - (self._features.seconds - making)
+            counts = {"used": len(done), "total": len(self.photos)}
+            self._emit(Noted(Note(NoteId.VALIDATION_SHORTENED, counts)))
+        self.photos, self._photos_settled, self._latest_detections = done, True, detected
+        result = score(
+            [photo.boxes for photo in done],
+            [detected[photo.id] for photo in done],
+            len(self._job.snapshot.classes),
+        )
+        for photo in done[:_PREVIEWS]:
+            boxes = detected[photo.id]
+            self._emit(Detected(photo.id, boxes[boxes.scores >= result.threshold]))
+        self.seconds = working_seconds() - began - (self._features.seconds - feature_seconds)
         return result
 
-    def offer(self, epoch: int, result: Score | None) -> None:
-        """Save the averaged weights, unless better ones are saved. A tie goes to the later."""
+    def save_if_best(self, epoch: int, result: Score | None) -> None:
+        """Save the EMA weights, unless better ones are saved. A tie goes to the later."""
         if result is None:
             saved = WeightsSaved(epoch, DEFAULT_THRESHOLD, None, None)
         else:
             saved = WeightsSaved(epoch, result.threshold, result.map50, result.map)
-        if saved.fitness >= self._fitness:
+        if saved.fitness >= self._best_fitness:
             began = working_seconds()
-            save_weights(self._learner.ema, self._job.folder / WEIGHTS, saved.fitness)
+            save_weights(self._trainer.ema, self._job.folder / WEIGHTS, saved.fitness)
             self.seconds = (self.seconds if result else 0) + working_seconds() - began
-            self._fitness, self._of_best = saved.fitness, self._latest if result else {}
+            self._best_fitness = saved.fitness
+            self._best_detections = self._latest_detections if result else {}
             self._emit(saved)
 
     def report_detections(self) -> None:
         """With them, the project can rank this run without running it again."""
-        for photo, boxes in self._of_best.items():
-            self._emit(Validated(photo, b64encode(boxes.rows().astype("<f8").tobytes()).decode()))
+        for photo_id, boxes in self._best_detections.items():
+            self._emit(Validated(photo_id, boxes))
 
     def _detect(self, photos: list[Photo]) -> dict[int, Boxes]:
-        found = {}
-        stream = detections(self._look, self._job.recipe, photos, self._cache)
-        with closing(stream):
+        detected = {}
+        with closing(detections(self._predict, self._job.recipe, photos, self._cache)) as stream:
             for photo, boxes in stream:
                 if self._stop.is_set():
                     raise Cancelled
-                found[photo.id] = boxes
-        return found
+                detected[photo.id] = boxes
+        return detected
 
-    def _look(self, pixels: Pixels, names: Sequence[Hashable]) -> Outputs:
-        """A frozen trunk sees each picture once, in the precision that it trains in."""
-        network, trunk = self._learner.ema, self._learner.trunk
-        if trunk is None or not isinstance(network, FrozenBackboneNetwork):
-            return raw_outputs(network, self._learner.hardware, pixels)
-        return self._features.look(network, trunk, pixels, names)
+    def _predict(self, pixels: Pixels, keys: Sequence[Hashable]) -> Outputs:
+        """A frozen backbone sees each image once, in the precision that it trains in."""
+        model, extractor = self._trainer.ema, self._trainer.extractor
+        if extractor is None or not isinstance(model, FrozenBackboneModel):
+            return raw_outputs(model, self._trainer.hardware, pixels)
+        return self._features.predict(model, extractor, pixels, keys)

@@ -25,19 +25,19 @@ _ABLATIONS: dict[str, dict[str, Switches]] = {
         "+ LDS": {**_VOVNET, "lds": True},
         "+ RE-OSA": {**_VOVNET, "re": True},
         "+ Ghost": {**_VOVNET, "ghost": True},
-        "All three": {**_V5_NECK, "backbone": "own"},
+        tr("All three"): {**_V5_NECK, "backbone": "own"},
     },
     "neck": {
-        "YOLOv5's neck": _V5_NECK,
-        "+ encoder": {**_V5_NECK, "encoder": True},
-        "+ OSA neck": {**_V5_NECK, "neck": "osa"},
-        "Both": _V5_HEAD,
+        tr("YOLOv5's neck"): _V5_NECK,
+        tr("+ encoder"): {**_V5_NECK, "encoder": True},
+        tr("+ OSA neck"): {**_V5_NECK, "neck": "osa"},
+        tr("Both"): _V5_HEAD,
     },
     "head": {
-        "Plain head, SimOTA": _V5_HEAD,
+        tr("Plain head, SimOTA"): _V5_HEAD,
         "+ ITAP": {**_V5_HEAD, "head": "itap"},
         "+ TAL": {**_V5_HEAD, "assigner": "tal"},
-        "ITAP and TAL": {},
+        tr("ITAP and TAL"): {},
     },
 }
 
@@ -49,13 +49,37 @@ DETECTOR = Detector(
     api_version=2,
     switches=(
         BACKBONE,
-        Switch("lds", tr("Learnt downsampling (LDS) in the backbone")),
-        Switch("re", tr("Shortcuts and channel attention (RE) in the backbone")),
-        Switch("ghost", tr("Ghost convolutions in the backbone")),
-        Switch("encoder", tr("Transformer encoder")),
-        Switch("neck", tr("Neck: GC-RE-OSA, or YOLOv5's C3"), ("osa", "c3")),
-        Switch("head", tr("Head: ITAP, or its two predictors alone"), ("itap", "plain")),
-        Switch("assigner", tr("Assignment: task-aligned, or SimOTA"), ("tal", "simota")),
+        Switch(
+            "lds", tr("Learnt downsampling (LDS) in the backbone"), label=tr("Learnt downsampling")
+        ),
+        Switch(
+            "re",
+            tr("Shortcuts and channel attention (RE) in the backbone"),
+            label=tr("Shortcuts and attention"),
+        ),
+        Switch("ghost", tr("Ghost convolutions in the backbone"), label=tr("Ghost convolutions")),
+        Switch("encoder", tr("Transformer encoder"), label=tr("Encoder")),
+        Switch(
+            "neck",
+            tr("Neck: GC-RE-OSA, or YOLOv5's C3"),
+            ("osa", "c3"),
+            label=tr("Neck"),
+            choice_titles={"osa": "GC-RE-OSA", "c3": "C3"},
+        ),
+        Switch(
+            "head",
+            tr("Head: ITAP, or its two predictors alone"),
+            ("itap", "plain"),
+            label=tr("Head"),
+            choice_titles={"itap": "ITAP", "plain": tr("Plain")},
+        ),
+        Switch(
+            "assigner",
+            tr("Assignment: task-aligned, or SimOTA"),
+            ("tal", "simota"),
+            label=tr("Assignment"),
+            choice_titles={"tal": tr("Task-aligned"), "simota": "SimOTA"},
+        ),
     ),
     recipe=Recipe(
         "ftr-yolo",
@@ -73,6 +97,7 @@ DETECTOR = Detector(
     starts=(*RESNET_STARTS, SCRATCH),
     tune=for_convolutions,
     ablations=_ABLATIONS,
+    ablation_titles={"backbone": tr("backbone"), "neck": tr("neck"), "head": tr("head")},
     published=Recipe(
         "ftr-yolo",
         _WHOLE,

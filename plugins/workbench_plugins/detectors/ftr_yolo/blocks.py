@@ -65,7 +65,7 @@ class OSA(nn.Module):
 
 
 class LDS(nn.Module):
-    """Halves the sides by a narrow strided convolution, added to the plain average."""
+    """Halves the size by a narrow strided convolution, added to the plain average."""
 
     def __init__(self, width: int) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""One transformer layer over the coarsest features, so that each cell sees the whole photo."""
+"""One transformer layer over the coarsest features, so that each token sees the whole photo."""
 
 import torch
 from torch import Tensor, nn
@@ -14,21 +14,23 @@ _DROPOUT = 0.1
 
 
 class Attention(nn.Module):
-    """Spelt out, because torch's own module fixes the number of cells when it is exported."""
+    """Spelt out, because torch's own module fixes the number of tokens when it is exported."""
 
     def __init__(self) -> None:
         super().__init__()
         self.query, self.key, self.value, self.out = (nn.Linear(WIDTH, WIDTH) for _ in range(4))
 
-    def forward(self, tokens: Tensor, places: Tensor) -> Tensor:
+    def forward(self, tokens: Tensor, position_encoding: Tensor) -> Tensor:
         def heads(x: Tensor) -> Tensor:
             return x.reshape(x.shape[0], -1, _HEADS, WIDTH // _HEADS).transpose(1, 2)
 
-        placed = tokens + places
-        mixed = functional.scaled_dot_product_attention(
-            heads(self.query(placed)), heads(self.key(placed)), heads(self.value(tokens))
+        with_positions = tokens + position_encoding
+        attended = functional.scaled_dot_product_attention(
+            heads(self.query(with_positions)),
+            heads(self.key(with_positions)),
+            heads(self.value(tokens)),
         )
-        y: Tensor = self.out(mixed.transpose(1, 2).flatten(2))
+        y: Tensor = self.out(attended.transpose(1, 2).flatten(2))
         return y
 
 
@@ -44,16 +46,16 @@ class Encoder(nn.Module):
         self.norm1, self.norm2 = nn.LayerNorm(WIDTH), nn.LayerNorm(WIDTH)
 
     def forward(self, c5: Tensor) -> Tensor:
-        pictures, _, height, width = c5.shape
+        batch_size, _, height, width = c5.shape
         tokens = self.project(c5).flatten(2).transpose(1, 2)
-        tokens = self.norm1(tokens + self.dropout(self.attention(tokens, _places(c5))))
+        tokens = self.norm1(tokens + self.dropout(self.attention(tokens, _position_encoding(c5))))
         tokens = self.norm2(tokens + self.dropout(self.feed_forward(tokens)))
-        f5: Tensor = tokens.reshape(pictures, height, width, WIDTH).permute(0, 3, 1, 2)
+        f5: Tensor = tokens.reshape(batch_size, height, width, WIDTH).permute(0, 3, 1, 2)
         return f5
 
 
-def _places(feature: Tensor) -> Tensor:
-    """Cells × WIDTH: sines and cosines of each cell's row, then of its column."""
+def _position_encoding(feature: Tensor) -> Tensor:
+    """Positions × WIDTH: sines and cosines of each token's row, then of its column."""
     quarter = WIDTH // 4
     rates = 10000 ** (-torch.arange(quarter, device=feature.device).float() / quarter)
     columns, rows = (index[:, None] * rates for index in positions(feature))

@@ -1,4 +1,4 @@
-"""The ITAP head: classes and box sides from separate branches, without objectness."""
+"""The ITAP head: classes and box edges from separate branches, without objectness."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,24 +7,24 @@ import torch
 from torch import Tensor, nn
 
 from workbench.nn.anchors import AnchorPoints, anchor_points, flatten_levels
-from workbench.nn.blocks import CBS, RARE, start_at
+from workbench.nn.blocks import CBS, PRIOR_LOGIT, start_at
 from workbench_plugins.detectors.ftr_yolo.blocks import ESE
 
 BINS = 17
-"""A side lies 0 to 16 strides from its cell."""
+"""A box's edge lies 0 to 16 strides from its anchor."""
 
 
 class Output(NamedTuple):
     classes: Tensor
-    """Pictures × cells × classes, as logits."""
-    sides: Tensor
-    """Pictures × cells × 4 × BINS: logits of the distances left, up, right and down."""
-    cells: AnchorPoints
+    """Batch × anchors × classes, as logits."""
+    distance_logits: Tensor
+    """Batch × anchors × 4 × BINS: logits of the distances left, up, right and down."""
+    anchors: AnchorPoints
 
     def boxes(self) -> Tensor:
-        steps = torch.arange(BINS, device=self.sides.device).float()
-        distances = (self.sides.softmax(3) * steps).sum(3) * self.cells.strides
-        centres = self.cells.centres
+        steps = torch.arange(BINS, device=self.distance_logits.device).float()
+        distances = (self.distance_logits.softmax(3) * steps).sum(3) * self.anchors.strides
+        centres = self.anchors.centres
         return torch.cat([centres - distances[..., :2], centres + distances[..., 2:]], 2)
 
 
@@ -35,7 +35,7 @@ class Level(nn.Module):
         if itap:
             self.class_branch = nn.Sequential(ESE(width), CBS(width, width))
             self.box_branch = nn.Sequential(ESE(width), CBS(width, width))
-        self.classes = start_at(nn.Conv2d(width, classes, 3, padding=1), RARE)
+        self.classes = start_at(nn.Conv2d(width, classes, 3, padding=1), PRIOR_LOGIT)
         self.sides = start_at(nn.Conv2d(width, 4 * BINS, 3, padding=1), 1.0)
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
@@ -51,5 +51,5 @@ class Head(nn.Module):
 
     def forward(self, features: Sequence[Tensor]) -> Output:
         maps = [level(x) for level, x in zip(self.levels, features, strict=True)]
-        classes, sides = map(flatten_levels, zip(*maps, strict=True))
-        return Output(classes, sides.reshape(sides.shape[0], -1, 4, BINS), anchor_points(features))
+        classes, edges = map(flatten_levels, zip(*maps, strict=True))
+        return Output(classes, edges.reshape(edges.shape[0], -1, 4, BINS), anchor_points(features))

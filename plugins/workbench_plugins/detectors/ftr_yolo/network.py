@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping
 
 from torch import Tensor, nn
 
+from workbench.api.model import Targets
 from workbench.domain.recipe import Switches
 from workbench.nn.assign import sim_ota, task_aligned
 from workbench.nn.neck import WIDTHS, csp_neck
-from workbench.nn.network import Backbone, Network, Targets
+from workbench.nn.network import Backbone, Network
 from workbench.nn.resnet import ResNet
 from workbench_plugins.detectors.ftr_yolo import DETECTOR, encoder
 from workbench_plugins.detectors.ftr_yolo.backbone import LHVoVNet
@@ -43,8 +44,8 @@ class FtrYolo(Network[Output]):
         output: Output = self.head(self.neck([c3, c4, self.encoder(c5)]))
         return output
 
-    def loss(self, output: Output, truths: Targets) -> Tensor:
-        return ftr_loss(output, truths, self.rule)
+    def loss(self, output: Output, targets: Targets) -> Tensor:
+        return ftr_loss(output, targets, self.rule)
 
     def decode(self, output: Output) -> tuple[Tensor, Tensor]:
         return output.boxes(), output.classes.sigmoid()

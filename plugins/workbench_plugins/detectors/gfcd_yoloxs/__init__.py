@@ -4,7 +4,7 @@ from itertools import compress, product
 
 from workbench.api.detector import SCRATCH, Detector, Role, Start, Switch, Weights
 from workbench.api.pretrained import BACKBONE, RESNET_STARTS
-from workbench.domain.i18n import tr
+from workbench.domain.i18n import tr, tr_as
 from workbench.domain.recipe import DEFAULT_AUGMENTATION, Augmentation, Recipe, Switches
 from workbench_plugins.detectors.tuning import for_convolutions
 
@@ -19,10 +19,11 @@ _ABLATIONS: dict[str, dict[str, Switches]] = {
         }
         for focus, cbam, dres in sorted(product((True, False), repeat=3), key=sum)
     },
-    "attention": {kind.upper(): {"attention": kind} for kind in ("cbam", "se", "ca")},
+    "attention": {name.upper(): {"attention": name} for name in ("cbam", "se", "ca")},
     "edges": {
-        title: {"residual_edges": count}
-        for title, count in (("Two residual edges", 2), ("One", 1), ("None", 0))
+        tr("Two residual edges"): {"residual_edges": 2},
+        tr_as("residual edges", "One"): {"residual_edges": 1},
+        tr_as("residual edges", "None"): {"residual_edges": 0},
     },
 }
 
@@ -43,9 +44,25 @@ DETECTOR = Detector(
     api_version=2,
     switches=(
         BACKBONE,
-        Switch("focus", tr("FOCUS links in the backbone")),
-        Switch("attention", tr("Attention in the head"), ("cbam", "se", "ca", "none")),
-        Switch("residual_edges", tr("Residual edges in each branch of the head"), (2, 1, 0)),
+        Switch("focus", tr("FOCUS links in the backbone"), label=tr("FOCUS links")),
+        Switch(
+            "attention",
+            tr("Attention in the head"),
+            ("cbam", "se", "ca", "none"),
+            label=tr("Attention"),
+            choice_titles={
+                "cbam": "CBAM",
+                "se": "SE",
+                "ca": "CA",
+                "none": tr_as("attention", "None"),
+            },
+        ),
+        Switch(
+            "residual_edges",
+            tr("Residual edges in each branch of the head"),
+            (2, 1, 0),
+            label=tr("Residual edges"),
+        ),
     ),
     recipe=Recipe(
         "gfcd-yoloxs",
@@ -66,6 +83,7 @@ DETECTOR = Detector(
     starts=(Start(YOLOX_S.title, (YOLOX_S,)), *RESNET_STARTS, SCRATCH),
     tune=for_convolutions,
     ablations=_ABLATIONS,
+    ablation_titles={"parts": tr("parts"), "attention": tr("attention"), "edges": tr("edges")},
     published=Recipe(
         "gfcd-yoloxs",
         _WHOLE,

@@ -27,7 +27,7 @@ def _squeeze(width: int) -> nn.Sequential:
 
 
 class CBAM(nn.Module):
-    """Weighs the channels, then the places."""
+    """Weighs the channels, then the positions."""
 
     def __init__(self, width: int) -> None:
         super().__init__()

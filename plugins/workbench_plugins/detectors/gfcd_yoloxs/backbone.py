@@ -24,19 +24,19 @@ class Darknet(Backbone):
         self.widths = (128, 256, 512)
 
     def forward(self, images: Tensor) -> list[Tensor]:
-        return _through(self.stem(images), self.stages, self.links)
+        return _run_stages(self.stem(images), self.stages, self.links)
 
 
 class LinkedResNet(Backbone):
-    def __init__(self, kind: str, *, focus: bool) -> None:
+    def __init__(self, name: str, *, focus: bool) -> None:
         super().__init__()
-        self.body = ResNet(kind)
+        self.body = ResNet(name)
         self.links = _links(self.body.all_widths, focus)
         self.widths = self.body.widths
 
     def forward(self, images: Tensor) -> list[Tensor]:
-        return _through(
-            self.body.early(images), [self.body.stage(n) for n in (1, 2, 3)], self.links
+        return _run_stages(
+            self.body.stride4_features(images), [self.body.stage(n) for n in (1, 2, 3)], self.links
         )
 
 
@@ -44,7 +44,7 @@ def _links(widths: Sequence[int], focus: bool) -> nn.ModuleList:
     return nn.ModuleList(_link(*pair) for pair in pairwise(widths) if focus)
 
 
-def _through(x: Tensor, stages: Iterable[nn.Module], links: nn.ModuleList) -> list[Tensor]:
+def _run_stages(x: Tensor, stages: Iterable[nn.Module], links: nn.ModuleList) -> list[Tensor]:
     features = []
     for depth, stage in enumerate(stages):
         x = stage(x) + links[depth](x) if links else stage(x)

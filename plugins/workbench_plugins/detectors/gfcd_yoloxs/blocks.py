@@ -7,7 +7,7 @@ from workbench.nn.blocks import CBS
 
 
 class Focus(nn.Module):
-    """Halves the sides without loss, by moving each 2 × 2 square into the channels."""
+    """Halves the height and width without loss, by moving each 2 × 2 square into the channels."""
 
     def __init__(self, inputs: int, outputs: int, kernel: int) -> None:
         super().__init__()
@@ -20,7 +20,7 @@ class Focus(nn.Module):
 
 
 class SPP(nn.Module):
-    """Adds the maxima over 5, 9 and 13 cells."""
+    """Adds the maxima over 5, 9 and 13 positions."""
 
     def __init__(self, width: int) -> None:
         super().__init__()

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from workbench.nn.anchors import AnchorPoints, anchor_points, flatten_levels
-from workbench.nn.blocks import CBS, RARE
+from workbench.nn.blocks import CBS, PRIOR_LOGIT
 from workbench_plugins.detectors.gfcd_yoloxs.attention import ATTENTION
 
 _WIDTH = 128
@@ -16,21 +16,21 @@ _WIDTH = 128
 
 class Output(NamedTuple):
     classes: Tensor
-    """Pictures × cells × classes, as logits."""
+    """Batch × anchors × classes, as logits."""
     objectness: Tensor
-    """Pictures × cells × 1, as logits."""
+    """Batch × anchors × 1, as logits."""
     shapes: Tensor
-    """Pictures × cells × 4, in strides: the offset from the cell's corner, then the log size."""
-    cells: AnchorPoints
+    """Batch × anchors × 4, in strides: the offset from the grid corner, then the log size."""
+    anchors: AnchorPoints
 
     def scores(self) -> Tensor:
         return self.classes.sigmoid() * self.objectness.sigmoid()
 
     def boxes(self) -> Tensor:
-        middles = self.cells.centres + (self.shapes[..., :2] - 0.5) * self.cells.strides
-        # No loss holds a background cell's size, and an infinite one would spread as NaN.
-        halves = self.shapes[..., 2:].clamp(max=10.0).exp() * self.cells.strides / 2
-        return torch.cat([middles - halves, middles + halves], 2)
+        centres = self.anchors.centres + (self.shapes[..., :2] - 0.5) * self.anchors.strides
+        # No loss holds a background anchor's size, and an infinite one would spread as NaN.
+        halves = self.shapes[..., 2:].clamp(max=10.0).exp() * self.anchors.strides / 2
+        return torch.cat([centres - halves, centres + halves], 2)
 
 
 class Branch(nn.Module):
@@ -56,9 +56,9 @@ class Level(nn.Module):
         super().__init__()
         self.stem = CBS(inputs, _WIDTH)
         self.class_branch, self.box_branch = Branch(attention, edges), Branch(attention, edges)
-        self.classes = _predictor(*[RARE] * classes)
-        self.objectness = _predictor(RARE)
-        # A box one stride wide barely overlaps its truth, and then has next to no gradient.
+        self.classes = _predictor(*[PRIOR_LOGIT] * classes)
+        self.objectness = _predictor(PRIOR_LOGIT)
+        # A box one stride wide barely overlaps its target, and then has next to no gradient.
         self.shapes = _predictor(0.5, 0.5, math.log(4), math.log(4))
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 
 from torch import Tensor, nn
 
+from workbench.api.model import Targets
 from workbench.domain.recipe import Switches
 from workbench.nn.neck import WIDTHS, csp_neck
-from workbench.nn.network import Backbone, Network, Targets
+from workbench.nn.network import Backbone, Network
 from workbench_plugins.detectors.gfcd_yoloxs import DETECTOR, megvii
 from workbench_plugins.detectors.gfcd_yoloxs.backbone import Darknet, LinkedResNet
 from workbench_plugins.detectors.gfcd_yoloxs.head import Head, Output
@@ -17,7 +18,7 @@ class GfcdYoloxs(Network[Output]):
     def __init__(self, backbone: Backbone, classes: int, switches: Switches) -> None:
         super().__init__()
         self.backbone = backbone
-        self._warm: tuple[str, ...] = ()
+        self._pretrained_prefixes: tuple[str, ...] = ()
         self.neck = csp_neck(backbone.widths, depth=1)
         self.head = Head(
             WIDTHS, classes, str(switches["attention"]), int(switches["residual_edges"])
@@ -32,19 +33,23 @@ class GfcdYoloxs(Network[Output]):
     def mark_pretrained(self, source: str) -> None:
         if isinstance(self.backbone, LinkedResNet):
             self.backbone.body.freeze_first_stage()
-            self._warm = ("backbone.body.",)
+            self._pretrained_prefixes = ("backbone.body.",)
         else:
-            self._warm = ("backbone.stem.", "backbone.stages.", "neck.")
+            self._pretrained_prefixes = ("backbone.stem.", "backbone.stages.", "neck.")
 
     def pretrained(self) -> Iterable[nn.Parameter]:
-        return (one for name, one in self.named_parameters() if name.startswith(self._warm))
+        return (
+            one
+            for name, one in self.named_parameters()
+            if name.startswith(self._pretrained_prefixes)
+        )
 
     def forward(self, images: Tensor) -> Output:
         output: Output = self.head(self.neck(self.backbone(images)))
         return output
 
-    def loss(self, output: Output, truths: Targets) -> Tensor:
-        return yolox_loss(output, truths)
+    def loss(self, output: Output, targets: Targets) -> Tensor:
+        return yolox_loss(output, targets)
 
     def decode(self, output: Output) -> tuple[Tensor, Tensor]:
         return output.boxes(), output.scores()
@@ -52,6 +57,6 @@ class GfcdYoloxs(Network[Output]):
 
 def build(classes: int, switches: Switches) -> GfcdYoloxs:
     chosen = DETECTOR.chosen(switches)
-    kind, focus = str(chosen["backbone"]), bool(chosen["focus"])
-    backbone = Darknet(focus=focus) if kind == "own" else LinkedResNet(kind, focus=focus)
+    name, focus = str(chosen["backbone"]), bool(chosen["focus"])
+    backbone = Darknet(focus=focus) if name == "own" else LinkedResNet(name, focus=focus)
     return GfcdYoloxs(backbone, classes, chosen)

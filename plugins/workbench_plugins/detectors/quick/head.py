@@ -18,38 +18,38 @@ _WIDE, _FINE = 96, 64
 
 
 class Output(NamedTuple):
-    cells_map: Tensor
-    """Pictures × (1 + 4 × BINS) × rows × columns: logits of objectness, then of the distances."""
+    logits_map: Tensor
+    """Batch × (1 + 4 × BINS) × rows × columns: logits of objectness, then of the distances."""
     classes: Tensor
     """A map of logits, as coarse as the tokens."""
-    cells: AnchorPoints
-    reach: float
+    anchors: AnchorPoints
+    regression_range: float
     """The last bin's distance. Bins grow with the square, so small boxes get fine ones."""
 
-    def parts(self) -> tuple[Tensor, Tensor, Tensor]:
-        """For each cell: objectness, the distances left, up, right and down, and the box."""
-        row = flatten_levels([self.cells_map])
-        sides = row[..., 1:].reshape(row.shape[0], -1, 4, BINS)
-        bins = (torch.arange(BINS, device=row.device) / (BINS - 1)).square() * self.reach
-        distances, centres = (sides.softmax(3) * bins).sum(3), self.cells.centres
+    def flatten(self) -> tuple[Tensor, Tensor, Tensor]:
+        """For each anchor: the logits of objectness and of the four distances, and the box."""
+        row = flatten_levels([self.logits_map])
+        distance_logits = row[..., 1:].reshape(row.shape[0], -1, 4, BINS)
+        bins = (torch.arange(BINS, device=row.device) / (BINS - 1)).square() * self.regression_range
+        distances, centres = (distance_logits.softmax(3) * bins).sum(3), self.anchors.centres
         return (
             row[..., :1],
-            sides,
+            distance_logits,
             torch.cat([centres - distances[..., :2], centres + distances[..., 2:]], 2),
         )
 
-    def with_mirror(self, mirrored: "Output") -> "Output":
-        """The mean of this and what was seen in the mirrored picture."""
-        found, left, up, right, down = mirrored.cells_map.flip(3).split([1, *[BINS] * 4], 1)
-        cells_map = (self.cells_map + torch.cat([found, right, up, left, down], 1)) / 2
+    def with_mirror(self, mirrored: "Output") -> "Output":  # not translated
+        """The mean of this and what was seen in the mirrored image."""
+        objectness, left, up, right, down = mirrored.logits_map.flip(3).split([1, *[BINS] * 4], 1)
+        logits_map = (self.logits_map + torch.cat([objectness, right, up, left, down], 1)) / 2
         return self._replace(
-            cells_map=cells_map, classes=(self.classes + mirrored.classes.flip(3)) / 2
+            logits_map=logits_map, classes=(self.classes + mirrored.classes.flip(3)) / 2
         )
 
-    def voted(self, found: Tensor, boxes: Tensor) -> Tensor:
-        """Each box moves to the mean of its neighbours', as far as they are sure and agree."""
-        shape = self.cells_map.shape[0], *self.cells_map.shape[2:], 5
-        grid = torch.cat([boxes, found], 2).reshape(shape)
+    def box_voting(self, objectness: Tensor, boxes: Tensor) -> Tensor:
+        """Each box moves to the mean of its neighbours', weighted by confidence and IoU."""
+        shape = self.logits_map.shape[0], *self.logits_map.shape[2:], 5
+        grid = torch.cat([boxes, objectness], 2).reshape(shape)
         padded = functional.pad(grid, (0, 0, 1, 1, 1, 1))
         spans = slice(-2), slice(1, -1), slice(2, None)
         around = torch.stack([padded[:, rows, columns] for rows in spans for columns in spans])
@@ -62,10 +62,12 @@ class Output(NamedTuple):
         steps = torch.arange(9, device=boxes.device)
         shares = torch.stack([steps % 3, steps // 3], 1) / 4 + 0.25
         low, high = boxes.detach()[:, :, None, :2], boxes.detach()[:, :, None, 2:]
-        extent = self.cells.centres[-1] + self.cells.strides[-1] / 2
+        extent = self.anchors.centres[-1] + self.anchors.strides[-1] / 2
         grid = (low + (high - low) * shares) / extent * 2 - 1
         return (
-            functional.grid_sample(self.classes, grid, "bilinear", "border", False)
+            functional.grid_sample(
+                self.classes, grid, mode="bilinear", padding_mode="border", align_corners=False
+            )
             .mean(3)
             .transpose(1, 2)
         )
@@ -84,16 +86,17 @@ class Head(nn.Module):
         summary: int,
         fine: Sequence[int],
         classes: int,
-        reach: float,
+        regression_range: float,
         *,
         dropout: float,
     ) -> None:
         """`fine` has the widths of further features at strides 8 and 16, if there are any."""
         super().__init__()
-        self.reach, self.stride = reach, 8 if fine else 16
+        self.regression_range, self.stride = regression_range, 8 if fine else 16
         self.dropout = dropout
         self.from_tokens = _linear(tokens, _WIDE)
-        self.body = nn.ModuleList(CBS(_WIDE, _WIDE, 3, dilation=apart) for apart in (1, 2, 4))
+        self.body = nn.ModuleList(CBS(_WIDE, _WIDE, 3, dilation=rate) for rate in (1, 2, 4))
+        # Stored weights know the attention layers by this name.
         self.belonging = nn.ModuleList(ExtentAttention(_WIDE) for _ in range(0 if fine else 2))
         if fine[1:]:
             self.from_coarse = _linear(fine[1], _WIDE)
@@ -129,5 +132,5 @@ class Head(nn.Module):
             self.out(x),
             classes.permute(0, 3, 1, 2).float() / 4,
             anchor_points([x], [self.stride]),
-            self.reach,
+            self.regression_range,
         )

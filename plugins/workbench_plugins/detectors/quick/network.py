@@ -6,12 +6,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from workbench.api.model import Targets
 from workbench.api.pretrained import DINOV2
 from workbench.domain.recipe import Switches
 from workbench.nn import dino
 from workbench.nn.assign import assign, task_aligned
 from workbench.nn.losses import complete_iou, cross_entropy, distribution_focal
-from workbench.nn.network import FrozenBackboneNetwork, Network, Targets
+from workbench.nn.network import FrozenBackboneNetwork, Network
 from workbench.nn.resnet import ResNet
 from workbench_plugins.detectors.quick import DETECTOR
 from workbench_plugins.detectors.quick.head import BINS, Head, Output
@@ -26,24 +27,24 @@ class Quick(Network[Output]):
 
     def __init__(self, classes: int, switches: Switches) -> None:
         super().__init__()
-        trunk = switches["trunk"]
-        # DINOv2's features are kept, so it sees no mirrored picture.
-        self.mirror = bool(switches["mirror"]) and trunk != "dino"
-        patch = _COARSE_PATCH if trunk == "fused" else 16
-        self.dino = dino.Dino(_LAYERS, patch) if trunk != "resnet" else None
-        self.resnet = ResNet("resnet18", stages=3) if trunk != "dino" else None
-        reach, fine = float(switches["reach"]), self.resnet.widths if self.resnet else ()
+        backbone = switches["trunk"]
+        # DINOv2's features are kept, so it sees no mirrored image.
+        self.mirror = bool(switches["mirror"]) and backbone != "dino"
+        patch = _COARSE_PATCH if backbone == "fused" else 16
+        self.dino = dino.Dino(_LAYERS, patch) if backbone != "resnet" else None
+        self.resnet = ResNet("resnet18", stages=3) if backbone != "dino" else None
+        regression_range, fine = float(switches["reach"]), self.resnet.widths if self.resnet else ()
         if self.dino:
             self.top = Head(
-                len(_LAYERS) * dino.WIDTH, dino.WIDTH, fine, classes, reach, dropout=0.25
+                len(_LAYERS) * dino.WIDTH, dino.WIDTH, fine, classes, regression_range, dropout=0.25
             )
         else:
-            self.top = Head(fine[1], fine[1], fine[:1], classes, reach, dropout=0.0)
+            self.top = Head(fine[1], fine[1], fine[:1], classes, regression_range, dropout=0.0)
 
     def start_from(self, source: str, tensors: Mapping[str, Tensor]) -> None:
-        trunk = self.dino if source == DINOV2.source else self.resnet
-        if trunk is not None:
-            trunk.load(tensors)
+        backbone = self.dino if source == DINOV2.source else self.resnet
+        if backbone is not None:
+            backbone.load(tensors)
 
     def mark_pretrained(self, source: str) -> None:
         if self.resnet and source != DINOV2.source:
@@ -69,32 +70,47 @@ class Quick(Network[Output]):
         return output
 
     def decode(self, output: Output) -> tuple[Tensor, Tensor]:
-        logits, _, boxes = output.parts()
-        found = logits.sigmoid()
-        return output.voted(found, boxes), found * output.classes_of(boxes).softmax(2)
-
-    def loss(self, output: Output, truths: Targets) -> Tensor:
-        logits, sides, boxes = output.parts()
-        found = logits.sigmoid()
-        one_kind = truths._replace(classes=torch.zeros_like(truths.classes))
-        wanted = assign(task_aligned, found, boxes, output.cells, one_kind)
-        objectness = cross_entropy(logits, wanted.scores) * (found - wanted.scores).square()
-
-        at = wanted.likely_positives(truths)
-        quality, true, centres = wanted.quality[at], wanted.boxes[at], output.cells.centres[at[1]]
-        distances = torch.cat([centres - true[..., :2], true[..., 2:] - centres], 2).clamp_min(0)
-        spread = distribution_focal(
-            sides[at].log_softmax(3), (distances / output.reach).sqrt() * (BINS - 1)
+        logits, _, boxes = output.flatten()
+        objectness = logits.sigmoid()
+        return output.box_voting(objectness, boxes), objectness * output.classes_of(boxes).softmax(
+            2
         )
-        # On the CPU, grid_sample's backward pass crashes the process at a place that is NaN.
-        classes = functional.cross_entropy(
-            output.classes_of(boxes[at].nan_to_num()).transpose(1, 2),
-            truths.classes.gather(1, wanted.owner[at]),
+
+    def loss(self, output: Output, targets: Targets) -> Tensor:
+        logits, distance_logits, boxes = output.flatten()
+        objectness = logits.sigmoid()
+        class_agnostic = targets._replace(classes=torch.zeros_like(targets.classes))
+        assigned = assign(task_aligned, objectness, boxes, output.anchors, class_agnostic)
+        objectness_loss = (
+            cross_entropy(logits, assigned.scores) * (objectness - assigned.scores).square()
+        )
+
+        positives = assigned.likely_positives(targets)
+        quality, target_boxes, centres = (
+            assigned.quality[positives],
+            assigned.boxes[positives],
+            output.anchors.centres[positives[1]],
+        )
+        distances = torch.cat(
+            [centres - target_boxes[..., :2], target_boxes[..., 2:] - centres], 2
+        ).clamp_min(0)
+        dfl = distribution_focal(
+            distance_logits[positives].log_softmax(3),
+            (distances / output.regression_range).sqrt() * (BINS - 1),
+        )
+        # On the CPU, grid_sample's backward pass crashes the process at a position that is NaN.
+        class_loss = functional.cross_entropy(
+            output.classes_of(boxes[positives].nan_to_num()).transpose(1, 2),
+            targets.classes.gather(1, assigned.owner[positives]),
             reduction="none",
             label_smoothing=0.05,
         )
-        each = 2.5 * complete_iou(boxes[at], true) + 0.5 * spread.mean(2) + 0.5 * classes
-        total = (objectness[..., 0] * wanted.counted).sum() + (quality * each).sum()
+        positive_loss = (
+            2.5 * complete_iou(boxes[positives], target_boxes)
+            + 0.5 * dfl.mean(2)
+            + 0.5 * class_loss
+        )
+        total = (objectness_loss[..., 0] * assigned.counted).sum() + (quality * positive_loss).sum()
         return total / quality.sum().clamp_min(1)
 
 

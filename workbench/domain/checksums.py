@@ -6,7 +6,6 @@ import shutil
 import struct
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
 
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
@@ -79,6 +78,8 @@ def weights_metadata(content: bytes) -> dict[str, str]:
 
 def check_checkpoint(path: Path) -> None:
     """Torch writes a zip with a CRC-32 for each entry, but does not check them as it loads."""
+    from zipfile import ZipFile  # Late, as `orchard detect` has no use for it.
+
     damaged = UserError(
         tr(
             "The checkpoint {path} is damaged or cut short, so the run cannot go on; "

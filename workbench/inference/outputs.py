@@ -13,7 +13,6 @@ from workbench.domain.boxes import Boxes
 from workbench.domain.files import file_name, replacing, text_file
 from workbench.domain.palette import class_colour
 from workbench.domain.spreadsheet import csv_rows, unedited_rows, write_csv
-from workbench.imaging.marking import mark
 
 COLUMNS = ("photo", "class", "confidence", "x1", "y1", "x2", "y2")
 PHOTO_COLUMNS = ("photo", "block", "date", "latitude", "longitude", "trained_on", "class", "boxes")
@@ -120,6 +119,8 @@ def marked(
     captioned: bool = True,
 ) -> Image.Image:
     """`boxes` are in pixels of a photo of this `width`."""
+    from workbench.imaging.marking import mark  # Late, as fonts would slow every start.
+
     scale, colours = image.width / width, [class_colour(n) for n in range(len(classes))]
     captions = []
     if captioned and len(boxes) <= _MOST_CAPTIONS:

@@ -54,8 +54,6 @@ class OrganChoice(ListChoice):
         self._organs = organs
         self.setMinimumWidth(150)
         self.setCompleter(None)  # type: ignore[arg-type]  # It would make "leaflet" of "leaf".
-        if line := self.lineEdit():
-            line.setPlaceholderText(tr("such as vine leaf"))
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         if event.reason() != Qt.FocusReason.PopupFocusReason:
@@ -71,6 +69,8 @@ class OrganChoice(ListChoice):
     def follow(self, kind: ClassKind | None) -> None:
         """An object has no organ. Any other kind starts with the only one that there is."""
         self.setEnabled(kind not in (None, ClassKind.OBJECT))
+        if line := self.lineEdit():
+            line.setPlaceholderText(tr("such as vine leaf") if self.isEnabled() else "")
         if self.isEnabled() and not self.currentText() and len(organs := self._organs()) == 1:
             self.setEditText(organs[0])
 

@@ -32,8 +32,8 @@ class Canvas(PhotoView):
     drawn = Signal(tuple)
     reshaped = Signal(object)
     """New corners by box id."""
-    pointed = Signal(tuple, object)
-    """With `pointing`: a click's place in the photo, and its modifiers."""
+    clicked_at = Signal(tuple, object)
+    """With `click_to_box`: a click's place in the photo, and its modifiers."""
     attention_changed = Signal()
     """The selection, the box under the pointer, or being armed."""
 
@@ -46,7 +46,7 @@ class Canvas(PhotoView):
         self.hovered: Box | None = None
         self.armed = False
         """The next drag, or the next two clicks, draw a box whatever lies under them."""
-        self.pointing = False
+        self.click_to_box = False
         """A click asks for a box, and does not select one."""
         self.pointer_active = False
         """The pointer has moved here since the selection was made, or the photo was shown."""
@@ -119,8 +119,8 @@ class Canvas(PhotoView):
             return  # The first of two clicks.
         self._end_drag()
         self.armed = False
-        if drag.after is None and self.pointing:
-            self.pointed.emit(self.view.to_photo(point), event.modifiers())
+        if drag.after is None and self.click_to_box:
+            self.clicked_at.emit(self.view.to_photo(point), event.modifiers())
         elif drag.after is None:
             self._click(point, adding=isinstance(drag, Select))
         elif isinstance(drag, Select):

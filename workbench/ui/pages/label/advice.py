@@ -27,7 +27,7 @@ def _describe(project: Project, box: Box, class_name: str) -> str:
     if box.model:
         parts.append(tr("from {model}", model=suggestions.source_title(project, box)))
     if box.author:
-        parts.append(tr("by {author}", author=box.author))
+        parts.append(tr("last edited by {author}", author=box.author))
     size = f"{x2 - x1:.0f}×{y2 - y1:.0f}"
     return tr("{box}, {size} pixels.", box=", ".join(parts), size=size)
 
@@ -41,7 +41,7 @@ def _next_step(canvas: Canvas, box: Box | None, current: Class | None, click_adv
         return tr(
             "Drag, or click two corners, to draw a box of {name}. Esc gives up.", name=current.name
         )
-    if canvas.pointing:
+    if canvas.click_to_box:
         return click_advice
     if box is not None and box.suggested:
         return tr("Y accepts, X rejects, and any change accepts it too.")

@@ -22,7 +22,7 @@ def ask_for_new(workspace: Workspace, typed: str = "") -> int | None:
     name = QLineEdit(typed, placeholderText=tr("black rot"))
     name.setAccessibleName(tr("Name"))
     question = RoleQuestion(workspace.classes)
-    heading = label(tr("What will these boxes mark?"), "strong")
+    heading = label(tr("Name of the class"), "strong")
 
     def check() -> str | None:
         if not classes.key(name.text()):

@@ -62,12 +62,12 @@ class ClickTool(Service):
         self._prepare_timer = QTimer(self, singleShot=True, interval=250)
         self._prepare_timer.timeout.connect(self._prepare)
         canvas.view_changed.connect(self._prepare_timer.start)
-        canvas.pointed.connect(self._click)
+        canvas.clicked_at.connect(self._click)
 
     @property
     def ready(self) -> bool:
         """Whether a click would be answered at once."""
-        region = self._region() if self._canvas.pointing and self._upcoming else None
+        region = self._region() if self._canvas.click_to_box and self._upcoming else None
         return region is not None and (region.path.name, region.corners) in self._ready
 
     @property
@@ -117,7 +117,7 @@ class ClickTool(Service):
     def handle(self, event: events.Event) -> None:
         match event:
             case events.Started():
-                self._canvas.pointing = True
+                self._canvas.click_to_box = True
                 self.show_status("")
                 self._prepare()
             case events.Prepared(name, corners):
@@ -140,7 +140,7 @@ class ClickTool(Service):
 
     def clear(self) -> None:
         self.reset()
-        self._canvas.pointing, self._ready = False, set()
+        self._canvas.click_to_box, self._ready = False, set()
 
     def _click(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
         inside = all(
@@ -190,7 +190,7 @@ class ClickTool(Service):
             prompt.box = next(iter(self._canvas.selection), None)
 
     def _prepare(self) -> None:
-        if self._canvas.pointing and self._upcoming and self.bar.task is not None:
+        if self._canvas.click_to_box and self._upcoming and self.bar.task is not None:
             regions = self._region(), *map(region_for, self._upcoming[1 : 1 + _AHEAD])
             self.bar.task.supervisor.ask(Prepare(regions))
 

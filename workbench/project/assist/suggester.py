@@ -14,7 +14,7 @@ from queue import Empty, SimpleQueue
 
 from workbench.api import discovery
 from workbench.api.detector import Role, Weights
-from workbench.api.pretrained import DINOV2
+from workbench.api.pretrained import PHOTO_EMBEDDER
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import Cancelled
 from workbench.domain.i18n import tr, tr_n
@@ -66,7 +66,7 @@ class _Model:
 
 def needed(run: int | None, ranking: bool) -> tuple[Weights, ...]:
     """The weights to download first. There is no telling yet which start the photos will suit."""
-    wanted = [DINOV2] if ranking else []
+    wanted = [PHOTO_EMBEDDER] if ranking else []
     if run is None and discovery.detectors().loaded:
         detector = discovery.detector_for(Role.SUGGESTS)
         # A detector that only stands in may have many large starts, of which it takes the first.
@@ -181,7 +181,7 @@ class Suggester:
             waiting = photos.not_done(self._project)
             pool = random.Random(len(waiting)).sample(waiting, min(len(waiting), _POOL))
             job = replace(model.job, photos=self._photos(pool))
-            self._send(Rank(job, self._labels.photos[-2 * _POOL :], self._fetch(DINOV2)))
+            self._send(Rank(job, self._labels.photos[-2 * _POOL :], self._fetch(PHOTO_EMBEDDER)))
 
     def _send_requests(self) -> None:
         training = runs.any_training(self._project)

@@ -119,19 +119,19 @@ def _compared_run(project: Project, entry: RunScore) -> ComparedRun:
     run = entry.run
     weights, speed = runs.weights_file(project, run), _speed(run)
     return ComparedRun(
-        run.id,
-        run.name,
-        run_colour(run.id),
-        entry.detections,
-        entry.score,
-        entry.threshold,
-        run.parameters,
-        weights.stat().st_size if weights.is_file() else None,
-        run.seconds,
-        speed.gflops if speed else None,
-        speed.fps if speed else None,
-        runs.curve(project, run.id),
-        _settings(project, run),
+        id=run.id,
+        name=run.name,
+        colour=run_colour(run.id),
+        detections=entry.detections,
+        score=entry.score,
+        threshold=entry.threshold,
+        parameters=run.parameters,
+        file_bytes=weights.stat().st_size if weights.is_file() else None,
+        seconds=run.seconds,
+        gflops=speed.gflops if speed else None,
+        fps=speed.fps if speed else None,
+        epochs=runs.curve(project, run.id),
+        settings=_settings(project, run),
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.api import discovery
 from workbench.api.format import MISSHAPEN, Labels, numbered
-from workbench.api.label_files import BadLabels, Folder
+from workbench.api.label_files import BadLabels, Folder, fault_message
 from workbench.domain.boxes import Boxes
 from workbench.domain.detections import with_area
 from workbench.domain.errors import UserError
@@ -91,17 +91,17 @@ def _read(
             readings = (read(file) for read in readers if read and file.name not in nearby)
             reading = next(filter(None, readings), None)
         except BadLabels as error:
-            raise UserError(f"{file.name} {error}.") from error
+            raise UserError(fault_message(file.name, error.fault)) from error
         except MISSHAPEN as error:
             raise UserError(
                 tr("{file} lacks parts that its format needs; make it again.", file=file.name)
             ) from error
         if reading is not None:
             for other, fault in reading.depends_on:
-                raise UserError(f"{other} {fault}.")
+                raise UserError(fault_message(other, fault))
             for fault in (*reading.problems, *(f for each in reading.labels for f in each.faults)):
                 raise UserError(
-                    tr("{file}: {problem}; mend it and try again.", file=file.name, problem=fault)
+                    " ".join([fault_message(file.name, fault), tr("Mend it and try again.")])
                 )
             yield from ((file.name, labels) for labels in reading.labels)
 

@@ -7,7 +7,7 @@ from workbench.api import discovery
 from workbench.api.detector import Detector
 from workbench.domain.clock import staying_awake, working_seconds
 from workbench.domain.errors import UserError
-from workbench.domain.i18n import tr
+from workbench.domain.i18n import english, tr
 from workbench.domain.progress import Progress, no_progress
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.store.folder import Project
@@ -51,7 +51,7 @@ def ablations() -> dict[str, str]:
 
 
 def _ablation_title(detector: Detector, name: str) -> str:
-    title = name
+    title = detector.ablation_titles.get(name, name)
     return tr("{detector}'s {ablation}", detector=detector.title, ablation=title)
 
 
@@ -121,7 +121,7 @@ def train_study(
                 number,
                 variant=position,
                 ablation=study.ablation,
-                row_name=title if study.ablation else "",
+                row_name=english(title) if study.ablation else "",
                 runs=study.runs,
             )
             snapshot = trained[0].snapshot_id if trained else None

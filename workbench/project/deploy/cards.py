@@ -20,16 +20,14 @@ from workbench_db.tables import photos
 def card_of(project: Project, run: Run) -> tuple[ModelCard, list[int]]:
     """Without its test scores; and where each of its classes is among today's, or -1."""
     lineage = [snapshots.load(project, r.snapshot_id) for r in (run, *runs.ancestors(project, run))]
-    own, trained = (
-        lineage[0],
-        [p.id for each in lineage for p in each.snapshot.split(Split.TRAIN)],
-    )
+    own = lineage[0]
+    trained = [photo.id for each in lineage for photo in each.snapshot.split(Split.TRAIN)]
     with project.reading() as db:
         hashes = db.scalars(select(photos.c.hash).where(among(photos.c.id, trained))).all()
-        today = classes.read(db)
-        positions = classes.positions(db, own.class_ids, [each.id for each in today])
+        current_classes = classes.read(db)
+        positions = classes.positions(db, own.class_ids, [each.id for each in current_classes])
     roles = tuple(
-        today[position].role if position >= 0 else role  # A deleted class is as it was.
+        current_classes[position].role if position >= 0 else role  # A deleted class is as it was.
         for role, position in zip(own.roles, positions, strict=True)
     )
     card = ModelCard(
@@ -52,10 +50,8 @@ def tested(
     if split is None or score.map50 is None or score.map is None:
         return None
     matches, records = score.matches, []
-    detection_counts, confident = (
-        per_photo.counts(matches, threshold),
-        matches.confidences >= threshold,
-    )
+    detection_counts = per_photo.counts(matches, threshold)
+    confident = matches.confidences >= threshold
     for index in positions:
         if index < 0:
             records.append(ClassErrors(*[0] * 8))
@@ -63,11 +59,15 @@ def tested(
         hits = int(matches.hits[confident & (matches.classes == index), 0].sum())
         boxes, detections = score.classes[index].examples, int(detection_counts[:, index].sum())
         metrics = per_photo.photo_metrics(matches.examples[:, index], detection_counts[:, index])
-        by_photo = (
-            metrics.found + metrics.missed,
-            metrics.missed,
-            metrics.clear + metrics.false_alarms,
-            metrics.false_alarms,
+        errors = ClassErrors(
+            boxes=boxes,
+            boxes_missed=boxes - hits,
+            finds=detections,
+            finds_wrong=detections - hits,
+            photos_with=metrics.found + metrics.missed,
+            photos_missed=metrics.missed,
+            photos_without=metrics.clear + metrics.false_alarms,
+            photos_flagged=metrics.false_alarms,
         )
-        records.append(ClassErrors(boxes, boxes - hits, detections, detections - hits, *by_photo))
+        records.append(errors)
     return ModelScores(split, len(matches.examples), score.map50, score.map, tuple(records))

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from workbench.api import discovery
 from workbench.api.detector import Weights
-from workbench.api.pretrained import DINOV2, SAM
+from workbench.api.pretrained import PHOTO_EMBEDDER, SAM
 from workbench.domain.errors import UserError
 from workbench.domain.files import remove, rename, replacing
 from workbench.domain.i18n import tr
@@ -81,7 +81,7 @@ def adopt(folder: Path) -> list[Weights]:
         )
     detectors = discovery.detectors().loaded.values()
     wanted = {each for d in detectors for start in d.starts for each in start.weights}
-    wanted |= {SAM, DINOV2}
+    wanted |= {SAM, PHOTO_EMBEDDER}
     copied = []
     for file in walk(folder):
         for weights in wanted:

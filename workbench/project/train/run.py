@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from workbench.api import discovery
 from workbench.api.detector import SCRATCH, Detector, Weights
-from workbench.domain.i18n import tr, tr_as, tr_n
+from workbench.domain.i18n import english, tr, tr_as, tr_n
 from workbench.domain.recipe import Recipe
 from workbench.domain.words import duration
 from workbench.evaluation.score import DEFAULT_THRESHOLD
@@ -72,7 +72,7 @@ class StudyPlace:
     ablation: str | None = None
     """A key of its detector's `ablations`."""
     row_name: str = ""
-    """Of that row, for when the detector is not installed."""
+    """That row's key, as the plugin writes it."""
     runs: tuple[int, ...] = ()
     """Those whose recipes are repeated, in a study of seeds."""
 
@@ -161,10 +161,11 @@ class Run:
         """The title of the row that it trains; empty if it is no part of an ablation."""
         if self.study is None or self.study.ablation is None:
             return ""
-        rows = list(self.detector.ablations.get(self.study.ablation, ())) if self.detector else []
-        if self.study.row_name in rows or self.study.variant >= len(rows):
-            return self.study.row_name
-        return rows[self.study.variant]  # The plugin now calls it otherwise, as in a new language.
+        rows = self.detector.ablations.get(self.study.ablation, {}) if self.detector else {}
+        for row in rows:
+            if english(row) == self.study.row_name:
+                return row
+        return self.study.row_name
 
     @property
     def start_title(self) -> str:

@@ -207,7 +207,10 @@ def store_if_current(
 
 def _scored_weights(db: Connection, run: int) -> str | None:
     """The digest of the weights that made the run's stored detections."""
-    return db.scalar(select(tables.runs.c.scored_weights).where(tables.runs.c.id == run))
+    digest: str | None = db.scalar(
+        select(tables.runs.c.scored_weights).where(tables.runs.c.id == run)
+    )
+    return digest
 
 
 def stored(project: Project, run: Run, photos: Sequence[Photo]) -> dict[int, Boxes]:

@@ -9,7 +9,7 @@ from workbench.api import discovery
 from workbench.domain.boxes import Boxes
 from workbench.domain.clock import staying_awake, working_seconds
 from workbench.domain.errors import UserError, error_message
-from workbench.domain.i18n import tr, tr_n
+from workbench.domain.i18n import english, tr, tr_n
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, no_progress
 from workbench.domain.snapshot import Snapshot
@@ -176,7 +176,7 @@ def create_runs(
             recipe,
             snapshot_id=snapshot,
             state=state,
-            model_name=choice.detector.title,
+            model_name=english(choice.detector.title),
             as_published=request.as_published,
             start=choice.start,
             machine=replace(machine, note=""),

@@ -55,7 +55,10 @@ def everything_in(folder):
             "snapshot": [
                 [p.split, len(p.boxes)] for p in snapshots.load(opened, 1).snapshot.photos
             ],
-            "accepted": [[box.model, box.run] for box in boxes.on_photo(opened, 1)],
+            "accepted": [
+                [suggestions.source_title(opened, box), box.run]
+                for box in boxes.on_photo(opened, 1)
+            ],
             "decided": suggestions.decided(opened, 1).tolist(),
             "survey": [[p.name, p.block, p.trained, p.counts] for p in survey.summary.examined],
             "card": [model.card.classes, model.card.tested.photos, len(model.card.trained_on)],
@@ -106,6 +109,7 @@ def test_stored_labels_splits_and_an_int8_file_are_as_they_were(unfinished):
     assert flattened(detections[:1]) == pytest.approx(expected["int8"], abs=0.5)
 
 
+@pytest.mark.slow
 def test_a_stored_checkpoint_resumes_and_a_stored_pack_comes_back(unfinished):
     folder, expected = unfinished
     project = folder / "project"

@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ImageEnhance, ImageFilter, ImageOps
-from support.factories import contents, details, orchard, write
+from support.factories import contents, details, orchard, write, yolo_set
 from support.leaves import labelled, leaf
 
+from workbench.api import discovery
 from workbench.dataset import balance, health
 from workbench.project.checks.health import check
 from workbench.project.store.folder import Project
@@ -57,6 +58,24 @@ def test_each_flaw_is_found_with_its_photos(flawed):
         "blurred": {"soft.jpg"},
         "badly-exposed": {"night.jpg"},
     }
+
+
+@pytest.mark.parametrize("installed", [(), ("gfcd-yoloxs",)])
+def test_the_check_needs_no_particular_detector(flawed, monkeypatch, installed):
+    loaded = discovery.detectors().loaded
+    for name in set(loaded) - set(installed):
+        monkeypatch.delitem(loaded, name)
+    assert "small-boxes" in {each["kind"] for each in orchard("check", flawed)["findings"]}
+
+
+@pytest.mark.parametrize(
+    ("kind", "lacking"), [("healthy", False), ("organ", False), ("lesion", True)]
+)
+def test_a_photo_of_organs_without_lesions_is_a_healthy_example(tmp_path, kind, lacking):
+    orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 2))
+    orchard("classes", tmp_path / "p", "--set", f"rot={kind}:leaf")
+    kinds = {each["kind"] for each in orchard("check", tmp_path / "p")["findings"]}
+    assert ("no-healthy-examples" in kinds) == lacking
 
 
 def test_each_remedy_clears_its_finding_and_can_be_undone(flawed):

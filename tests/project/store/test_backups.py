@@ -38,7 +38,7 @@ def test_a_damaged_database_gives_way_to_its_backup_and_is_kept(folder, spoil):
     assert len(list(folder.glob("backups/damaged*"))) == (spoil is not os.remove)
     with Project(folder) as project:
         snapshot = snapshots.freeze(project, snapshots.split_and_read(project))
-        assert runs.create(project, Recipe("x"), snapshot_id=snapshot, title="", start={}) == 8
+        assert runs.create(project, Recipe("x"), snapshot_id=snapshot) == 8
 
 
 def test_a_few_days_are_kept_and_damage_never_pushes_one_out(folder):
@@ -69,7 +69,7 @@ def relabelled(folder, width):
 
 def new_run(project):
     snapshot = snapshots.freeze(project, snapshots.split_and_read(project))
-    run = runs.create(project, Recipe("x"), snapshot_id=snapshot, title="", start={})
+    run = runs.create(project, Recipe("x"), snapshot_id=snapshot)
     with project.writing() as db:
         db.execute(tables.detections.insert().values(run_id=run, photo_id=1, boxes=b""))
     return run

@@ -170,7 +170,7 @@ def _image_findings(
     if ids := flawed["missing"]:  # These cannot be scored, whatever their split.
         text = tr_n(
             "{count} photo has no file. Importing it again mends that, and keeps the labels.",
-            "{count} photos have no file. Importing it again mends that, and keeps the labels.",
+            "{count} photos have no file. Importing them again mends that, and keeps the labels.",
             len(ids),
         )
         yield Finding("missing", text, ids, remedy, apply_fix=partial(photos.remove, ids=ids))

@@ -169,5 +169,5 @@ def _replace_damaged(folder: Path, copy: Path) -> None:
     with replacing(database) as scratch:
         schema.copy(copy, scratch)
         journal = folder / f"{DATABASE}-journal"  # It fits no other file.
-        for part in filter(Path.exists, (database, journal)):
-            rename(part, folder / BACKUPS / f"damaged {stamp} {part.name}")
+        for file in filter(Path.exists, (database, journal)):
+            rename(file, folder / BACKUPS / f"damaged {stamp} {file.name}")

@@ -51,14 +51,6 @@ def by_class_id(labelled: ProjectSnapshot) -> Snapshot:
     return Snapshot(tuple(map(str, labelled.class_ids)), labelled.snapshot.photos)
 
 
-def packed(found: Boxes) -> bytes:
-    return codec.pack(found)
-
-
-def unpacked(stored: bytes) -> Boxes:
-    return codec.unpack(stored, Boxes)
-
-
 def boxes_by_photo(db: Connection, ids: Sequence[int], class_ids: Sequence[int]) -> list[Boxes]:
     """Each photo's boxes, with classes as positions in `class_ids`."""
     columns = boxes.c["photo_id", "x1", "y1", "x2", "y2", "class_id", "ignore", "id"]

@@ -37,7 +37,7 @@ class StoredSurvey:
     model: str
     """The model file's name."""
     summary: Summary
-    detections: Sequence[PhotoDetections]
+    found: Sequence[PhotoDetections]
 
 
 @dataclass(frozen=True)

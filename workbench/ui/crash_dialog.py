@@ -58,12 +58,11 @@ class CrashDialog(QObject):
             self._window.close()
         if not isinstance(error, Exception):
             return
-        expected = isinstance(error, UserError | OSError)
-        if not expected:
+        if not isinstance(error, UserError | OSError):
             self._write_log(error)
         if self._showing:
             return
-        if expected:
+        if isinstance(error, UserError | OSError):
             dialog = dialogs.warn(self._window, error_message(error))
         else:
             dialog = self._show_details(_details(error))

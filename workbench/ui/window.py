@@ -104,7 +104,7 @@ class Window(QMainWindow):
             self.menuBar().addMenu(title).addActions(install(self, actions, anywhere=True))
 
     def _ask_author(self) -> None:
-        project = self.bench and self.bench.workspace.project
+        project = self.bench.workspace.project if self.bench else None
         name = QLineEdit(project.author if project else settings.author())
         name.setAccessibleName(tr("Your name"))
         name.selectAll()

@@ -162,7 +162,7 @@ def test_a_click_gives_a_box_and_more_clicks_and_a_key_change_that_one(user, tmp
     user.open(tmp_path / "p")
     user.press(*"DDDDD", "S")
     page, (x, y, *_) = user.window.bench.page("label"), spots[5]
-    user.wait(lambda: page.pointing.ready, 120)
+    user.wait(lambda: page.click_tool.ready, 120)
     user.click_photo(x + 22, y + 20)
     user.wait(lambda: user.canvas.boxes)
     (first,) = user.canvas.boxes
@@ -185,7 +185,7 @@ def test_a_click_gives_a_box_and_more_clicks_and_a_key_change_that_one(user, tmp
 
     user.press("Ctrl+A", "Del")
     heard = []
-    page.pointing.changed.connect(lambda: heard.append(True))
+    page.click_tool.changed.connect(lambda: heard.append(True))
     user.click_photo(x + 22, y + 20)
     user.press("Ctrl+1")
     heard.clear()

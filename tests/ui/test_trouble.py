@@ -28,7 +28,7 @@ window.open_project(pathlib.Path(sys.argv[1]))
 window.show()
 label = window.bench.page("label")
 label.suggesting.switch.click()
-label.pointing.switch.click()
+label.click_tool.switch.click()
 window.bench.page("train").train_button.click()
 window.bench.page("dataset").mistakes.start_button.click()
 app.exec()
@@ -98,10 +98,10 @@ def test_without_a_network_a_helper_says_what_is_missing_and_stays_off(user, fol
     for cache in ("HF_HUB_CACHE", "HF_ASSETS_CACHE"):
         monkeypatch.setattr(f"huggingface_hub.constants.{cache}", str(folder.parent / "no weights"))
     user.open(folder)
-    user.wait(lambda: "download 156 MB" in user.window.bench.page("label").pointing.switch.text())
+    user.wait(lambda: "download 156 MB" in user.window.bench.page("label").click_tool.switch.text())
     user.click("Click to box")
     assert "could not be downloaded" in user.warning()
-    assert not user.window.bench.page("label").pointing.switch.isChecked()
+    assert not user.window.bench.page("label").click_tool.switch.isChecked()
 
 
 def test_a_killed_window_leaves_no_worker(folder, start_weights, sam_weights):

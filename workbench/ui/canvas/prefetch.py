@@ -39,7 +39,7 @@ class PhotoPrefetcher(QObject):
     @property
     def sharp(self) -> bool:
         wanted = self._pictures.get(self._key(self._photos[0])) if self._photos else None
-        return wanted is not None and wanted is self._view.picture
+        return wanted is not None and wanted is self._view.image
 
     def show(
         self, photo: Details, upcoming: Sequence[Details] = (), *, keep_view: bool = True
@@ -72,7 +72,7 @@ class PhotoPrefetcher(QObject):
         if not self._photos:
             return
         best = self._pictures.get(self._key(self._photos[0]))
-        if best is None and self._view.picture is None:
+        if best is None and self._view.image is None:
             best = self._pictures.get(self._key(self._photos[0], zoomed=False))
         if best is not None:
             self._view.set_picture(best)

@@ -39,7 +39,7 @@ class PhotoView(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(160, 120)
         self.view = Viewport()
-        self.picture: QImage | None = None
+        self.image: QImage | None = None
         self.boxes: Sequence[Box] = []
         self.corners: Floats = np.zeros((0, 4))
         self.classes: dict[int, Class] = {}
@@ -52,13 +52,13 @@ class PhotoView(QWidget):
 
     @property
     def shows_photo(self) -> bool:
-        return self.picture is not None and not failure(self.picture)
+        return self.image is not None and not failure(self.image)
 
-    def set_picture(self, picture: QImage | None) -> None:
-        if picture is not self.picture:
-            self.picture = picture
+    def set_picture(self, image: QImage | None) -> None:
+        if image is not self.image:
+            self.image = image
             self._redraw()
-            self.picture_changed.emit(picture)
+            self.picture_changed.emit(image)
 
     def set_boxes(self, boxes: Sequence[Box], classes: Sequence[Class]) -> None:
         self.classes = {each.id: each for each in classes}
@@ -144,17 +144,17 @@ class PhotoView(QWidget):
         layer = QImage(self.size() * self.devicePixelRatio(), QImage.Format.Format_RGB32)
         layer.setDevicePixelRatio(self.devicePixelRatio())
         layer.fill(painting.BACKDROP)
-        if self.picture is None:
+        if self.image is None:
             return layer
         with QPainter(layer) as painter:
             painter.setFont(self.font())
-            if reason := failure(self.picture):
+            if reason := failure(self.image):
                 painter.setPen(Qt.GlobalColor.white)
                 painter.drawText(
                     self.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, reason
                 )
                 return layer
-            painting.paint_photo(painter, self.picture, self.view)
+            painting.paint_photo(painter, self.image, self.view)
             if any(self._tones):
                 painting.adjust_tones(layer, *self._tones)
             if not self.boxes_hidden:

@@ -47,10 +47,10 @@ class LabelPage(Page):
         self.classes.left.connect(self.canvas.setFocus)
         self.suggesting = Suggesting(workspace)
         self.suggesting.changed.connect(self._show_boxes)
-        self.pointing = ClickTool(
+        self.click_tool = ClickTool(
             workspace, self.canvas, self._edits, self.classes, self.suggesting
         )
-        self.pointing.changed.connect(self._advise)
+        self.click_tool.changed.connect(self._advise)
 
         self.name = label(style="strong")
         self.about = label(style="muted")
@@ -79,7 +79,7 @@ class LabelPage(Page):
         self.side_panel = card(
             (self.classes, 1),
             self.suggesting,
-            self.pointing,
+            self.click_tool,
             row(*tools, fold),
             self.view_options,
             row(*steps),
@@ -125,7 +125,7 @@ class LabelPage(Page):
         self.feed.show(self.photo, [details[each] for each in near], keep_view=keep_view)
         upcoming = [self.photo, *(details[each] for each in near)]
         self.suggesting.follow(upcoming)
-        self.pointing.follow(upcoming)
+        self.click_tool.follow(upcoming)
         self._show_boxes()
 
         self.name.setText(self.photo.name)
@@ -133,7 +133,7 @@ class LabelPage(Page):
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():
-            self.pointing.reset()
+            self.click_tool.reset()
 
     def _position_and_status(self, photo: Details) -> str:
         workspace = self.workspace
@@ -190,8 +190,8 @@ class LabelPage(Page):
             "accept_all": partial(edits.decide_all, suggestions.accept),
             "reject": partial(edits.decide, suggestions.reject),
             "reject_all": partial(edits.decide_all, suggestions.reject),
-            "click_to_box": self.pointing.switch.click,
-            "next_candidate": self.pointing.cycle,
+            "click_to_box": self.click_tool.switch.click,
+            "next_candidate": self.click_tool.cycle,
             "zoom_in": partial(canvas.zoom, 1.5),
             "zoom_out": partial(canvas.zoom, 1 / 1.5),
             "fit": canvas.fit,
@@ -222,8 +222,10 @@ class LabelPage(Page):
             )
 
     def _done(self) -> None:
-        if self.pointing.waiting:  # Without that box, the photo would teach that nothing is there.
-            self.pointing.when_answered(self._done)
+        if (
+            self.click_tool.waiting
+        ):  # Without that box, the photo would teach that nothing is there.
+            self.click_tool.when_answered(self._done)
             return
         if not self.canvas.shows_photo or not self._ask_about_suggestions():
             return
@@ -232,7 +234,7 @@ class LabelPage(Page):
         self.workspace.edit(photos.mark, [photo.id], Status.DONE)
         if self.photo is None or self.photo.status != Status.DONE:
             return
-        self.pointing.reset()
+        self.click_tool.reset()
         if not photo.boxes and photo.status != Status.DONE:
             self.workspace.said.emit(
                 tr(
@@ -269,4 +271,4 @@ class LabelPage(Page):
     def _advise(self) -> None:
         current = self.classes.current
         self.canvas.draw_colour = current.colour if current else "#ffffff"
-        self.advice.setText(advice_line(self.project, self.canvas, current, self.pointing.advice))
+        self.advice.setText(advice_line(self.project, self.canvas, current, self.click_tool.advice))

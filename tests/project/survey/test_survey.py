@@ -251,7 +251,7 @@ def test_odd_names_rates_and_dates_are_all_surveyed_and_marked(model, tmp_path):
         write_photo(folder / name, (255, n, 0), exif=tags(("0001:01:01", "2026:06:01")[n % 2]))
     for name in (no_text, "y" * 251):
         film(folder / "a.avi", [(255, 0, 0)] * 2, rate=119.937).rename(folder / f"{name}.avi")
-    (folder / f"{no_text}.jpg").write_bytes(b"no photo")
+    (folder / f"bad {no_text}.jpg").write_bytes(b"no photo")
     orchard("import", tmp_path / "p", folder / "a.png")
     options = "--marked", "--report", "--project", tmp_path / "p"
     result = orchard("detect", model, folder, "--out", tmp_path / "o", *options)

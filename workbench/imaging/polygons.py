@@ -89,6 +89,34 @@ def split_parts(polygon: Floats) -> list[Floats]:
     return [bridge(rings[part], holes[part]) for part in sorted(holes)]
 
 
+def with_whiskers(polygon: Floats, box: Sequence[float], *, tolerance: float) -> Floats:
+    """With a zero-width line out to each edge of `box` that it falls short of.
+
+    This tells a larger box to a format that knows only a polygon's bounds. A whisker's tip is
+    written twice, which sets it apart from a spike of the polygon's own.
+    """
+    for edge, limit in enumerate(box):
+        axis, outward = edge % 2, -1 if edge < 2 else 1
+        at = int((outward * polygon[:, axis]).argmax())
+        if outward * (limit - polygon[at, axis]) > tolerance:
+            tip = polygon[at].copy()
+            tip[axis] = limit
+            polygon = np.insert(polygon, at, [polygon[at], tip, tip], axis=0)
+    return polygon
+
+
+def without_whiskers(polygon: Floats) -> Floats:
+    """The inverse of `with_whiskers`."""
+    repeated = np.flatnonzero((polygon[1:-2] == polygon[2:-1]).all(axis=1)) + 1
+    for tip in repeated[::-1].tolist():
+        if len(polygon) < max(6, tip + 3) or (polygon[tip - 1] != polygon[tip + 2]).any():
+            continue
+        rest = np.delete(polygon, slice(tip - 1, tip + 2), axis=0)
+        if ((polygon[tip] < rest.min(axis=0)) | (polygon[tip] > rest.max(axis=0))).any():
+            polygon = rest
+    return polygon
+
+
 def _rings(points: list[Point]) -> list[Floats]:
     """What is left of a polygon without its bridges: the edges that it runs along both ways."""
     if len(set(points)) == len(points):

@@ -11,10 +11,13 @@ from workbench.api.format import KEYPOINTS, Files, Format, Labels, Outgoing, Rea
 from workbench.api.label_files import BadLabels, LabelFile
 from workbench.domain.i18n import tr
 from workbench.domain.photo import Split, Status
-from workbench.imaging.polygons import join_parts
+from workbench.imaging.polygons import join_parts, with_whiskers
 from workbench_plugins.formats import class_lists, table, yolo_rows
 from workbench_plugins.formats.class_lists import ClassList
 from workbench_plugins.formats.cvat import POLYGONS_LOST
+
+_PRECISION = 2e-6
+"""Of the shares in a row, which has six decimals."""
 
 
 def read(file: LabelFile, *, detections: bool = False) -> Reading | None:
@@ -90,12 +93,14 @@ def _rows(photo: Outgoing, *, as_polygons: bool) -> Iterator[str]:
     ):
         # Ultralytics refuses a photo with a point beyond its edge.
         if inside := outline and outline.clipped((0, 0, 1, 1)):
-            yield yolo_rows.format_polygon_row(class_index, join_parts(inside))
+            box = np.clip((x1, y1, x2, y2), 0, 1).tolist()
+            polygon = with_whiskers(join_parts(inside), box, tolerance=_PRECISION)
+            yield yolo_rows.format_polygon_row(class_index, polygon)
         elif as_polygons:
             yield yolo_rows.format_row(class_index, np.array([x1, y1, x2, y1, x2, y2, x1, y2]))
         else:
-            box = x1 + (x2 - x1) / 2, y1 + (y2 - y1) / 2, x2 - x1, y2 - y1
-            yield yolo_rows.format_row(class_index, np.array(box))
+            centre_and_size = x1 + (x2 - x1) / 2, y1 + (y2 - y1) / 2, x2 - x1, y2 - y1
+            yield yolo_rows.format_row(class_index, np.array(centre_and_size))
 
 
 def write(photos: Sequence[Outgoing], classes: Sequence[str]) -> Files:

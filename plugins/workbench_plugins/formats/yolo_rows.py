@@ -1,5 +1,6 @@
 """The rows of a YOLO label file: boxes, turned boxes, polygons and poses."""
 
+import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,7 +12,7 @@ from workbench.api.format import Shape, number
 from workbench.api.label_files import BadLabels
 from workbench.domain.i18n import tr
 from workbench.domain.outline import Floats, Outline
-from workbench.imaging.polygons import split_parts
+from workbench.imaging.polygons import split_parts, without_whiskers
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _STARTS_WITH_NUMBERS = re.compile(rf"{_NUMBER}[\s,;]+[-+.\d]")
@@ -21,6 +22,8 @@ _PHOTO_NAME = re.compile(r"\.(jpe?g|png|bmp|tiff?|webp|heic)\b", re.IGNORECASE)
 # Shares of the photo overshoot a little at its edges; pixels overshoot by far more.
 LARGEST_SHARE = 1.5
 _MARGIN = 0.02
+_HEAD = 400
+"""The characters that tell a header from a row, as a polygon's row may be very long."""
 _MOST_REPEATS = 30
 """Enough to pass every length that is a multiple of 3, 5 or 6."""
 
@@ -77,7 +80,7 @@ def _polygon_shape(name: str, values: Sequence[float]) -> Shape:
     count = len(xs)
     while count > 3 and (xs[count - 1], ys[count - 1]) == (xs[0], ys[0]):
         count -= 1  # A polygon closes by itself.
-    outline = Outline.of(split_parts(np.reshape(values, (-1, 2))[:count]))
+    outline = Outline.of(split_parts(without_whiskers(np.reshape(values, (-1, 2))[:count])))
     return Shape(name, corners, is_extent=True, outline=outline)
 
 
@@ -104,7 +107,7 @@ def are_rows(lines: Sequence[str]) -> bool:
 
 def is_comment(line: str) -> bool:
     """An empty line, a comment or a header."""
-    fields = _fields(line)
+    fields = _fields(line[:_HEAD])
     if not fields or fields[0].startswith("#"):
         return True
     return len(fields) >= 5 and fields[1].lower().startswith(("x", "cx", "center", "centre"))
@@ -112,10 +115,12 @@ def is_comment(line: str) -> bool:
 
 def rows_in(line: str, keypoint_values: int | None) -> list[Row]:
     """More than one where a line break is missing."""
-    fields = _fields(line)
-    if length := _name_length(fields):
-        return [Row(" ".join(fields[:length]), [number(field) for field in fields[length:]])]
-    values = [number(field) for field in fields]
+    values = _plain_numbers(line)
+    if values is None:
+        fields = _fields(line)
+        if length := _name_length(fields):
+            return [Row(" ".join(fields[:length]), [number(field) for field in fields[length:]])]
+        values = [number(field) for field in fields]
     if len(values) < 5:
         raise BadLabels(tr("The row has too few values for a box."), cause="short-row")
     if not _is_class(values[0]):
@@ -130,6 +135,15 @@ def rows_in(line: str, keypoint_values: int | None) -> list[Row]:
         problem = tr("This may be two rows or one polygon; put each row on a line of its own.")
         raise BadLabels(problem, cause="two-rows-or-polygon")
     return [row]
+
+
+def _plain_numbers(line: str) -> list[float] | None:
+    """The quick way for the usual row: numbers between spaces."""
+    with suppress(ValueError):
+        values = list(map(float, line.split()))
+        if math.isfinite(sum(values)) and "_" not in line:
+            return values
+    return None
 
 
 def _unwrap(line: str) -> str:

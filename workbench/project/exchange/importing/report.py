@@ -1,5 +1,7 @@
 """What an import did, for the user to read."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import reduce
 
@@ -50,6 +52,28 @@ class Report:
         if count := self.changed:
             sentences.append(tr("Labels or status changed: {photos}.", photos=count_photos(count)))
         return " ".join(sentences)
+
+
+@dataclass
+class Tally:
+    """What the report's notes count."""
+
+    photos_by_note: Counter[str] = field(default_factory=Counter)
+    outlines: int = 0
+    extents: int = 0
+    ignore_regions: int = 0
+
+    def notes(self) -> Iterator[str]:
+        for note, count in self.photos_by_note.items():
+            yield " ".join([note, tr("Photos: {number:,}.", number=count)])
+        if count := self.outlines:
+            yield tr("Polygons and masks that were kept as outlines: {number:,}.", number=count)
+        if count := self.extents:
+            yield tr("Other shapes that gave their extent as a box: {number:,}.", number=count)
+        if count := self.ignore_regions:
+            yield tr(
+                "Crowds and unsure boxes that became ignore regions: {number:,}.", number=count
+            )
 
 
 def count_photos(count: int) -> str:

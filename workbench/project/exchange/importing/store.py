@@ -12,10 +12,10 @@ from workbench.domain.parallel import prefetch
 from workbench.domain.progress import Progress, no_progress
 from workbench.imaging.decode import UnreadablePhoto
 from workbench.project.dataset.splitting import assign_splits
+from workbench.project.exchange.importing.choices import Choices as Choices
 from workbench.project.exchange.importing.copying import copy_in
 from workbench.project.exchange.importing.plan import Plan, PlannedPhoto
 from workbench.project.exchange.importing.report import Report as Report
-from workbench.project.exchange.importing.writing import Choices as Choices
 from workbench.project.exchange.importing.writing import Writer
 from workbench.project.store import backups
 from workbench.project.store.folder import Project

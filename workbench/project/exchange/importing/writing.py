@@ -1,24 +1,22 @@
 """Writes an import's classes, photos and boxes, and notes what it changes on known photos."""
 
-from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
 
 from workbench.api.format import is_numbered
 from workbench.domain import codec
-from workbench.domain.classes import ClassRole
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.photo import Status
 from workbench.project.dataset.splitting import DONE
+from workbench.project.exchange.importing.choices import Choices
 from workbench.project.exchange.importing.fitting import Fitted, FittedBox, fit, match_boxes
 from workbench.project.exchange.importing.folder_blocks import Placer
 from workbench.project.exchange.importing.plan import Plan, PlannedPhoto
 from workbench.project.exchange.importing.problems import Problem, messages
-from workbench.project.exchange.importing.report import Report
+from workbench.project.exchange.importing.report import Report, Tally
 from workbench.project.labels import classes
 from workbench.project.labels.boxes import Box, box_columns
 from workbench.project.labels.boxes import read as read_boxes
@@ -26,19 +24,6 @@ from workbench.project.labels.photos import record_doubt, reopen_where
 from workbench.project.store.folder import Project
 from workbench.project.store.undo import Edit, Editor, among
 from workbench_db.tables import boxes, photos
-
-
-@dataclass(frozen=True)
-class Choices:
-    names: Mapping[str, str] = field(default_factory=dict)
-    """The project's name for a class of the source, by its key, where the two differ."""
-    listed_are_healthy: bool = False
-    replace: bool = False
-    """Whether the import's labels win over those that a photo already has."""
-    look_again: bool | None = None
-    """Whether new classes reopen the photos that were done; None if the user was not asked."""
-    roles: Mapping[str, ClassRole] = field(default_factory=dict)
-    """The kind and organ of each class that the import adds, by the source's key."""
 
 
 class Writer:
@@ -64,8 +49,7 @@ class Writer:
         self._partly_read: list[int] = []
         self._only_listed: set[str] = set()
         self._problems: list[Problem] = []
-        self._notes: Counter[str] = Counter()
-        self._outlines = self._extents = self._regions = 0
+        self._tally = Tally()
         known = [each.name for each in classes.listed(project)]
         class_names = [*known, *plan.classes, *choices.names.values()]
         self._placer = Placer(plan.source.given, class_names)
@@ -129,20 +113,7 @@ class Writer:
         report.changed, report.only_listed = len(self.changed), len(self._only_listed)
         report.problems += messages(self._problems)
         report.notes += self.plan.notes
-        for note, count in self._notes.items():
-            report.notes.append(" ".join([note, tr("Photos: {number:,}.", number=count)]))
-        if count := self._outlines:
-            report.notes.append(
-                tr("Polygons and masks that were kept as outlines: {number:,}.", number=count)
-            )
-        if count := self._extents:
-            report.notes.append(
-                tr("Other shapes that gave their extent as a box: {number:,}.", number=count)
-            )
-        if count := self._regions:
-            report.notes.append(
-                tr("Crowds and unsure boxes that became ignore regions: {number:,}.", number=count)
-            )
+        report.notes += self._tally.notes()
         if any(map(is_numbered, self.plan.classes)):
             report.notes.append(
                 tr(
@@ -202,7 +173,7 @@ class Writer:
         fitted = fit(arrival.claims, row["width"], row["height"], row["orientation"])
         fitted.complete &= not arrival.unfinished
         self._problems += fitted.faults
-        self._notes.update(dict.fromkeys(fitted.notes, 1))
+        self._tally.photos_by_note.update(dict.fromkeys(fitted.notes, 1))
         if fitted.boxes:
             return fitted
         if not fitted.complete:
@@ -244,7 +215,7 @@ class Writer:
             self._count(known.id, known.hash, fitted)
         elif pairs is not None:
             arriving = [fitted.boxes[n] for n in pairs]
-            self._outlines += _store_outlines(db, held, arriving, overwrite=False)
+            self._tally.outlines += _store_outlines(db, held, arriving, overwrite=False)
         elif is_duplicate:
             db.execute(update.values(status=Status.IN_PROGRESS, disputed=True))
             message = tr(
@@ -280,10 +251,10 @@ class Writer:
             self._classes_of_new_photos.update(
                 self._class_ids[box.class_key] for box in fitted.boxes
             )
-        self._extents += fitted.extents
-        self._outlines += sum(box.outline is not None for box in fitted.boxes)
+        self._tally.extents += fitted.extents
+        self._tally.outlines += sum(box.outline is not None for box in fitted.boxes)
         regions = sum(box.ignore for box in fitted.boxes)
-        self._regions += regions
+        self._tally.ignore_regions += regions
         self.report.boxes += len(fitted.boxes) - regions
         self.report.healthy += not fitted.boxes
 

@@ -105,9 +105,9 @@ def test_done_asks_about_the_suggestions_in_view(user, offered, tmp_path):
 def test_the_background_model_learns_and_is_there_next_time(
     user, tmp_path, short_lessons, monkeypatch
 ):
-    heard, hear = [], Suggester._hear
+    events, handle = [], Suggester._handle_event
     monkeypatch.setattr(
-        Suggester, "_hear", lambda one, event: (heard.append(event), hear(one, event))
+        Suggester, "_handle_event", lambda one, event: (events.append(event), handle(one, event))
     )
     spots = labelled(tmp_path, 6, 2)
     user.open(tmp_path / "p")
@@ -127,7 +127,7 @@ def test_the_background_model_learns_and_is_there_next_time(
     assert runs.listed(project) == []
 
     user.wait(lambda: "Learning" not in user.reads(), 120)
-    assert [each.finished for each in heard if isinstance(each, Learned)] == [False, True]
+    assert [each.finished for each in events if isinstance(each, Learned)] == [False, True]
     user.press("D", "Ctrl+W")
     assert psutil.Process().children() == []
     user.open(tmp_path / "p")
@@ -184,12 +184,12 @@ def test_a_click_gives_a_box_and_more_clicks_and_a_key_change_that_one(user, tmp
         return status, len(drawn)
 
     user.press("Ctrl+A", "Del")
-    heard = []
-    page.click_tool.changed.connect(lambda: heard.append(True))
+    changes = []
+    page.click_tool.changed.connect(lambda: changes.append(True))
     user.click_photo(x + 22, y + 20)
     user.press("Ctrl+1")
-    heard.clear()
-    user.wait(lambda: heard, 60)
+    changes.clear()
+    user.wait(lambda: changes, 60)
     user.press("Ctrl+2")
     assert saved_now() == ("in progress", 0)
 

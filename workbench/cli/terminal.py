@@ -29,7 +29,7 @@ def open_closed_streams() -> None:
 
 
 def write(stream: TextIO, text: str) -> OSError | None:
-    """Write and flush. A stream that fails is redirected to the null device, and the error is returned."""
+    """Write and flush. A stream that fails is sent to the null device, and the error returned."""
     encoding = stream.encoding or "utf-8"  # A Windows pipe lacks most letters.
     try:
         if text:

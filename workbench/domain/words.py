@@ -9,17 +9,6 @@ SPLIT_NAMES = {
 }
 
 
-def counted(count: int, thing: str) -> str:
-    """“1 photo”, “1,200 boxes”."""
-    ending = "" if count == 1 else "es" if thing.endswith(("x", "ss")) else "s"
-    return f"{count:,} {thing}{ending}"
-
-
-def and_more(count: int) -> str:
-    """What follows the first of `count` things."""
-    return f" and {count - 1:,} more" if count > 1 else ""
-
-
 def points(score: float | None) -> str:
     """A score of 0 to 1 on the scale of 0 to 100."""
     return tr("not measured") if score is None else f"{100 * score:.1f}"

@@ -1,7 +1,8 @@
 """COCO's matching of detections to targets (the ground truth). Every score starts here."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,9 +38,9 @@ class Matches:
     sources: NDArray[np.int64]
     """Its position among all detections, in the order in which they were given."""
 
-    def __getitem__(self, chosen: Flags) -> "Matches":
+    def __getitem__(self, chosen: Flags) -> Self:
         kept = {name: each[chosen] for name, each in vars(self).items() if name != "examples"}
-        return Matches(**kept, examples=self.examples)
+        return replace(self, **kept)
 
 
 def everything(photo: int, boxes: Boxes) -> Flags:

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Self
 
 import cv2
 import numpy as np
@@ -37,7 +38,7 @@ class Fingerprint:
         return bytes(self.thumbnail.shape) + self.thumbnail.tobytes() + points.tobytes()
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "Fingerprint":
+    def from_bytes(cls, stored: bytes) -> Self:
         height, width = stored[:2]
         thumbnail = np.frombuffer(stored, np.uint8, height * width, 2).reshape(height, width)
         points = np.frombuffer(stored, _POINT, offset=2 + thumbnail.size)

@@ -21,7 +21,7 @@ from workbench.inference.predictor import DISK_FULL, PhotoDetections, Places, Pr
 from workbench.inference.result_recognition import recognised
 from workbench.inference.sources import is_video, named_files
 
-ReportWriter = Callable[["Summary", Path], None]
+ReportWriter = Callable[["Summary", Path], None]  # not translated
 
 
 @dataclass(frozen=True)

@@ -84,8 +84,9 @@ def charts(summary: Summary) -> list[LazyItem]:
 
 
 def incidence_advice(survey: Survey) -> str:
-    """How to get incidence, where it is missing as nobody has said what the classes are."""
-    if survey.has_incidence or all(role.kind != ClassKind.OBJECT for role in survey.roles):
+    """How to get incidence, where the classes are mere objects or none of them is healthy."""
+    kinds = {role.kind for role in survey.roles}
+    if survey.has_incidence or not kinds & {ClassKind.OBJECT, ClassKind.DISEASED}:
         return ""
     return tr(
         "For incidence, box whole leaves or fruit, the healthy ones too. On the Label page, edit "

@@ -36,5 +36,6 @@ def test_two_ticked_detectors_keep_their_own_switches(user, tmp_path):
     wanted = {"gfcd-yoloxs": {"backbone": "own"}, "ftr-yolo": {"backbone": "resnet50"}}
     for name, switches in wanted.items():
         user.click(options.detectors[name])
-        user.pick(options.switches[name]["backbone"], switches["backbone"])
+        box = options.switches[name]["backbone"]
+        user.pick(box, box.itemText(box.findData(switches["backbone"])))
     assert options.request(1).own_switches == wanted

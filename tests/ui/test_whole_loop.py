@@ -114,7 +114,7 @@ def test_an_expert_queues_two_recipes_and_the_second_goes_on_from_the_first(user
     user.click(train.train_button)
     user.wait(lambda: not train.bar.busy, 120)
     made = runs.listed(user.workspace.project)
-    assert [(run.recipe.seed, run.start["run"]) for run in made] == [(0, None), (7, None), (7, 1)]
+    assert [(run.recipe.seed, run.start.run) for run in made] == [(0, None), (7, None), (7, 1)]
     assert {(run.title, run.recipe.size, run.state) for run in made} == {
         ("GFCD-YOLOXS (as published)", 256, "finished")
     }

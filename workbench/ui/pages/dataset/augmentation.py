@@ -61,10 +61,11 @@ class AugmentationView(QWidget):
         self._snapshot = Snapshot((), ())
         self._recipe = Recipe("")
         self._cache = PhotoCache(self._recipe.size, _CACHE_BYTES)
-        self._presets = augmentation_settings.presets(self._recipe.augmentation)
+        presets = augmentation_settings.presets(self._recipe.augmentation)
+        self._presets = {each.id: each.augmentation for each in presets}
         self._stale = False
         self.preset = choice(
-            tr("Preset"), self._apply_preset, [(name, name) for name in self._presets]
+            tr("Preset"), self._apply_preset, [(each.title, each.id) for each in presets]
         )
         self.preset.setPlaceholderText(tr("Your own"))
         self.sliders, self._values, form = {}, {}, QFormLayout()
@@ -97,7 +98,8 @@ class AugmentationView(QWidget):
     def fill(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         default = replace(planning.default_recipe(snapshot), batch=1, seed=self._recipe.seed)
-        self._presets = augmentation_settings.presets(default.augmentation)
+        presets = augmentation_settings.presets(default.augmentation)
+        self._presets = {each.id: each.augmentation for each in presets}
         if default.size != self._recipe.size:
             self._cache = PhotoCache(default.size, _CACHE_BYTES)
         self._recipe = augmentation_settings.applied(self._workspace.project, snapshot, default)
@@ -134,7 +136,7 @@ class AugmentationView(QWidget):
         self._saving.stop()
         settings = self._recipe.augmentation  # The default is not stored, as it follows the photos.
         self._workspace.choose(
-            "augmentation", None if settings == self._presets["Default"] else asdict(settings)
+            "augmentation", None if settings == self._presets["default"] else asdict(settings)
         )
 
     def _shuffle(self) -> None:

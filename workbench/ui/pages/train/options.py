@@ -40,7 +40,7 @@ class Options(QWidget):
                     switch.title, options=[(_AUTO, None), *values]
                 )
                 box.setToolTip(switch.title)
-                form.addRow(label(switch.name.replace("_", " ").capitalize()), box)
+                form.addRow(label(switch.label or switch.name.replace("_", " ").capitalize()), box)
             switch_panel = panel(form)
             switch_panel.hide()
             self.detectors[name].toggled.connect(switch_panel.setVisible)
@@ -103,4 +103,4 @@ class Options(QWidget):
 def _choice_title(switch: Switch, value: bool | int | str) -> str:
     if isinstance(value, bool):
         return tr("On") if value else tr("Off")
-    return str(value)
+    return switch.choice_titles.get(str(value), str(value))

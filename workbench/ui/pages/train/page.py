@@ -69,7 +69,7 @@ class TrainPage(Page):
         )
         self.plan = label(_INTRODUCTION, "muted", wrap=True)
         self.waiting = Notice(button(tr("Mark them done"), self._mark_waiting_done))
-        self.in_doubt = Notice(button(tr("Look at them"), self._show_in_doubt))
+        self.to_recheck = Notice(button(tr("Look at them"), self._show_photos_to_recheck))
         self.remarks = Notice()
         self.bar, self.file_bar = TrainingQueue(workspace), TaskBar(precious=True)
         self.bar.event_received.connect(self._on_event)
@@ -138,7 +138,7 @@ class TrainPage(Page):
             ),
             when=waiting,
         )
-        self.in_doubt.say(training.in_doubt_note(self.project))
+        self.to_recheck.say(training.in_doubt_note(self.project))
         self.train_button.setText(
             tr("Queue another") if self.bar.busy else tr_as("button", "Train")
         )
@@ -154,7 +154,9 @@ class TrainPage(Page):
         self._show_selected()
 
     def _selected(self) -> list[Run]:
-        return self._runs[max(self.table.currentRow(), 0) :][:1]
+        """The one run that is selected, or else the newest; none where there are no runs."""
+        position = max(self.table.currentRow(), 0)
+        return self._runs[position : position + 1]
 
     def _show_selected(self) -> None:
         selected = self._selected()
@@ -207,7 +209,7 @@ class TrainPage(Page):
     def _mark_waiting_done(self) -> None:
         self.workspace.edit(photos.mark, photos.boxed_but_not_done(self.project), Status.DONE)
 
-    def _show_in_doubt(self) -> None:
+    def _show_photos_to_recheck(self) -> None:
         self.workspace.show_photos(photos.boxed_but_in_doubt(self.project), "label")
 
     def _train(self) -> None:

@@ -45,8 +45,8 @@ class RunList(QWidget):
         rows = [
             [
                 run.name,
-                run.start["title"],
-                run.state,
+                run.start_title,
+                run.state.label,
                 duration(run.seconds or 0),
                 _score_text(run, self._validation) or _own_score_text(run),
                 _score_text(run, self._test),

@@ -48,12 +48,6 @@ class Boxes:
         )
 
     @classmethod
-    def from_rows(cls, rows: ArrayLike) -> "Boxes":
-        """The inverse of `rows`."""
-        table = np.asarray(rows, np.float64).reshape(-1, 7)
-        return cls.of(table[:, :4], table[:, 4], scores=table[:, 5], ignore=table[:, 6])
-
-    @classmethod
     def joined(cls, parts: Sequence["Boxes"]) -> "Boxes":
         if not parts:
             return cls.of()
@@ -65,10 +59,6 @@ class Boxes:
             np.concatenate([part.ignore for part in parts]),
             tuple(each for part in parts for each in part.each_outline) if outlined else None,
         )
-
-    def rows(self) -> Floats:
-        """One row a box: x1, y1, x2, y2, class, score, ignore. This is the form that is stored."""
-        return np.column_stack([self.xyxy, self.classes, self.scores, self.ignore])
 
     def __len__(self) -> int:
         return len(self.xyxy)

@@ -43,8 +43,9 @@ def _faults_below(parent, lines):
     for node in ast.iter_child_nodes(parent):
         if hasattr(node, "lineno") and _EXEMPT in lines[node.lineno - 1]:
             continue
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-            continue  # A docstring.
+        is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        if is_docstring or _is_annotation(parent, node):
+            continue
         called = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
         if called in _MESSAGE_ARGUMENTS:
             yield from _faults_of_call(node, called)
@@ -53,7 +54,7 @@ def _faults_below(parent, lines):
         elif isinstance(node, ast.Constant):
             if isinstance(node.value, str) and _PROSE.search(node.value):
                 yield node, f"use tr(), or mark it `{_EXEMPT}`"
-        elif not _NOT_FOR_PEOPLE.fullmatch(called) and not _is_annotation(parent, node):
+        elif not _NOT_FOR_PEOPLE.fullmatch(called):
             yield from _faults_below(node, lines)
 
 

@@ -95,7 +95,7 @@ def settle(window):
     deadline = time.monotonic() + 90
     while time.monotonic() < deadline:
         QTest.qWait(100)
-        drawing = (c for c in window.findChildren(Chart) if c.isVisible() and c.picture is None)
+        drawing = (c for c in window.findChildren(Chart) if c.isVisible() and c.image is None)
         if not any(bar.busy for bar in window.findChildren(TaskBar)) and not any(drawing):
             break
     read(window)

@@ -140,7 +140,7 @@ class DeployPage(Page):
                 self.window(),
                 tr("Problems with some files"),
                 str(survey.summary),
-                survey.summary.problems,
+                list(map(str, survey.summary.problems)),
             )
 
     def _load(self) -> None:

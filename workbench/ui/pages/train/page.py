@@ -46,11 +46,6 @@ if TYPE_CHECKING:
 
     from workbench.reports.style import ChartStyle
 
-_INTRODUCTION = tr(
-    "Say how long you can wait, and the rest is chosen from your photos. You can go on labelling "
-    "meanwhile. The first training downloads up to 135 MB: a model to start from."
-)
-
 
 class TrainPage(Page):
     def __init__(self, workspace: Workspace) -> None:
@@ -67,7 +62,7 @@ class TrainPage(Page):
         self.compare_button = button(
             tr("Go on to Compare"), partial(workspace.page_wanted.emit, "compare")
         )
-        self.plan = label(_INTRODUCTION, "muted", wrap=True)
+        self.plan = label(_introduction(), "muted", wrap=True)
         self.waiting = Notice(button(tr("Mark them done"), self._mark_waiting_done))
         self.to_recheck = Notice(button(tr("Look at them"), self._show_photos_to_recheck))
         self.remarks = Notice()
@@ -121,7 +116,7 @@ class TrainPage(Page):
         main = column(
             card(controls, self.plan, self.bar, self.file_bar),
             self.waiting,
-            self.in_doubt,
+            self.to_recheck,
             self.remarks,
             (self._learning, 1),
             (self._empty, 1),
@@ -167,7 +162,7 @@ class TrainPage(Page):
         ]
         self.remarks.say(" ".join(filter(None, remarks)))
         self.resume_button.setVisible(any(runs.resumable(self.project, run) for run in selected))
-        self.plan.setText(selected[0].plan if selected else _INTRODUCTION)
+        self.plan.setText(selected[0].plan if selected else _introduction())
         self.chart.plot(partial(self._draw, selected))
 
     def _draw(self, shown: Sequence[Run], figure: Figure, style: ChartStyle) -> None:
@@ -244,3 +239,26 @@ class TrainPage(Page):
                 lambda _: [unpacking.unpack(self.project, folder)],
                 self._announce,
             )
+
+
+def _introduction() -> str:
+    sentences = [
+        tr(
+            "Say how long you can wait, and the rest is chosen from your photos. You can go on "
+            "labelling meanwhile."
+        )
+    ]
+    detectors = discovery.detectors().loaded.values()
+    downloads = [
+        sum(weights.size for weights in start.weights)
+        for detector in detectors
+        for start in detector.starts
+    ]
+    if largest := max(downloads, default=0):
+        sentences.append(
+            tr(
+                "The first training downloads up to {size} MB: a model to start from.",
+                size=round(largest / 1e6),
+            )
+        )
+    return " ".join(sentences)

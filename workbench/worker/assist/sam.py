@@ -102,9 +102,10 @@ class Sam:
 
 def _without_specks(mask: NDArray[np.bool_], points: Floats) -> NDArray[np.bool_]:
     """The large connected components, and those under the points. Specks would stretch the box."""
-    count, components, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     if count <= 2:  # Component 0 is the background.
         return mask
+    components = np.asarray(labels, np.int32)
     x, y = (points * _MASK_SIZE).astype(int).clip(0, _MASK_SIZE - 1).T
     areas = stats[:, cv2.CC_STAT_AREA]
     # A leaf that a twig crosses falls into pieces, and each large one belongs to it.

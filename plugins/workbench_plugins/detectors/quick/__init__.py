@@ -76,7 +76,7 @@ DETECTOR = Detector(
         Switch(
             "mirror",
             tr("With a ResNet, also look at each photo mirrored"),
-            label=tr("Mirrored look"),
+            label=tr("Mirror too"),
         ),
     ),
     recipe=Recipe(

@@ -36,19 +36,21 @@ class Background:
 
     def __init__(self, classes: tuple[str, ...], files: dict[str, Path], scratch: Path) -> None:
         self.classes, self.files, self.scratch = classes, files, scratch
-        self.apprentice, self.last, self.network = BackgroundTrainer(), None, None
+        self.trainer, self.last, self.network = BackgroundTrainer(), None, None
 
-    def teach(self, done: list) -> None:
+    def train(self, done: list) -> None:
         now, folder = Snapshot(self.classes, tuple(done)), self.scratch / str(len(done))
-        if lesson := background_jobs.next_job(DETECTOR, now, self.last, self.files, folder):
-            *_, (_, self.network) = self.apprentice.learn(lesson)
-            self.last = lesson
+        if job := background_jobs.next_job(
+            DETECTOR, now, self.last, fetch=pretrained.fetch, folder=folder
+        ):
+            *_, (_, self.network) = self.trainer.learn(job)
+            self.last = job
             save_weights(self.network, folder / WEIGHTS, 0)
 
-    def see(self, photo) -> Boxes:
+    def detect(self, photo) -> Boxes:
         if self.last is None:
             return Boxes.of()
-        return self.apprentice.detect(self.network, self.last.recipe, photo)
+        return self.trainer.detect(self.network, self.last.recipe, photo)
 
 
 def actions(truth: Boxes, shown: Boxes, current: int) -> tuple[int, int]:
@@ -79,8 +81,8 @@ def labeller(snapshot: Snapshot, background: Background, seed: int) -> str:
     photos = list(np.random.default_rng(seed).permutation(snapshot.split(Split.TRAIN))[:80])
     tried, helped, alone, picked = [], [], [], [0, 0]
     for n, photo in enumerate(photos):
-        background.teach(photos[:n])
-        found = background.see(photo)
+        background.train(photos[:n])
+        found = background.detect(photo)
         sure = found[found.scores >= best_threshold(tried)]
         shown = undecided(sure, Boxes.of(), np.zeros((0, 4)))
         for way, (counts, start) in enumerate(((helped, shown), (alone, Boxes.of()))):
@@ -94,16 +96,18 @@ def labeller(snapshot: Snapshot, background: Background, seed: int) -> str:
 
 
 def first(snapshot: Snapshot, background: Background, seed: int) -> str:
-    """The first lesson on ten photos: its first draft and its end, on the validation photos."""
+    """The first job on ten photos: its first draft and its end, on the validation photos."""
     done = np.random.default_rng(seed).permutation(snapshot.split(Split.TRAIN))[:10]
-    now, judges = Snapshot(snapshot.classes, tuple(done)), snapshot.split(Split.VAL)
-    lesson = background_jobs.next_job(DETECTOR, now, None, background.files, background.scratch)
+    now, validation = Snapshot(snapshot.classes, tuple(done)), snapshot.split(Split.VAL)
+    job = background_jobs.next_job(
+        DETECTOR, now, None, fetch=pretrained.fetch, folder=background.scratch
+    )
     lines, began = [], time.perf_counter()
-    for step, (share, network) in enumerate(background.apprentice.learn(lesson), 1):
+    for step, (share, network) in enumerate(background.trainer.learn(job), 1):
         if step == DRAFT_STEPS[0] or share >= 1:
             seconds = time.perf_counter() - began
-            found = [background.apprentice.detect(network, lesson.recipe, p) for p in judges]
-            scored = score([p.boxes for p in judges], found, len(snapshot.classes))
+            found = [background.trainer.detect(network, job.recipe, p) for p in validation]
+            scored = score([p.boxes for p in validation], found, len(snapshot.classes))
             right, reached = scored.at(FIRST_THRESHOLD)
             lines.append(f"after {seconds:.0f} s, {right:.0%} right and {reached:.0%} found")
             began = time.perf_counter() - seconds
@@ -113,17 +117,17 @@ def first(snapshot: Snapshot, background: Background, seed: int) -> str:
 def order(snapshot: Snapshot, background: Background, seed: int) -> str:
     """After ten random photos, 30 more are chosen each way. Scored on validation photos."""
     pool = list(np.random.default_rng(seed).permutation(snapshot.split(Split.TRAIN)))
-    done, waiting, judges = pool[:10], pool[10:210], snapshot.split(Split.VAL)
-    background.teach(done)
-    likeness = PhotoEmbeddings(background.files[DINOV2.source], background.apprentice.hardware)
-    looks = np.array([likeness.of(photo) for photo in waiting + done])
-    best = most_useful(list(map(background.see, waiting)), looks, [p.boxes for p in done])
+    done, waiting, validation = pool[:10], pool[10:210], snapshot.split(Split.VAL)
+    background.train(done)
+    embedder = PhotoEmbeddings(background.files[DINOV2.source], background.trainer.hardware)
+    embeddings = np.array([embedder.of(photo) for photo in waiting + done])
+    best = most_useful(list(map(background.detect, waiting)), embeddings, [p.boxes for p in done])
     start, figures = background.last, []
     for chosen in (range(30), best[:30]):
         background.last = start
-        background.teach(done + [waiting[n] for n in chosen])
-        found = list(map(background.see, judges))
-        figures.append(score([p.boxes for p in judges], found, len(snapshot.classes)).map50)
+        background.train(done + [waiting[n] for n in chosen])
+        found = list(map(background.detect, validation))
+        figures.append(score([p.boxes for p in validation], found, len(snapshot.classes)).map50)
     return f"mAP50 at 40 photos: random {100 * figures[0]:.1f}, suggested {100 * figures[1]:.1f}"
 
 
@@ -145,7 +149,7 @@ def wrong_classes(snapshot: Snapshot, background: Background, seed: int) -> str:
         heard.append,
         Event(),
     )
-    seen = {each.photo: Boxes.from_rows(each.rows) for each in heard if isinstance(each, Detected)}
+    seen = {each.photo: each.boxes for each in heard if isinstance(each, Detected)}
     queue = find_label_errors([p.boxes for p in photos], [seen[p.id] for p in photos], count)
     hits = [each.kind == Kind.WRONG_CLASS and (each.photo, each.box) in spoiled for each in queue]
     return (

@@ -23,12 +23,12 @@ from workbench.project.train import pretrained
 from workbench.worker.assist.sam import Sam
 
 
-def clicks(snapshot, side: Split, count: int):
+def clicks(snapshot, split: Split, count: int):
     """For each: the labelled box, the point, the taught sizes, the outlines and two times."""
     sam, rng = Sam(pretrained.fetch(SAM)), np.random.default_rng(0)
     taught = snapshot.split(Split.TRAIN)[:10]
     shares = np.vstack([p.boxes.sizes / max(p.width, p.height) for p in taught])
-    for photo in rng.permutation([p for p in snapshot.split(side) if p not in taught])[:count]:
+    for photo in rng.permutation([p for p in snapshot.split(split) if p not in taught])[:count]:
         region = Region(photo.path, (0, 0, photo.width, photo.height))
         sizes = shares * max(photo.width, photo.height)
         began = time.perf_counter()

@@ -53,14 +53,14 @@ def speed() -> None:
         Project.create(Path(scratch)).close()
         shown = window()
         shown.open_project(Path(scratch))
-        shown.bench.show_page("Compare")
-        page = shown.bench.page("Compare")
+        shown.bench.show_page("compare")
+        page = shown.bench.page("compare")
         until(lambda: not page.bar.busy)
         page.display(page._content)
         page._show((Evaluation(None, (), (), (), ()), comparison))
-        for name in ("Confidence", "Confusion", "Errors"):
+        for name in ("f1_curves", "confusion", "errors"):
             page.tabs.buttons[name].click()
-            view, figures, charts = page.evidence[name], [], []
+            view, figures, charts = page.panels[name], [], []
             drawn = partial(until, lambda view=view: not view.bar.busy and view.chart.current)
             drawn()
             for value in range(30, 90, 4):

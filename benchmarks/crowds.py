@@ -29,7 +29,7 @@ def drag_among_many(shown: Window, source: Path, scratch: Path) -> None:
     orchard("import", scratch / "crowded", photo.parent)
     swell(scratch / "crowded", photos=1, boxes=1000)
     shown.open_project(scratch / "crowded")
-    page = shown.bench.page("Label")
+    page = shown.bench.page("label")
     pause(1)
     canvas, start = page.canvas, page.canvas.rect().center()
     QTest.mousePress(canvas, LEFT, pos=start)
@@ -48,10 +48,10 @@ def large_project(shown: Window, source: Path, scratch: Path) -> None:
 
     def open_project() -> None:
         shown.open_project(scratch / "large")
-        until(lambda: shown.bench.page("Label").feed.sharp)
+        until(lambda: shown.bench.page("label").feed.sharp)
 
     print(f"Opening 50,000 photos: {timed(open_project):.2f} s to the first one", end=", ")
-    print(f"and {timed(partial(shown.bench.show_page, 'Photos')):.2f} s more to the grid")
+    print(f"and {timed(partial(shown.bench.show_page, 'photos')):.2f} s more to the grid")
     filters = [Filter(status=Status.DONE), Filter(class_id=2), Filter(split=Split.VAL)]
     filters += [
         Filter(block="row 7"),
@@ -66,7 +66,7 @@ def large_project(shown: Window, source: Path, scratch: Path) -> None:
         f"Filtering and sorting: {spread(seconds)}; "
         f"at worst {1000 * max(seconds):.0f} ms, for {slowest}"
     )
-    bar, frames = shown.bench.page("Photos").tiles.verticalScrollBar(), []
+    bar, frames = shown.bench.page("photos").tiles.verticalScrollBar(), []
     for step in range(300):
         frames.append(timed(partial(bar.setValue, 120 * step)))
         pause(0.012)
@@ -78,8 +78,8 @@ def augmentation_preview(shown: Window, source: Path, scratch: Path) -> None:
         photo.with_suffix(".txt").write_text(f"{number % 2} 0.5 0.5 0.3 0.3")
     orchard("import", scratch / "varied", scratch / "dozen")
     shown.open_project(scratch / "varied")
-    shown.bench.show_page("Dataset")
-    view = shown.bench.page("Dataset").augmentation
+    shown.bench.show_page("dataset")
+    view = shown.bench.page("dataset").augmentation
 
     def redraw(change: Callable[[], object]) -> None:
         before = view.sheet.pictures
@@ -87,7 +87,7 @@ def augmentation_preview(shown: Window, source: Path, scratch: Path) -> None:
         until(lambda: view.sheet.pictures is not before)
 
     pause(2)
-    first = timed(partial(redraw, shown.bench.page("Dataset").tabs.buttons["Augmentation"].click))
+    first = timed(partial(redraw, shown.bench.page("dataset").tabs.buttons["augmentation"].click))
     print(f"Augmentation preview from 12 MP photos: first {1000 * first:.0f} ms", end="")
     for name, slider in (("default", "rotation"), ("everything on", "shear")):
         moves = [partial(view.sliders[slider].setValue, step) for step in range(1, 16)]

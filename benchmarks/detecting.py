@@ -51,7 +51,10 @@ def untrained(detector, size: int, target: Path) -> Path:
 def ours(model: Path, folder: Path) -> float:
     times = []
     detect(
-        model, [folder], folder.with_name("out"), found=lambda _: times.append(time.perf_counter())
+        model,
+        [folder],
+        folder.with_name("out"),
+        on_photo=lambda _: times.append(time.perf_counter()),
     )
     return (len(times) - WARM) / (times[-1] - times[WARM - 1])
 

@@ -19,9 +19,9 @@ from workbench.domain.photo import Status
 from workbench.project.dataset import splitting
 from workbench.project.labels import boxes, classes, photos
 from workbench.ui.chart import Chart
+from workbench.ui.pages.registry import PAGES
 from workbench.ui.tasks import TaskBar
 from workbench.ui.widgets import Tabs
-from workbench.ui.workbench import PAGES
 
 SIZES = {60: (4000, 3000), 3000: (2000, 1500)}
 
@@ -61,20 +61,20 @@ def actions(shown, project: Path) -> Iterator[tuple[str, Callable[[], object]]]:
     bench, space = shown.bench, shown.bench.workspace
     first, second = (each.id for each in space.classes[:2])
     edits = {
-        "Label": {
+        "label": {
             "next photo": partial(space.step, 1),
             "a box": lambda: space.edit(boxes.add, space.photo, [boxes.Box((9, 9, 99, 99), first)]),
             "merge classes": partial(space.edit, classes.merge, first, second),
         },
-        "Photos": {
+        "photos": {
             "reopen all": partial(space.edit, photos.mark, space.shown, Status.IN_PROGRESS),
             "set every block": partial(space.edit, photos.describe, space.shown, {"block": 0}),
         },
-        "Dataset": {
+        "dataset": {
             "split again": partial(space.edit, splitting.split_again, splitting.Scheme(seed=1))
         },
     }
-    for name in PAGES:
+    for name in (page.id for page in PAGES):
         yield name, partial(bench.show_page, name)
         for title, edit in edits.get(name, {}).items():
             done = len(space.history.done)

@@ -23,7 +23,7 @@ def main() -> None:
         orchard("import", Path(scratch, "project"), Path(scratch, "set"))
         shown = window()
         shown.open_project(Path(scratch, "project"))
-        page, workspace = shown.bench.page("Label"), shown.bench.workspace
+        page, workspace = shown.bench.page("label"), shown.bench.workspace
         workspace.step(12)
         pause(1)
         stalls = [timed(page.suggesting.switch.click), timed(page.pointing.switch.click)]

@@ -10,6 +10,8 @@ import time
 from pathlib import Path
 
 from material import different_photos, orchard
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
 from windowed import until, window
 
 from workbench.domain.progress import no_progress
@@ -36,8 +38,17 @@ def labelled_set(source: Path, folder: Path, numbers: range) -> Path:
     return folder
 
 
+def accept_dialog() -> None:
+    """An import asks for the kinds of new classes."""
+    if dialog := QApplication.activeModalWidget():
+        dialog.accept()
+
+
 def main() -> None:
     shown = window()
+    answers = QTimer(shown, interval=20)
+    answers.timeout.connect(accept_dialog)
+    answers.start()
     with tempfile.TemporaryDirectory() as scratch:
         for count in (1_000, 10_000):
             folder = Path(scratch, str(count))

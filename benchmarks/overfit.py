@@ -26,14 +26,14 @@ from workbench.imaging.files import is_photo, walk
 from workbench.jobs.events import WeightsSaved
 from workbench.jobs.job import TrainJob
 from workbench.jobs.process import Worker
-from workbench.project.train.planning import PAPERS
 
+PAPERS = ("gfcd-yoloxs", "ftr-yolo")
 PHOTOS = 16
 GOAL = 0.9
 
 
 def read_snapshot(folder: Path) -> Snapshot:
-    """Photos from all over the training set, each on the training and on the validation side."""
+    """Photos from all over the training set, each in the training and the validation split."""
     names = yaml.safe_load((folder / "data.yaml").read_text(encoding="utf-8"))["names"]
     paths = [path for path in walk(folder / "images" / "train") if is_photo(path)]
     photos = []
@@ -44,7 +44,7 @@ def read_snapshot(folder: Path) -> Snapshot:
         rows = np.array(text.split(), float).reshape(-1, 5)
         middles, halves = rows[:, 1:3], rows[:, 3:] / 2
         boxes = Boxes.of(np.hstack([middles - halves, middles + halves]), rows[:, 0]).scaled(*size)
-        photos += [Photo(number, path, *size, boxes, side) for side in (Split.TRAIN, Split.VAL)]
+        photos += [Photo(number, path, *size, boxes, split) for split in (Split.TRAIN, Split.VAL)]
     return Snapshot(tuple(str(names[index]) for index in range(len(names))), tuple(photos))
 
 

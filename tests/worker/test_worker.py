@@ -53,7 +53,7 @@ def test_jobs_survive_their_file_and_move_with_their_folder(tmp_path):
     ]
     for number, job in enumerate(jobs):
         write_job(job, old / "run" / f"{number}.json")
-        assert repr(read_job(old / "run" / f"{number}.json")) == repr(job)
+        assert read_job(old / "run" / f"{number}.json") == job
     shutil.move(old, new)
     moved = read_job(new / "run" / "0.json")
     assert moved.folder == new / "run"

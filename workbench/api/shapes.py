@@ -71,7 +71,7 @@ class Shape:
         return cls(class_name, outline.bounds, is_extent=True, outline=outline)
 
     @classmethod
-    def of_parts(cls, parts: Sequence[Self]) -> "Shape":
+    def of_parts(cls, parts: Sequence[Self]) -> Self:
         """One object that shows in several pieces, such as a bunch behind a shoot."""
         if len(parts) == 1:
             return parts[0]

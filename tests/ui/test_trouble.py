@@ -108,13 +108,14 @@ def test_a_killed_window_leaves_no_worker(folder, start_weights, sam_weights):
     before, workers = contents(folder), []
     with psutil.Popen([sys.executable, "-c", OPENED, folder]) as window:
         for _ in range(900):
-            workers = window.children()
+            children = window.children()  # One more may keep the computer awake.
+            workers = [each for each in children if each.name() == window.name()]
             if len(workers) == 4 and (folder / "runs" / "1" / "train.log").exists():
                 break
             time.sleep(0.1)
         window.kill()
     assert len(workers) == 4
-    _, alive = psutil.wait_procs(workers, 20)
+    _, alive = psutil.wait_procs(children, 20)
     assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
     assert contents(folder) == before
 

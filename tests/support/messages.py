@@ -11,6 +11,7 @@ from string import Formatter, ascii_letters
 
 from babel.messages import Catalog
 from babel.messages.extract import extract_from_dir
+from babel.messages.frontend import parse_mapping_cfg
 from babel.messages.mofile import write_mo
 
 ROOT = Path(__file__).parents[2]
@@ -82,8 +83,8 @@ def write_pseudo_locale(folder):
     catalog = Catalog("en", charset="utf-8")
     keywords = {"tr": (1,), "tr_n": (1, 2), "tr_as": ((1, "c"), 2)}
     keywords |= {"_": None, "gettext": None, "ngettext": (1, 2), "pgettext": ((1, "c"), 2)}
-    methods = [("**.py", "python"), ("**.html", "jinja2")]
-    options = {"**.html": {"silent": "false", "trimmed": "true"}}
+    with (ROOT / "babel.cfg").open(encoding="utf-8") as file:
+        methods, options = parse_mapping_cfg(file)
     for source in SOURCES:
         for *_, message, _, context in extract_from_dir(source, methods, options, keywords):
             if isinstance(message, str):

@@ -68,7 +68,7 @@ def _has(each, getter):
     if isinstance(each.parent(), widgets.QDialogButtonBox):
         return getter == "text" and not each.parent().standardButton(each).value
     typed = isinstance(each, widgets.QLineEdit) and getter == "text"
-    return hasattr(each, getter) and not typed
+    return callable(getattr(each, getter, None)) and not typed
 
 
 def read_model(model, *, table):

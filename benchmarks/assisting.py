@@ -16,9 +16,9 @@ from workbench.api.pretrained import DINOV2, RESNET18
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.photo import Split
 from workbench.domain.snapshot import Snapshot
-from workbench.evaluation.label_errors import Kind, find_label_errors
+from workbench.evaluation.label_errors import LabelErrorKind, find_label_errors
 from workbench.evaluation.score import score
-from workbench.evaluation.suggestions import FIRST_THRESHOLD, best_threshold, undecided
+from workbench.evaluation.suggestions import FIRST_THRESHOLD, best_threshold, filter_suggestions
 from workbench.jobs.events import Detected
 from workbench.jobs.job import WEIGHTS, CrossValidationJob, TrainJob
 from workbench.project.assist import background_jobs
@@ -84,7 +84,7 @@ def labeller(snapshot: Snapshot, background: Background, seed: int) -> str:
         background.train(photos[:n])
         found = background.detect(photo)
         sure = found[found.scores >= best_threshold(tried)]
-        shown = undecided(sure, Boxes.of(), np.zeros((0, 4)))
+        shown = filter_suggestions(sure, Boxes.of(), np.zeros((0, 4)))
         for way, (counts, start) in enumerate(((helped, shown), (alone, Boxes.of()))):
             count, picked[way] = actions(photo.boxes, start, picked[way])
             counts.append(count)
@@ -151,7 +151,10 @@ def wrong_classes(snapshot: Snapshot, background: Background, seed: int) -> str:
     )
     seen = {each.photo: each.boxes for each in heard if isinstance(each, Detected)}
     queue = find_label_errors([p.boxes for p in photos], [seen[p.id] for p in photos], count)
-    hits = [each.kind == Kind.WRONG_CLASS and (each.photo, each.box) in spoiled for each in queue]
+    hits = [
+        each.kind == LabelErrorKind.WRONG_CLASS and (each.photo, each.box) in spoiled
+        for each in queue
+    ]
     return (
         f"{sum(hits[:40])} of the first 40 entries; {sum(hits)} of {len(spoiled)} in all "
         f"{len(queue)}"

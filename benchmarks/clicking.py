@@ -17,7 +17,7 @@ from material import snapshot_of, spread
 from workbench.api.pretrained import SAM
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.photo import Split
-from workbench.evaluation.suggestions import likeliest_first
+from workbench.evaluation.suggestions import rank_outlines
 from workbench.jobs.job import Region
 from workbench.project.train import pretrained
 from workbench.worker.assist.sam import Sam
@@ -52,9 +52,7 @@ def main() -> None:
         for box, point, sizes, outlines, *seconds in clicks(
             snapshot, arguments.split, arguments.photos
         ):
-            good = (
-                iou(box[None], likeliest_first(outlines, point, sizes, Boxes.of()).xyxy)[0] >= 0.5
-            )
+            good = iou(box[None], rank_outlines(outlines, point, sizes, Boxes.of()).xyxy)[0] >= 0.5
             hits.append((good[:1].any(), good.any()))
             times.append(seconds)
     first, some = np.mean(hits, axis=0)

@@ -48,7 +48,7 @@ def large_project(shown: Window, source: Path, scratch: Path) -> None:
 
     def open_project() -> None:
         shown.open_project(scratch / "large")
-        until(lambda: shown.bench.page("label").feed.sharp)
+        until(lambda: shown.bench.page("label").prefetcher.sharp)
 
     print(f"Opening 50,000 photos: {timed(open_project):.2f} s to the first one", end=", ")
     print(f"and {timed(partial(shown.bench.show_page, 'photos')):.2f} s more to the grid")
@@ -82,9 +82,9 @@ def augmentation_preview(shown: Window, source: Path, scratch: Path) -> None:
     view = shown.bench.page("dataset").augmentation
 
     def redraw(change: Callable[[], object]) -> None:
-        before = view.sheet.pictures
+        before = view.sheet.images
         change()
-        until(lambda: view.sheet.pictures is not before)
+        until(lambda: view.sheet.images is not before)
 
     pause(2)
     first = timed(partial(redraw, shown.bench.page("dataset").tabs.buttons["augmentation"].click))

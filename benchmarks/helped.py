@@ -26,22 +26,22 @@ def main() -> None:
         page, workspace = shown.bench.page("label"), shown.bench.workspace
         workspace.step(12)
         pause(1)
-        stalls = [timed(page.suggesting.switch.click), timed(page.pointing.switch.click)]
+        stalls = [timed(page.suggesting.switch.click), timed(page.click_tool.switch.click)]
         stalls.append(
-            until(lambda: page.pointing.ready and "Learning" in page.suggesting.status.text())
+            until(lambda: page.click_tool.ready and "Learning" in page.suggesting.status.text())
         )
         turns, clicks = [], []
 
         def turn() -> None:
             workspace.step(1)
-            if not page.feed.sharp:
-                until(lambda: page.feed.sharp)
+            if not page.prefetcher.sharp:
+                until(lambda: page.prefetcher.sharp)
 
         for n in range(40):
             turns.append(timed(turn))
             stalls.append(pause(0.5))
             if n % 4 == 0:
-                stalls.append(until(lambda: page.pointing.ready))
+                stalls.append(until(lambda: page.click_tool.ready))
                 began, count = time.perf_counter(), len(workspace.history.done)
                 QTest.mouseClick(page.canvas, Qt.MouseButton.LeftButton, pos=QPoint(500, 400))
                 stalls.append(until(lambda count=count: len(workspace.history.done) > count))

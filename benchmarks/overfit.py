@@ -21,7 +21,7 @@ from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Photo, Split
 from workbench.domain.recipe import Augmentation
 from workbench.domain.snapshot import Snapshot
-from workbench.imaging.decode import opened, upright_size
+from workbench.imaging.decode import open_photo, upright_size
 from workbench.imaging.files import is_photo, walk
 from workbench.jobs.events import WeightsSaved
 from workbench.jobs.job import TrainJob
@@ -38,7 +38,7 @@ def read_snapshot(folder: Path) -> Snapshot:
     paths = [path for path in walk(folder / "images" / "train") if is_photo(path)]
     photos = []
     for number, path in enumerate(paths[:: max(1, len(paths) // PHOTOS)][:PHOTOS]):
-        with opened(path) as image:
+        with open_photo(path) as image:
             size = upright_size(image)
         text = (folder / "labels" / "train" / f"{path.stem}.txt").read_text(encoding="utf-8")
         rows = np.array(text.split(), float).reshape(-1, 5)

@@ -59,7 +59,7 @@ def everything_in(folder):
                 [suggestions.source_title(opened, box), box.run]
                 for box in boxes.on_photo(opened, 1)
             ],
-            "decided": suggestions.decided(opened, 1).tolist(),
+            "decided": suggestions.decided_corners(opened, 1).tolist(),
             "survey": [[p.name, p.block, p.trained, p.counts] for p in survey.summary.examined],
             "card": [model.card.classes, model.card.tested.photos, len(model.card.trained_on)],
         }

@@ -12,7 +12,9 @@ from support.factories import yolo_set
 from support.paths import ROOT
 
 _KEYS = r"(Ctrl|Shift|Alt)(\+\S+)?|Esc|Return|Enter|Space|Del|Backspace|Left|Right|Up|(Pg)?Down"
-_NAMES = r"Orchard Workbench|GFCD-YOLOXS|FTR-YOLO|gfcd-yoloxs|ResNet-\d+|DINOv2\S*|Pascal VOC|labelme"
+_NAMES = (
+    r"Orchard Workbench|GFCD-YOLOXS|FTR-YOLO|gfcd-yoloxs|ResNet-\d+|DINOv2\S*|Pascal VOC|labelme"
+)
 _THE_USERS_OWN = r"rot|mildew|\S*[/\\]\S*|\S+\.(jpg|txt|onnx|html|db)"
 _TYPED_IN_COMMANDS = r"object  |adamw|sgd|backbone own, .*|flip 0\.5, .*"
 """A class's kind as `--set` takes it, and a recipe's values as its record names them."""

@@ -15,7 +15,7 @@ from support.paths import ROOT
 
 from workbench.domain.checksums import check_weights, copy_with_checksum
 from workbench.domain.errors import UserError
-from workbench.inference.model_checksum import is_damaged, serialised
+from workbench.inference.model_checksum import is_damaged, serialise_model
 from workbench.inference.model_file import ModelFile
 from workbench.worker.train.checkpoint import Checkpoint
 from workbench.worker.train.initial_weights import initialise_network, read_tensors
@@ -99,7 +99,7 @@ def test_a_damaged_checkpoint_is_refused_unless_only_padding_changed(tmp_path):
 
 def test_no_damage_to_a_model_file_passes_in_its_graph_card_or_checksum(tmp_path):
     file = tmp_path / "m.onnx"
-    file.write_bytes(serialised(onnx.parser.parse_model(NETWORK), CARD.to_metadata()))
+    file.write_bytes(serialise_model(onnx.parser.parse_model(NETWORK), CARD.to_metadata()))
     onnx.checker.check_model(file)
     assert ModelFile(file).card == CARD
     for content in damaged(file.read_bytes()):
@@ -113,7 +113,7 @@ def test_no_damage_to_a_model_file_passes_in_its_graph_card_or_checksum(tmp_path
 @pytest.fixture(scope="module")
 def trained_model():
     model = onnx.load(STORED / "model.onnx")
-    return serialised(model, {each.key: each.value for each in model.metadata_props})
+    return serialise_model(model, {each.key: each.value for each in model.metadata_props})
 
 
 @given(st.data())

@@ -9,7 +9,7 @@ from PIL import ExifTags, Image, ImageOps
 from support.factories import details, orchard, picture, write
 
 from workbench.imaging import decode as decoding
-from workbench.imaging.decode import UnreadablePhoto, decode, opened, upright_size
+from workbench.imaging.decode import UnreadablePhoto, decode, open_photo, upright_size
 from workbench.imaging.orientation import to_upright
 from workbench.imaging.problems import FileProblem, Reason
 
@@ -35,7 +35,7 @@ def test_every_orientation_in_every_format_gives_the_upright_picture(tmp_path, s
         path, exif=stored.getexif().tobytes(), quality=95
     ) if suffix != "tiff" else stored.save(path, exif=stored.getexif())
     expected = ImageOps.exif_transpose(stored)
-    with opened(path) as image:
+    with open_photo(path) as image:
         assert upright_size(image) == expected.size
     assert differs(decode(path), expected) < 6
     assert differs(decode(path, 64), expected.reduce(4)) < 8

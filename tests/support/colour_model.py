@@ -4,7 +4,7 @@ import onnx
 from PIL import ExifTags, Image
 
 from workbench.inference.card import ModelCard
-from workbench.inference.model_checksum import serialised
+from workbench.inference.model_checksum import serialise_model
 
 CARD = ModelCard(("=1+1", "green", "mildiú"), "ftr-yolo", size=64, threshold=0.5, nms_iou=0.7)
 # One cell with a fixed box, whose three scores are the first pixel's red, green and blue.
@@ -25,7 +25,7 @@ colour (uint8[1,H,W,3] image) => (float[1,1,4] boxes, float[1,1,3] scores) {
 
 def write_model(path, metadata, box="4, 8, 16, 60"):
     network = onnx.parser.parse_model(NETWORK.replace("4, 8, 16, 60", box))
-    path.write_bytes(serialised(network, metadata))
+    path.write_bytes(serialise_model(network, metadata))
     return path
 
 

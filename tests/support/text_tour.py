@@ -127,7 +127,7 @@ def visit_window(project, scratch):
         if action.shortcut().toString() not in ("Ctrl+W", "Ctrl+Q"):
             action.trigger()
             settle(window)
-    window.bench.shut()
+    window.bench.shut_down()
 
 
 if __name__ == "__main__":

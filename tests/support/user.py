@@ -48,7 +48,7 @@ class User:
             self.see_photo()
 
     def see_photo(self):
-        self.wait(lambda: self.window.bench.page("label").feed.sharp)
+        self.wait(lambda: self.window.bench.page("label").prefetcher.sharp)
 
     def go(self, page_id):
         self.click(self.window.bench.tabs[page_id])

@@ -21,7 +21,7 @@ def user(qtbot, themed, tmp_path):
     person.focus()
     yield person
     if window.bench is not None:
-        window.bench.shut()
+        window.bench.shut_down()
         window.bench = None
     window.close()
     window.deleteLater()

@@ -54,7 +54,7 @@ def test_a_finding_opens_its_photos_and_its_remedy_works(user, page, tmp_path):
 def test_the_sliders_and_the_switch_decide_what_training_draws(user, page):
     def rare_draws():
         snapshot = snapshots.split_and_read(user.workspace.project).snapshot
-        recipe = augmentation_settings.applied(
+        recipe = augmentation_settings.apply_to_recipe(
             user.workspace.project, snapshot, Recipe("", size=64, batch=20)
         )
         batches = load_batches(snapshot.split(Split.TRAIN), recipe, PhotoCache(64), steps=10)
@@ -69,14 +69,14 @@ def test_the_sliders_and_the_switch_decide_what_training_draws(user, page):
 
     user.click("Augmentation")
     view = page.augmentation
-    user.wait(lambda: len(view.sheet.pictures) == 12)
+    user.wait(lambda: len(view.sheet.images) == 12)
     for change in (
         lambda: user.qtbot.keyClick(view.sliders["rotation"], Qt.Key.Key_End),
         lambda: user.click("Shuffle"),
     ):
-        before = view.sheet.pictures
+        before = view.sheet.images
         change()
-        user.wait(lambda: view.sheet.pictures != before)
+        user.wait(lambda: view.sheet.images != before)
     user.go("train")
     assert rare_draws()[0].augmentation.rotation == 45
 

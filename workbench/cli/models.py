@@ -44,7 +44,7 @@ def detect(arguments: Namespace) -> Outcome:
             from workbench.project.survey import surveys
 
             with Project(arguments.project) as project:
-                _, summary = surveys.make(project, *given, progress)
+                _, summary = surveys.run_survey(project, *given, progress)
     problems = [str(problem) for problem in summary.problems]
     fields = {
         "photos": summary.photos,

@@ -164,7 +164,7 @@ def _train_and_report(
 
         trained = work(project, supervisor, listen, progress)
         backups.back_up_if_changed(project)
-        ranked = ranking.presumed(project, trained)
+        ranked = ranking.order_by_records(project, trained)
         if len(ranked) > 1:
             ranked = list(ranking.rank(project, trained).runs)
     if not ranked:
@@ -186,7 +186,7 @@ def _request(arguments: Namespace) -> Request:
     for problem in discovery.detectors().broken:
         say(problem)
     if arguments.weights is not None:
-        pretrained.adopt(arguments.weights)
+        pretrained.import_folder(arguments.weights)
     switches = _switches(arguments.switch or ())
     given = {name: getattr(arguments, name) for name in ("seed", "size", "epochs", "balance")}
     settings = {name: value for name, value in given.items() if value is not None}

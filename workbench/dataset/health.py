@@ -15,13 +15,13 @@ from workbench.evaluation.matching import Flags
 
 FEWEST_TO_TRAIN = 10
 FEWEST_TO_SCORE = 5
-SMALLEST_SIDE = 6
+MIN_BOX_EDGE = 6
 """Pixels, as the network sees them."""
 _DOUBLE_IOU = 0.9
 _BLURRED = 0.3
 
 
-def doubled(boxes: Boxes) -> tuple[Flags, Flags]:
+def duplicate_boxes(boxes: Boxes) -> tuple[Flags, Flags]:
     """Which boxes lie on an earlier one: of the same class, and of another."""
     same_place = (
         np.tril(iou(boxes.xyxy, boxes.xyxy) >= _DOUBLE_IOU, -1)
@@ -34,11 +34,11 @@ def doubled(boxes: Boxes) -> tuple[Flags, Flags]:
 
 
 def too_small(boxes: Boxes, scale: float) -> Flags:
-    small: Flags = (boxes.sizes.min(axis=1) * scale < SMALLEST_SIDE) & ~boxes.ignore
+    small: Flags = (boxes.sizes.min(axis=1) * scale < MIN_BOX_EDGE) & ~boxes.ignore
     return small
 
 
-def flaw(thumbnail: Image.Image) -> Literal["blurred", "badly-exposed"] | None:
+def image_flaw(thumbnail: Image.Image) -> Literal["blurred", "badly-exposed"] | None:
     """Exposure is judged by the histogram, and blur by the Laplacian before and after blurring."""
     grey = np.asarray(thumbnail.convert("L"))
     cumulative = np.bincount(grey.ravel(), minlength=256).cumsum() / grey.size
@@ -63,7 +63,7 @@ def flaw(thumbnail: Image.Image) -> Literal["blurred", "badly-exposed"] | None:
     return "blurred" if blurred_detail >= _BLURRED * detail else None
 
 
-def look_alike(names: Sequence[str]) -> list[tuple[int, int]]:
+def similar_names(names: Sequence[str]) -> list[tuple[int, int]]:
     """Pairs of names that differ by a typo. `stage 1` and `stage 2` differ on purpose."""
     words = [re.findall(r"[^\W_]+", name.casefold()) for name in names]
 

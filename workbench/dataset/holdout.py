@@ -34,8 +34,8 @@ class Blocks:
         labels, self._block_of_photo = np.unique(np.array(names, str), return_inverse=True)
         self._sizes = self._count(pool.present)
         self._strata = np.column_stack([self._count(column) for column in pool.strata.T])
-        self._assigned = {split: self._count(pool.on(split)) for split in Split}
-        self._unassigned = self._count(pool.on(None)) == self._sizes
+        self._assigned = {split: self._count(pool.in_split(split)) for split in Split}
+        self._unassigned = self._count(pool.in_split(None)) == self._sizes
         self._begun = self._strata[:, ALL_PHOTOS] > 0
 
         groups = np.array(pool.neighbours.groups)
@@ -81,12 +81,12 @@ class Blocks:
                     break
         return held
 
-    def sides(self, held: dict[Split, BlockMask]) -> list[Split | None]:
+    def splits(self, held: dict[Split, BlockMask]) -> list[Split | None]:
         """Each photo's split, after the unassigned photos of these blocks have got theirs."""
-        splits = list(self._pool.sides)
+        splits = list(self._pool.splits)
         for split, blocks in held.items():
             for photo in np.flatnonzero(
-                blocks[self._block_of_photo] & self._pool.on(None)
+                blocks[self._block_of_photo] & self._pool.in_split(None)
             ).tolist():
                 splits[photo] = split
         return splits

@@ -33,12 +33,12 @@ class Pool:
     present: NDArray[np.bool_]
     """Not removed. These may be done one day."""
     done: NDArray[np.bool_]
-    sides: Sequence[Split | None]
+    splits: Sequence[Split | None]
     """None for a photo that is not assigned yet."""
     neighbours: Neighbours
 
-    def on(self, split: Split | None) -> NDArray[np.bool_]:
-        return np.asarray(self.present & np.array([each == split for each in self.sides], bool))
+    def in_split(self, split: Split | None) -> NDArray[np.bool_]:
+        return np.asarray(self.present & np.array([each == split for each in self.splits], bool))
 
     @property
     def strata(self) -> NDArray[np.float64]:

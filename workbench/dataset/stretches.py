@@ -45,16 +45,16 @@ def split_related(
             short.append(walk)
 
     # Where other photos can make up the scored splits, walks train whole and none is lost.
-    if (counted & pool.on(None))[long].any() and pool.done[long].sum() > pool.done.sum() / 2:
+    if (counted & pool.in_split(None))[long].any() and pool.done[long].sum() > pool.done.sum() / 2:
         pool = _assign_stretches(pool, long, shares, np.random.default_rng(seed))
-    splits = list(pool.sides)
+    splits = list(pool.splits)
     for photo in long:
         splits[photo] = splits[photo] or (Split.TRAIN if counted[photo] else None)
     units = np.arange(len(splits))
     for walk in short:
         if len(walk) > 1:
             units[walk] = walk[0]
-            if taken := {split for photo in walk if (split := pool.sides[photo])}:
+            if taken := {split for photo in walk if (split := pool.splits[photo])}:
                 split = _split_for_newcomer(taken.pop(), shares) if len(taken) == 1 else Split.TRAIN
                 for photo in walk:
                     splits[photo] = splits[photo] or (split if counted[photo] else None)
@@ -83,14 +83,14 @@ def _assign_to_groups_split(pool: Pool, counted: NDArray[np.bool_], shares: Shar
     of_group = {
         group: _split_for_newcomer(split, shares)
         for split in Split
-        for group, own in zip(groups, pool.sides, strict=True)
+        for group, own in zip(groups, pool.splits, strict=True)
         if own == split
     }
     splits = [
         split or (of_group.get(group) if wanted else None)
-        for split, group, wanted in zip(pool.sides, groups, counted, strict=True)
+        for split, group, wanted in zip(pool.splits, groups, counted, strict=True)
     ]
-    return replace(pool, sides=splits)
+    return replace(pool, splits=splits)
 
 
 def _is_long(pool: Pool, walk: Sequence[int], *, most_present: float, most_done: float) -> bool:
@@ -99,7 +99,7 @@ def _is_long(pool: Pool, walk: Sequence[int], *, most_present: float, most_done:
         return False
     if len(walk) > most_present:
         return True
-    unassigned = not any(pool.sides[photo] for photo in walk)
+    unassigned = not any(pool.splits[photo] for photo in walk)
     return unassigned and bool(pool.done[walk].sum() >= max(most_done, _SHORTEST_TO_CUT))
 
 
@@ -109,21 +109,21 @@ def _assign_stretches(
     """Hold out stretches for test and validation. `long_walks` has their photos, end to end."""
     for split, share in ((Split.TEST, shares[2]), (Split.VAL, shares[1])):
         wanted_size = share * len(long_walks)
-        deficit = wanted_size - pool.on(split)[long_walks].sum()
+        deficit = wanted_size - pool.in_split(split)[long_walks].sum()
         # Each stretch costs the photos at its ends, so a growing walk gets few and long ones.
         if not share or deficit < wanted_size / 2:
             continue
-        unassigned = [photo for photo in long_walks if pool.sides[photo] is None]
+        unassigned = [photo for photo in long_walks if pool.splits[photo] is None]
         count = int(np.clip(len(unassigned) // _PHOTOS_PER_SECTION, 1, _MOST_SECTIONS))
         for number, section in enumerate(np.array_split(np.array(unassigned, int), count), 1):
             wanted = pool.strata[long_walks].sum(axis=0) * share * number / count
-            wanted -= pool.strata[long_walks][pool.on(split)[long_walks]].sum(axis=0)
+            wanted -= pool.strata[long_walks][pool.in_split(split)[long_walks]].sum(axis=0)
             length = max(round(deficit / count), 1)
             stretch = _best_stretch(
                 pool, section.tolist(), split=split, length=length, wanted=wanted, rng=rng
             )
-            splits = [split if photo in stretch else own for photo, own in enumerate(pool.sides)]
-            pool = replace(pool, sides=splits)
+            splits = [split if photo in stretch else own for photo, own in enumerate(pool.splits)]
+            pool = replace(pool, splits=splits)
     return pool
 
 
@@ -139,10 +139,12 @@ def _best_stretch(
     """The one that loses few training photos and comes near the `wanted` count of each stratum."""
     neighbours, strata = pool.neighbours, pool.strata
     other = Split.VAL if split == Split.TEST else Split.TEST
-    forbidden = neighbours.related(np.flatnonzero(pool.on(other)).tolist())
-    unassigned = pool.on(None)
-    training = unassigned | pool.on(Split.TRAIN)
-    training[list(forbidden | neighbours.related(np.flatnonzero(pool.on(split)).tolist()))] = False
+    forbidden = neighbours.related(np.flatnonzero(pool.in_split(other)).tolist())
+    unassigned = pool.in_split(None)
+    training = unassigned | pool.in_split(Split.TRAIN)
+    training[
+        list(forbidden | neighbours.related(np.flatnonzero(pool.in_split(split)).tolist()))
+    ] = False
     trained_classes = strata[training, CLASS_STRATA].any(axis=0)
 
     # A stretch at either end of a walk, or beside photos that do not train, loses the fewest.
@@ -161,7 +163,7 @@ def _best_stretch(
         if (
             not stretch
             or stretch & forbidden
-            or any(pool.sides[photo] == Split.TRAIN for photo in members)
+            or any(pool.splits[photo] == Split.TRAIN for photo in members)
         ):
             continue
         still_training = training.copy()

@@ -108,7 +108,7 @@ def file_name(text: str) -> str:
     return name.rstrip(". ") or "_"
 
 
-def unused(path: Path) -> Path:
+def unused_path(path: Path) -> Path:
     """`path`, or the same with a number after it if that is taken."""
     numbered = (path.with_name(f"{path.name} {number}") for number in count(2))
     return next(each for each in chain([path], numbered) if not each.exists())

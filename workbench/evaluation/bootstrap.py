@@ -86,7 +86,7 @@ def interval(resampled: Floats, groups: int, comparisons: int = 1) -> Interval |
     return Interval(value, value - margin, value + margin)
 
 
-def on_the_scale(unclipped: Interval | None) -> Interval | None:
+def clip_to_score_range(unclipped: Interval | None) -> Interval | None:
     """Clipped to a score's range of 0 to 1. None if it has no width, as for a perfect score."""
     if unclipped is None or unclipped.high - unclipped.low < 1e-9:
         return None

@@ -79,7 +79,7 @@ class Comparison:
         return bootstrap.leads(self.resampled, self.groups)
 
     def interval(self, run: int) -> Interval | None:
-        return bootstrap.on_the_scale(bootstrap.interval(self.resampled[run], self.groups))
+        return bootstrap.clip_to_score_range(bootstrap.interval(self.resampled[run], self.groups))
 
     @cached_property
     def verdict(self) -> str:

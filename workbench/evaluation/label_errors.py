@@ -8,13 +8,13 @@ import numpy as np
 
 from workbench.domain.boxes import Boxes, Floats, iou
 from workbench.evaluation.score import score
-from workbench.evaluation.suggestions import undecided
+from workbench.evaluation.suggestions import filter_suggestions
 
 _LABEL_NOISE = 0.05
 """The prior probability that a box has the wrong class."""
 
 
-class Kind(StrEnum):
+class LabelErrorKind(StrEnum):
     WRONG_CLASS = "wrong class"
     MISSED = "missed"
     LOOSE = "loose"
@@ -22,7 +22,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class LabelError:
-    kind: Kind
+    kind: LabelErrorKind
     suspicion: float
     photo: int
     """Positions, as is `box`."""
@@ -80,7 +80,7 @@ def _wrong_classes(
         ):
             corners = tuple(target.xyxy[box].tolist())
             yield LabelError(
-                Kind.WRONG_CLASS,
+                LabelErrorKind.WRONG_CLASS,
                 suspicion,
                 photo=photo,
                 box=box,
@@ -92,12 +92,12 @@ def _wrong_classes(
 def _misplaced(photo: int, target: Boxes, detections: Boxes) -> Iterator[LabelError]:
     """Confident detections that have no box, or only a loose one."""
     matched = iou(target.xyxy, detections.xyxy).max(axis=1, initial=0) >= 0.5
-    unmatched = undecided(detections, target[matched | target.ignore], np.zeros((0, 4)))
+    unmatched = filter_suggestions(detections, target[matched | target.ignore], np.zeros((0, 4)))
     for n, overlaps in enumerate(iou(unmatched.xyxy, target.xyxy)):
         confidence, corners = float(unmatched.scores[n]), tuple(unmatched.xyxy[n].tolist())
         if overlaps.max(initial=0) < 0.2:
             yield LabelError(
-                Kind.MISSED,
+                LabelErrorKind.MISSED,
                 0.8 * confidence,
                 photo=photo,
                 box=None,
@@ -107,7 +107,7 @@ def _misplaced(photo: int, target: Boxes, detections: Boxes) -> Iterator[LabelEr
         elif not matched[box := int(overlaps.argmax())] and not target.ignore[box]:
             matched[box] = True
             yield LabelError(
-                Kind.LOOSE,
+                LabelErrorKind.LOOSE,
                 0.7 * confidence,
                 photo=photo,
                 box=box,

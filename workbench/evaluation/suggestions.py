@@ -22,7 +22,7 @@ _CLICK_WEIGHTS = {
 leaves, bunches and apples."""
 
 
-def undecided(detections: Boxes, labelled: Boxes, decided: Floats) -> Boxes:
+def filter_suggestions(detections: Boxes, labelled: Boxes, decided: Floats) -> Boxes:
     """One detection for each object that has no box and is not `decided`, the best first.
 
     This is class-agnostic NMS, so the result at one threshold is a prefix of that at a lower one.
@@ -51,12 +51,14 @@ def best_threshold(history: Sequence[tuple[Boxes, Boxes]]) -> float:
     targets = [target for target, _ in history[-_RECENT:]]
     if sum(len(target.objects) for target in targets) < _ENOUGH_BOXES:
         return FIRST_THRESHOLD
-    detections = [undecided(each, Boxes.of(), np.zeros((0, 4))) for _, each in history[-_RECENT:]]
+    detections = [
+        filter_suggestions(each, Boxes.of(), np.zeros((0, 4))) for _, each in history[-_RECENT:]
+    ]
     classes = Boxes.joined([*targets, *detections]).classes.max() + 1
     return float(np.clip(score(targets, detections, classes).threshold, 0.15, 0.7))
 
 
-def likeliest_first(
+def rank_outlines(
     outlines: Boxes, point: tuple[float, float], sizes: Floats, detections: Boxes
 ) -> Boxes:
     """SAM's outlines for a click, without duplicates.

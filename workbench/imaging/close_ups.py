@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from workbench.imaging.decode import opened, upright
+from workbench.imaging.decode import open_photo, upright
 
 _SIZE = 256
 
@@ -15,7 +15,7 @@ _SIZE = 256
 @lru_cache(maxsize=2)
 def _photo(path: Path, longest: int) -> Image.Image:
     """Boxes come photo by photo, so one decoding serves many close-ups."""
-    with opened(path) as image:
+    with open_photo(path) as image:
         return upright(image, longest)
 
 

@@ -40,7 +40,7 @@ _STRIP_PIXELS = 4_000_000
 _GIANT_PIXELS = 60_000_000
 _one_giant_at_a_time = threading.RLock()
 
-# Pillow's own limit is below a 200 MP phone photo; `opened` applies MAX_PIXELS in its place.
+# Pillow's own limit is below a 200 MP phone photo; `open_photo` applies MAX_PIXELS in its place.
 Image.MAX_IMAGE_PIXELS = None
 
 
@@ -60,7 +60,7 @@ def _register_heif() -> tuple[str, ...]:
 
 
 @contextmanager
-def opened(source: Path | BinaryIO, name: str = "") -> Iterator[Image.Image]:
+def open_photo(source: Path | BinaryIO, name: str = "") -> Iterator[Image.Image]:
     """Open a photo by its content. Any failure to read it in the block is an `UnreadablePhoto`."""
     if isinstance(source, Path):
         try:
@@ -69,7 +69,7 @@ def opened(source: Path | BinaryIO, name: str = "") -> Iterator[Image.Image]:
             raise UnreadablePhoto(
                 name or source.name, Reason.CANNOT_OPEN, detail=str(error.strerror)
             ) from error
-        with file, opened(file, name or source.name) as image:
+        with file, open_photo(file, name or source.name) as image:
             yield image
         return
     formats = _register_heif() if source.read(8)[4:] == b"ftyp" else _FORMATS
@@ -100,7 +100,7 @@ def upright_size(image: Image.Image) -> tuple[int, int]:
     return image.size if orientation(image) < 5 else (image.height, image.width)
 
 
-def fitted(size: tuple[int, int], longest: int) -> tuple[int, int]:
+def fit_size(size: tuple[int, int], longest: int) -> tuple[int, int]:
     """The width and height of an image of `size` whose longer side is brought to `longest`."""
     scale = longest / max(size)
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
@@ -112,7 +112,7 @@ def upright(image: Image.Image, longest: int | None = None) -> Image.Image:
     if longest is None or longest >= max(image.size):
         rgb = _as_rgb(image)
     else:
-        size = fitted(image.size, longest)
+        size = fit_size(image.size, longest)
         drafted = image.draft(None, size)
         width, height = drafted[1][2:] if drafted else image.size
         # Whole factors first, down to twice the size, as Pillow's `reducing_gap=2` does.
@@ -124,7 +124,7 @@ def upright(image: Image.Image, longest: int | None = None) -> Image.Image:
 
 
 def decode(path: Path, longest: int | None = None) -> Pixels:
-    with opened(path) as image:
+    with open_photo(path) as image:
         return np.asarray(upright(image, longest))
 
 

@@ -13,7 +13,7 @@ from PIL import Image
 
 from workbench.domain.files import write_cached
 from workbench.imaging import thumbnails
-from workbench.imaging.decode import Pixels, UnreadablePhoto, fitted
+from workbench.imaging.decode import Pixels, UnreadablePhoto, fit_size
 
 POINTS = 96
 BITS = 128
@@ -55,7 +55,7 @@ def save(folder: Path, photo: Path, image: Image.Image) -> Fingerprint:
     return Fingerprint.from_bytes(content)
 
 
-def cached(folder: Path, photo: Path) -> Fingerprint:
+def load_or_compute(folder: Path, photo: Path) -> Fingerprint:
     """That of a blank image, if the photo's file is lost."""
     with suppress(OSError, ValueError):
         return Fingerprint.from_bytes(_cache_file(folder, photo).read_bytes())
@@ -66,9 +66,9 @@ def cached(folder: Path, photo: Path) -> Fingerprint:
 
 def fingerprint(image: Image.Image) -> Fingerprint:
     aspect = max(image.size) / min(image.size)
-    size = fitted(image.size, min(round((_AREA * aspect) ** 0.5), 320))
+    size = fit_size(image.size, min(round((_AREA * aspect) ** 0.5), 320))
     grey = image.convert("L").resize(size, Image.Resampling.BILINEAR)
-    thumbnail = np.asarray(grey.resize(fitted(size, _THUMBNAIL_SIZE), Image.Resampling.BILINEAR))
+    thumbnail = np.asarray(grey.resize(fit_size(size, _THUMBNAIL_SIZE), Image.Resampling.BILINEAR))
     sift_points, descriptors = cv2.SIFT.create(POINTS, contrastThreshold=0.004).detectAndCompute(
         np.asarray(grey), None
     )

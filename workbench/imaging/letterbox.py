@@ -8,7 +8,7 @@ from PIL import Image
 
 from workbench.domain.boxes import Boxes
 from workbench.domain.detections import with_area
-from workbench.imaging.decode import Pixels, fitted, opened, upright, upright_size
+from workbench.imaging.decode import Pixels, fit_size, open_photo, upright, upright_size
 
 STRIDE = 32
 PADDING = 114
@@ -32,13 +32,13 @@ class Resized:
 
 
 def load(path: Path, size: int, name: str = "") -> Resized:
-    with opened(path, name) as image:
+    with open_photo(path, name) as image:
         return resize(image, size)
 
 
 def resize(image: Image.Image, size: int) -> Resized:
     original = upright_size(image)
-    resized = upright(image, size).resize(fitted(original, size), Image.Resampling.BILINEAR)
+    resized = upright(image, size).resize(fit_size(original, size), Image.Resampling.BILINEAR)
     return Resized(np.asarray(resized), *original)
 
 

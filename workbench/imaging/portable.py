@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 from PIL import ExifTags, Image
 
-from workbench.imaging.decode import opened, upright
+from workbench.imaging.decode import open_photo, upright
 
 _COMMON = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG", ".webp": "WEBP", ".bmp": "BMP"} | {
     ".tif": "TIFF",
@@ -22,7 +22,7 @@ def portable_name(name: PurePosixPath) -> PurePosixPath:
 def portable(path: Path, name: PurePosixPath) -> bytes:
     """The file unchanged where it can be, and otherwise saved again, upright and in RGB."""
     wanted = _COMMON[name.suffix.lower()]
-    with opened(path, str(name)) as image:
+    with open_photo(path, str(name)) as image:
         exif = image.getexif()
         plain = image.format in (*_COMMON.values(), "MPO") and image.mode in ("RGB", "L", "P")
         if plain and exif.get(ExifTags.Base.Orientation, 1) not in range(2, 9):

@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image
 
 from workbench.domain.files import write_cached
-from workbench.imaging.decode import UnreadablePhoto, opened, upright
+from workbench.imaging.decode import UnreadablePhoto, open_photo, upright
 
 SIZE = 320
 
@@ -23,9 +23,9 @@ def save(cache: Path, photo: Path, resized: Image.Image) -> None:
 
 
 def thumbnail(cache: Path, photo: Path) -> Image.Image:
-    with suppress(UnreadablePhoto), opened(_cache_file(cache, photo)) as image:
+    with suppress(UnreadablePhoto), open_photo(_cache_file(cache, photo)) as image:
         return upright(image)
-    with opened(photo) as image:
+    with open_photo(photo) as image:
         resized = upright(image, SIZE)
     save(cache, photo, resized)
     return resized

@@ -18,7 +18,7 @@ from workbench.inference import outputs
 from workbench.inference.card import ModelCard
 from workbench.inference.model_file import ModelFile
 from workbench.inference.predictor import DISK_FULL, PhotoDetections, Places, Predictor
-from workbench.inference.result_recognition import recognised
+from workbench.inference.result_recognition import recognise_results
 from workbench.inference.sources import is_video, named_files
 
 ReportWriter = Callable[["Summary", Path], None]  # not translated
@@ -126,7 +126,7 @@ def add_report(summary: Summary, out: Path, write: ReportWriter) -> Path:
 
 @contextmanager
 def _replacing(out: Path, names: Sequence[str], *, keep_earlier: bool = False) -> Iterator[Path]:
-    recognise = partial(recognised, out, planned=names)
+    recognise = partial(recognise_results, out, planned=names)
     try:
         with replacing_results(
             out, names, command="detect", recognise=recognise, keep_earlier=keep_earlier

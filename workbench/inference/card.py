@@ -13,7 +13,7 @@ from workbench.imaging.letterbox import PADDING, STRIDE
 FORMAT_VERSION = 1
 INPUT = "image"
 OUTPUTS = ("boxes", "scores")
-MARK_LENGTH = 10
+HASH_PREFIX_LENGTH = 10
 """How much of a training photo's SHA-256 is kept: enough to know the photo again, and no more."""
 _VERSION_KEY = "orchard_format"
 _PLAIN_TEXT_KEYS = ("detector", "precision")

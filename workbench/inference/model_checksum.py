@@ -19,7 +19,7 @@ _ENTRY = _KEY.encode() + b"\x12\x40"
 _HEAD = 64
 
 
-def serialised(model: "onnx.ModelProto", metadata: Mapping[str, str]) -> bytes:
+def serialise_model(model: "onnx.ModelProto", metadata: Mapping[str, str]) -> bytes:
     """The content of a model file. `model` takes on the metadata."""
     model.producer_name, model.producer_version = _PRODUCER, ""
     del model.metadata_props[:]

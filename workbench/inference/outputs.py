@@ -110,7 +110,7 @@ def _photo_rows(survey: Survey) -> Iterator[list[str | float]]:
             yield [each.name, *place, int(each.trained), class_name, boxes]
 
 
-def marked(
+def draw_detections(
     image: Image.Image,
     width: int,
     boxes: Boxes,

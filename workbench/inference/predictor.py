@@ -16,11 +16,11 @@ from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError, out_of_memory
 from workbench.domain.parallel import prefetch
 from workbench.imaging import exif
-from workbench.imaging.decode import UnreadablePhoto, opened, upright
+from workbench.imaging.decode import UnreadablePhoto, open_photo, upright
 from workbench.imaging.letterbox import STRIDE, Resized, resize
 from workbench.imaging.problems import FileProblem, Reason
 from workbench.inference import outputs
-from workbench.inference.card import MARK_LENGTH
+from workbench.inference.card import HASH_PREFIX_LENGTH
 from workbench.inference.model_file import ModelFile
 from workbench.inference.places import place_of
 
@@ -63,7 +63,7 @@ class Predictor:
             return None, [self._problem(name, error)]
         if to_mark is not None:
             try:
-                marked = outputs.marked(
+                marked = outputs.draw_detections(
                     to_mark, detections.width, detections.boxes, detections.classes
                 )
                 outputs.save_marked(marked, self._marked[name])
@@ -77,7 +77,7 @@ class Predictor:
         """Also gives the image to be marked, if one is wanted."""
         _require_file(name, path)
         to_mark = None
-        with opened(path, name) as image:
+        with open_photo(path, name) as image:
             taken_at, position = exif.taken_at(image), exif.position(image)
             resized = resize(image, self._card.size)
             # A JPEG is decoded only as large as was asked for, and any other in full.
@@ -87,7 +87,7 @@ class Predictor:
                 to_mark = upright(image, outputs.MARKED_SIDE)
         del image  # It may be large.
         if name in self._marked and to_mark is None:
-            with opened(path, name) as image:
+            with open_photo(path, name) as image:
                 to_mark = upright(image, outputs.MARKED_SIDE)
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -101,7 +101,7 @@ class Predictor:
             block=from_project[0] or from_folders[0],
             day=from_project[1] or from_folders[1],
             position=position,
-            trained=digest[:MARK_LENGTH] in self._trained,
+            trained=digest[:HASH_PREFIX_LENGTH] in self._trained,
             counts=tuple(np.bincount(boxes.classes, minlength=len(classes)).tolist()),
         )
         return PhotoDetections(
@@ -135,7 +135,9 @@ class Predictor:
                     closing(prefetch(detect_in_frame, video.frames()))
                 ):
                     if recorder:
-                        recorder.add(outputs.marked(frame, frame.width, boxes, self._card.classes))
+                        recorder.add(
+                            outputs.draw_detections(frame, frame.width, boxes, self._card.classes)
+                        )
                     yield min(video.frames_read / video.length, 1), boxes
         except Exception as error:
             on_problem(self._problem(name, error))

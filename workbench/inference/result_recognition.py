@@ -12,7 +12,7 @@ from typing import Any
 from PIL import Image
 
 from workbench.domain.spreadsheet import unedited_rows
-from workbench.imaging.decode import UnreadablePhoto, opened
+from workbench.imaging.decode import UnreadablePhoto, open_photo
 from workbench.inference import outputs
 from workbench.inference.outputs import COCO, DETECTIONS, GEOJSON, PHOTOS, REPORT, SURVEY
 
@@ -24,7 +24,7 @@ _REPORT = re.compile(
 _MALFORMED = (OSError, ValueError, KeyError, TypeError)
 
 
-def recognised(out: Path, planned: Collection[str]) -> set[str]:
+def recognise_results(out: Path, planned: Collection[str]) -> set[str]:
     """Those that are laid out to the byte as `detect` does it, and agree with each other.
 
     A marked image must also be named in the tables, or be among the `planned` files.
@@ -100,10 +100,10 @@ def _is_marked(path: Path) -> bool:
                 brands = file.read(28)
                 file.seek(max(path.stat().st_size - 64, 0))
                 return brands.endswith(b"isomiso2mp41") and b"Lavf" in file.read()
-        with opened(path) as image:
+        with open_photo(path) as image:
             sample = io.BytesIO()
             Image.new("RGB", (8, 8)).save(sample, "JPEG", quality=outputs.MARKED_QUALITY)
-            with opened(sample) as ours:
+            with open_photo(sample) as ours:
                 tables = getattr(image, "quantization", None) == getattr(ours, "quantization", ())
             return tables and "exif" not in image.info and max(image.size) <= outputs.MARKED_SIDE
     return False

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from workbench.domain.files import remove
-from workbench.imaging.decode import UnreadablePhoto, fitted
+from workbench.imaging.decode import UnreadablePhoto, fit_size
 from workbench.imaging.problems import Reason
 
 # OpenCV reads these as it loads. A playlist that poses as a video must not reach the network.
@@ -64,7 +64,7 @@ class Recorder:
 
     def add(self, image: Image.Image) -> None:
         if not self._added:
-            width, height = fitted(image.size, min(max(image.size), _MAX_LENGTH))
+            width, height = fit_size(image.size, min(max(image.size), _MAX_LENGTH))
             self._size = (
                 width + width % 2,
                 height + height % 2,

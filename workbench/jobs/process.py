@@ -12,7 +12,7 @@ from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
 from workbench.jobs.events import STOP, Event, Failed, Finished, from_line
 from workbench.jobs.job import Job, Message
-from workbench.jobs.wire import encoded, write_job
+from workbench.jobs.wire import encode_message, write_job
 
 # The terminal's Ctrl+C must reach only the parent, which turns it into a polite stop.
 _OWN_PROCESS_GROUP: dict[str, Any]
@@ -85,7 +85,7 @@ class Worker:
         self._send(STOP)
 
     def ask(self, request: Message) -> None:
-        self._send(encoded(request, self._folder))
+        self._send(encode_message(request, self._folder))
 
     def _send(self, line: str) -> None:
         with self._writing, suppress(OSError, ValueError):  # It may have ended already.

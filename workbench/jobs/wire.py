@@ -7,11 +7,11 @@ from workbench.domain.files import replacing
 from workbench.jobs.job import Job, Message
 
 
-def encoded(message: Message, folder: Path) -> str:
+def encode_message(message: Message, folder: Path) -> str:
     return codec.to_line(message, folder=folder)
 
 
-def decoded(line: str | bytes, folder: Path) -> Message:
+def decode_message(line: str | bytes, folder: Path) -> Message:
     message: Message = codec.from_line(line, Message, folder=folder)
     return message
 
@@ -19,8 +19,8 @@ def decoded(line: str | bytes, folder: Path) -> Message:
 def write_job(job: Job, file: Path) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     with replacing(file, durable=False) as scratch:
-        scratch.write_text(encoded(job, file.parent), encoding="utf-8")
+        scratch.write_text(encode_message(job, file.parent), encoding="utf-8")
 
 
 def read_job(file: Path) -> Message:
-    return decoded(file.read_bytes(), file.parent)
+    return decode_message(file.read_bytes(), file.parent)

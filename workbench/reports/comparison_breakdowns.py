@@ -125,7 +125,7 @@ def _bar_group(
         note=tr_n("{count} box", "{count} boxes", boxes),
         values=[float(each[0]) if photos else None for each in resampled],
         intervals=[
-            bootstrap.on_the_scale(bootstrap.interval(each, unrelated)) for each in resampled
+            bootstrap.clip_to_score_range(bootstrap.interval(each, unrelated)) for each in resampled
         ],
         photos=[photos] * len(resampled),
         examples=boxes,

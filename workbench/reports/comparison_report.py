@@ -12,7 +12,7 @@ from workbench.domain.i18n import english, tr
 from workbench.domain.manifest import replacing_results
 from workbench.domain.spreadsheet import unedited_rows, write_csv
 from workbench.evaluation.comparison import MARK_COLOURS, MARK_KEY, Comparison
-from workbench.imaging.decode import UnreadablePhoto, opened, upright
+from workbench.imaging.decode import UnreadablePhoto, open_photo, upright
 from workbench.imaging.marking import mark
 from workbench.reports import comparison_breakdowns, comparison_items, comparison_tables
 from workbench.reports.pages import image_url, write_page
@@ -105,7 +105,7 @@ def _examples(
                 (run.name, *comparison.marked(n, position, thresholds[n]), list(MARK_COLOURS))
             )
         with suppress(UnreadablePhoto):
-            with opened(photo.path) as original:
+            with open_photo(photo.path) as original:
                 image = upright(original, _EXAMPLE_EDGE)
             scale, shown = image.width / photo.width, []
             for title, boxes, classes, colours in panels:

@@ -17,7 +17,7 @@ from workbench.domain.files import file_name
 from workbench.domain.i18n import english, tr
 from workbench.ui import dialogs, theme
 from workbench.ui.actions import Action, install
-from workbench.ui.tasks import awaited
+from workbench.ui.tasks import wait_for
 
 if TYPE_CHECKING:
     from workbench.reports.style import Draw
@@ -70,7 +70,7 @@ class Chart(QWidget):
             target := dialogs.new_file(self, tr("Save the chart"), suggested, filters)
         ):
             try:
-                awaited(self, DRAWING.submit(_save, self._draw, target), tr("Saving…"))
+                wait_for(self, DRAWING.submit(_save, self._draw, target), tr("Saving…"))
             except (UserError, OSError) as error:
                 dialogs.warn(self.window(), error_message(error))
 

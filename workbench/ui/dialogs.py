@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 
 from workbench.domain.i18n import tr
 from workbench.ui import settings
-from workbench.ui.widgets import Part, column, label, unmarked
+from workbench.ui.widgets import LayoutItem, column, escape_mnemonics, label
 
 APP = "Orchard Workbench"  # not translated
 
@@ -38,7 +38,9 @@ def warn(parent: QWidget | None, text: str) -> QDialog:
 def ask(parent: QWidget, question: str, *answers: str, default: bool = True) -> int | None:
     """The position of the answer that was picked. With `default`, Enter picks the first."""
     box = _message(parent, QMessageBox.Icon.Question, question)
-    buttons = [box.addButton(unmarked(a), QMessageBox.ButtonRole.AcceptRole) for a in answers]
+    buttons = [
+        box.addButton(escape_mnemonics(a), QMessageBox.ButtonRole.AcceptRole) for a in answers
+    ]
     cancel = box.addButton(QMessageBox.StandardButton.Cancel)
     cancel.setText(tr("Cancel"))
     box.setDefaultButton(buttons[0] if default else cancel)
@@ -52,7 +54,7 @@ def form(
     parent: QWidget,
     title: str,
     accept: str,
-    *parts: Part,
+    *parts: LayoutItem,
     width: int = 440,
     check: Callable[[], str | None] = lambda: None,
 ) -> bool:
@@ -83,7 +85,9 @@ def form(
     return bool(result)
 
 
-def show(parent: QWidget, title: str, *parts: Part, size: tuple[int, int] = (760, 420)) -> QDialog:
+def show(
+    parent: QWidget, title: str, *parts: LayoutItem, size: tuple[int, int] = (760, 420)
+) -> QDialog:
     """A window to read, beside which the work goes on."""
     dialog = QDialog(parent)
     dialog.setWindowTitle(title)

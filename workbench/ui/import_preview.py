@@ -14,7 +14,7 @@ from workbench.project.labels import classes, photos
 from workbench.project.labels.classes import Class
 from workbench.ui import dialogs
 from workbench.ui.class_roles import ListChoice, RoleRow, RoleTable
-from workbench.ui.widgets import Part, column, label, panel, tooltip
+from workbench.ui.widgets import LayoutItem, column, label, panel, tooltip
 from workbench.ui.workspace import Workspace
 
 
@@ -26,7 +26,7 @@ def ask_choices(workspace: Workspace, plan: Plan) -> Choices | None:
     if not plan.formats or not (has_labels or listed or plan.classes):
         return Choices()
 
-    parts: list[Part] = [*_summary(plan)]
+    parts: list[LayoutItem] = [*_summary(plan)]
     present = {classes.key(each.name): each for each in workspace.classes}
     names = {key: _name_choice(name, present) for key, name in plan.classes.items()}
     table = _class_table(workspace, plan, names)

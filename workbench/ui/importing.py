@@ -23,7 +23,7 @@ class Importer(TaskBar):
     """Whatever is dropped during an import waits its turn."""
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(precious=True)
+        super().__init__(ask_before_closing=True)
         self._workspace = workspace
         self._waiting: list[list[Path]] = []
         self._archives = ExitStack()
@@ -84,7 +84,12 @@ class Importer(TaskBar):
         def work(task: Task) -> Report:
             project = self._workspace.project
             return store(
-                project, plan, choices, task.progress, lambda: task.told.emit(None), edit=edit
+                project,
+                plan,
+                choices,
+                task.progress,
+                lambda: task.message_sent.emit(None),
+                edit=edit,
             )
 
         self.start(tr("Importing"), work, self._show_report, self._reload_soon)
@@ -102,7 +107,7 @@ class Importer(TaskBar):
         sentences = [report.summary]
         if report.changed:
             sentences.append(tr("Ctrl+Z takes those changes back."))
-        self._workspace.said.emit(" ".join(sentences))
+        self._workspace.status_message.emit(" ".join(sentences))
         if report.problems or report.notes:
             lines = [*report.problems, *report.notes]
             dialogs.show_lines(self.window(), tr("Import report"), report.summary, lines)

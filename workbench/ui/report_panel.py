@@ -10,7 +10,7 @@ from workbench.reports.report_item import LazyItem, ReportItem
 from workbench.ui.chart import Chart
 from workbench.ui.report_table import ReportTable
 from workbench.ui.tasks import TaskBar
-from workbench.ui.widgets import button, choice, column, label, offer, row
+from workbench.ui.widgets import button, choice, column, label, row, set_options
 
 
 class ReportPanel(QWidget):
@@ -38,13 +38,13 @@ class ReportPanel(QWidget):
     def offer(self, offered: Sequence[LazyItem]) -> None:
         """The one with the id that was picked before stays picked."""
         self._offered = {each.id: each for each in offered}
-        offer(self.item_choice, [(each.title, each.id) for each in offered])
+        set_options(self.item_choice, [(each.title, each.id) for each in offered])
         self.item_choice.setVisible(len(offered) > 1)
         self._make()
 
     def _make(self) -> None:
         picked = self._offered[self.item_choice.currentData()]
-        self.bar.renew(tr("Working it out"), lambda _: picked.make(), self._show)
+        self.bar.restart(tr("Working it out"), lambda _: picked.make(), self._show)
 
     def _show(self, item: ReportItem) -> None:
         self.item = item

@@ -8,7 +8,7 @@ from workbench.project.store import backups
 from workbench.project.store.folder import Project, database_errors
 from workbench.ui import dialogs
 from workbench.ui.table import Table
-from workbench.ui.tasks import awaited
+from workbench.ui.tasks import wait_for
 from workbench.ui.widgets import label
 from workbench.ui.workspace import Workspace
 
@@ -21,7 +21,7 @@ def choose_backup(workspace: Workspace) -> str | None:
     with ThreadPoolExecutor(1) as thread:
         try:
             reading = thread.submit(_read, workspace.project)
-            listed, (photos, done, boxes) = awaited(window, reading, tr("Checking the backups…"))
+            listed, (photos, done, boxes) = wait_for(window, reading, tr("Checking the backups…"))
         except (UserError, OSError) as error:
             dialogs.warn(window, error_message(error))
             return None

@@ -26,7 +26,7 @@ class Task(QThread):
     """Runs `work`, supervising any worker that it starts."""
 
     progressed = Signal(float, str)
-    told = Signal(object)
+    message_sent = Signal(object)
     """Whatever the work wants its page to hear before the end."""
 
     def __init__(self, work: Callable[["Task"], Any]) -> None:
@@ -57,9 +57,9 @@ class TaskBar(QWidget):
     ended = Signal()
     """Comes after every task, whether it succeeded or not."""
 
-    def __init__(self, stop: str = "", *, precious: bool = False) -> None:
+    def __init__(self, stop: str = "", *, ask_before_closing: bool = False) -> None:
         super().__init__()
-        self.precious = precious
+        self.ask_before_closing = ask_before_closing
         """Whether the user is asked before the window closes on this work."""
         self.task: Task | None = None
         self.text = label(style="muted")
@@ -83,13 +83,13 @@ class TaskBar(QWidget):
         text: str,
         work: Callable[[Task], Result],
         done: Callable[[Result], object] = lambda _: None,
-        heard: Callable[[Any], object] = lambda _: None,
+        on_message: Callable[[Any], object] = lambda _: None,
     ) -> None:
         if self.busy:
             return
-        self.task, self._on_done, self._on_message = Task(work), done, heard
+        self.task, self._on_done, self._on_message = Task(work), done, on_message
         self.task.progressed.connect(self.show_progress)
-        self.task.told.connect(self._forward_message)
+        self.task.message_sent.connect(self._forward_message)
         self.task.finished.connect(self._finish)
         self.text.setText(text)
         self._share = math.inf
@@ -99,7 +99,7 @@ class TaskBar(QWidget):
         QTimer.singleShot(150, self, lambda: self.setVisible(self.busy))
         self.task.start()
 
-    def renew(
+    def restart(
         self, text: str, work: Callable[[Task], Result], done: Callable[[Result], object]
     ) -> None:
         """Like `start`, but work that is under way is out of date, and gives way to this."""
@@ -170,7 +170,7 @@ class TaskBar(QWidget):
             self.ended.emit()
 
 
-def awaited(parent: QWidget, future: Future[Result], text: str) -> Result:
+def wait_for(parent: QWidget, future: Future[Result], text: str) -> Result:
     """The result of work that is nearly always instant. If it is not, the window keeps painting.
 
     Keys and clicks wait meanwhile, and then arrive in order. The overlay is no window of its own,

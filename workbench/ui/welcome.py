@@ -11,7 +11,7 @@ from workbench.domain.i18n import tr
 from workbench.project.store.folder import Project
 from workbench.ui import dialogs, settings, theme
 from workbench.ui.tasks import Task, TaskBar
-from workbench.ui.widgets import button, card, column, label, row, tooltip, unmarked
+from workbench.ui.widgets import button, card, column, escape_mnemonics, label, row, tooltip
 
 
 class Welcome(QWidget):
@@ -107,7 +107,7 @@ class Welcome(QWidget):
     def _link(self, folder: Path) -> QWidget:
         where = self.fontMetrics().elidedText(str(folder.parent), Qt.TextElideMode.ElideMiddle, 280)
         link = button(
-            unmarked(f"{folder.name}   ({where})"), lambda: self.chosen.emit(folder), "link"
+            escape_mnemonics(f"{folder.name}   ({where})"), lambda: self.chosen.emit(folder), "link"
         )
         link.setToolTip(tooltip(str(folder)))
         return link

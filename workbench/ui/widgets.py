@@ -26,7 +26,7 @@ from PySide6.QtWidgets import (
 
 from workbench.domain.i18n import tr, tr_as
 
-Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+LayoutItem = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """Something to lay out, with its stretch if it has one. None is a stretching gap."""
 
 BoxLayout = TypeVar("BoxLayout", bound=QBoxLayout)
@@ -59,20 +59,20 @@ def tooltip(text: str) -> str:
     return f"<p style='white-space:pre'>{html.escape(text)}</p>"
 
 
-def unmarked(text: str) -> str:
+def escape_mnemonics(text: str) -> str:
     """For buttons and menus, where Qt takes & for the mark of a shortcut."""
     return text.replace("&", "&&")
 
 
-def row(*parts: Part, margin: int = 0, spacing: int = 8) -> QHBoxLayout:
+def row(*parts: LayoutItem, margin: int = 0, spacing: int = 8) -> QHBoxLayout:
     return _fill(QHBoxLayout(), parts, margin, spacing)
 
 
-def column(*parts: Part, margin: int = 0, spacing: int = 8) -> QVBoxLayout:
+def column(*parts: LayoutItem, margin: int = 0, spacing: int = 8) -> QVBoxLayout:
     return _fill(QVBoxLayout(), parts, margin, spacing)
 
 
-def _fill(layout: BoxLayout, parts: Sequence[Part], margin: int, spacing: int) -> BoxLayout:
+def _fill(layout: BoxLayout, parts: Sequence[LayoutItem], margin: int, spacing: int) -> BoxLayout:
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(spacing)
     for part in parts:
@@ -93,7 +93,7 @@ def panel(layout: QLayout, style: str = "") -> QFrame:
     return widget
 
 
-def card(*parts: Part, width: int | None = None) -> QFrame:
+def card(*parts: LayoutItem, width: int | None = None) -> QFrame:
     widget = panel(column(*parts, margin=12), "card")
     if width:
         widget.setFixedWidth(width)
@@ -118,13 +118,13 @@ def choice(
     widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
     widget.setMaximumWidth(260)
     widget.setMinimumHeight(28)
-    offer(widget, options)
+    set_options(widget, options)
     if changed is not None:
         widget.activated.connect(lambda: changed())
     return widget
 
 
-def offer(box: QComboBox, options: Iterable[tuple[str, Any]]) -> None:
+def set_options(box: QComboBox, options: Iterable[tuple[str, Any]]) -> None:
     """Replace the options, each a text and a value, keeping the pick if it is still there."""
     wanted = list(options)
     if wanted == [(box.itemText(n), box.itemData(n)) for n in range(box.count())]:

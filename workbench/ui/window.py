@@ -53,7 +53,7 @@ class Window(QMainWindow):
             workspace.close()
             return
         self.bench = Workbench(workspace)
-        workspace.said.connect(self._say)
+        workspace.status_message.connect(self._say)
         workspace.damaged.connect(self._offer_backup)
         self._views.setCurrentIndex(self._views.addWidget(self.bench))
         self.setWindowTitle(f"{workspace.project.folder.name} – {dialogs.APP}")
@@ -67,7 +67,7 @@ class Window(QMainWindow):
         question = tr("Work is still going on. Stop it and close? What it has done so far is kept.")
         if self.bench.is_working() and dialogs.ask(self, question, tr("Stop and close")) is None:
             return False
-        self.bench.shut()
+        self.bench.shut_down()
         for view in (self.bench, self.welcome):
             self._views.removeWidget(view)
             view.deleteLater()

@@ -11,10 +11,10 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from workbench.ui.actions import Action, install
+from workbench.ui.image_cache import ImageCache
 from workbench.ui.importing import Importer
 from workbench.ui.pages.page import Page
 from workbench.ui.pages.registry import PAGES
-from workbench.ui.pictures import Pictures
 from workbench.ui.tasks import TaskBar
 from workbench.ui.widgets import button, column, panel, row
 from workbench.ui.workspace import Workspace
@@ -67,17 +67,17 @@ class Workbench(QWidget):
     def show_page(self, page_id: str) -> None:
         self.tabs[page_id].setChecked(True)
         self._stack.setCurrentWidget(self.page(page_id))
-        self.page(page_id).take_keys()
+        self.page(page_id).take_focus()
 
     def is_working(self) -> bool:
         """Whether closing would end work that the user asked for."""
-        return any(bar.busy and bar.precious for bar in self.findChildren(TaskBar))
+        return any(bar.busy and bar.ask_before_closing for bar in self.findChildren(TaskBar))
 
-    def shut(self) -> None:
+    def shut_down(self) -> None:
         self.hide()  # A page saves any last choice as it goes out of view.
         for bar in self.findChildren(TaskBar):
             bar.abandon()
-        for pictures in self.findChildren(Pictures):
+        for pictures in self.findChildren(ImageCache):
             pictures.close()
         self.workspace.close()
         self.workspace.deleteLater()

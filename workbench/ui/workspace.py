@@ -20,7 +20,7 @@ from workbench.project.store.folder import DamagedProject, Project
 from workbench.project.store.merges import successors
 from workbench.project.store.undo import Edit, History
 from workbench.ui import dialogs
-from workbench.ui.tasks import awaited
+from workbench.ui.tasks import wait_for
 
 _BACKUP_MINUTES = 10
 
@@ -38,7 +38,7 @@ class Workspace(QObject):
     """With the id of a page in `pages/registry.py`."""
     import_wanted = Signal(list)
     study_wanted = Signal(object)
-    said = Signal(str)
+    status_message = Signal(str)
     """A message for the status bar."""
     damaged = Signal(Path)
     _splits_assigned = Signal()
@@ -126,7 +126,7 @@ class Workspace(QObject):
         """Save one edit. If that fails the user is told, and the pages show what is on disk."""
         saving = self._edit_thread.submit(change, self.history, *args, **kwargs)
         try:
-            return awaited(self.window, saving, tr("Saving…"))
+            return wait_for(self.window, saving, tr("Saving…"))
         except (UserError, OSError) as error:
             dialogs.warn(self.window, error_message(error))
             return None
@@ -134,10 +134,10 @@ class Workspace(QObject):
             self._split_timer.start()
             self._emit_changed()
 
-    def choose(self, key: str, value: object) -> None:
+    def save_setting(self, key: str, value: object) -> None:
         """Save one of the project's settings."""
         try:
-            awaited(
+            wait_for(
                 self.window,
                 self._edit_thread.submit(self.project.set_setting, key, value),
                 tr("Saving…"),
@@ -147,17 +147,17 @@ class Workspace(QObject):
 
     def undo(self) -> None:
         if (edit := self.edit(History.undo)) is None:
-            self.said.emit(tr("There is nothing to undo."))
+            self.status_message.emit(tr("There is nothing to undo."))
         else:
             self._show_photo_of(edit)
-            self.said.emit(tr("Undone: {edit}.", edit=edit.title))
+            self.status_message.emit(tr("Undone: {edit}.", edit=edit.title))
 
     def redo(self) -> None:
         if (edit := self.edit(History.redo)) is None:
-            self.said.emit(tr("There is nothing to redo."))
+            self.status_message.emit(tr("There is nothing to redo."))
         else:
             self._show_photo_of(edit)
-            self.said.emit(tr("Redone: {edit}.", edit=edit.title))
+            self.status_message.emit(tr("Redone: {edit}.", edit=edit.title))
 
     def add_to_history(self, position: int, edit: Edit) -> None:
         """Make an edit that a task has saved a step of undo."""
@@ -175,7 +175,9 @@ class Workspace(QObject):
         if self.edit(go_back):
             self.set_filter(Filter(order=self.filter.order))
             self.runs_changed.emit()
-            self.said.emit(tr("Went back to the backup. The state before it is now a backup too."))
+            self.status_message.emit(
+                tr("Went back to the backup. The state before it is now a backup too.")
+            )
 
     def close(self) -> None:
         self._closing = True

@@ -56,14 +56,14 @@ def _has_finished(record: Path) -> bool:
 def _run(job_file: Path, channel: Channel) -> None:
     """Imports come late: after the channel has the pipes, and only those that the job needs."""
     from workbench.jobs import job as jobs
-    from workbench.jobs.wire import decoded, read_job
+    from workbench.jobs.wire import decode_message, read_job
 
     def requests(wait: bool) -> list[jobs.Message]:
         lines = [channel.lines.get()] if wait else []
         lines += [channel.lines.get() for _ in range(channel.lines.qsize())]
         if channel.stop.is_set():
             raise Cancelled
-        return [decoded(line, job_file.parent) for line in lines]
+        return [decode_message(line, job_file.parent) for line in lines]
 
     match job := read_job(job_file):
         case jobs.TrainJob():

@@ -18,7 +18,7 @@ from workbench.domain.i18n import tr
 from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import STRIDE, letterbox, load
 from workbench.inference.card import INPUT, OUTPUTS, ModelCard
-from workbench.inference.model_checksum import serialised
+from workbench.inference.model_checksum import serialise_model
 from workbench.inference.model_file import ModelFile
 from workbench.inference.tiling import cut_tiles
 from workbench.jobs.events import Emit, Exported, Progressed
@@ -54,7 +54,7 @@ def export(job: ExportJob, emit: Emit, stop: Event) -> None:
 
     job.target.parent.mkdir(parents=True, exist_ok=True)
     with replacing(job.target) as scratch:
-        scratch.write_bytes(serialised(model, job.card))
+        scratch.write_bytes(serialise_model(model, job.card))
         written, differences = ModelFile(scratch), list[Difference]()
         for pixels in _check_images(job, card):
             if stop.is_set():

@@ -21,7 +21,7 @@ from workbench.domain.parallel import prefetch
 from workbench.domain.photo import Photo
 from workbench.domain.recipe import Recipe
 from workbench.evaluation.score import MIN_CONFIDENCE
-from workbench.imaging.decode import Pixels, fitted
+from workbench.imaging.decode import Pixels, fit_size
 from workbench.imaging.letterbox import STRIDE, letterbox
 from workbench.inference import tiling
 from workbench.jobs.events import Detected, Emit, Progressed, Started
@@ -142,7 +142,7 @@ class Predictor:
 
 def _sort_by_shape(photos: Sequence[Photo], recipe: Recipe) -> list[Photo]:
     def size_in_strides(photo: Photo) -> list[int]:
-        size = fitted((photo.width, photo.height), recipe.size)
+        size = fit_size((photo.width, photo.height), recipe.size)
         return [math.ceil(length / STRIDE) for length in size]
 
     return sorted(photos, key=size_in_strides)

@@ -31,7 +31,7 @@ from workbench.api.shapes import Member
 from workbench.domain.i18n import tr
 from workbench.domain.outline import Outline
 from workbench.domain.photo import Status
-from workbench.imaging.decode import UnreadablePhoto, opened
+from workbench.imaging.decode import UnreadablePhoto, open_photo
 from workbench.imaging.masks import outline_of
 
 _POLYGONS = (None, "polygon", "quadrilateral")
@@ -90,7 +90,7 @@ def _shape(shape: Mapping[str, Any], notes: list[str]) -> Shape:
 
 def _mask_outline(png: str, corner: tuple[float, float]) -> Outline | None:
     """The image starts in the pixel that holds the first corner of the shape."""
-    with opened(io.BytesIO(base64.b64decode(png))) as image:
+    with open_photo(io.BytesIO(base64.b64decode(png))) as image:
         mask = np.asarray(image.convert("L"))
     return outline_of(mask, origin=(int(corner[0]), int(corner[1])))
 

@@ -11,12 +11,12 @@ from workbench.domain.boxes import Boxes, iou
 from workbench.domain.outline import Outline
 from workbench.domain.photo import Photo
 from workbench.domain.snapshot import Snapshot
-from workbench.evaluation.label_errors import Kind, find_label_errors
+from workbench.evaluation.label_errors import LabelErrorKind, find_label_errors
 from workbench.evaluation.suggestions import (
     FIRST_THRESHOLD,
     best_threshold,
-    likeliest_first,
-    undecided,
+    filter_suggestions,
+    rank_outlines,
 )
 from workbench.project.assist import background_jobs, suggestions
 from workbench.project.assist.suggestions import PhotoSuggestions
@@ -36,10 +36,10 @@ def scattered(rng, count):
 def test_a_suggestion_never_doubles_a_box_a_decision_or_another_suggestion(seed, threshold):
     rng = np.random.default_rng(seed)
     found, labelled, decided = scattered(rng, 40), scattered(rng, 3), scattered(rng, 2).xyxy
-    left = undecided(found, labelled, decided)
+    left = filter_suggestions(found, labelled, decided)
     assert iou(left.xyxy, np.vstack([labelled.xyxy, decided])).max(initial=0) < 0.4
     assert np.triu(iou(left.xyxy, left.xyxy), 1).max(initial=0) < 0.4
-    fewer = undecided(found[found.scores >= threshold], labelled, decided)
+    fewer = filter_suggestions(found[found.scores >= threshold], labelled, decided)
     assert fewer == left[: len(fewer)]
 
 
@@ -54,7 +54,7 @@ def test_the_projects_boxes_choose_among_a_clicks_outlines():
     berry, bunch, vine = (45, 45, 55, 55), (30, 20, 70, 80), (0, 0, 300, 200)
     outlines = Boxes.of([berry, bunch, vine], [0, 0, 0], scores=[0.95, 0.7, 0.8])
     for sizes, first in ((np.zeros((0, 2)), berry), (np.array([(42.0, 55.0)] * 5), bunch)):
-        assert tuple(likeliest_first(outlines, (50, 50), sizes, Boxes.of()).xyxy[0]) == first
+        assert tuple(rank_outlines(outlines, (50, 50), sizes, Boxes.of()).xyxy[0]) == first
 
 
 def test_the_model_learns_again_when_enough_is_new_or_a_class_is():
@@ -88,9 +88,9 @@ def test_mistakes_of_each_kind_are_told_from_sound_labels():
     loose.xyxy[2, 3] = 30
     found = find_label_errors([sound] * 9 + [misnamed, sound[:2], loose], [seen] * 12, 2)
     assert [(each.kind, each.photo, each.box) for each in found] == [
-        (Kind.WRONG_CLASS, 9, 1),
-        (Kind.MISSED, 10, None),
-        (Kind.LOOSE, 11, 2),
+        (LabelErrorKind.WRONG_CLASS, 9, 1),
+        (LabelErrorKind.MISSED, 10, None),
+        (LabelErrorKind.LOOSE, 11, 2),
     ]
 
 
@@ -104,7 +104,7 @@ def test_decisions_outlast_the_program_and_are_undone_in_one_step(tmp_path):
         history = History(project)
         first, second = suggestions.still_open(project, offer, boxes.on_photo(project, 1))
         suggestions.remove(history, [first])
-        suggestions.editing(
+        suggestions.edit_and_accept(
             history, [second], lambda h, ids: boxes.move(h, 1, {ids[0]: (0, 80, 9, 99)})
         )
         history.undo()

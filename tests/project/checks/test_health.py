@@ -158,7 +158,7 @@ def test_copies_conflict_only_over_what_both_show(tmp_path, change, labels, conf
     ],
 )
 def test_misspelt_class_names(names, alike):
-    assert bool(health.look_alike(names)) == alike
+    assert bool(health.similar_names(names)) == alike
 
 
 @given(st.integers(0, 999))

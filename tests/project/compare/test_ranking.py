@@ -49,7 +49,7 @@ def test_without_detections_a_newer_run_that_has_learned_nothing_is_not_recommen
     label_more(project, "train", 100)
     add_run(project, own=0.02, state="stopped")
     add_run(project, own=0.02, seconds=600)
-    assert ids(ranking.presumed(project)) == ids(ranking.rank(project).runs) == [1, 3, 2]
+    assert ids(ranking.order_by_records(project)) == ids(ranking.rank(project).runs) == [1, 3, 2]
 
 
 def test_test_scores_are_of_the_same_photos_or_not_given(project):
@@ -64,16 +64,16 @@ def test_test_scores_are_of_the_same_photos_or_not_given(project):
 def test_detections_count_only_for_the_weights_that_made_them(project):
     run = runs.get(project, add_run(project, lambda photo: True, own=0.5))
     photos = snapshots.split_and_read(project).snapshot.photos
-    assert len(scoring.stored(project, run, photos)) == len(photos)
+    assert len(scoring.stored_detections(project, run, photos)) == len(photos)
     write(runs.weights_file(project, run), "later weights, and an earlier backup's database")
-    assert scoring.stored(project, run, photos) == {}
+    assert scoring.stored_detections(project, run, photos) == {}
 
     unknown = runs.get(project, add_run(project, own=0.5))
     with project.writing() as db:
         scoring.store(db, unknown.id, {photos[0].id: Boxes.of()})
-    assert scoring.stored(project, unknown, photos) == {}
+    assert scoring.stored_detections(project, unknown, photos) == {}
     runs.weights_file(project, unknown).unlink()
-    assert len(scoring.stored(project, unknown, photos)) == 1
+    assert len(scoring.stored_detections(project, unknown, photos)) == 1
 
 
 def test_a_training_leaves_its_validation_detections_and_a_resume_spoils_a_scoring(trained):
@@ -89,4 +89,4 @@ def test_a_training_leaves_its_validation_detections_and_a_resume_spoils_a_scori
         with pytest.raises(UserError, match="trained further"):
             scoring.evaluate(project, 1, Supervisor(), resume_meanwhile)
         run, photos = runs.get(project, 1), snapshots.split_and_read(project).snapshot.photos
-        assert (run.test_map50, scoring.stored(project, run, photos)) == (None, {})
+        assert (run.test_map50, scoring.stored_detections(project, run, photos)) == (None, {})

@@ -142,7 +142,7 @@ def test_however_walks_are_labelled_the_splits_never_meet_and_most_photos_are_us
         done[batch] = True
         pool = Pool(shown, np.ones(count, bool), done, assigned, neighbours)
         assigned = split_related(pool, done, DEFAULT_SHARES, seed)
-        assert all(old in (None, new) for old, new in zip(pool.sides, assigned, strict=True))
+        assert all(old in (None, new) for old, new in zip(pool.splits, assigned, strict=True))
         val, test = (
             np.flatnonzero(np.array(assigned) == split) for split in (Split.VAL, Split.TEST)
         )

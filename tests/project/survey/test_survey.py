@@ -131,7 +131,7 @@ def test_the_project_knows_better_and_keeps_the_survey(model, field, tmp_path):
         photos.describe(History(project), [1], {"block": "Chenin"})
     orchard("detect", model, field, "--out", tmp_path / "o", "--project", tmp_path / "p")
     with Project(tmp_path / "p") as project:
-        kept = surveys.load(project, *surveys.listed(project))
+        kept = surveys.load(project, *surveys.list_surveys(project))
         assert [p.block for p in kept.summary.examined] == [
             "<west>",
             "east",

@@ -75,7 +75,7 @@ def test_a_cancelled_download_goes_on_the_next_time(server, fault):
 
     with pytest.raises(Cancelled):
         pretrained.fetch(server.weights, cancel_halfway)
-    assert not pretrained.is_here(server.weights)
+    assert not pretrained.is_cached(server.weights)
     server.faults.append(fault)
     assert pretrained.fetch(server.weights).read_bytes() == CONTENT
     assert server.starts[1] > 500_000

@@ -45,7 +45,7 @@ def test_a_plugin_without_a_role_serves_for_all_of_them(project, install_only):
     install_only(PLAIN)
     orchard("check", project.folder)
     assert one_click(project) == ["Plain"]
-    assert suggester.needed(None, ranking=False) == ()
+    assert suggester.required_weights(None, ranking=False) == ()
     with pytest.raises(UserError, match="Plain has no published recipe"):
         one_click(project, as_published=True)
     install_only(replace(PLAIN, published=PLAIN.recipe))
@@ -65,6 +65,6 @@ def test_the_only_detector_does_not_stand_in_for_itself_without_its_weights(
 def test_without_any_detector_labels_are_checked_and_training_says_why_not(project, install_only):
     install_only()
     orchard("check", project.folder)
-    assert suggester.needed(None, ranking=False) == ()
+    assert suggester.required_weights(None, ranking=False) == ()
     with pytest.raises(UserError, match="No detector is installed"):
         one_click(project)

@@ -101,7 +101,7 @@ def test_released_runs_become_facts_and_read_as_they_did(released):
     assert studies.listed(released) == {
         row["study"]["number"]: row["study"]["title"] for row in RELEASED if "study" in row
     }
-    accepted = boxes.numbered(released, [1, 2, 3])
+    accepted = boxes.with_ids(released, [1, 2, 3])
     assert [box.model for box in accepted] == ["background:1200", "cross-validation", "sam"]
     assert [suggestions.source_title(released, box) for box in accepted] == SOURCES
     with released.reading() as db:

@@ -34,7 +34,7 @@ def serve(
             report(event)
 
 
-def taught_sizes(project: Project, photo: Details, class_id: int | None) -> Floats:
+def recent_box_sizes(project: Project, photo: Details, class_id: int | None) -> Floats:
     """The latest boxes' widths and heights, at this photo's scale; the class's, if enough."""
     longest = func.max(photos.c.width, photos.c.height)
     query = (

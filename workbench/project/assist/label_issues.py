@@ -20,7 +20,7 @@ from workbench.domain.files import replacing
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress
-from workbench.evaluation.label_errors import Kind, find_label_errors
+from workbench.evaluation.label_errors import LabelErrorKind, find_label_errors
 from workbench.jobs import events
 from workbench.jobs.job import CrossValidationJob, TrainJob, without_outlines
 from workbench.jobs.supervisor import Supervisor
@@ -40,7 +40,7 @@ _PREDICTIONS = "cross-validation.bin"
 
 @dataclass(frozen=True, eq=False)
 class LabelIssue:
-    kind: Kind
+    kind: LabelErrorKind
     suspicion: float
     photo: Photo
     box: Box | None
@@ -126,7 +126,7 @@ def queue(project: Project) -> list[LabelIssue] | None:
     ]
     detections = [stored.by_photo[photo.id].renumbered(class_indexes) for photo in judged]
     names, issues = current.snapshot.classes, []
-    decided = cache(partial(suggestions.decided, project))
+    decided = cache(partial(suggestions.decided_corners, project))
     present = cache(partial(boxes.on_photo, project))
     for each in find_label_errors([photo.boxes for photo in judged], detections, len(names))[
         :_MOST
@@ -149,7 +149,7 @@ def queue(project: Project) -> list[LabelIssue] | None:
         box = next((b for b in present(photo.id) if b.corners == corners), None)
         if box is not None and box.id not in confirmed:
             labelled = names[photo.boxes.classes[each.box]]
-            if each.kind == Kind.LOOSE:
+            if each.kind == LabelErrorKind.LOOSE:
                 text = tr("Loose box of {name}?", name=name)
             else:
                 text = tr("{name}, not {labelled}?", name=name, labelled=labelled)
@@ -174,7 +174,7 @@ def apply_fixes(history: History, issues: list[LabelIssue]) -> None:
         for issue in issues:
             if issue.box is None:
                 suggestions.accept(history, [issue.better])
-            elif issue.kind == Kind.LOOSE:
+            elif issue.kind == LabelErrorKind.LOOSE:
                 boxes.move(history, issue.photo.id, {issue.box.id: issue.better.corners})
             else:
                 boxes.reclassify(history, [issue.box.id], issue.better.class_id)

@@ -64,7 +64,7 @@ class _Model:
     """Its classes are ids, written as text."""
 
 
-def needed(run: int | None, ranking: bool) -> tuple[Weights, ...]:
+def required_weights(run: int | None, ranking: bool) -> tuple[Weights, ...]:
     """The weights to download first. There is no telling yet which start the photos will suit."""
     wanted = [PHOTO_EMBEDDER] if ranking else []
     if run is None and discovery.detectors().loaded:
@@ -112,7 +112,7 @@ class Suggester:
         if self._run is None:
             self._detector = discovery.detector_for(Role.SUGGESTS)
         self._fetch = cache(partial(pretrained.fetch, progress=progress))
-        for weights in needed(self._run, self._ranking):
+        for weights in required_weights(self._run, self._ranking):
             self._fetch(weights)
         with tempfile.TemporaryDirectory(prefix="orchard-") as scratch:
             self._cache = ModelCache(self._project, Path(scratch))

@@ -10,7 +10,7 @@ from workbench.api.pretrained import SAM
 from workbench.domain.boxes import Boxes, Floats
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.outline import Corners
-from workbench.evaluation.suggestions import undecided
+from workbench.evaluation.suggestions import filter_suggestions
 from workbench.project.labels import box_sources, boxes
 from workbench.project.labels.box_sources import CLICK_TO_BOX as CLICK_TO_BOX
 from workbench.project.labels.boxes import Box, corner_columns
@@ -56,7 +56,9 @@ def still_open(project: Project, offer: PhotoSuggestions, present: Sequence[Box]
     """The best first. Their ids are below 0, and stay the same for as long as the offer does."""
     detections = offer.detections[:_MOST]
     ids = {key: -position for position, key in enumerate(_keys(detections), 1)}
-    remaining = undecided(detections, boxes.as_arrays(present), decided(project, offer.photo))
+    remaining = filter_suggestions(
+        detections, boxes.as_arrays(present), decided_corners(project, offer.photo)
+    )
     return [
         Box(
             corners,
@@ -79,7 +81,7 @@ def _keys(detections: Boxes) -> Iterator[tuple[Corners, int, float]]:
     return zip(corners, detections.classes.tolist(), detections.scores.tolist(), strict=True)
 
 
-def decided(project: Project, photo: int) -> Floats:
+def decided_corners(project: Project, photo: int) -> Floats:
     table = tables.decisions
     with project.reading() as db:
         query = select(*table.c["x1", "y1", "x2", "y2"]).where(table.c.photo_id == photo)
@@ -99,7 +101,7 @@ def accept(history: History, chosen: Sequence[Box]) -> list[int]:
         return boxes.add(history, chosen[0].photo, [replace(b, confidence=None) for b in chosen])
 
 
-def editing(
+def edit_and_accept(
     history: History, chosen: Sequence[Box], change: Callable[[History, list[int]], object]
 ) -> list[int]:
     """Make a change to boxes and suggestions alike, which accepts the latter. Gives their ids."""

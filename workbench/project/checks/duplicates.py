@@ -58,7 +58,7 @@ def duplicate_findings(
             len(conflicting),
         )
         finding = Finding("conflicting-duplicates", text, conflicting, tr("Reopen them"))
-        yield sparing_scored(every, finding, photos.reopen_in_doubt)
+        yield sparing_scored(every, finding, photos.reopen_for_recheck)
     if agreeing:
         text = tr_n(
             "{count} photo is a copy or crop of another, and adds little.",
@@ -71,7 +71,7 @@ def duplicate_findings(
 
 def _in_conflict(project: Project, copies: Sequence[Photo]) -> bool:
     counts = {photo.id: Counter(photo.boxes.objects.classes.tolist()) for photo in copies}
-    fingerprint_of = cache(partial(fingerprints.cached, project.cache))
+    fingerprint_of = cache(partial(fingerprints.load_or_compute, project.cache))
     return any(
         conflicts.disagree(first, fingerprint_of(first.path), second, fingerprint_of(second.path))
         for first, second in combinations(copies, 2)

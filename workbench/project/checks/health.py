@@ -45,7 +45,7 @@ def check(project: Project, progress: Progress = no_progress) -> list[Finding]:
 def _name_findings(now: ProjectSnapshot) -> Iterator[Finding]:
     names = now.snapshot.classes
     counts = balance.box_counts(now.snapshot.photos, len(now.class_ids))
-    for pair in health.look_alike(names):
+    for pair in health.similar_names(names):
         common, rare = sorted(pair, key=lambda n: -counts[:, n].sum())
         showing = [now.snapshot.photos[n].id for n in np.flatnonzero(counts[:, rare]).tolist()]
         merge = partial(classes.merge, source=now.class_ids[rare], target=now.class_ids[common])
@@ -74,7 +74,9 @@ def _box_findings(
             if flags.any()
         }
 
-    pairs = {photo.id: health.doubled(photo.boxes) for photo in done if len(photo.boxes) > 1}
+    pairs = {
+        photo.id: health.duplicate_boxes(photo.boxes) for photo in done if len(photo.boxes) > 1
+    }
     if same := flagged_ids({photo: flags for photo, (flags, _) in pairs.items()}):
 
         def delete(history: History, ids: list[int]) -> None:
@@ -95,7 +97,7 @@ def _box_findings(
             len(mixed),
         )
         finding = Finding("doubled-boxes", text, mixed, tr("Reopen them"))
-        yield sparing_scored(every, finding, photos.reopen_in_doubt)
+        yield sparing_scored(every, finding, photos.reopen_for_recheck)
     scales = {photo.id: size / max(photo.width, photo.height) for photo in done}
     if small := flagged_ids(
         {photo.id: health.too_small(photo.boxes, scales[photo.id]) for photo in done}
@@ -110,7 +112,7 @@ def _box_findings(
             "{count} photos have boxes under {pixels} pixels at the training size, too small to "
             "learn.",
             len(small),
-            pixels=health.SMALLEST_SIDE,
+            pixels=health.MIN_BOX_EDGE,
         )
         finding = Finding("small-boxes", text, list(small), tr("Mark those unsure"))
         yield sparing_scored(every, finding, mark_unsure)
@@ -189,4 +191,4 @@ def _image_findings(
 @lru_cache(100_000)
 def _flaw(folder: Path, photo: Path) -> str | None:
     """A photo's file never changes, and the window checks again after each remedy."""
-    return health.flaw(thumbnail(folder, photo))
+    return health.image_flaw(thumbnail(folder, photo))

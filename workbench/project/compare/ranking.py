@@ -38,7 +38,7 @@ class Ranking:
     validation: Scores = Scores()
 
 
-def presumed(project: Project, among: Sequence[Run] | None = None) -> list[Run]:
+def order_by_records(project: Project, among: Sequence[Run] | None = None) -> list[Run]:
     """The usable runs, the likeliest best first, from their records alone. It is quick.
 
     Their own scores may come from different photos, so these only tell a run that has learned
@@ -75,19 +75,21 @@ def rank(
     With a `supervisor`, the detections that are missing are made, unless there is nothing to
     choose between or that would slow a training.
     """
-    order = presumed(project, among)
+    order = order_by_records(project, among)
     if not order:
         return Ranking(order)
     current = snapshots.split_and_read(project, progress)
     detections: dict[int, dict[int, Boxes]] = {}
     broken = {run.id for run in order if not runs.weights_file(project, run).is_file()}
     for run in (run for run in order if run.id not in broken):
-        photos = scoring.unseen(project, [run], current.snapshot.photos, Split.VAL)
+        photos = scoring.held_out_photos(project, [run], current.snapshot.photos, Split.VAL)
         if supervisor is None or len(order) == 1 or runs.any_training(project):
-            detections[run.id] = scoring.stored(project, run, photos)
+            detections[run.id] = scoring.stored_detections(project, run, photos)
             continue
         try:
-            detections[run.id] = scoring.detections(project, run, photos, supervisor, progress)
+            detections[run.id] = scoring.ensure_detections(
+                project, run, photos, supervisor, progress
+            )
         except UserError as error:  # Whatever uses this run will name the cause.
             if supervisor.stopping:
                 raise Cancelled from error
@@ -110,8 +112,8 @@ def test_scores(project: Project, progress: Progress = no_progress) -> Scores:
     current = snapshots.split_and_read(project, progress)
     detections = {}
     for run in comparable:
-        photos = scoring.unseen(project, [run], current.snapshot.photos, Split.TEST)
-        if len(stored := scoring.stored(project, run, photos)) == len(photos):
+        photos = scoring.held_out_photos(project, [run], current.snapshot.photos, Split.TEST)
+        if len(stored := scoring.stored_detections(project, run, photos)) == len(photos):
             detections[run.id] = stored
     return _on_shared_photos(project, current, comparable, detections)
 

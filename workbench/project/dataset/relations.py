@@ -100,7 +100,7 @@ def _link_and_group(project: Project, progress: Progress, *, afresh: bool) -> No
 
     def load(start: int) -> list[fingerprints.Fingerprint]:
         files = (project.photos / row.file for row in rows[start : start + _BATCH])
-        return [fingerprints.cached(project.cache, file) for file in files]
+        return [fingerprints.load_or_compute(project.cache, file) for file in files]
 
     loaded: list[fingerprints.Fingerprint] = []
     for batch in prefetch(load, range(0, len(rows), _BATCH)):

@@ -107,11 +107,11 @@ def add_split(history: History, split: Split) -> None:
         if split == Split.TEST and wanted.whole:  # The user will not wait for another block.
             _store_scheme(editor, replace(wanted, whole=None, whole_val=False))
         rows, pool = _pool(editor.db)
-        training = pool.done & pool.on(Split.TRAIN)
-        splits = [None if free else own for free, own in zip(training, pool.sides, strict=True)]
+        training = pool.done & pool.in_split(Split.TRAIN)
+        splits = [None if free else own for free, own in zip(training, pool.splits, strict=True)]
         shares = (0.85, 0.15, 0.0) if split == Split.VAL else (0.85, 0.0, 0.15)
         _store_splits(
-            editor, rows, split_related(replace(pool, sides=splits), training, shares, wanted.seed)
+            editor, rows, split_related(replace(pool, splits=splits), training, shares, wanted.seed)
         )
 
 
@@ -150,14 +150,14 @@ def _assign_waiting(editor: Editor) -> None:
         shares = (1.0, 0.0, 0.0) if wanted.whole_val else (1 - val, val, 0.0)
     counted = pool.done & ~imported
     if wanted.whole:
-        counted &= ~pool.on(Split.TEST)
+        counted &= ~pool.in_split(Split.TEST)
     _store_splits(editor, rows, split_related(pool, counted, shares, wanted.seed))
 
 
 def _is_new(pool: Pool) -> bool:
     """No photo has a split, but for those that trained while there were too few to split."""
-    scored = pool.on(Split.VAL) | pool.on(Split.TEST)
-    return not scored.any() and bool(pool.on(Split.TRAIN).sum() < FEWEST_PHOTOS)
+    scored = pool.in_split(Split.VAL) | pool.in_split(Split.TEST)
+    return not scored.any() and bool(pool.in_split(Split.TRAIN).sum() < FEWEST_PHOTOS)
 
 
 def _choose_blocks(db: Connection, wanted: Scheme, rows: Rows, pool: Pool) -> tuple[Scheme, Pool]:
@@ -171,10 +171,10 @@ def _choose_blocks(db: Connection, wanted: Scheme, rows: Rows, pool: Pool) -> tu
     for unit, blocks in options.items():
         if held := blocks.first_choice(wanted.seed):
             chosen = replace(wanted, whole=unit, whole_val=Split.VAL in held)
-            return chosen, _with_block_splits(pool, blocks, blocks.sides(held))
+            return chosen, _with_block_splits(pool, blocks, blocks.splits(held))
     for unit, blocks in options.items():
         if pool.done.sum() < _JUST_BEGUN and blocks.can_wait():
-            return replace(wanted, whole=unit), _with_block_splits(pool, blocks, pool.sides)
+            return replace(wanted, whole=unit), _with_block_splits(pool, blocks, pool.splits)
     return wanted, pool
 
 
@@ -183,12 +183,12 @@ def _place_new_blocks(wanted: Scheme, unit: Unit, rows: Rows, pool: Pool) -> tup
     held = blocks.with_newcomers(wanted.whole_splits)
     if not held[Split.TEST].any() and not blocks.can_wait():
         return replace(wanted, whole=None, whole_val=False), pool
-    return wanted, _with_block_splits(pool, blocks, blocks.sides(held))
+    return wanted, _with_block_splits(pool, blocks, blocks.splits(held))
 
 
 def _with_block_splits(pool: Pool, blocks: Blocks, splits: Sequence[Split | None]) -> Pool:
     """Blocks that nobody has begun stay unassigned, so that they can be placed whole."""
-    return replace(pool, sides=splits, present=pool.present & blocks.begun())
+    return replace(pool, splits=splits, present=pool.present & blocks.begun())
 
 
 def _letters(name: str) -> str:

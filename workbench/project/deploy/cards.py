@@ -7,7 +7,7 @@ from sqlalchemy import select
 from workbench.domain.photo import Split
 from workbench.evaluation import per_photo
 from workbench.evaluation.score import Score
-from workbench.inference.card import MARK_LENGTH, ClassErrors, ModelCard, ModelScores
+from workbench.inference.card import HASH_PREFIX_LENGTH, ClassErrors, ModelCard, ModelScores
 from workbench.project.dataset import snapshots
 from workbench.project.labels import classes
 from workbench.project.store.folder import Project
@@ -39,12 +39,12 @@ def card_of(project: Project, run: Run) -> tuple[ModelCard, list[int]]:
         tile=run.recipe.tile,
         roles=roles,
         licences=tuple(f"{each.title}: {each.licence}" for each in run.start.weights),
-        trained_on=tuple(sorted(each[:MARK_LENGTH] for each in hashes)),
+        trained_on=tuple(sorted(each[:HASH_PREFIX_LENGTH] for each in hashes)),
     )
     return card, positions
 
 
-def tested(
+def model_scores(
     split: Split | None, score: Score, threshold: float, positions: Sequence[int]
 ) -> ModelScores | None:
     if split is None or score.map50 is None or score.map is None:

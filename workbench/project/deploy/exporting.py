@@ -77,7 +77,7 @@ def export(
     target.parent.mkdir(parents=True, exist_ok=True)
     evaluation = scoring.score_runs(project, [run.id], supervisor, progress)
     card, positions = cards.card_of(project, run)
-    test_scores = cards.tested(
+    test_scores = cards.model_scores(
         evaluation.split, evaluation.entries[0].score, card.threshold, positions
     )
     with tempfile.TemporaryDirectory(prefix="orchard-") as scratch:

@@ -20,7 +20,7 @@ from workbench.evaluation.score import MIN_CONFIDENCE, Score, score
 from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import load
 from workbench.inference import tiling
-from workbench.inference.model_checksum import serialised
+from workbench.inference.model_checksum import serialise_model
 from workbench.inference.model_file import ModelFile
 from workbench.project.dataset import snapshots
 from workbench.project.deploy import cards
@@ -132,7 +132,7 @@ def convert(
 
     small = full.with_name("int8.onnx")
     quantise(full, small, calibration_images())
-    small.write_bytes(serialised(onnx.load(small), card.to_metadata()))
+    small.write_bytes(serialise_model(onnx.load(small), card.to_metadata()))
     before, after = (ModelFile(each, side_by_side=True) for each in (full, small))
     own = range(len(card.classes))
     validation = _sample(snapshot.split(Split.VAL), _VALIDATION)
@@ -150,10 +150,10 @@ def convert(
             )
         )
     threshold = val.threshold if val.examples else card.threshold
-    test_scores = cards.tested(evaluation.split, test, threshold, positions)
+    test_scores = cards.model_scores(evaluation.split, test, threshold, positions)
     card = replace(card, precision="int8", threshold=threshold, tested=test_scores)
     with replacing(target) as scratch:
-        scratch.write_bytes(serialised(onnx.load(small), card.to_metadata()))
+        scratch.write_bytes(serialise_model(onnx.load(small), card.to_metadata()))
     return result
 
 

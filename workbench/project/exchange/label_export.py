@@ -14,7 +14,7 @@ from workbench.api import discovery
 from workbench.api.discovery import Plugins
 from workbench.api.format import Format, Outgoing
 from workbench.domain.errors import UserError
-from workbench.domain.files import STAGING, file_name, unused
+from workbench.domain.files import STAGING, file_name, unused_path
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.parallel import prefetch
 from workbench.domain.photo import Split, Status
@@ -71,7 +71,7 @@ def unused_folder(wanted: Path) -> Path:
         with suppress(OSError, UserError):  # It holds other files, or a job is writing to it.
             recover(earlier.parent)
             earlier.parent.rmdir()
-    return unused(wanted)
+    return unused_path(wanted)
 
 
 def export(project: Project, out: Path, format: str, progress: Progress = no_progress) -> Report:

@@ -63,7 +63,7 @@ def on_photo(project: Project, photo: int) -> list[Box]:
         return read(db, boxes.c.photo_id == photo)
 
 
-def numbered(project: Project, ids: Sequence[int]) -> list[Box]:
+def with_ids(project: Project, ids: Sequence[int]) -> list[Box]:
     with project.reading() as db:
         return read(db, among(boxes.c.id, ids))
 

@@ -199,7 +199,7 @@ def mark(history: History, ids: Sequence[int], status: Status) -> None:
         editor.update(photos, among(photos.c.id, ids) & others, status=status, edited=True)
 
 
-def reopen_in_doubt(history: History, ids: Sequence[int]) -> None:
+def reopen_for_recheck(history: History, ids: Sequence[int]) -> None:
     with history.editing(tr("reopen"), ids[0] if len(ids) == 1 else None) as editor:
         reopen_where(editor, among(photos.c.id, ids))
 
@@ -207,11 +207,11 @@ def reopen_in_doubt(history: History, ids: Sequence[int]) -> None:
 def reopen_where(editor: Editor, condition: ColumnElement[bool]) -> None:
     """Reopen the done photos among these, as their labels need another look."""
     done = condition & (photos.c.status == Status.DONE)
-    record_doubt(editor, editor.db.scalars(select(photos.c.id).where(done)).all())
+    flag_for_recheck(editor, editor.db.scalars(select(photos.c.id).where(done)).all())
     editor.update(photos, done, status=Status.IN_PROGRESS, edited=True)
 
 
-def record_doubt(editor: Editor, ids: Sequence[int]) -> None:
+def flag_for_recheck(editor: Editor, ids: Sequence[int]) -> None:
     """Whenever these photos are in progress, they are in doubt."""
     if ids:
         editor.insert(settings, [{"key": f"{_RECHECK_KEY} {uuid.uuid4().hex}", "value": list(ids)}])

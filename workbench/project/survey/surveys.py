@@ -14,7 +14,7 @@ from workbench.agronomy.survey import UNKNOWN, SurveyedPhoto
 from workbench.domain import codec
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
-from workbench.domain.files import STAGING, file_name, unused
+from workbench.domain.files import STAGING, file_name, unused_path
 from workbench.domain.progress import Progress, no_progress
 from workbench.domain.staging import recover
 from workbench.imaging.problems import FileProblem
@@ -61,10 +61,10 @@ def prepare_folder(project: Project, sources: Sequence[Path]) -> Path:
             recover(staging.parent)
             staging.parent.rmdir()
     names = ", ".join(source_names(sources[:TITLE_NAMES]))
-    return unused(parent / file_name(f"{date.today()} {names[:60]}"))
+    return unused_path(parent / file_name(f"{date.today()} {names[:60]}"))
 
 
-def make(
+def run_survey(
     project: Project,
     model: Path,
     sources: Sequence[Path],
@@ -131,7 +131,7 @@ def make(
     return number, summary
 
 
-def listed(project: Project) -> dict[int, str]:
+def list_surveys(project: Project) -> dict[int, str]:
     """The newest first."""
     with project.reading() as db:
         rows = db.execute(

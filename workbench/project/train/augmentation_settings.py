@@ -49,7 +49,7 @@ def presets(default: Augmentation) -> list[Preset]:
     return [Preset("default", tr_as("augmentation", "Default"), default), *papers, none]
 
 
-def balances(project: Project, snapshot: Snapshot) -> bool:
+def should_balance(project: Project, snapshot: Snapshot) -> bool:
     return bool(
         project.setting(
             "balance", balance.is_skewed(balance.box_counts(snapshot.split(Split.TRAIN)))
@@ -57,12 +57,12 @@ def balances(project: Project, snapshot: Snapshot) -> bool:
     )
 
 
-def applied(project: Project, snapshot: Snapshot, recipe: Recipe) -> Recipe:
+def apply_to_recipe(project: Project, snapshot: Snapshot, recipe: Recipe) -> Recipe:
     chosen = project.setting("augmentation")
     return replace(
         recipe,
         augmentation=codec.from_plain(chosen, Augmentation) if chosen else recipe.augmentation,
-        balance=balances(project, snapshot),
+        balance=should_balance(project, snapshot),
     )
 
 
@@ -84,7 +84,7 @@ def write_out(
             Outgoing(name, name, photo.width, photo.height, photo.boxes, Status.DONE, photo.split)
         )
 
-    recipe = applied(
+    recipe = apply_to_recipe(
         project,
         snapshot,
         replace(planning.default_recipe(snapshot), size=WRITTEN_SIZE, window=None, batch=1),

@@ -12,7 +12,7 @@ from workbench.api import discovery
 from workbench.api.detector import Role
 from workbench.domain.checksums import check_weights, copy_with_checksum
 from workbench.domain.errors import UserError
-from workbench.domain.files import STAGING, unused
+from workbench.domain.files import STAGING, unused_path
 from workbench.domain.i18n import tr
 from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress, no_progress
@@ -73,7 +73,7 @@ def new_folder(project: Project, parent: Path) -> Path:
         with suppress(UserError, OSError):  # It is being written, or holds more than that.
             recover(staging.parent)
             staging.parent.rmdir()
-    return unused(parent / name)
+    return unused_path(parent / name)
 
 
 def run_of(project: Project, folder: Path) -> Run | None:

@@ -59,13 +59,13 @@ def _candidates(weights: Weights) -> list[Path]:
     return [_cache_file(weights), *([Path(shared)] if isinstance(shared, str) else [])]
 
 
-def is_here(weights: Weights) -> bool:
+def is_cached(weights: Weights) -> bool:
     """A quick look, without the hash."""
     return any(file.is_file() for file in _candidates(weights))
 
 
 def megabytes_missing(wanted: Iterable[Weights]) -> int:
-    return round(sum(each.size for each in wanted if not is_here(each)) / 1e6)
+    return round(sum(each.size for each in wanted if not is_cached(each)) / 1e6)
 
 
 def fetch(weights: Weights, progress: Progress = no_progress) -> Path:
@@ -73,7 +73,7 @@ def fetch(weights: Weights, progress: Progress = no_progress) -> Path:
     return here or _download(weights, progress)
 
 
-def adopt(folder: Path) -> list[Weights]:
+def import_folder(folder: Path) -> list[Weights]:
     """Copy in those that lie anywhere in `folder`, under any name."""
     if not folder.is_dir():
         raise UserError(

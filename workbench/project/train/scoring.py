@@ -99,7 +99,7 @@ def score_runs(
     current = snapshots.split_and_read(project)
     candidates = current.snapshot.photos
     for rival in (run for run in chosen if run.state == runs.State.RIVAL):
-        seen = stored(project, rival, candidates)
+        seen = stored_detections(project, rival, candidates)
         candidates = tuple(photo for photo in candidates if photo.id in seen)
     split, photos = _held_out_photos(project, chosen, candidates)
     entries = tuple(
@@ -108,7 +108,7 @@ def score_runs(
             run,
             current,
             photos,
-            by_photo=detections(project, run, photos, supervisor, progress),
+            by_photo=ensure_detections(project, run, photos, supervisor, progress),
         )
         for run in chosen
     )
@@ -151,7 +151,7 @@ def evaluate(
     return result
 
 
-def unseen(
+def held_out_photos(
     project: Project, chosen: Sequence[Run], candidates: Sequence[Photo], split: Split
 ) -> tuple[Photo, ...]:
     """Those of one split on which these runs may be scored.
@@ -173,7 +173,7 @@ def _held_out_photos(
     project: Project, chosen: Sequence[Run], candidates: Sequence[Photo]
 ) -> tuple[Split | None, tuple[Photo, ...]]:
     for split in (Split.TEST, Split.VAL):
-        photos = unseen(project, chosen, candidates, split)
+        photos = held_out_photos(project, chosen, candidates, split)
         if any(len(photo.boxes.objects) for photo in photos):
             return split, photos
     return None, ()
@@ -213,7 +213,7 @@ def _scored_weights(db: Connection, run: int) -> str | None:
     return digest
 
 
-def stored(project: Project, run: Run, photos: Sequence[Photo]) -> dict[int, Boxes]:
+def stored_detections(project: Project, run: Run, photos: Sequence[Photo]) -> dict[int, Boxes]:
     """By photo. Those that other weights have made are left out."""
     table = tables.detections
     wanted = (table.c.run_id == run.id) & among(table.c.photo_id, [photo.id for photo in photos])
@@ -227,16 +227,16 @@ def stored(project: Project, run: Run, photos: Sequence[Photo]) -> dict[int, Box
     return {photo: with_area(codec.unpack(content, Boxes)) for photo, content in rows}
 
 
-def detections(
+def ensure_detections(
     project: Project,
     run: Run,
     photos: Sequence[Photo],
     supervisor: Supervisor,
     progress: Progress,
 ) -> dict[int, Boxes]:
-    """Like `stored`, once a worker has made those that are not there yet."""
+    """Like `stored_detections`, once a worker has made those that are not there yet."""
     digest = weights_digest(project, run.id)
-    by_photo = stored(project, run, photos)
+    by_photo = stored_detections(project, run, photos)
     missing = tuple(photo for photo in photos if photo.id not in by_photo)
     if missing:
         job = predict_job(project, run, missing)

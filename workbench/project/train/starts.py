@@ -139,7 +139,7 @@ class _StartFinder:
     def _is_available(self, weights: Weights) -> bool:
         host = pretrained.address(weights).split("/")[2]
         unreachable = any(host in pretrained.address(other) for other in self._errors)
-        if weights in self._errors or (unreachable and not pretrained.is_here(weights)):
+        if weights in self._errors or (unreachable and not pretrained.is_cached(weights)):
             return False
         try:
             self._fetch(weights)

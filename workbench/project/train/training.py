@@ -169,7 +169,7 @@ def create_runs(
         )
         recipe = planning.recipe(choice.detector, choice.switches, request, statistics)
         if not request.as_published:
-            recipe = augmentation_settings.applied(project, labelled.snapshot, recipe)
+            recipe = augmentation_settings.apply_to_recipe(project, labelled.snapshot, recipe)
         recipe = replace(recipe, minutes=minutes, **request.settings)
         run = runs.create(
             project,

@@ -8,10 +8,10 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QImage
 
 from workbench.domain.i18n import tr
-from workbench.imaging.decode import opened, upright
+from workbench.imaging.decode import open_photo, upright
 from workbench.project.labels.photos import Details
 from workbench.ui.canvas.view import PhotoView
-from workbench.ui.pictures import Pictures, to_qt
+from workbench.ui.image_cache import ImageCache, to_qt
 
 _MEGABYTES = 40
 
@@ -20,7 +20,7 @@ Key = tuple[Path, int]
 
 
 def _decode(key: Key) -> QImage:
-    with opened(key[0], tr("This photo")) as image:
+    with open_photo(key[0], tr("This photo")) as image:
         return to_qt(upright(image, key[1]))
 
 
@@ -29,7 +29,7 @@ class PhotoPrefetcher(QObject):
         super().__init__(view)
         self._view = view
         self._photos: Sequence[Details] = []
-        self._pictures = Pictures(self, _decode, megabytes=_MEGABYTES)
+        self._pictures = ImageCache(self, _decode, megabytes=_MEGABYTES)
         self._pictures.ready.connect(self._show_best)
         # Decoding starts once the frame is out, as it would take a core from the painting.
         self._request_timer = QTimer(self, singleShot=True, interval=20)
@@ -46,7 +46,7 @@ class PhotoPrefetcher(QObject):
     ) -> None:
         if not self._photos or self._photos[0].path != photo.path:
             self._pictures.forget_failures()
-            self._view.set_picture(None)
+            self._view.set_image(None)
         self._photos = [photo, *upcoming]
         view = replace(self._view.view, photo=(photo.width, photo.height))
         self._view.set_view(view if keep_view else replace(view, zoom=1.0, centre=(0.5, 0.5)))
@@ -75,7 +75,7 @@ class PhotoPrefetcher(QObject):
         if best is None and self._view.image is None:
             best = self._pictures.get(self._key(self._photos[0], zoomed=False))
         if best is not None:
-            self._view.set_picture(best)
+            self._view.set_image(best)
 
     def _request(self) -> None:
         keys: list[Key] = []

@@ -22,7 +22,7 @@ from workbench.project.labels.classes import Class
 from workbench.ui.canvas import painting
 from workbench.ui.canvas.outlines import paint_outlines
 from workbench.ui.canvas.viewport import Point, Viewport
-from workbench.ui.pictures import failure
+from workbench.ui.image_cache import failure
 
 
 def point_of(position: QPointF) -> Point:
@@ -31,7 +31,7 @@ def point_of(position: QPointF) -> Point:
 
 class PhotoView(QWidget):
     view_changed = Signal()
-    picture_changed = Signal(object)
+    image_changed = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -54,11 +54,11 @@ class PhotoView(QWidget):
     def shows_photo(self) -> bool:
         return self.image is not None and not failure(self.image)
 
-    def set_picture(self, image: QImage | None) -> None:
+    def set_image(self, image: QImage | None) -> None:
         if image is not self.image:
             self.image = image
             self._redraw()
-            self.picture_changed.emit(image)
+            self.image_changed.emit(image)
 
     def set_boxes(self, boxes: Sequence[Box], classes: Sequence[Class]) -> None:
         self.classes = {each.id: each for each in classes}

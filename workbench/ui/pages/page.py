@@ -14,17 +14,17 @@ class Page(QWidget):
         super().__init__()
         self.workspace = workspace
         self.project = workspace.project
-        self.keyed: QWidget | None = None
+        self.initial_focus: QWidget | None = None
         """What gets the keys when the page opens, if not the button of its obvious next action."""
         self._stale = True
         self._views = QStackedLayout(self)
         for signal in follows:
-            signal.connect(self.outdate)
+            signal.connect(self.invalidate)
 
     def refresh(self) -> None:
         raise NotImplementedError
 
-    def outdate(self) -> None:
+    def invalidate(self) -> None:
         self._stale = not self.isVisible()
         if not self._stale:
             self.refresh()
@@ -35,11 +35,11 @@ class Page(QWidget):
                 self._views.addWidget(view)
             self._views.setCurrentWidget(view)
             if self.isVisible():
-                self.take_keys()
+                self.take_focus()
 
-    def take_keys(self) -> None:
+    def take_focus(self) -> None:
         # A focus proxy would make Tab skip all that lies between the page and its proxy.
-        choices = self.keyed, *self.findChildren(QPushButton, "primary")
+        choices = self.initial_focus, *self.findChildren(QPushButton, "primary")
         usable = (each for each in choices if each and each.isVisibleTo(self) and each.isEnabled())
         next(usable, self).setFocus(Qt.FocusReason.TabFocusReason)
 

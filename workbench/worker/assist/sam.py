@@ -13,7 +13,7 @@ from torch.nn import functional
 from transformers import Sam2Config, Sam2Model
 
 from workbench.domain.boxes import Boxes, Floats
-from workbench.imaging.decode import opened, upright, upright_size
+from workbench.imaging.decode import open_photo, upright, upright_size
 from workbench.imaging.masks import outline_of
 from workbench.jobs.job import Region
 from workbench.nn.resnet import imagenet_normalise
@@ -40,7 +40,7 @@ class Sam:
     @torch.inference_mode()
     def encode(self, region: Region) -> list[Tensor]:
         left, top, right, bottom = region.corners
-        with opened(region.path) as file:
+        with open_photo(region.path) as file:
             longest = max(upright_size(file))
             image = upright(file, round(longest * _INPUT_SIZE / max(right - left, bottom - top)))
         scale = max(image.size) / longest

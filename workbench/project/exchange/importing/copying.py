@@ -10,7 +10,7 @@ from workbench.domain.files import replacing
 from workbench.imaging import exif, fingerprints, thumbnails
 from workbench.imaging.decode import (
     UnreadablePhoto,
-    opened,
+    open_photo,
     orientation,
     upright,
     upright_size,
@@ -35,7 +35,7 @@ def copy_in(
     if digest in files and path.is_file() and path.stat().st_size == len(content):
         return {"hash": digest}
 
-    with opened(io.BytesIO(content), str(name)) as image:
+    with open_photo(io.BytesIO(content), str(name)) as image:
         width, height = upright_size(image)
         latitude, longitude = exif.position(image) or (None, None)
         row = {

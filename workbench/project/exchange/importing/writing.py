@@ -20,7 +20,7 @@ from workbench.project.exchange.importing.report import Report, Tally
 from workbench.project.labels import classes
 from workbench.project.labels.boxes import Box, box_columns
 from workbench.project.labels.boxes import read as read_boxes
-from workbench.project.labels.photos import record_doubt, reopen_where
+from workbench.project.labels.photos import flag_for_recheck, reopen_where
 from workbench.project.store.folder import Project
 from workbench.project.store.undo import Edit, Editor, among
 from workbench_db.tables import boxes, photos
@@ -94,9 +94,9 @@ class Writer:
             ):
                 for arrival, row in batch:
                     self._write(db, arrival, row)
-            record_doubt(editor, [photo for photo in self._partly_read if photo in known])
+            flag_for_recheck(editor, [photo for photo in self._partly_read if photo in known])
             new = [photo for photo in self._partly_read if photo not in known]
-            record_doubt(Editor(db, Edit(tr("import"))), new)
+            flag_for_recheck(Editor(db, Edit(tr("import"))), new)
             self._partly_read.clear()
 
     def complete_edit(self) -> None:

@@ -118,7 +118,7 @@ class ComparePage(Page):
                 scoring.score_runs(self.project, ticked, task.supervisor, task.progress)
             )
 
-        self.bar.renew(tr("Scoring"), work, self._show_and_measure_speed)
+        self.bar.restart(tr("Scoring"), work, self._show_and_measure_speed)
 
     def _compare(self, evaluation: Evaluation) -> Result:
         """In a task's thread, which also pays for the imports and the resampling."""
@@ -248,7 +248,7 @@ class ComparePage(Page):
             self.report_bar.start(
                 tr("Writing the report"),
                 lambda _: DRAWING.submit(write_report, comparison, name, target).result(),
-                lambda _: self.workspace.said.emit(tr("Wrote {file}.", file=target)),
+                lambda _: self.workspace.status_message.emit(tr("Wrote {file}.", file=target)),
             )
 
 

@@ -45,11 +45,11 @@ class SideBySide(QWidget):
             panel(column(title, (view, 1), spacing=2))
             for title, view in zip(self._titles, self.views, strict=True)
         ]
-        self.feed = PhotoPrefetcher(self.views[0])
+        self.prefetcher = PhotoPrefetcher(self.views[0])
         for view, title in zip(self.views, self._titles, strict=True):
             title.setMinimumWidth(1)
             view.view_changed.connect(partial(self._sync_views, view))
-            self.views[0].picture_changed.connect(view.set_picture)
+            self.views[0].image_changed.connect(view.set_image)
         self.about = label(style="muted", wrap=True)
         self._all_button = button(tr("All photos"), partial(self.filter, ()), "link")
         steps = [
@@ -114,7 +114,9 @@ class SideBySide(QWidget):
         position = self.order[self._index]
         ids = [comparison.photos[n].id for n in self.order[self._index : self._index + 3]]
         details = photos.details(self._workspace.project, ids)
-        self.feed.show(details[ids[0]], [details[each] for each in ids[1:]], keep_view=keep_view)
+        self.prefetcher.show(
+            details[ids[0]], [details[each] for each in ids[1:]], keep_view=keep_view
+        )
         self.about.setText(
             tr(
                 "{position} of {total}, most disagreement first: {photo}. {key}",

@@ -16,7 +16,7 @@ from workbench.project.train.planning import DEFAULT_MINUTES, Request
 from workbench.ui import dialogs
 from workbench.ui.report_table import ReportTable
 from workbench.ui.tasks import Task, TaskBar
-from workbench.ui.widgets import Minutes, button, choice, column, label, offer, row
+from workbench.ui.widgets import Minutes, button, choice, column, label, row, set_options
 from workbench.ui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class StudiesView(QWidget):
 
     def refresh(self) -> None:
         listed = studies.listed(self._workspace.project)
-        offer(
+        set_options(
             self.study_choice,
             [
                 (tr("Study {number}: {title}", number=n, title=title), n)
@@ -69,7 +69,7 @@ class StudiesView(QWidget):
             )
             return study(scores), basis
 
-        self.bar.renew(tr("Scoring"), work, self._show)
+        self.bar.restart(tr("Scoring"), work, self._show)
 
     def _show(self, result: tuple[Table, str]) -> None:
         table, basis = result

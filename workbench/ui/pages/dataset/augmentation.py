@@ -19,8 +19,8 @@ from workbench.imaging.marking import mark
 from workbench.project.exchange import label_export
 from workbench.project.train import augmentation_settings, planning
 from workbench.ui import dialogs
-from workbench.ui.pictures import to_qt
-from workbench.ui.sheet import Sheet
+from workbench.ui.contact_sheet import ContactSheet
+from workbench.ui.image_cache import to_qt
 from workbench.ui.tasks import TaskBar
 from workbench.ui.widgets import Scroller, button, card, choice, column, label, panel, row, slider
 from workbench.ui.workspace import Workspace
@@ -75,8 +75,8 @@ class AugmentationView(QWidget):
             self._values[name] = label(style="muted")
             self._values[name].setFixedWidth(38)
             form.addRow(title, row((self.sliders[name], 1), self._values[name]))
-        self.sheet = Sheet(tr("Augmented photos"))
-        self.bar, self._drawing = TaskBar(precious=True), TaskBar()
+        self.sheet = ContactSheet(tr("Augmented photos"))
+        self.bar, self._drawing = TaskBar(ask_before_closing=True), TaskBar()
         self._drawing.ended.connect(self._redraw_if_stale)
         self._saving = QTimer(self, singleShot=True, interval=250)
         self._saving.timeout.connect(self._save)
@@ -102,7 +102,9 @@ class AugmentationView(QWidget):
         self._presets = {each.id: each.augmentation for each in presets}
         if default.size != self._recipe.size:
             self._cache = PhotoCache(default.size, _CACHE_BYTES)
-        self._recipe = augmentation_settings.applied(self._workspace.project, snapshot, default)
+        self._recipe = augmentation_settings.apply_to_recipe(
+            self._workspace.project, snapshot, default
+        )
         self._show(self._recipe.augmentation)
 
     def hideEvent(self, event: object) -> None:
@@ -135,7 +137,7 @@ class AugmentationView(QWidget):
     def _save(self) -> None:
         self._saving.stop()
         settings = self._recipe.augmentation  # The default is not stored, as it follows the photos.
-        self._workspace.choose(
+        self._workspace.save_setting(
             "augmentation", None if settings == self._presets["default"] else asdict(settings)
         )
 
@@ -152,7 +154,7 @@ class AugmentationView(QWidget):
             self._drawing.start(
                 tr("Reading photos"),
                 lambda _: self._draw_samples(snapshot, recipe, colours),
-                self.sheet.show_pictures,
+                self.sheet.show_images,
             )
 
     def _redraw_if_stale(self) -> None:
@@ -197,5 +199,5 @@ class AugmentationView(QWidget):
                         project, out, format, times, task.progress
                     ).summary
                 ),
-                self._workspace.said.emit,
+                self._workspace.status_message.emit,
             )

@@ -27,7 +27,7 @@ class BalanceView(QWidget):
         super().__init__()
         self._project = workspace.project
         self.switch = QCheckBox(tr("Show the model its rare classes more often"))
-        self.switch.clicked.connect(lambda on: workspace.choose("balance", on))
+        self.switch.clicked.connect(lambda on: workspace.save_setting("balance", on))
         self.chart = Chart(tr("Boxes in an epoch"))
         about = label(
             tr(
@@ -49,7 +49,7 @@ class BalanceView(QWidget):
     def fill(self, snapshot: Snapshot) -> None:
         self._content.setVisible(len(snapshot.classes) > 1)
         self._empty.setVisible(len(snapshot.classes) <= 1)
-        self.switch.setChecked(augmentation_settings.balances(self._project, snapshot))
+        self.switch.setChecked(augmentation_settings.should_balance(self._project, snapshot))
         self.chart.plot(partial(_draw, snapshot))
 
 

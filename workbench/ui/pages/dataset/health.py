@@ -25,7 +25,7 @@ class HealthView(QWidget):
 
     def fill(self, snapshot: Snapshot) -> None:
         self._list.setEnabled(False)  # Its remedies were worked out for labels that have changed.
-        self.bar.renew(
+        self.bar.restart(
             tr("Checking"),
             lambda task: health.check(self._workspace.project, task.progress),
             self._show,
@@ -59,4 +59,4 @@ class HealthView(QWidget):
         else:
             self._workspace.edit(finding.apply_fix)
             self._workspace.reload()
-            self._workspace.said.emit(tr("Ctrl+Z takes that back."))
+            self._workspace.status_message.emit(tr("Ctrl+Z takes that back."))

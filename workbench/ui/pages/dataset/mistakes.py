@@ -7,14 +7,14 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.snapshot import Snapshot
-from workbench.evaluation.label_errors import Kind
+from workbench.evaluation.label_errors import LabelErrorKind
 from workbench.imaging.close_ups import CloseUp
 from workbench.project.assist import label_issues
 from workbench.project.assist.label_issues import LabelIssue
 from workbench.project.store.undo import History
 from workbench.ui.actions import Action, install
 from workbench.ui.tasks import Task, TaskBar
-from workbench.ui.tiles import Tile, Tiles
+from workbench.ui.thumbnails import Thumbnail, ThumbnailGrid
 from workbench.ui.widgets import button, column, empty_state, label, panel, row
 from workbench.ui.workspace import Workspace
 
@@ -33,9 +33,11 @@ class MistakesView(QWidget):
         self._workspace = workspace
         self.issues: list[LabelIssue] = []
         self.about = label(style="muted", wrap=True)
-        self.bar, self._reading = TaskBar(precious=True), TaskBar()
+        self.bar, self._reading = TaskBar(ask_before_closing=True), TaskBar()
         self.bar.ended.connect(self._read)
-        self.tiles = Tiles(tr("Likely mistakes"), self._describe, CloseUp.picture, (200, 200))
+        self.tiles = ThumbnailGrid(
+            tr("Likely mistakes"), self._describe, CloseUp.picture, (200, 200)
+        )
         self.tiles.opened.connect(self._open)
         self.tiles.selection_changed.connect(self._enable)
         self.start_button = button(tr("Look for mistakes"), self._start_cross_validation)
@@ -72,7 +74,7 @@ class MistakesView(QWidget):
         self._read()
 
     def _read(self) -> None:
-        self._reading.renew(
+        self._reading.restart(
             tr("Comparing"), lambda _: label_issues.queue(self._workspace.project), self._show
         )
 
@@ -121,14 +123,14 @@ class MistakesView(QWidget):
         self._workspace.show_photos([issue.photo.id for issue in self.issues], "label")
         self._workspace.go_to(self.issues[item].photo.id)
 
-    def _describe(self, items: Sequence[int]) -> dict[int, Tile]:
+    def _describe(self, items: Sequence[int]) -> dict[int, Thumbnail]:
         tiles = {}
         for n in items:
             issue = self.issues[n]
             drawn = [(issue.box.corners, _LABEL_COLOUR)] if issue.box else []
-            if issue.kind != Kind.WRONG_CLASS:
+            if issue.kind != LabelErrorKind.WRONG_CLASS:
                 drawn.append((issue.better.corners, _MODEL_COLOUR))
             longest = max(issue.photo.width, issue.photo.height)
             crop = CloseUp(issue.photo.path, longest, tuple(drawn))
-            tiles[n] = Tile(crop, issue.text, issue.photo.name)
+            tiles[n] = Thumbnail(crop, issue.text, issue.photo.name)
         return tiles

@@ -55,7 +55,7 @@ class DatasetPage(Page):
         self.display(self._content)
 
     def refresh(self) -> None:
-        self.bar.renew(
+        self.bar.restart(
             tr("Counting"),
             lambda task: snapshots.split_and_read(self.project, task.progress).snapshot,
             self._show,

@@ -12,16 +12,16 @@ from workbench.project.dataset.snapshot_history import Difference
 from workbench.ui.table import Table
 from workbench.ui.tasks import TaskBar
 from workbench.ui.widgets import (
-    Part,
+    LayoutItem,
     Scroller,
     button,
     card,
     choice,
     column,
     label,
-    offer,
     panel,
     row,
+    set_options,
 )
 from workbench.ui.workspace import Workspace
 
@@ -75,18 +75,20 @@ class SnapshotsView(QWidget):
             ],
         )
         options = [(tr("snapshot {number}", number=each.id), each.id) for each in listed]
-        offer(self.earlier, options)
-        offer(self.later, [(tr("now"), None), *options])
+        set_options(self.earlier, options)
+        set_options(self.later, [(tr("now"), None), *options])
         self._difference.setVisible(bool(listed))
         if listed:
             self._compare()
 
     def _compare(self) -> None:
         between = self._workspace.project, self.earlier.currentData(), self.later.currentData()
-        self.bar.renew(tr("Comparing"), lambda _: snapshot_history.difference(*between), self._show)
+        self.bar.restart(
+            tr("Comparing"), lambda _: snapshot_history.difference(*between), self._show
+        )
 
     def _show(self, difference: Difference) -> None:
-        lines: list[Part] = [
+        lines: list[LayoutItem] = [
             button(
                 tr_n(
                     "{change}: {count} photo",

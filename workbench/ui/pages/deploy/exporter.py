@@ -13,7 +13,7 @@ from workbench.project.compare.ranking import Ranking
 from workbench.project.deploy import exporting
 from workbench.ui import dialogs
 from workbench.ui.tasks import Task, TaskBar
-from workbench.ui.widgets import button, choice, column, label, offer, row
+from workbench.ui.widgets import button, choice, column, label, row, set_options
 from workbench.ui.workspace import Workspace
 
 MODEL_FILTER = tr("Model files (*.onnx)")
@@ -32,7 +32,7 @@ class Exporter(QWidget):
             tr("A quarter to half the size, and often faster. You are told what it loses.")
         )
         self.button = button(tr("Write a model file…"), self._export)
-        self.status, self.bar = label(style="muted", wrap=True), TaskBar(precious=True)
+        self.status, self.bar = label(style="muted", wrap=True), TaskBar(ask_before_closing=True)
         self.bar.ended.connect(self.refresh)
         self._exported = self._picked = False
         self.runs.activated.connect(self._keep_pick)
@@ -54,9 +54,9 @@ class Exporter(QWidget):
 
     def refresh(self) -> None:
         if self._ranking is None:
-            self._ranking = Ranking(ranking.presumed(self._project))
+            self._ranking = Ranking(ranking.order_by_records(self._project))
             if self._ranking.runs:
-                self.ranking_bar.renew(tr("Comparing the runs"), self._rank, self._show_ranking)
+                self.ranking_bar.restart(tr("Comparing the runs"), self._rank, self._show_ranking)
         ranked, scores = self._ranking.runs, self._ranking.validation
         options = [
             (
@@ -69,7 +69,7 @@ class Exporter(QWidget):
         ]
         if len(options) != self.runs.count():
             self._picked = False
-        offer(self.runs, options)
+        set_options(self.runs, options)
         if not self._picked:
             self.runs.setCurrentIndex(0)
         self.runs.setEnabled(bool(ranked))

@@ -22,11 +22,11 @@ from workbench.ui.widgets import (
     column,
     emphasise,
     empty_state,
+    escape_mnemonics,
     label,
-    offer,
     panel,
     row,
-    unmarked,
+    set_options,
 )
 from workbench.ui.workspace import Workspace
 
@@ -43,8 +43,8 @@ class DeployPage(Page):
         self.marked.setToolTip(tr("Also writes each photo and video with its boxes drawn on it."))
         self._model_button = button("", self._choose_model, "link")
         self.status = label(style="muted", wrap=True)
-        self.bar, self._loading = TaskBar(precious=True), TaskBar()
-        self.bar.ended.connect(self.outdate)
+        self.bar, self._loading = TaskBar(ask_before_closing=True), TaskBar()
+        self.bar.ended.connect(self.invalidate)
         self.survey_choice = choice(tr("Survey"), self._load)
         self.results = Results(workspace, self.survey_choice)
         survey_card = card(
@@ -70,12 +70,12 @@ class DeployPage(Page):
         emphasise(self.exporter.button, self._model is None)
         emphasise(self.detect_button, self._model is not None)
         self._model_button.setText(
-            unmarked(tr("With {model}; change…", model=self._model.name))
+            escape_mnemonics(tr("With {model}; change…", model=self._model.name))
             if self._model
             else tr("Choose a model file…")
         )
-        listed = surveys.listed(self.project)
-        offer(self.survey_choice, [(title, number) for number, title in listed.items()])
+        listed = surveys.list_surveys(self.project)
+        set_options(self.survey_choice, [(title, number) for number, title in listed.items()])
         self.display(
             self._content if self.exporter.runs.count() or self._model or listed else self._empty
         )
@@ -95,7 +95,7 @@ class DeployPage(Page):
         self._model = model
         self.refresh()
         if self.isVisible():
-            self.take_keys()
+            self.take_focus()
 
     def _survey_folder(self) -> None:
         if folder := dialogs.folder(self, tr("Choose a folder of photos")):
@@ -120,8 +120,8 @@ class DeployPage(Page):
         self, model: Path, sources: list[Path], options: Options, task: Task
     ) -> StoredSurvey:
         out = surveys.prepare_folder(self.project, sources)
-        number, _ = surveys.make(
-            self.project, model, sources, out, options, task.progress, task.told.emit
+        number, _ = surveys.run_survey(
+            self.project, model, sources, out, options, task.progress, task.message_sent.emit
         )
         return self._read(number)
 
@@ -145,7 +145,7 @@ class DeployPage(Page):
 
     def _load(self) -> None:
         number = self.survey_choice.currentData()
-        self._loading.renew(tr("Opening the survey"), lambda _: self._read(number), self._show)
+        self._loading.restart(tr("Opening the survey"), lambda _: self._read(number), self._show)
 
     def _show(self, survey: StoredSurvey) -> None:
         self.results.present(survey)

@@ -11,18 +11,18 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
 from workbench.domain.i18n import tr
-from workbench.imaging.decode import opened, upright
-from workbench.inference.outputs import marked
+from workbench.imaging.decode import open_photo, upright
+from workbench.inference.outputs import draw_detections
 from workbench.inference.predictor import PhotoDetections
 from workbench.project.survey import surveys
 from workbench.project.survey.surveys import StoredSurvey
 from workbench.ui import dialogs
 from workbench.ui.chart import DRAWING
-from workbench.ui.pictures import to_qt
+from workbench.ui.contact_sheet import ContactSheet
+from workbench.ui.image_cache import to_qt
 from workbench.ui.report_panel import ReportPanel
-from workbench.ui.sheet import Sheet
 from workbench.ui.tasks import TaskBar
-from workbench.ui.tiles import Tile, Tiles
+from workbench.ui.thumbnails import Thumbnail, ThumbnailGrid
 from workbench.ui.widgets import Tab, Tabs, button, card, column, row
 from workbench.ui.workspace import Workspace
 
@@ -33,19 +33,19 @@ class _Preview:
 
     def image(self, longest_edge: int = 480, *, captioned: bool = False) -> Image.Image:
         detections = self.detections
-        with opened(detections.path) as image:
+        with open_photo(detections.path) as image:
             resized = upright(image, longest_edge)
-        return marked(
+        return draw_detections(
             resized, detections.width, detections.boxes, detections.classes, captioned=captioned
         )
 
-    def tile(self) -> Tile:
+    def tile(self) -> Thumbnail:
         photo = self.detections.examined
         counts = sorted(zip(photo.counts, self.detections.classes, strict=True), reverse=True)
         note = ", ".join(f"{name}: {count}" for count, name in counts if count) or tr(
             "Nothing found"
         )
-        return Tile(
+        return Thumbnail(
             self, photo.name, tr("Trained on. {counts}", counts=note) if photo.trained else note
         )
 
@@ -56,7 +56,7 @@ class Results(QWidget):
         self._workspace = workspace
         self._previews: list[_Preview] = []
         self.survey: StoredSurvey | None = None
-        self.tiles = Tiles(tr("Detections"), self._describe, _Preview.image, (296, 222))
+        self.tiles = ThumbnailGrid(tr("Detections"), self._describe, _Preview.image, (296, 222))
         self.tiles.opened.connect(self._enlarge)
         self.tiles.selection_changed.connect(self._enable)
         self.tables, self.charts, self.reliability = ReportPanel(), ReportPanel(), ReportPanel()
@@ -119,7 +119,7 @@ class Results(QWidget):
         self._all_button.setVisible(positions is not None)
         self._enable()
 
-    def _describe(self, items: Sequence[int]) -> dict[int, Tile]:
+    def _describe(self, items: Sequence[int]) -> dict[int, Thumbnail]:
         return {n: self._previews[n].tile() for n in items}
 
     def _enable(self) -> None:
@@ -140,8 +140,8 @@ class Results(QWidget):
 
     def _enlarge(self, item: int) -> None:
         def show(image: Image.Image) -> None:
-            sheet = Sheet(tr("Photo"))
-            sheet.show_pictures([to_qt(image)])
+            sheet = ContactSheet(tr("Photo"))
+            sheet.show_images([to_qt(image)])
             dialogs.show(
                 self, self._previews[item].detections.examined.name, (sheet, 1), size=(1000, 680)
             )

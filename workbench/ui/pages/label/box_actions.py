@@ -80,7 +80,7 @@ class BoxActions:
             self._workspace.edit(decision, selected)
             self._select(self.suggested()[:1])
         elif canvas.pointer_active:
-            self._workspace.said.emit(tr("No suggestion is under the pointer."))
+            self._workspace.status_message.emit(tr("No suggestion is under the pointer."))
         else:
             self._select(self.suggested()[:1])
 
@@ -100,7 +100,7 @@ class BoxActions:
         """With nothing selected, all of the photo's boxes."""
         own = [box for box in self._canvas.boxes if not box.suggested]
         self._copied = self._canvas.selected() or own, self._canvas.view.photo
-        self._workspace.said.emit(
+        self._workspace.status_message.emit(
             tr_n("Copied {count} box.", "Copied {count} boxes.", len(self._copied[0]))
         )
 
@@ -135,7 +135,7 @@ class BoxActions:
     def _change(
         self, chosen: Sequence[Box], change: Callable[[History, list[int]], object]
     ) -> None:
-        if chosen and (ids := self._workspace.edit(suggestions.editing, chosen, change)):
+        if chosen and (ids := self._workspace.edit(suggestions.edit_and_accept, chosen, change)):
             self._canvas.select(ids)
 
     def _select(self, chosen: Sequence[Box]) -> None:

@@ -40,7 +40,7 @@ def ask_for_new(workspace: Workspace, typed: str = "") -> int | None:
 def ask_for_preset(workspace: Workspace, names: Sequence[str]) -> None:
     new = [name for name in names if classes.key(name) not in _keys(workspace)]
     if not new:
-        workspace.said.emit(tr("The project has all of these classes already."))
+        workspace.status_message.emit(tr("The project has all of these classes already."))
         return
     table = RoleTable(workspace.classes, [tr("Class")], [(name, [label(name)]) for name in new])
     for row in table.rows:

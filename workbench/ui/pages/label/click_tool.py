@@ -10,10 +10,10 @@ from workbench.api.pretrained import SAM
 from workbench.domain.boxes import Boxes, Floats, iou
 from workbench.domain.i18n import tr
 from workbench.domain.photo import Status
-from workbench.evaluation.suggestions import likeliest_first
+from workbench.evaluation.suggestions import rank_outlines
 from workbench.jobs import events
 from workbench.jobs.job import Click, Prepare, Region
-from workbench.project.assist.click_to_box import region_for, serve, taught_sizes
+from workbench.project.assist.click_to_box import recent_box_sizes, region_for, serve
 from workbench.project.assist.suggestions import CLICK_TO_BOX
 from workbench.project.labels.photos import Details
 from workbench.ui.canvas.editor import Canvas
@@ -101,7 +101,7 @@ class ClickTool(Service):
     def reset(self) -> None:
         """The photo is left or finished: no late answer, Q or Shift+click may change it."""
         if self._pending:
-            self.workspace.said.emit(
+            self.workspace.status_message.emit(
                 tr("Your last click got no box, as its answer was not yet there.")
             )
         self._prompt, self._pending, self._after_answers = None, {}, None
@@ -112,7 +112,7 @@ class ClickTool(Service):
             self._place(self._prompt)
 
     def serve(self, task: Task) -> None:
-        serve(task.supervisor, task.progress, task.told.emit)
+        serve(task.supervisor, task.progress, task.message_sent.emit)
 
     def handle(self, event: events.Event) -> None:
         match event:
@@ -124,7 +124,7 @@ class ClickTool(Service):
                 self._ready.add((name, tuple(corners)))
             case events.Outlined(number, candidates) if number in self._pending:
                 prompt = self._pending.pop(number)
-                prompt.candidates = likeliest_first(
+                prompt.candidates = rank_outlines(
                     candidates,
                     self._centre(prompt),
                     self._sizes(),
@@ -171,7 +171,9 @@ class ClickTool(Service):
         if self.workspace.photo != self._upcoming[0].id:
             return
         if not len(prompt.candidates):
-            self.workspace.said.emit(tr("Nothing stands out there; drag to draw the box."))
+            self.workspace.status_message.emit(
+                tr("Nothing stands out there; drag to draw the box.")
+            )
             return
         corners = prompt.candidates.xyxy[[prompt.shown]]
         outline = prompt.candidates.each_outline[prompt.shown]
@@ -183,7 +185,7 @@ class ClickTool(Service):
             self._edits.replace_shape(placed, tuple(corners[0].tolist()), outline)
         elif duplicate is not None:
             self._canvas.select([duplicate.id])
-            self.workspace.said.emit(tr("That has a box already. Q tries another."))
+            self.workspace.status_message.emit(tr("That has a box already. Q tries another."))
         else:
             self._canvas.select(())
             self._edits.draw(tuple(corners[0].tolist()), model=CLICK_TO_BOX, outline=outline)
@@ -199,7 +201,7 @@ class ClickTool(Service):
 
     def _sizes(self) -> Floats:
         current = self._classes.current
-        return taught_sizes(
+        return recent_box_sizes(
             self.workspace.project, self._upcoming[0], current.id if current else None
         )
 

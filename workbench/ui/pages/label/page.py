@@ -35,8 +35,8 @@ class LabelPage(Page):
         super().__init__(workspace, workspace.changed, workspace.moved)
         self.photo: Details | None = None
         self._direction = 1
-        self.keyed = self.canvas = Canvas()
-        self.feed = PhotoPrefetcher(self.canvas)
+        self.initial_focus = self.canvas = Canvas()
+        self.prefetcher = PhotoPrefetcher(self.canvas)
         self.classes = ClassList(workspace)
         self._edits = BoxActions(workspace, self.canvas, self.classes)
         self.canvas.drawn.connect(self._edits.draw)
@@ -122,7 +122,7 @@ class LabelPage(Page):
         if not same:
             self.canvas.release()
         keep_view = same or self.keep_view.isChecked()
-        self.feed.show(self.photo, [details[each] for each in near], keep_view=keep_view)
+        self.prefetcher.show(self.photo, [details[each] for each in near], keep_view=keep_view)
         upcoming = [self.photo, *(details[each] for each in near)]
         self.suggesting.follow(upcoming)
         self.click_tool.follow(upcoming)
@@ -217,7 +217,7 @@ class LabelPage(Page):
     def _step(self, by: int) -> None:
         self._direction = by
         if not self.workspace.step(by):
-            self.workspace.said.emit(
+            self.workspace.status_message.emit(
                 tr("This is the last photo.") if by > 0 else tr("This is the first photo.")
             )
 
@@ -236,7 +236,7 @@ class LabelPage(Page):
             return
         self.click_tool.reset()
         if not photo.boxes and photo.status != Status.DONE:
-            self.workspace.said.emit(
+            self.workspace.status_message.emit(
                 tr(
                     "{photo} is now a healthy example. Ctrl+Z takes that back.",
                     photo=photo.file_name,

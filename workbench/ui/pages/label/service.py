@@ -62,7 +62,7 @@ class Service(QWidget):
         if on:
             self.switch.setText(self._title)
             self.prepare()
-            self.bar.start("", self.serve, heard=self.handle)
+            self.bar.start("", self.serve, on_message=self.handle)
             assert self.bar.task is not None
             self.bar.task.progressed.connect(self._show_progress)
         else:
@@ -76,7 +76,7 @@ class Service(QWidget):
 
     def _save_switch(self) -> None:
         self.restart()
-        self.workspace.choose(self._setting, self.switch.isChecked())
+        self.workspace.save_setting(self._setting, self.switch.isChecked())
 
     def _switch_off(self) -> None:
         """By itself, a worker ends only on a failure, and the user has been told."""

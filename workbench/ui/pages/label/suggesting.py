@@ -17,7 +17,7 @@ from workbench.project.labels.boxes import Box
 from workbench.project.labels.photos import Details
 from workbench.ui.pages.label.service import Service
 from workbench.ui.tasks import Task
-from workbench.ui.widgets import choice, column, label, offer, row, slider
+from workbench.ui.widgets import choice, column, label, row, set_options, slider
 from workbench.ui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -88,8 +88,10 @@ class Suggesting(Service):
     def serve(self, task: Task) -> None:
         from workbench.project.assist.suggester import Suggester
 
-        suggester = Suggester(self.workspace.project, self._run, self._ranking, task.told.emit)
-        task.told.emit(suggester)
+        suggester = Suggester(
+            self.workspace.project, self._run, self._ranking, task.message_sent.emit
+        )
+        task.message_sent.emit(suggester)
         suggester.serve(task.supervisor, task.progress)
 
     def handle(self, event: "Update | Suggester") -> None:
@@ -130,16 +132,18 @@ class Suggesting(Service):
 
         if self.switch.isChecked():
             first = not self.source.count()
-            usable = [(run.name, run.id) for run in ranking.presumed(self.workspace.project)]
-            offer(self.source, [(tr("Learn as I label"), None), *usable])
+            usable = [
+                (run.name, run.id) for run in ranking.order_by_records(self.workspace.project)
+            ]
+            set_options(self.source, [(tr("Learn as I label"), None), *usable])
             if first:
                 chosen = self.workspace.project.setting("suggesting run", 0)
                 self.source.setCurrentIndex(max(self.source.findData(chosen), 0))
             self.source.setVisible(bool(usable))
 
     def _save_choices(self) -> None:
-        self.workspace.choose("suggesting run", self.source.currentData() or 0)
-        self.workspace.choose("useful first", self.ranking.isChecked())
+        self.workspace.save_setting("suggesting run", self.source.currentData() or 0)
+        self.workspace.save_setting("useful first", self.ranking.isChecked())
         if not self.ranking.isChecked():
             self.workspace.reload_keeping_photo()
         self.restart()

@@ -23,7 +23,7 @@ def export_labels(workspace: Workspace, bar: TaskBar) -> None:
     out = label_export.unused_folder(parent / f"{project.folder.name} {name}")
 
     def done(report: label_export.Report) -> None:
-        workspace.said.emit(report.summary)
+        workspace.status_message.emit(report.summary)
         if report.problems:
             dialogs.show_lines(
                 workspace.window, tr("Export report"), report.summary, report.problems

@@ -8,7 +8,7 @@ from workbench.domain.i18n import tr, tr_as, tr_n
 from workbench.domain.photo import Split, Status
 from workbench.project.labels import photos
 from workbench.project.labels.photos import Filter
-from workbench.ui.widgets import button, choice, offer, row
+from workbench.ui.widgets import button, choice, row, set_options
 from workbench.ui.workspace import Workspace
 
 _HEALTHY = "healthy"
@@ -43,15 +43,15 @@ class Filters(QWidget):
     def refresh(self, *, options: bool) -> None:
         project, wanted = self._workspace.project, self._workspace.filter
         if options:
-            offer(
+            set_options(
                 self.classes,
                 [(tr("Any class"), None), *((c.name, c.id) for c in self._workspace.classes)],
             )
-            offer(
+            set_options(
                 self.block,
                 [(tr("Any block"), None), *((v, v) for v in photos.values(project, "block"))],
             )
-            offer(
+            set_options(
                 self.day, [(tr("Any date"), None), *((v, v) for v in photos.values(project, "day"))]
             )
         for box, value in (

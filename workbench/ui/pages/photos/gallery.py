@@ -11,8 +11,17 @@ from workbench.project.labels import boxes, photos
 from workbench.project.labels.photos import Filter
 from workbench.ui.actions import Action, install
 from workbench.ui.keys import DELETE_KEYS, class_actions
-from workbench.ui.tiles import Tile, Tiles
-from workbench.ui.widgets import button, choice, column, label, offer, row, swatch, unmarked
+from workbench.ui.thumbnails import Thumbnail, ThumbnailGrid
+from workbench.ui.widgets import (
+    button,
+    choice,
+    column,
+    escape_mnemonics,
+    label,
+    row,
+    set_options,
+    swatch,
+)
 from workbench.ui.workspace import Workspace
 
 
@@ -21,7 +30,7 @@ class Gallery(QWidget):
         super().__init__()
         self._workspace = workspace
         self.classes = choice(tr("Class"), self.refresh)
-        self.tiles = Tiles(tr("Boxes"), self._describe, CloseUp.picture, (124, 124))
+        self.tiles = ThumbnailGrid(tr("Boxes"), self._describe, CloseUp.picture, (124, 124))
         self.tiles.opened.connect(self._open)
         self.tiles.selection_changed.connect(self._update_actions)
         self.count = label(style="muted")
@@ -37,18 +46,18 @@ class Gallery(QWidget):
 
     def refresh(self) -> None:
         listed = self._workspace.classes
-        offer(self.classes, [(each.name, each.id) for each in listed])
+        set_options(self.classes, [(each.name, each.id) for each in listed])
         self.menu.clear()
         for n, each in enumerate(listed):
             self.menu.addAction(
-                swatch(each.colour), unmarked(each.name), partial(self._reclassify, n)
+                swatch(each.colour), escape_mnemonics(each.name), partial(self._reclassify, n)
             )
         project, class_id = self._workspace.project, self.classes.currentData()
         self.tiles.show_items(boxes.ids_of_class(project, class_id) if listed else [])
         self._update_actions()
 
-    def _describe(self, ids: Sequence[int]) -> dict[int, Tile]:
-        listed = boxes.numbered(self._workspace.project, ids)
+    def _describe(self, ids: Sequence[int]) -> dict[int, Thumbnail]:
+        listed = boxes.with_ids(self._workspace.project, ids)
         details = photos.details(self._workspace.project, [box.photo for box in listed])
         colours = {each.id: each.colour for each in self._workspace.classes}
         tiles = {}
@@ -58,7 +67,7 @@ class Gallery(QWidget):
             crop = CloseUp(photo.path, max(photo.width, photo.height), drawn)
             size = f"{x2 - x1:.0f}×{y2 - y1:.0f}"
             note = tr("{size}, unsure", size=size) if box.ignore else size
-            tiles[box.id] = Tile(crop, photo.file_name, note)
+            tiles[box.id] = Thumbnail(crop, photo.file_name, note)
         return tiles
 
     def _update_actions(self) -> None:
@@ -81,7 +90,7 @@ class Gallery(QWidget):
             self._workspace.edit(boxes.delete, ids)
 
     def _open(self, box_id: int) -> None:
-        for box in boxes.numbered(self._workspace.project, [box_id]):
+        for box in boxes.with_ids(self._workspace.project, [box_id]):
             self._workspace.set_filter(Filter(class_id=box.class_id))
             self._workspace.go_to(box.photo)
             self._workspace.page_wanted.emit("label")

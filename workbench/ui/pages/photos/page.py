@@ -17,7 +17,7 @@ from workbench.ui.pages.photos import places
 from workbench.ui.pages.photos.filters import Filters
 from workbench.ui.pages.photos.gallery import Gallery
 from workbench.ui.tasks import TaskBar
-from workbench.ui.tiles import Tile, Tiles
+from workbench.ui.thumbnails import Thumbnail, ThumbnailGrid
 from workbench.ui.widgets import Tab, Tabs, button, column, empty_state, label, panel, row
 from workbench.ui.workspace import Workspace
 
@@ -33,11 +33,13 @@ class PhotosPage(Page):
         super().__init__(workspace, workspace.changed)
         self._filtered_by = workspace.filter
         self.filters = Filters(workspace)
-        self.tiles = Tiles(tr("Photos"), self._describe, partial(thumbnail, self.project.cache))
+        self.tiles = ThumbnailGrid(
+            tr("Photos"), self._describe, partial(thumbnail, self.project.cache)
+        )
         self.tiles.opened.connect(self._label)
         self.tiles.selection_changed.connect(self._update_actions)
         self.gallery = Gallery(workspace)
-        self.bar = TaskBar(precious=True)
+        self.bar = TaskBar(ask_before_closing=True)
         self.count, self.chosen = label(style="muted"), label(style="muted")
         self.count.setMinimumWidth(1)
         self.chosen.setMinimumWidth(1)
@@ -50,7 +52,7 @@ class PhotosPage(Page):
         self.tabs = Tabs(
             [Tab("photos", tr("Photos"), grid), Tab("boxes", tr("Boxes by class"), self.gallery)]
         )
-        self.tabs.currentChanged.connect(self.outdate)
+        self.tabs.currentChanged.connect(self.invalidate)
         self.label_button = button(tr_as("verb", "Label"), self._label_next, "primary")
         self.top = row(
             self.tabs.switches,
@@ -71,7 +73,7 @@ class PhotosPage(Page):
             self.first_button,
             button(tr("Add files or a zip…"), self._add_files),
         )
-        self.keyed = self.tiles
+        self.initial_focus = self.tiles
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():  # What was labelled in the meantime may not pass the filter.
@@ -94,10 +96,10 @@ class PhotosPage(Page):
             self.tiles.scrollToTop()
         self._update_actions()
 
-    def _describe(self, ids: Sequence[int]) -> dict[int, Tile]:
+    def _describe(self, ids: Sequence[int]) -> dict[int, Thumbnail]:
         dots = {Status.DONE: theme.current().accent, Status.IN_PROGRESS: "#E69F00"}
         return {
-            photo.id: Tile(photo.path, photo.name, _caption(photo), dots.get(photo.status, ""))
+            photo.id: Thumbnail(photo.path, photo.name, _caption(photo), dots.get(photo.status, ""))
             for photo in photos.details(self.project, ids).values()
         }
 
@@ -185,7 +187,7 @@ class PhotosPage(Page):
         ids = self.tiles.selected()
         if self.workspace.edit(photos.remove, ids):
             self.workspace.reload()
-            self.workspace.said.emit(
+            self.workspace.status_message.emit(
                 tr_n(
                     "Removed {count} photo. Ctrl+Z brings it back.",
                     "Removed {count} photos. Ctrl+Z brings them back.",

@@ -9,7 +9,7 @@ from workbench.domain.i18n import tr, tr_n
 from workbench.project.labels import photos
 from workbench.project.labels.photos import Place
 from workbench.ui import dialogs
-from workbench.ui.widgets import label, offer
+from workbench.ui.widgets import label, set_options
 from workbench.ui.workspace import Workspace
 
 _TITLES: dict[Place, str] = {"site": tr("Site"), "block": tr("Block"), "stage": tr("Growth stage")}
@@ -23,7 +23,7 @@ def ask(workspace: Workspace, ids: Sequence[int]) -> None:
     fields: dict[Place, QComboBox] = {}
     for place, title in _TITLES.items():
         fields[place] = QComboBox(editable=True)
-        offer(fields[place], options)
+        set_options(fields[place], options)
         fields[place].addItems(photos.values(workspace.project, place))
         fields[place].setCompleter(None)  # type: ignore[arg-type]
         lines.addRow(title, fields[place])

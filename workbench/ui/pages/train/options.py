@@ -9,7 +9,7 @@ from workbench.api.detector import Switch
 from workbench.domain.i18n import tr
 from workbench.project.train.planning import Request
 from workbench.project.train.runs import Run
-from workbench.ui.widgets import Part, choice, column, label, offer, panel
+from workbench.ui.widgets import LayoutItem, choice, column, label, panel, set_options
 
 _AUTO = tr("Automatic")
 _SIZES = (256, 320, 416, 512, 640, 768, 1024, 1280, 1536, 2048)
@@ -26,7 +26,7 @@ class Options(QWidget):
         super().__init__()
         self.detectors: dict[str, QCheckBox] = {}
         self.switches: dict[str, dict[str, QComboBox]] = {}
-        parts: list[Part] = [
+        parts: list[LayoutItem] = [
             label(tr("Detectors"), "strong"),
             label(tr("With none ticked, they are chosen for you."), "muted"),
         ]
@@ -69,7 +69,7 @@ class Options(QWidget):
         )
 
     def offer_runs(self, usable: Sequence[Run]) -> None:
-        offer(
+        set_options(
             self.earlier,
             [(tr("The best pretrained weights"), None), *((r.name, r.id) for r in usable)],
         )

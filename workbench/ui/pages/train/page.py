@@ -20,12 +20,12 @@ from workbench.project.train import packing, planning, pretrained, runs, trainin
 from workbench.project.train.runs import Run, State
 from workbench.ui import dialogs
 from workbench.ui.chart import Chart
+from workbench.ui.contact_sheet import ContactSheet
+from workbench.ui.image_cache import to_qt
 from workbench.ui.pages.page import Page
 from workbench.ui.pages.train.options import Options
 from workbench.ui.pages.train.queue import TrainingQueue
 from workbench.ui.pages.train.run_list import RunList
-from workbench.ui.pictures import to_qt
-from workbench.ui.sheet import Sheet
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.widgets import (
     Minutes,
@@ -54,7 +54,7 @@ class TrainPage(Page):
         self._previews: dict[int, QImage] = {}
         self._hardware_advice = ""
         self._colours: list[str] = []
-        self.keyed = self.minutes = Minutes(planning.DEFAULT_MINUTES)
+        self.initial_focus = self.minutes = Minutes(planning.DEFAULT_MINUTES)
         self.train_button = button(tr_as("button", "Train"), self._train, "primary")
         self.train_button.setMinimumWidth(120)
         self.more_button = button(tr("More"))
@@ -66,12 +66,12 @@ class TrainPage(Page):
         self.waiting = Notice(button(tr("Mark them done"), self._mark_waiting_done))
         self.to_recheck = Notice(button(tr("Look at them"), self._show_photos_to_recheck))
         self.remarks = Notice()
-        self.bar, self.file_bar = TrainingQueue(workspace), TaskBar(precious=True)
+        self.bar, self.file_bar = TrainingQueue(workspace), TaskBar(ask_before_closing=True)
         self.bar.event_received.connect(self._on_event)
         self.bar.trained.connect(self._announce)
         self.file_bar.ended.connect(workspace.runs_changed)
         self.chart = Chart(tr("Learning curves"), 180)
-        self.sheet = Sheet(tr("Validation photos"))
+        self.sheet = ContactSheet(tr("Validation photos"))
         self.run_list = RunList(workspace)
         self.table = self.run_list.table
         self.table.itemSelectionChanged.connect(self._show_selected)
@@ -181,24 +181,24 @@ class TrainPage(Page):
                 scale = image.width / details.width
                 boxes = detections.scaled(scale, scale)
                 self._previews[photo] = to_qt(mark(image, boxes, self._colours))
-                self.sheet.show_pictures(list(self._previews.values()))
+                self.sheet.show_images(list(self._previews.values()))
                 self._preview_card.show()
                 return
             case events.Started(device, precision, note=note):
                 self._previews.clear()
                 self._hardware_advice = planning.Machine(device, precision, note=note).advice
                 self._colours = runs.class_colours(self.project, runs.get(self.project, run))
-        self.outdate()
+        self.invalidate()
 
     def _announce(self, trained: list[Run]) -> None:
         if trained and (best := trained[0]).state == State.FINISHED:
-            self.workspace.said.emit(
+            self.workspace.status_message.emit(
                 tr("{run}, the best of these on validation photos, is ready.", run=best.name)
                 if len(trained) > 1
                 else tr("{run} is ready.", run=best.name)
             )
             self._runs = runs.listed(self.project)[::-1]
-            self.outdate()
+            self.invalidate()
             self.table.selectRow([run.id for run in self._runs].index(best.id))
 
     def _mark_waiting_done(self) -> None:
@@ -216,9 +216,9 @@ class TrainPage(Page):
                 tr("Checking the weights"),
                 lambda _: tr(
                     "Took in {weights}.",
-                    weights=", ".join(each.title for each in pretrained.adopt(folder)),
+                    weights=", ".join(each.title for each in pretrained.import_folder(folder)),
                 ),
-                self.workspace.said.emit,
+                self.workspace.status_message.emit,
             )
 
     def _pack(self) -> None:
@@ -230,7 +230,7 @@ class TrainPage(Page):
                 packing.pack(self.project, request, out, task.progress)
                 return tr("Packed {folder}. Its README.txt says how to train it.", folder=out)
 
-            self.file_bar.start(tr("Packing"), work, self.workspace.said.emit)
+            self.file_bar.start(tr("Packing"), work, self.workspace.status_message.emit)
 
     def _unpack(self) -> None:
         if folder := dialogs.folder(self, tr("Choose the packed run's folder")):

@@ -28,7 +28,7 @@ class TrainingQueue(TaskBar):
     """The usable runs that one request made, the recommended one first."""
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(tr("Stop"), precious=True)
+        super().__init__(tr("Stop"), ask_before_closing=True)
         self._workspace, self._project = workspace, workspace.project
         self.waiting: deque[Work] = deque()
         self.ended.connect(self._start_next)
@@ -73,7 +73,7 @@ class TrainingQueue(TaskBar):
         self._workspace.runs_changed.emit()
 
     def _train_and_score(self, work: Work, task: Task) -> list[Run]:
-        new_runs = work(task, lambda run, event: task.told.emit((run, event)))
+        new_runs = work(task, lambda run, event: task.message_sent.emit((run, event)))
         for run in new_runs:
             if run.usable and not task.supervisor.stopping:
                 scoring.evaluate(self._project, run.id, task.supervisor, task.progress)

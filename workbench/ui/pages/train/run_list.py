@@ -59,11 +59,11 @@ class RunList(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         # Compare and Deploy may have stored detections meanwhile.
-        self.bar.renew(tr("Scoring"), self._score, self._show_scores)
+        self.bar.restart(tr("Scoring"), self._score, self._show_scores)
 
     def _outdate(self) -> None:
         if self.isVisible():
-            self.bar.renew(tr("Scoring"), self._score, self._show_scores)
+            self.bar.restart(tr("Scoring"), self._score, self._show_scores)
         else:
             self._show_scores((Scores(), Scores()))
 

@@ -21,7 +21,7 @@ def to_qt(image: Image.Image) -> QImage:
     return packed.convertToFormat(QImage.Format.Format_RGB32)
 
 
-class Pictures(QObject):
+class ImageCache(QObject):
     """`make` turns a key into an image. One that fails gives a stand-in with a `failure`."""
 
     ready = Signal(object)

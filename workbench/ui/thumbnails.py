@@ -18,16 +18,16 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from workbench.domain.i18n import tr
-from workbench.imaging.decode import fitted
+from workbench.imaging.decode import fit_size
 from workbench.ui import theme
-from workbench.ui.pictures import Pictures, failure, to_qt
+from workbench.ui.image_cache import ImageCache, failure, to_qt
 
 _CAPTION_HEIGHT = 42
 _GAP = 5
 
 
 @dataclass(frozen=True)
-class Tile:
+class Thumbnail:
     picture: Hashable
     """What the grid's `make` is given."""
     title: str
@@ -36,7 +36,7 @@ class Tile:
     """A colour before the note."""
 
 
-class Tiles(QListView):
+class ThumbnailGrid(QListView):
     """`describe` gives the tiles of some items, and `make` a tile's picture, in the background."""
 
     opened = Signal(int)
@@ -45,7 +45,7 @@ class Tiles(QListView):
     def __init__(
         self,
         name: str,
-        describe: Callable[[Sequence[int]], dict[int, Tile]],
+        describe: Callable[[Sequence[int]], dict[int, Thumbnail]],
         make: Callable[[Any], Image.Image],
         picture: tuple[int, int] = (184, 138),
     ) -> None:
@@ -53,8 +53,8 @@ class Tiles(QListView):
         self.items: Sequence[int] = []
         self.picture_size = picture
         self._describe, self._make = describe, make
-        self._tiles: dict[int, Tile] = {}
-        self._pictures = Pictures(self, self._load_thumbnail, megabytes=48)
+        self._tiles: dict[int, Thumbnail] = {}
+        self._pictures = ImageCache(self, self._load_thumbnail, megabytes=48)
         self._pictures.ready.connect(self._repaint)
         # Qt asks a model about every row as it lays them out; this one answers without Python.
         self._rows = QStringListModel(self)
@@ -94,11 +94,11 @@ class Tiles(QListView):
         rows = (range(spans.at(n).top(), spans.at(n).bottom() + 1) for n in range(spans.count()))
         return [self.items[row] for row in sorted({row for span in rows for row in span})]
 
-    def tile(self, row: int) -> tuple[Tile, QImage | None]:
+    def tile(self, row: int) -> tuple[Thumbnail, QImage | None]:
         item = self.items[row]
         if item not in self._tiles:
             self._tiles |= self._describe(self.items[max(row - 32, 0) : row + 64])
-        tile = self._tiles.setdefault(item, Tile(None, tr("Removed")))
+        tile = self._tiles.setdefault(item, Thumbnail(None, tr("Removed")))
         if tile.picture is None:
             return tile, None
         return tile, self._pictures.ask((tile.picture, self.devicePixelRatio()))
@@ -116,14 +116,14 @@ class Tiles(QListView):
     def _load_thumbnail(self, key: tuple[Hashable, float]) -> QImage:
         picture, ratio = self._make(key[0]), key[1]
         scale = ratio * min(a / b for a, b in zip(self.picture_size, picture.size, strict=True))
-        size = fitted(picture.size, round(scale * max(picture.size)))
+        size = fit_size(picture.size, round(scale * max(picture.size)))
         image = to_qt(picture.resize(size, Image.Resampling.BICUBIC))
         image.setDevicePixelRatio(ratio)
         return image
 
 
 class _TileDelegate(QStyledItemDelegate):
-    def __init__(self, grid: Tiles) -> None:
+    def __init__(self, grid: ThumbnailGrid) -> None:
         super().__init__(grid)
         self._grid = grid
 

@@ -10,23 +10,23 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 _GAP = 6
 
 
-class Sheet(QWidget):
+class ContactSheet(QWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.pictures: Sequence[QImage] = ()
+        self.images: Sequence[QImage] = ()
 
-    def show_pictures(self, pictures: Sequence[QImage]) -> None:
-        self.pictures = pictures
+    def show_images(self, pictures: Sequence[QImage]) -> None:
+        self.images = pictures
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not self.pictures:
+        if not self.images:
             return
-        count = len(self.pictures)
-        width = max(p.width() for p in self.pictures)
-        height = max(p.height() for p in self.pictures)
+        count = len(self.images)
+        width = max(p.width() for p in self.images)
+        height = max(p.height() for p in self.images)
 
         def scale_with(columns: int) -> float:
             across, down = self.width() / columns, self.height() / math.ceil(count / columns)
@@ -37,7 +37,7 @@ class Sheet(QWidget):
         left = (self.width() - columns * (width * scale + _GAP) + _GAP) / 2
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            for n, image in enumerate(self.pictures):
+            for n, image in enumerate(self.images):
                 x = left + n % columns * (width * scale + _GAP)
                 y = n // columns * (height * scale + _GAP)
                 painter.drawImage(

@@ -37,7 +37,7 @@ def offline():
 
 
 @pytest.fixture
-def short_lessons(monkeypatch, start_weights):
+def short_background_jobs(monkeypatch, start_weights):
     """A brown spot on green is soon learned."""
     monkeypatch.setattr("workbench.project.assist.background_jobs.STEPS", 50)
 

@@ -103,7 +103,7 @@ def test_done_asks_about_the_suggestions_in_view(user, offered, tmp_path):
 
 
 def test_the_background_model_learns_and_is_there_next_time(
-    user, tmp_path, short_lessons, monkeypatch
+    user, tmp_path, short_background_jobs, monkeypatch
 ):
     events, handle = [], Suggester._handle_event
     monkeypatch.setattr(

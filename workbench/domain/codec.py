@@ -73,7 +73,7 @@ def unpack(stored: bytes, kind: type[Record]) -> Record:
 
 
 def _boxes_of_version_1(stored: bytes) -> Boxes:
-    """Version 1 held only boxes: rows of x1, y1, x2, y2, class, score and ignore, with no header."""
+    """Version 1 has no header, only rows of x1, y1, x2, y2, class, score and ignore."""
     rows = np.frombuffer(stored, "<f8").reshape(-1, 7)
     return Boxes.of(rows[:, :4], rows[:, 4], scores=rows[:, 5], ignore=rows[:, 6])
 

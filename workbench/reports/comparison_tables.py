@@ -150,7 +150,8 @@ def study(scores: Mapping[str, Sequence[tuple[float, float]]]) -> Table:
     for position, (variant, seeds) in enumerate(scores.items()):
         map50s, maps = zip(*seeds, strict=True)
         spread = percent(stdev(map50s)) if len(seeds) > 1 else _UNKNOWN
-        row = [variant, len(seeds), percent(fmean(map50s)), spread, percent(fmean(maps))]
+        row: list[str | float] = [variant, len(seeds), percent(fmean(map50s))]
+        row += [spread, percent(fmean(maps))]
         if position == 0:
             row += ["", ""]
         else:

@@ -165,6 +165,8 @@ def _setting_text(name: str, value: object) -> str:
     match value:
         case None:
             return tr_as("setting", "none")
+        case bool():
+            return tr_as("setting", "yes") if value else tr_as("setting", "no")
         case float():
             return f"{value:.4g}"
         case dict():  # Switches that are off are listed, and augmentations that are off are not.

@@ -27,7 +27,7 @@ class Muon(torch.optim.Optimizer):
                 nesterov = weight.grad.lerp(velocity, group["momentum"]).movedim(1, -1)
                 direction = _orthogonalise(nesterov.flatten(1))
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
-                # This length gives a step as large as AdamW's, so that parameter rate serves both.
+                # This length gives a step as large as AdamW's, so that one rate serves both.
                 length = 0.2 * max(direction.shape) ** 0.5
                 weight.sub_(
                     direction.reshape(nesterov.shape).movedim(-1, 1), alpha=group["lr"] * length
@@ -35,7 +35,7 @@ class Muon(torch.optim.Optimizer):
 
 
 def _orthogonalise(matrix: Tensor) -> Tensor:
-    """A few Newton-Schulz steps bring param_groups singular value near 1."""
+    """A few Newton-Schulz steps bring every singular value near 1."""
     if len(matrix) > matrix.shape[1]:
         return _orthogonalise(matrix.T).T
     x: Tensor = matrix / (matrix.norm() + 1e-7)
@@ -75,7 +75,7 @@ def optimisers(
             groups(list(filter(suits_muon, parameters)), recipe.weight_decay), recipe.momentum
         )
         return [muon, *optimisers(rest, pretrained, replace(recipe, optimizer="adamw"))]
-    # Biases, norms and gains are the tensors of parameter axis. Decay would only distort them.
+    # Biases, norms and gains are the tensors of one axis. Decay would only distort them.
     param_groups = groups(
         [parameter for parameter in parameters if parameter.ndim > 1], recipe.weight_decay
     )

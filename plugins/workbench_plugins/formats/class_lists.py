@@ -166,7 +166,7 @@ def _lists_by_folder(folder: Folder) -> tuple[ListsByFolder, ListsByFolder]:
 def _named_set(
     listed: ClassList, scope: PurePosixPath, labelled: set[PurePosixPath]
 ) -> PurePosixPath | None:
-    """The one set below `home` that a YAML file's paths lead to, as apples.yaml's to `apples`."""
+    """The one set below `scope` that a YAML file's paths lead to, as apples.yaml's to `apples`."""
     sets = set()
     for written, _ in listed.splits:
         parts = parts_of(written.removesuffix(".txt"))

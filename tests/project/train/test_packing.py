@@ -13,6 +13,7 @@ import pytest
 from support.factories import orchard, yolo_set
 
 from workbench.domain.errors import Cancelled
+from workbench.domain.files import STAGING
 from workbench.jobs import events
 from workbench.jobs.events import EVENTS
 from workbench.jobs.job import CHECKPOINT, WEIGHTS
@@ -26,8 +27,8 @@ SMALL = "--detector", "ftr-yolo", "--switch", "backbone=own", "--size", 64, "--e
 KILLED = """
 import os, sys
 from pathlib import Path
-from workbench.project import packing, planning
 from workbench.project.store.folder import Project
+from workbench.project.train import packing, planning
 
 def die(share, text):
     if text == "Copying photos" and share > 0.5:
@@ -168,6 +169,7 @@ def test_a_stopped_or_killed_pack_leaves_nothing_and_the_retry_works(home, tmp_p
     assert list(out.iterdir()) == []
 
     assert subprocess.run([sys.executable, "-c", KILLED, home, out], check=False).returncode
+    assert (out / STAGING).is_dir()
     assert [each.name for each in out.iterdir() if not each.name.startswith(".")] == []
     assert len(orchard("runs", home)["runs"]) == 1
     again = orchard("pack", home, out, *SMALL)["run"]

@@ -39,7 +39,7 @@ class PhotoChange(Enum):
             PhotoChange.ADDED: tr_as("photos", "Added"),
             PhotoChange.REMOVED: tr("Removed or reopened"),
             PhotoChange.RELABELLED: tr("With other boxes"),
-            PhotoChange.OTHER_SPLIT: tr("On another side"),
+            PhotoChange.OTHER_SPLIT: tr("In another part"),
         }[self]
 
 

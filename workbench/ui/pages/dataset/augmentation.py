@@ -48,7 +48,7 @@ _SLIDERS = {
     "hue": _Slider(tr("Hue"), maximum=0.2, step=0.01),
     "saturation": _Slider(tr("Saturation"), maximum=1, step=0.01),
     "brightness": _Slider(tr("Brightness"), maximum=0.8, step=0.01),
-    "mosaic": _Slider(tr("Four in sample"), maximum=1, step=0.01),
+    "mosaic": _Slider(tr("Four in one"), maximum=1, step=0.01),
     "mixup": _Slider(tr("Blend two"), maximum=1, step=0.01),
     "multi_scale": _Slider(tr("Picture size"), maximum=0.5, step=0.01),
 }

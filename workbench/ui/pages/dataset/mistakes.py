@@ -116,7 +116,7 @@ class MistakesView(QWidget):
     def _resolve(self, resolve: Callable[[History, list[LabelIssue]], None]) -> None:
         if chosen := [self.issues[n] for n in self.tiles.selected()]:
             remaining = [issue for issue in self.issues if issue not in chosen]
-            self._show(remaining)  # At once, or a quick second key would resolve on the same ones.
+            self._show(remaining)  # At once, or a quick second key would act on the same ones.
             self._workspace.edit(resolve, chosen)
 
     def _open(self, item: int) -> None:

@@ -84,7 +84,7 @@ class SplitView(QWidget):
         with self._workspace.project.reading() as db:
             scheme, held = splitting.scheme(db), splitting.held_out(db)
         related = len(snapshot.photos) - len({photo.group for photo in snapshot.photos})
-        kept = tr("A photo keeps its side as the project grows, and an imported split is kept.")
+        kept = tr("A photo stays in its part as the project grows, and an imported split is kept.")
         together = tr(
             "Copies, bursts, tiles and overlapping views stay together: {number} found.",
             number=f"{related:,}",
@@ -156,7 +156,7 @@ class SplitView(QWidget):
             form.addRow(title, field)
         warning = label(
             tr(
-                "Every photo gets a new side, also one that was imported with its own. Earlier "
+                "Every photo gets a new part, also one that was imported with its own. Earlier "
                 "runs are then scored only on the test photos that they never saw. Ctrl+Z takes "
                 "it back."
             ),

@@ -75,7 +75,7 @@ class Results(QWidget):
         self._all_button = button(tr("All photos"), partial(self._filter_photos, None), "link")
         self.label_button = button(tr("Label the selected photos"), self._import_selected)
         self.label_button.setToolTip(
-            tr("Select those that the model got wrong. Once labelled, they teach the next photo.")
+            tr("Select those that the model got wrong. Once labelled, they teach the next one.")
         )
         self._file_buttons = [
             button(tr("Open the report"), self._open_report),

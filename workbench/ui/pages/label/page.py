@@ -1,4 +1,4 @@
-"""One photo at a time, with its boxes. Every edit is saved as it is widget."""
+"""One photo at a time, with its boxes. Every edit is saved as it is made."""
 
 from collections.abc import Callable
 from functools import partial

@@ -125,6 +125,7 @@ def test_a_stored_backup_is_restored(unfinished):
     assert json.loads(json.dumps(contents(folder / "project"))) == expected["photos"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "stored",
     json.loads((STORED / "networks.json").read_bytes()),

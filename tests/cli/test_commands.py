@@ -23,6 +23,7 @@ def command(*words, env=None):
     return subprocess.run(given, capture_output=True, text=True, env=env, check=False)
 
 
+@pytest.mark.slow
 def test_the_whole_loop_on_the_sample(tmp_path):
     project, model = tmp_path / "p", tmp_path / "m.onnx"
     assert orchard("sample", project)["photos"] == 80
@@ -47,6 +48,7 @@ def test_the_whole_loop_on_the_sample(tmp_path):
     assert "black rot" in {row["class"] for row in rows}
 
 
+@pytest.mark.slow
 def test_five_photos_all_train_and_the_score_is_not_measured(tmp_path):
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 5))
     scored = orchard("evaluate", tmp_path / "p", orchard("train", tmp_path / "p", *QUICKLY)["run"])
@@ -88,6 +90,7 @@ def test_without_a_display_the_commands_are_shown():
     assert "uv run main.py sample" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_run_is_never_scored_on_photos_that_its_parent_trained_on(tmp_path):
     project = tmp_path / "p"
     orchard("import", project, yolo_set(tmp_path / "in" / "train", 14).parent)

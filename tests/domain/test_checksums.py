@@ -58,6 +58,7 @@ def test_weights_stay_ordinary_safetensors_and_no_damage_passes(weights):
             check_weights(weights)
 
 
+@pytest.mark.slow
 def test_every_reader_of_weights_checks_them(weights, tmp_path):
     weights.write_bytes(flipped(weights.read_bytes(), 500, 1))
     assert fitness_of(weights) == -torch.inf

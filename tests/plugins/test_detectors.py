@@ -54,6 +54,7 @@ def test_parameter_counts(detector, classes, switches, parameters):
     assert count_parameters(meta_network(detector, classes, switches)) == parameters
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("switches", "mebibytes"), [(YOLOX, 34.3), ({}, 37.1)])
 def test_file_sizes_are_the_papers(switches, mebibytes, tmp_path):
     """The paper's sizes are those of `torch.save`, which adds a little for each tensor."""
@@ -76,6 +77,7 @@ def test_a_wrong_switch_is_named(switches):
         build_network(GFCD.module, 1, switches)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("detector", "switches"),
     [
@@ -98,6 +100,7 @@ def test_every_switch_builds_and_takes_a_step(detector, switches):
     assert (boxes.shape, scores.shape) == ((2, 42, 4), (2, 42, 2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("attention", ["cbam", "se", "ca"])
 def test_gfcds_additions_start_by_changing_nothing(attention):
     plain = build_network(GFCD.module, 3, YOLOX)
@@ -107,6 +110,7 @@ def test_gfcds_additions_start_by_changing_nothing(attention):
     torch.testing.assert_close(whole.decode(whole(images)), plain.decode(plain(images)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("detector", [FTR, GFCD], ids=lambda detector: detector.name)
 def test_an_ignore_region_is_neither_object_nor_background(detector):
     network = build_network(detector.module, 2, {})
@@ -119,6 +123,7 @@ def test_an_ignore_region_is_neither_object_nor_background(detector):
     assert (gradient[0, ~within] > 0).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backbone", ["dino", "resnet"])
 def test_quick_learns_nothing_in_an_ignore_region(backbone):
     network = build_network(QUICK.module, 2, {"trunk": backbone, "reach": 64})
@@ -131,6 +136,7 @@ def test_quick_learns_nothing_in_an_ignore_region(backbone):
     assert (gradient[0, x > 70] < 0).any()
 
 
+@pytest.mark.slow
 def test_ignore_regions_stay_so_in_parts_of_stored_features(tmp_path):
     labels = Boxes.of([(0, 0, 128, 64), (10, 70, 120, 125)], [0, 1], ignore=[True, False])
     photo = replace(paint(tmp_path, 0, (128, 128)), boxes=labels)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pytest
 import torch
 from support.painted_photos import GFCD, train_job
 from support.yolox_s import YoloxS
@@ -10,6 +11,7 @@ from workbench.worker.train.initial_weights import initialise_network
 from workbench_plugins.detectors.gfcd_yoloxs import YOLOX_S
 
 
+@pytest.mark.slow
 def test_at_step_0_gfcd_computes_what_yolox_does_on_its_own_kind_of_input(tmp_path):
     yolox, file = YoloxS(), tmp_path / "yolox_s.pth"
     learned = [each for name, each in yolox.tensors.items() if name.endswith(("weight", "bias"))]

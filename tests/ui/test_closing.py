@@ -85,6 +85,7 @@ def half_way(monkeypatch):
     return reached
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("job", "moment"),
     [

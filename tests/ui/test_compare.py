@@ -73,6 +73,7 @@ def test_charts_tables_and_the_report_are_saved(user, page, tmp_path):
     assert "Good is better" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_rival_and_a_study_are_added_by_dialogs(user, page, tmp_path):
     file = yolo_detections(tmp_path / "c", [0]) / "IMG_0.txt"
     with user.answering(user.filling("Third", press="Choose its files"), file):

@@ -102,6 +102,7 @@ def test_done_asks_about_the_suggestions_in_view(user, offered, tmp_path):
     assert saved(tmp_path) == ("done", [5, 35, 65])
 
 
+@pytest.mark.slow
 def test_the_background_model_learns_and_is_there_next_time(
     user, tmp_path, short_background_jobs, monkeypatch
 ):
@@ -135,6 +136,7 @@ def test_the_background_model_learns_and_is_there_next_time(
     assert "Learning" not in user.reads()
 
 
+@pytest.mark.slow
 def test_a_run_suggests_and_compare_says_that_it_is_flattered(user, tmp_path, start_weights):
     labelled(tmp_path, 14, 14)
     orchard("train", tmp_path / "p", "--epochs", 40, "--size", 96)
@@ -157,6 +159,7 @@ def test_a_run_suggests_and_compare_says_that_it_is_flattered(user, tmp_path, st
     assert 1 < compare.table.content.records[0]["GFLOPs"] < 3
 
 
+@pytest.mark.slow
 def test_a_click_gives_a_box_and_more_clicks_and_a_key_change_that_one(user, tmp_path, sam_weights):
     spots = labelled(tmp_path, 6, 5)
     user.open(tmp_path / "p")
@@ -204,6 +207,7 @@ def test_a_click_gives_a_box_and_more_clicks_and_a_key_change_that_one(user, tmp
     assert psutil.Process().children() == []
 
 
+@pytest.mark.slow
 def test_a_missed_box_heads_the_review_queue_and_a_key_fixes_it(
     user, tmp_path, start_weights, monkeypatch
 ):

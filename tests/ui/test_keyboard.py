@@ -1,5 +1,6 @@
 """Everything can be done without a mouse."""
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -47,6 +48,7 @@ def out_of_reach(user, page):
     ]
 
 
+@pytest.mark.slow
 def test_tab_and_the_arrows_reach_every_control_of_every_page(user, trained):
     user.open(trained)
     for number, entry in enumerate(PAGES, 1):

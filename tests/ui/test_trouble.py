@@ -104,6 +104,7 @@ def test_without_a_network_a_helper_says_what_is_missing_and_stays_off(user, fol
     assert not user.window.bench.page("label").click_tool.switch.isChecked()
 
 
+@pytest.mark.slow
 def test_a_killed_window_leaves_no_worker(folder, start_weights, sam_weights):
     before, workers = contents(folder), []
     with psutil.Popen([sys.executable, "-c", OPENED, folder]) as window:

@@ -2,10 +2,13 @@ import csv
 
 import numpy as np
 import psutil
+import pytest
 from support.factories import contents, orchard, spotted, yolo_set
 
 from workbench.domain.boxes import iou
 from workbench.project.train import runs
+
+pytestmark = pytest.mark.slow
 
 
 def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path, start_weights):

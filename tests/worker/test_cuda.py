@@ -33,6 +33,7 @@ from workbench.worker.train.batches import collate
 from workbench.worker.train.trainer import Trainer
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA card"),
     pytest.mark.parametrize("detector", [FTR, GFCD], ids=lambda detector: detector.name),
 ]

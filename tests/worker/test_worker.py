@@ -68,6 +68,7 @@ def test_events_survive_a_line_and_other_lines_are_no_events():
         assert from_line(line) is None
 
 
+@pytest.mark.slow
 def test_stop_keeps_the_best_weights_and_they_predict(endless, tmp_path, monkeypatch):
     (tmp_path / "torch.py").write_text("raise SystemExit('the current folder was imported')")
     paths = os.environ.get("PYTHONPATH", "").split(os.pathsep)
@@ -88,6 +89,7 @@ def test_stop_keeps_the_best_weights_and_they_predict(endless, tmp_path, monkeyp
     assert sorted(event.photo for event in detected) == [photo.id for photo in photos]
 
 
+@pytest.mark.slow
 def test_a_killed_worker_is_reported_and_its_weights_are_kept(endless, tmp_path):
     with Worker(endless, tmp_path / "job.json") as worker:
         events = worker.events()
@@ -98,12 +100,14 @@ def test_a_killed_worker_is_reported_and_its_weights_are_kept(endless, tmp_path)
     assert weights_load(endless)
 
 
+@pytest.mark.slow
 def test_leaving_the_block_leaves_no_process(endless, tmp_path):
     with pytest.raises(KeyboardInterrupt), Worker(endless, tmp_path / "job.json") as worker:
         raise KeyboardInterrupt
     assert not psutil.pid_exists(worker.pid)
 
 
+@pytest.mark.slow
 def test_a_damaged_photo_is_named(endless, tmp_path):
     photo = endless.snapshot.photos[2].path
     photo.write_bytes(photo.read_bytes()[:200])
@@ -111,6 +115,7 @@ def test_a_damaged_photo_is_named(endless, tmp_path):
         run(endless, tmp_path)
 
 
+@pytest.mark.slow
 def test_by_hand_it_prints_only_events_and_ends_when_stdin_closes(endless, tmp_path):
     (tmp_path / "noisy_plugin.py").write_text(NOISY_PLUGIN)
     write_job(replace(endless, module="noisy_plugin"), tmp_path / "job.json")

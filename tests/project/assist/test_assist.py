@@ -128,6 +128,7 @@ def test_an_accepted_suggestion_keeps_its_outline(tmp_path):
         assert [box.outline for box in boxes.on_photo(project, 1)] == [None, outline]
 
 
+@pytest.mark.slow
 def test_suggest_lists_photos_with_boxes_and_makes_no_run_or_label(tmp_path, short_background_jobs):
     spots = spotted(tmp_path / "in", 7)
     rows = [f"vine {n}.png,rot,{','.join(map(str, spots[n]))}" for n in range(4)]

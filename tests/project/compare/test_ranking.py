@@ -76,6 +76,7 @@ def test_detections_count_only_for_the_weights_that_made_them(project):
     assert len(scoring.stored_detections(project, unknown, photos)) == 1
 
 
+@pytest.mark.slow
 def test_a_training_leaves_its_validation_detections_and_a_resume_spoils_a_scoring(trained):
     def resume_meanwhile(share, text):
         if share == 1:

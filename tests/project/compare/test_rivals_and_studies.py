@@ -119,6 +119,7 @@ def test_every_row_of_every_ablation_is_a_network_of_its_own():
                 assert all(build_network(detector.module, 2, dict(each)) for each in chosen)
 
 
+@pytest.mark.slow
 def test_an_ablation_and_a_study_of_seeds_give_their_tables(project, tmp_path):
     small = "--epochs", 1, "--size", 64, "--switch", "backbone=own"
     study = orchard("study", project, "--ablation", "gfcd-yoloxs/edges", "--seeds", 1, *small)

@@ -13,6 +13,8 @@ from support.paths import ROOT
 from workbench.inference.model_file import ModelFile
 from workbench.project.deploy.int8 import Figures, Int8Comparison
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = ROOT / "docs" / "use_model_file.py"
 
 

@@ -12,6 +12,8 @@ from support.factories import contents, details, orchard, photo, write
 
 from workbench.project.store.folder import Project
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def read_only():

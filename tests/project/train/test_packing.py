@@ -23,6 +23,8 @@ from workbench.project.train import packing, runs
 from workbench.project.train.planning import Request
 from workbench.worker.train import loop
 
+pytestmark = pytest.mark.slow
+
 SMALL = "--detector", "ftr-yolo", "--switch", "backbone=own", "--size", 64, "--epochs", 7
 KILLED = """
 import os, sys

@@ -35,6 +35,7 @@ def planned(project, request):
     return [runs.get(project, run) for run, _ in made]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGSTOP")
 def test_the_time_for_which_a_worker_is_suspended_does_not_count(tmp_path):
     job = train_job(GFCD, to_overfit(tmp_path), tmp_path, epochs=100_000, minutes=10)
@@ -59,6 +60,7 @@ def test_queued_detectors_share_what_the_earlier_ones_have_worked(project, monke
     assert runs.get(project, next(turns)[0]).recipe.minutes == pytest.approx(9, abs=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("detector", ["gfcd-yoloxs", "ftr-yolo", "quick"])
 def test_a_run_from_an_earlier_one_protects_the_same_layers(project, start_weights, detector):
     def protection(run):
@@ -76,6 +78,7 @@ def test_a_run_from_an_earlier_one_protects_the_same_layers(project, start_weigh
     assert protection(second)[1] == expected
 
 
+@pytest.mark.slow
 def test_switches_are_honoured_or_refused_with_an_earlier_run(trained):
     options = "train", trained, "--start-from", 1, "--switch"
     assert "do not fit" in orchard(*options, "backbone=resnet18", status=2)["error"]
@@ -91,6 +94,7 @@ def test_each_detector_gets_its_own_switches(project, start_weights):
     assert [r.recipe.switches["backbone"] for r in planned(project, request)] == ["own", "resnet18"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

@@ -55,6 +55,7 @@ def served(tmp_path, new_computer, monkeypatch):
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_weights_download_once_with_progress_and_only_if_whole(served, monkeypatch):
     weights, _, file = served
     shares = []
@@ -71,6 +72,7 @@ def test_weights_download_once_with_progress_and_only_if_whole(served, monkeypat
         pretrained.fetch(weights)
 
 
+@pytest.mark.slow
 def test_as_published_it_trains_frozen_first_and_says_what_it_started_from(
     served, tmp_path, monkeypatch
 ):
@@ -101,6 +103,7 @@ def test_as_published_it_trains_frozen_first_and_says_what_it_started_from(
     )
 
 
+@pytest.mark.slow
 def test_without_a_network_the_one_click_says_what_is_missing_and_goes_on(tmp_path, new_computer):
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 4))
     made = orchard("train", tmp_path / "p", "--size", 64, "--epochs", 1)
@@ -113,6 +116,7 @@ def test_without_a_network_the_one_click_says_what_is_missing_and_goes_on(tmp_pa
     assert "GFCD-YOLOXS trains in its place" in made["message"]
 
 
+@pytest.mark.slow
 def test_weights_come_from_a_folder_under_any_name(tmp_path, start_weights, new_computer):
     write(tmp_path / "stick" / "download (1)", start_weights[RESNET18.source].read_bytes())
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 4))
@@ -127,6 +131,7 @@ def test_weights_come_from_a_folder_under_any_name(tmp_path, start_weights, new_
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trunk", quick.DETECTOR.switches[0].choices)
 def test_quick_learns_and_exports(tmp_path, start_weights, trunk):
     settings = {"epochs": 40, "size": 96, "window": 64, "switches": {"trunk": trunk, "reach": 64}}

@@ -69,6 +69,7 @@ def export_job(job, photos, target):
     )
 
 
+@pytest.mark.slow
 def test_each_detector_overfits_a_few_photos(overfitted):
     job, events = overfitted
     assert only(WeightsSaved, events)[-1].map50 >= 0.9
@@ -76,6 +77,7 @@ def test_each_detector_overfits_a_few_photos(overfitted):
     assert events[-1] == Finished(stopped=False)
 
 
+@pytest.mark.slow
 def test_the_saved_weights_are_the_best_and_give_the_reported_score(overfitted):
     job, events = overfitted
     saved, photos = only(WeightsSaved, events)[-1], job.snapshot.split(Split.VAL)
@@ -85,6 +87,7 @@ def test_the_saved_weights_are_the_best_and_give_the_reported_score(overfitted):
     assert (again.map, again.threshold) == pytest.approx((saved.map, saved.threshold), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_the_model_file_gives_torchs_boxes_on_photos_that_are_not_square(overfitted, tmp_path):
     job, _ = overfitted
     sizes = [(192, 128), (130, 301), (300, 100), (45, 50)]
@@ -102,6 +105,7 @@ def test_the_model_file_gives_torchs_boxes_on_photos_that_are_not_square(overfit
         assert_close(model.detect(photo.path, 0.05), expected, 0.01)
 
 
+@pytest.mark.slow
 def test_a_tiled_run_and_its_model_file_find_the_same(tmp_path):
     settings = {"size": 128, "tile": 96, "window": 96, "epochs": 40}
     job = train_job(GFCD, to_overfit(tmp_path), tmp_path, **settings)
@@ -115,6 +119,7 @@ def test_a_tiled_run_and_its_model_file_find_the_same(tmp_path):
     assert_close(found[:3], expected[:3], 0.05)
 
 
+@pytest.mark.slow
 def test_a_model_file_that_differs_is_not_written(tmp_path, monkeypatch):
     job = train_job(GFCD, [paint(tmp_path, 0)], tmp_path, epochs=1, switches={"attention": "ca"})
     here(train, job)
@@ -128,6 +133,7 @@ def test_a_model_file_that_differs_is_not_written(tmp_path, monkeypatch):
     assert target.read_bytes() == earlier
 
 
+@pytest.mark.slow
 def test_five_photos_train_without_validation_and_the_test_photos_stay_unread(tmp_path):
     photos = [paint(tmp_path, number, healthy=number > 0) for number in range(4)]
     photos.append(paint(tmp_path, 4, split=Split.TEST))
@@ -138,6 +144,7 @@ def test_five_photos_train_without_validation_and_the_test_photos_stay_unread(tm
     assert "last weights" in only(Noted, events)[0].text
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_weights(tmp_path):
     if choose_hardware().device.type != "cpu":
         pytest.skip("only the CPU repeats a run exactly")
@@ -151,6 +158,7 @@ def test_the_same_seed_gives_the_same_weights(tmp_path):
     assert not filecmp.cmp(first, other, shallow=False)
 
 
+@pytest.mark.slow
 def test_a_stop_before_any_validation_leaves_usable_weights(tmp_path):
     job, events, stop = train_job(GFCD, to_overfit(tmp_path), tmp_path), [], Event()
     stop.set()
@@ -160,6 +168,7 @@ def test_a_stop_before_any_validation_leaves_usable_weights(tmp_path):
     assert len(predicted(job, job.snapshot.photos[:1])) == 1
 
 
+@pytest.mark.slow
 def test_a_run_whose_time_is_already_up_gives_weights_scored_on_a_sample(tmp_path):
     job = train_job(GFCD, to_overfit(tmp_path), tmp_path, epochs=99, batch=2, minutes=1e-9)
     events = here(train, job)
@@ -168,6 +177,7 @@ def test_a_run_whose_time_is_already_up_gives_weights_scored_on_a_sample(tmp_pat
     assert "2 of the 4" in only(Noted, events)[0].text
 
 
+@pytest.mark.slow
 def test_what_is_missing_is_said(tmp_path):
     healthy, gone = paint(tmp_path, 0, healthy=True), paint(tmp_path, 1)
     gone.path.unlink()

@@ -30,6 +30,8 @@ from workbench.worker.train.checkpoint import Checkpoint
 from workbench.worker.train.trainer import Trainer
 from workbench_plugins.detectors.quick.network import Quick
 
+pytestmark = pytest.mark.slow
+
 
 def trained(job, stop_after=None, events=None):
     events, stop = [] if events is None else events, Event()

@@ -23,7 +23,7 @@ from workbench.jobs.events import Detected
 from workbench.jobs.job import WEIGHTS, CrossValidationJob, TrainJob
 from workbench.project.assist import background_jobs
 from workbench.project.train import pretrained
-from workbench.worker.assist.active_learning import PhotoEmbeddings, most_useful
+from workbench.worker.assist.active_learning import PhotoEmbeddings, rank_by_usefulness
 from workbench.worker.assist.background import DRAFT_STEPS
 from workbench.worker.assist.background_trainer import BackgroundTrainer
 from workbench.worker.assist.cross_validation import cross_validate
@@ -121,7 +121,9 @@ def order(snapshot: Snapshot, background: Background, seed: int) -> str:
     background.train(done)
     embedder = PhotoEmbeddings(background.files[DINOV2.source], background.trainer.hardware)
     embeddings = np.array([embedder.of(photo) for photo in waiting + done])
-    best = most_useful(list(map(background.detect, waiting)), embeddings, [p.boxes for p in done])
+    best = rank_by_usefulness(
+        list(map(background.detect, waiting)), embeddings, [p.boxes for p in done]
+    )
     start, figures = background.last, []
     for chosen in (range(30), best[:30]):
         background.last = start
@@ -141,7 +143,7 @@ def wrong_classes(snapshot: Snapshot, background: Background, seed: int) -> str:
             photos[n].boxes.classes[box] + rng.integers(1, count)
         ) % count
     now = Snapshot(snapshot.classes, tuple(photos))
-    start, recipe = background_jobs.for_review(DETECTOR, now)
+    start, recipe = background_jobs.plan_cross_validation(DETECTOR, now)
     files = {each.source: background.files[each.source] for each in start.weights}
     heard = []
     cross_validate(

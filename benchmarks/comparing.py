@@ -15,7 +15,7 @@ import numpy as np
 from material import spread
 from pycocotools.cocoeval import COCOeval
 from support.coco import as_coco
-from support.simulation import called_different, compared, model, scenes
+from support.simulation import compared, scenes, share_called_different, simulate_detections
 from windowed import timed, until, window
 
 from workbench.project.store.folder import Project
@@ -24,15 +24,15 @@ from workbench.project.train.scoring import Evaluation
 
 def honesty() -> None:
     for count, burst in ((15, 1), (40, 1), (40, 3), (150, 1)):
-        rate = called_different(600, (1.5, 1.5), count, burst)
+        rate = share_called_different(600, (1.5, 1.5), count, burst)
         print(f"Equal models on {count} scenes × {burst}: called different in {rate:.1%}")
-    print(f"A better one on 40 scenes: found in {called_different(100, (1, 2), 40):.0%}")
+    print(f"A better one on 40 scenes: found in {share_called_different(100, (1, 2), 40):.0%}")
 
 
 def speed() -> None:
     rng = np.random.default_rng(0)
     photos = scenes(rng, 1000)
-    found = [model(rng, photos, skill, strays=97) for skill in (2.5, 3)]
+    found = [simulate_detections(rng, photos, skill, strays=97) for skill in (2.5, 3)]
     began = time.perf_counter()
     comparison = compared(photos, *found)
     print(f"{comparison.verdict} {time.perf_counter() - began:.2f} s")

@@ -66,7 +66,7 @@ def large_project(shown: Window, source: Path, scratch: Path) -> None:
         f"Filtering and sorting: {spread(seconds)}; "
         f"at worst {1000 * max(seconds):.0f} ms, for {slowest}"
     )
-    bar, frames = shown.bench.page("photos").tiles.verticalScrollBar(), []
+    bar, frames = shown.bench.page("photos").thumbnails.verticalScrollBar(), []
     for step in range(300):
         frames.append(timed(partial(bar.setValue, 120 * step)))
         pause(0.012)

@@ -67,8 +67,8 @@ def actions(shown, project: Path) -> Iterator[tuple[str, Callable[[], object]]]:
             "merge classes": partial(space.edit, classes.merge, first, second),
         },
         "photos": {
-            "reopen all": partial(space.edit, photos.mark, space.shown, Status.IN_PROGRESS),
-            "set every block": partial(space.edit, photos.describe, space.shown, {"block": 0}),
+            "reopen all": partial(space.edit, photos.set_status, space.shown, Status.IN_PROGRESS),
+            "set every block": partial(space.edit, photos.set_places, space.shown, {"block": 0}),
         },
         "dataset": {
             "split again": partial(space.edit, splitting.split_again, splitting.Scheme(seed=1))

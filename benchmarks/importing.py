@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 from windowed import until, window
 
 from workbench.domain.progress import no_progress
-from workbench.project.dataset.relations import regroup
+from workbench.project.dataset.relations import update_groups
 from workbench.project.store.folder import Project
 from workbench_db import tables
 
@@ -26,7 +26,7 @@ def grouping(folder: Path) -> str:
         with project.writing() as db:
             count = db.execute(tables.photos.update().values(group_id=None)).rowcount
         began = time.perf_counter()
-        regroup(project, no_progress)
+        update_groups(project, no_progress)
     return f"Grouping {count:,} photos: {time.perf_counter() - began:.1f} s"
 
 

@@ -50,8 +50,8 @@ def everything_in(folder):
         read = {
             "photos": contents(project),
             "runs": [[r.name, r.state, r.recipe.size, r.threshold] for r in runs.listed(opened)],
-            "epochs": runs.curve(opened, 1),
-            "weights": runs.weights(opened, first).stat().st_size,
+            "epochs": runs.learning_curve(opened, 1),
+            "weights": runs.require_weights(opened, first).stat().st_size,
             "snapshot": [
                 [p.split, len(p.boxes)] for p in snapshots.load(opened, 1).snapshot.photos
             ],

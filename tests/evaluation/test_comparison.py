@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import ttest_ind
-from support.simulation import called_different, compared, model, scenes
+from support.simulation import compared, scenes, share_called_different, simulate_detections
 
 from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Photo
@@ -17,14 +17,14 @@ from workbench.reports import comparison_breakdowns, comparison_items, compariso
 
 @pytest.mark.parametrize("burst", [1, 3])
 def test_equally_good_models_are_seldom_called_different_even_on_bursts(burst):
-    assert 0.01 <= called_different(150, (1.5, 1.5), 30, burst) <= 0.09
+    assert 0.01 <= share_called_different(150, (1.5, 1.5), 30, burst) <= 0.09
 
 
 def test_a_clearly_better_model_is_found_and_named():
-    assert called_different(20, (0.5, 2.0), 60) == 1
+    assert share_called_different(20, (0.5, 2.0), 60) == 1
     rng = np.random.default_rng(0)
     photos = scenes(rng, 60)
-    weak, middling, strong = (model(rng, photos, skill) for skill in (-1, 0.5, 3))
+    weak, middling, strong = (simulate_detections(rng, photos, skill) for skill in (-1, 0.5, 3))
     assert compared(photos, weak, strong).verdict.startswith("Run 2 is better than Run 1, by ")
     assert compared(photos, weak, strong, middling).verdict.startswith(
         "Run 2 is the best, and ahead of Run 3"
@@ -34,14 +34,16 @@ def test_a_clearly_better_model_is_found_and_named():
 def test_a_tie_has_no_leader():
     rng = np.random.default_rng(0)
     photos = scenes(rng, 20)
-    same = model(rng, photos, 1)
+    same = simulate_detections(rng, photos, 1)
     assert "from Run 2: both score" in compared(photos, same, same).verdict
 
 
 def test_many_photos_of_few_scenes_are_too_few_to_tell():
     rng = np.random.default_rng(0)
     photos = scenes(rng, 6, burst=20)
-    verdict = compared(photos, model(rng, photos, -2), model(rng, photos, 4)).verdict
+    verdict = compared(
+        photos, simulate_detections(rng, photos, -2), simulate_detections(rng, photos, 4)
+    ).verdict
     assert verdict.startswith("The test set is too small to tell: Run 2 leads")
 
 
@@ -68,7 +70,7 @@ def test_each_kind_of_error_is_counted_and_priced(one_of_each):
 def test_the_confusion_matrix_has_a_background_both_ways(one_of_each):
     rows = comparison_items.confusion(one_of_each, 0, 0.5).table.rows
     assert rows == [["rot", 1, 1, 2], ["mildew", 0, 0, 0], ["background", 3, 0, 0]]
-    marked, _ = one_of_each.marked(0, 0, 0.85)
+    marked, _ = one_of_each.boxes_by_outcome(0, 0, 0.85)
     assert marked.classes.tolist() == [WRONG, RIGHT, MISSED, MISSED, MISSED]
 
 
@@ -78,7 +80,7 @@ def test_every_target_and_detection_is_in_the_confusion_matrix_once(seed, thresh
     photos = scenes(rng, 8)
     detected = [
         Boxes.of(b.xyxy, rng.integers(2, size=len(b)), scores=b.scores)
-        for b in model(rng, photos, 1)
+        for b in simulate_detections(rng, photos, 1)
     ]
     comparison = compared(photos, detected)
     rows, every = comparison.outcomes[0].confusions(threshold), Boxes.joined(detected)
@@ -112,7 +114,7 @@ def test_small_objects_open_on_groups_of_equal_count_and_places_follow():
     for photo in photos:
         photo.boxes.xyxy[:, 3] += rng.uniform(0, 20, len(photo.boxes))
     places = {"site": [""] * 40, "block": ["east", ""] * 20}
-    comparison = compared(photos, model(rng, photos, 2), places=places)
+    comparison = compared(photos, simulate_detections(rng, photos, 2), places=places)
     ways = {each.id: each.make for each in comparison_breakdowns.by_size_and_place(comparison)}
     assert next(iter(ways)) == "by_object_size_equal"
     assert "by_site" not in ways

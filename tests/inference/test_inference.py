@@ -95,7 +95,7 @@ def test_a_box_without_area_in_the_photo_is_no_detection(tmp_path, monkeypatch, 
     assert detect(file, [photo], tmp_path / "out").detections == count
 
     def look(pixels, _):
-        return tuple(each[None] for each in ModelFile(file).raw(pixels[0]))
+        return tuple(each[None] for each in ModelFile(file).raw_outputs(pixels[0]))
 
     recipe, one = Recipe("any", {}, size=64), Photo(1, photo, 128, 40, Boxes.of(), Split.VAL)
     assert [len(detected) for _, detected in detections(look, recipe, [one], PhotoCache(64))] == [
@@ -127,7 +127,9 @@ def test_a_confidence_replaces_the_threshold(model, tmp_path):
 )
 def test_a_file_with_the_wrong_card_is_refused(tmp_path, metadata, message):
     with pytest.raises(UserError, match=message):
-        ModelFile(write_model(tmp_path / "a.onnx", metadata)).raw(np.zeros((8, 8, 3), np.uint8))
+        ModelFile(write_model(tmp_path / "a.onnx", metadata)).raw_outputs(
+            np.zeros((8, 8, 3), np.uint8)
+        )
 
 
 def test_a_cut_or_missing_file_is_refused(model):
@@ -152,7 +154,7 @@ def test_a_folder_becomes_a_csv_and_a_damaged_photo_is_skipped(model, tmp_path):
     assert (summary.photos, summary.detections) == (8, 2)
     assert [problem.name for problem in summary.problems] == ["north/a.jpg"]
     assert [len(one.boxes) for one in seen] == [1, 0, 0, 0, 0, 0, 0, 1]
-    assert (seen[0].examined.name, seen[0].width) == ("=a.png", 128)
+    assert (seen[0].photo.name, seen[0].width) == ("=a.png", 128)
     assert list(
         csv.reader((summary.out / "detections.csv").read_text("utf-8-sig").splitlines())
     ) == [

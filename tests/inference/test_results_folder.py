@@ -13,7 +13,7 @@ import pytest
 from support.colour_model import CARD, write_model, write_photo
 from support.factories import orchard, write
 from support.simulation import compared
-from support.videos import film
+from support.videos import write_video
 
 from workbench.domain import files
 from workbench.domain.boxes import Boxes
@@ -38,7 +38,7 @@ def survey(model, tmp_path, monkeypatch):
     """Surveys May's or June's photos into `out`, with a report that is spared its charts."""
     monkeypatch.setattr(survey_report, "charts", lambda _: {})
     write_photo(tmp_path / "may" / "east" / "a.png")
-    film(tmp_path / "may" / "walk.avi", [(255, 0, 0)] * 2)
+    write_video(tmp_path / "may" / "walk.avi", [(255, 0, 0)] * 2)
     write_photo(tmp_path / "june" / "west" / "b.jpg", "blue")
 
     def run(month, *options, status=0):

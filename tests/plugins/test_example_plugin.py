@@ -8,7 +8,7 @@ from importlib.metadata import distribution
 from zipfile import ZipFile
 
 import pytest
-from support.factories import contents, spotted, write
+from support.factories import contents, write, write_spotted_photos
 from support.paths import ROOT
 
 
@@ -45,7 +45,7 @@ def test_the_whole_loop_works_with_the_example_as_the_only_detector(tmp_path):
         assert "did not load" not in done.stderr
         return json.loads(done.stdout)
 
-    for n, spot in enumerate(spotted(tmp_path / "in", 20)):
+    for n, spot in enumerate(write_spotted_photos(tmp_path / "in", 20)):
         write(tmp_path / "in" / f"vine {n}.boxes", f"{' '.join(map(str, spot))} black rot\n")
     assert orchard("import", "p", "in")["boxes"] == 20
     orchard("export-labels", "p", "out", "--format", "lines")

@@ -35,7 +35,7 @@ def write_photo(path, colour="red", **options):
     return path
 
 
-def tags(day=None, position=None):
+def exif_bytes(day=None, position=None):
     exif = Image.Exif()
     if day:
         exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"{day} 10:00:00"

@@ -91,7 +91,7 @@ def yolo_detections(folder, numbers, row="{kind} 0.5 0.5 0.5 0.5 0.9\n{kind} 0.1
     return folder
 
 
-def spotted(folder, count):
+def write_spotted_photos(folder, count):
     """Green photos with one brown spot each, and where the spot is."""
     folder.mkdir()
     spots = []

@@ -22,7 +22,7 @@ from workbench.project.store.folder import Project
 from workbench.project.store.undo import History
 
 
-def victim(folder, source, seed):
+def edit_until_killed(folder, source, seed):
     """Prints what photo 1 is about to hold before each edit, and `saved` once it does."""
     project, rng = Project(folder), random.Random(seed)
     history = History(project)
@@ -87,7 +87,7 @@ def kill_and_check(scratch, seed):
 
 if __name__ == "__main__":
     if len(sys.argv) > 2:
-        victim(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]))
+        edit_until_killed(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]))
     with tempfile.TemporaryDirectory() as temporary:
         arrived = [kill_and_check(Path(temporary), seed) for seed in range(int(sys.argv[1]))]
     print(

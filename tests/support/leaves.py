@@ -20,7 +20,7 @@ def splits(folder):
         return {names[p.id]: p.split for p in snapshots.split_and_read(project).snapshot.photos}
 
 
-def labelled(path, image):
+def write_labelled(path, image):
     write(path.with_suffix(".txt"), "0 .5 .5 .5 .5")
     image.save(path)
     return path

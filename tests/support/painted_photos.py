@@ -54,7 +54,7 @@ def quick_job(backbone, start_weights, photos, folder, **settings):
     return replace(job, start={key: file for key, file in start_weights.items() if key != unused})
 
 
-def run(job, folder):
+def run_in_worker(job, folder):
     with Worker(job, folder / "job.json") as worker:
         return list(worker.events())
 

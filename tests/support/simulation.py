@@ -23,7 +23,7 @@ def scenes(rng, count, classes=2, burst=1):
     return photos
 
 
-def model(rng, photos, skill, classes=2, strays=3):
+def simulate_detections(rng, photos, skill, classes=2, strays=3):
     """Some scenes are harder for it than others, and it errs alike on all photos of one."""
     seen = {}
     for photo in {photo.group: photo for photo in photos}.values():
@@ -52,13 +52,14 @@ def compared(photos, *models, classes=("rot", "mildew"), places=None, name="Run 
     return Comparison(classes, (False,) * len(classes), tuple(photos), places or {}, runs)
 
 
-def called_different(trials, skills, count, burst=1):
+def share_called_different(trials, skills, count, burst=1):
     """The share of trials in which the verdict names a better run."""
     hits = 0
     for trial in range(trials):
         rng = np.random.default_rng(trial)
         photos = scenes(rng, count, burst=burst)
         hits += (
-            "too small" not in compared(photos, *(model(rng, photos, s) for s in skills)).verdict
+            "too small"
+            not in compared(photos, *(simulate_detections(rng, photos, s) for s in skills)).verdict
         )
     return hits / trials

@@ -158,7 +158,9 @@ class User:
 
         def give_up():
             if dialog := QApplication.activeModalWidget():
-                failures.append(AssertionError(f"A dialog stayed open: {self.reads(dialog)}"))
+                failures.append(
+                    AssertionError(f"A dialog stayed open: {self.visible_text(dialog)}")
+                )
                 dialog.close()
 
         timer, patience = QTimer(interval=10), QTimer(interval=20_000)
@@ -195,6 +197,6 @@ class User:
         self.focus()
         return text
 
-    def reads(self, within=None):
+    def visible_text(self, within=None):
         labels = (within or self.window).findChildren(QLabel)
         return "\n".join(label.text() for label in labels if label.isVisible())

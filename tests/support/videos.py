@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 
-def film(path, colours, rate=10, size=(128, 64)):
+def write_video(path, colours, rate=10, size=(128, 64)):
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), rate, size)
     for colour in colours:
         writer.write(np.full((*size[::-1], 3), colour[::-1], np.uint8))

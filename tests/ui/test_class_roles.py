@@ -25,7 +25,7 @@ def by_keys(user, *steps):
                 user.type(step)
             else:
                 user.press(step)
-        assert not dialog.isVisible(), user.reads(dialog)
+        assert not dialog.isVisible(), user.visible_text(dialog)
 
     return answer
 

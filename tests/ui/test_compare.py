@@ -55,7 +55,7 @@ def test_a_cell_opens_its_photos_with_linked_zoom_and_from_there_label(user, pag
     assert [view.view.zoom for view in page.photos.views[:3]] == [1.5] * 3
     user.press("D")
     user.click("Open in Label")
-    assert "IMG_6.jpg\n2 of 4" in user.reads()
+    assert "IMG_6.jpg\n2 of 4" in user.visible_text()
 
 
 def test_charts_tables_and_the_report_are_saved(user, page, tmp_path):

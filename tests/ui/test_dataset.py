@@ -20,7 +20,7 @@ def page(user, tmp_path):
     orchard("import", tmp_path / "p", source.parent)
     user.open(tmp_path / "p")
     page = user.go("dataset")
-    user.wait(lambda: "20 photos train" in user.reads())
+    user.wait(lambda: "20 photos train" in user.visible_text())
     return page
 
 
@@ -30,23 +30,23 @@ def test_a_missing_split_is_offered_and_splitting_again_can_be_undone(user, page
         user.click("Split", dialog)
 
     user.click("Add a validation part")
-    user.wait(lambda: "17 photos train, 3 choose" in user.reads())
+    user.wait(lambda: "17 photos train, 3 choose" in user.visible_text())
     before = details(tmp_path / "p")
     with user.answering(answer):
         user.click("Split differently")
-    user.wait(lambda: "16 photos train, 0 choose the best weights, and 4" in user.reads())
+    user.wait(lambda: "16 photos train, 0 choose the best weights, and 4" in user.visible_text())
     user.press("Ctrl+Z")
     assert details(tmp_path / "p") == before
 
 
 def test_a_finding_opens_its_photos_and_its_remedy_works(user, page, tmp_path):
     user.click("Health")
-    user.wait(lambda: "boxed twice" in user.reads())
+    user.wait(lambda: "boxed twice" in user.visible_text())
     user.click("Show the photos")
     assert len(user.workspace.shown) == 1
     user.go("dataset")
     user.wait(lambda: not page.bar.busy and not page.health.bar.busy)
-    user.wait(lambda: "boxed twice" in user.reads())
+    user.wait(lambda: "boxed twice" in user.visible_text())
     user.click("Delete the doubles")
     assert len(contents(tmp_path / "p")["train/IMG_0.jpg"][1]) == 1
 
@@ -83,7 +83,7 @@ def test_the_sliders_and_the_switch_decide_what_training_draws(user, page):
 
 def test_the_augmented_set_is_written_out_and_its_test_photos_are_untouched(user, page, tmp_path):
     user.click("Add a test part")
-    user.wait(lambda: "17 photos train" in user.reads())
+    user.wait(lambda: "17 photos train" in user.visible_text())
     user.click("Augmentation")
     with user.answering("Choose where", tmp_path):
         user.click("Write out")
@@ -127,10 +127,10 @@ def test_the_page_says_which_blocks_are_held_out_and_they_can_be_given_up(user, 
     (held,) = {each.block for each in details(tmp_path / "p").values() if each.split == "test"}
     user.open(tmp_path / "p")
     user.go("dataset")
-    user.wait(lambda: f"Whole blocks are held out for the test: {held}." in user.reads())
+    user.wait(lambda: f"Whole blocks are held out for the test: {held}." in user.visible_text())
     with user.answering(by_lot):
         user.click("Split differently")
-    user.wait(lambda: "not chosen by block or date" in user.reads())
+    user.wait(lambda: "not chosen by block or date" in user.visible_text())
     with user.answering("Split"):
         user.click("Split differently")
-    user.wait(lambda: "Whole blocks are held out" in user.reads())
+    user.wait(lambda: "Whole blocks are held out" in user.visible_text())

@@ -3,14 +3,14 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QPlainTextEdit
-from support.colour_model import CARD, tags, write_model, write_photo
+from support.colour_model import CARD, exif_bytes, write_model, write_photo
 from support.factories import contents, orchard, photo, write
 
 
 @pytest.fixture
 def page(user, tmp_path):
     for n, colour in enumerate(("red", "black", "blue")):
-        exif = tags(f"2026:06:0{n + 1}", (33 + n / 1000, 18))
+        exif = exif_bytes(f"2026:06:0{n + 1}", (33 + n / 1000, 18))
         write_photo(tmp_path / "field" / ("east", "west")[n // 2] / f"{n}.png", colour, exif=exif)
     orchard("import", tmp_path / "p", photo(tmp_path / "a.jpg"))
     user.open(tmp_path / "p")
@@ -24,9 +24,9 @@ def page(user, tmp_path):
 
 
 def test_a_wrong_photo_goes_to_label_in_one_action(user, page, tmp_path):
-    user.click_row(page.results.tiles, 1)
+    user.click_row(page.results.thumbnails, 1)
     user.click("Label the selected")
-    user.wait(lambda: "east/1.png\n1 of 1" in user.reads())
+    user.wait(lambda: "east/1.png\n1 of 1" in user.visible_text())
     assert contents(tmp_path / "p")["east/1.png"] == ("unlabelled", [])
 
 
@@ -45,7 +45,7 @@ def test_the_survey_is_there_next_time_with_its_charts_and_report(
         user.wait(lambda: not results.charts.bar.busy and results.charts.chart.current)
     worst, _ = results.charts.chart.click_areas[0]
     QTest.mouseClick(results.charts.chart, Qt.MouseButton.LeftButton, pos=worst.center().toPoint())
-    assert results.tiles.items == [2]
+    assert results.thumbnails.items == [2]
     user.click("Open the report")
     user.wait(lambda: opened, 60)
     (report,) = (tmp_path / "moved").rglob("report.html")

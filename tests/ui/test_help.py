@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
-from support.factories import contents, orchard, spotted, write
+from support.factories import contents, orchard, write, write_spotted_photos
 from support.user import SHIFT
 
 from workbench.domain.boxes import Boxes, iou
@@ -21,7 +21,7 @@ from workbench.project.train import runs
 
 
 def labelled(tmp_path, count, done):
-    spots = spotted(tmp_path / "in", count)
+    spots = write_spotted_photos(tmp_path / "in", count)
     rows = [f"vine {n}.png,rot,{','.join(map(str, spots[n]))}" for n in range(done)]
     write(tmp_path / "in" / "boxes.csv", "\n".join(["photo,class,x1,y1,x2,y2", *rows]))
     orchard("import", tmp_path / "p", tmp_path / "in")
@@ -113,7 +113,7 @@ def test_the_background_model_learns_and_is_there_next_time(
     spots = labelled(tmp_path, 6, 2)
     user.open(tmp_path / "p")
     user.click("Suggest boxes")
-    user.wait(lambda: "once 3 photos" in user.reads(), 60)
+    user.wait(lambda: "once 3 photos" in user.visible_text(), 60)
     project = user.workspace.project
     user.canvas.setFocus()
     user.press("D", "D")
@@ -127,13 +127,13 @@ def test_the_background_model_learns_and_is_there_next_time(
     assert source_title(project, accepted) == "Background model of 3 photos"
     assert runs.listed(project) == []
 
-    user.wait(lambda: "Learning" not in user.reads(), 120)
+    user.wait(lambda: "Learning" not in user.visible_text(), 120)
     assert [each.finished for each in events if isinstance(each, Learned)] == [False, True]
     user.press("D", "Ctrl+W")
     assert psutil.Process().children() == []
     user.open(tmp_path / "p")
     user.wait(lambda: dashed(user), 60)
-    assert "Learning" not in user.reads()
+    assert "Learning" not in user.visible_text()
 
 
 @pytest.mark.slow
@@ -150,11 +150,11 @@ def test_a_run_suggests_and_compare_says_that_it_is_flattered(user, tmp_path, st
     user.press("Ctrl+A", "Del")
     user.wait(lambda: dashed(user), 90)
     user.press("Return", "Space")
-    with runs.training(workspace.project, 1):
-        user.wait(lambda: "Waiting for the training" in user.reads())
+    with runs.marked_as_training(workspace.project, 1):
+        user.wait(lambda: "Waiting for the training" in user.visible_text())
     runs.update(workspace.project, 1, state="finished")
     compare = user.go("compare")
-    user.wait(lambda: "Run 1 is flattered" in user.reads(), 60)
+    user.wait(lambda: "Run 1 is flattered" in user.visible_text(), 60)
     user.wait(lambda: compare.table.content.records[0]["FPS"] != "–", 60)
     assert 1 < compare.table.content.records[0]["GFLOPs"] < 3
 
@@ -212,7 +212,7 @@ def test_a_missed_box_heads_the_review_queue_and_a_key_fixes_it(
     user, tmp_path, start_weights, monkeypatch
 ):
     monkeypatch.setattr(
-        background_jobs, "for_review", lambda *given: background_jobs.plan(*given, 60)
+        background_jobs, "plan_cross_validation", lambda *given: background_jobs.plan(*given, 60)
     )
     spots = labelled(tmp_path, 15, 15)
     user.open(tmp_path / "p")
@@ -222,7 +222,7 @@ def test_a_missed_box_heads_the_review_queue_and_a_key_fixes_it(
     user.click(view.start_button)
     user.wait(lambda: view.issues, 240)
     assert view.issues[0].text == "Missed rot?"
-    view.tiles.setFocus()
+    view.thumbnails.setFocus()
     user.press("X")
     user.press("Ctrl+Z")
     user.wait(lambda: view.issues and view.issues[0].text == "Missed rot?")

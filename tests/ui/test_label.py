@@ -107,7 +107,7 @@ def test_undo_and_redo_reach_across_photos(user, saved):
     after = saved(0), saved(1)
     assert after == (("done", [LEAF, ("rot?", 5, 5, 25, 15)]), ("in progress", []))
     user.press("Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
-    assert "IMG_0.jpg" in user.reads()
+    assert "IMG_0.jpg" in user.visible_text()
     assert (saved(0), saved(1)) == (("done", [LEAF]), ("done", [("mildew", *LEAF[1:])]))
     user.press("Ctrl+Y", "Ctrl+Shift+Z", "Ctrl+Y")
     assert (saved(0), saved(1)) == after
@@ -175,7 +175,7 @@ def test_a_class_past_the_tenth_is_found_by_typing(user, saved):
     assert saved()[1] == [("leaf roll virus", *LEAF[1:])]
     user.press("0", "D")
     assert saved()[1] == [("downy mildew", *LEAF[1:])]
-    assert "IMG_1.jpg" in user.reads()
+    assert "IMG_1.jpg" in user.visible_text()
 
 
 def test_a_slow_save_leaves_the_keys_with_the_photo(user, saved):
@@ -246,4 +246,4 @@ def test_a_missing_photo_says_so_and_cannot_be_called_healthy(user, tmp_path):
 
 def test_f1_lists_the_keys(user, saved):
     user.press("F1")
-    assert "W or R or N" in user.reads(user.window.findChild(QDialog))
+    assert "W or R or N" in user.visible_text(user.window.findChild(QDialog))

@@ -14,7 +14,7 @@ def project(user, tmp_path):
 
 def test_an_import_shows_what_it_found_and_classes_can_be_mapped(user, project, tmp_path):
     def answer(dialog):
-        assert "Found 1 photo and 1 box, in YOLO labels" in user.reads(dialog)
+        assert "Found 1 photo and 1 box, in YOLO labels" in user.visible_text(dialog)
         user.pick(
             next(box for box in dialog.findChildren(QComboBox) if box.accessibleName() == "oidium"),
             "mildew",
@@ -95,7 +95,7 @@ def test_marking_many_photos_done_asks_about_those_in_doubt(user, project, tmp_p
     orchard("import", project, source)
     user.go("photos")
     for answer, status in (("Leave", "in progress"), ("Yes", "done")):
-        user.window.bench.page("photos").tiles.setFocus()
+        user.window.bench.page("photos").thumbnails.setFocus()
         user.press("Ctrl+A")
         with user.answering(answer):
             user.click("Mark done")

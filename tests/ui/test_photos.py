@@ -31,7 +31,7 @@ def test_a_dropped_zip_imports_and_names_its_damaged_photo(user, tmp_path):
     with user.answering("Import"):
         user.drop(shutil.make_archive(tmp_path / "card", "zip", tmp_path / "in"))
     user.finish_import()
-    assert len(user.window.bench.page("photos").tiles.items) == 3
+    assert len(user.window.bench.page("photos").thumbnails.items) == 3
     report = user.window.findChild(QDialog).findChild(QPlainTextEdit)
     assert "broken.jpg is damaged" in report.toPlainText()
 
@@ -52,7 +52,7 @@ def test_filters_and_orders_decide_what_label_steps_through(user, page):
     user.pick(page.filters.classes, "mildew")
     user.click(page.label_button)
     user.press("D", "D")
-    assert "east/IMG_3.jpg\n2 of 2" in user.reads()
+    assert "east/IMG_3.jpg\n2 of 2" in user.visible_text()
 
 
 def test_blocks_come_from_folder_names_and_the_site_is_typed(user, page, tmp_path):
@@ -62,7 +62,7 @@ def test_blocks_come_from_folder_names_and_the_site_is_typed(user, page, tmp_pat
         user.pick(block, "From folder 1: east, west")
         user.click("Set", dialog)
 
-    page.tiles.setFocus()
+    page.thumbnails.setFocus()
     user.press("Ctrl+A")
     with user.answering(answer):
         user.click("Site, block")
@@ -78,19 +78,19 @@ def test_blocks_come_from_folder_names_and_the_site_is_typed(user, page, tmp_pat
 
 def test_no_key_removes_a_photo_and_removing_can_be_undone(user, page, tmp_path):
     before = contents(tmp_path / "p")
-    user.click_row(page.tiles, 0)
-    user.click_row(page.tiles, 2, SHIFT)
+    user.click_row(page.thumbnails, 0)
+    user.click_row(page.thumbnails, 2, SHIFT)
     user.press("Del", "Backspace")
     assert len(shown(user)) == 6
     user.click("Remove")
     assert shown(user) == [3, 9, 10]
     user.press("Ctrl+Z")
-    assert len(page.tiles.items) == 6
+    assert len(page.thumbnails.items) == 6
     assert contents(tmp_path / "p") == before
 
 
 def test_marking_many_done_asks_before_any_becomes_healthy(user, page, tmp_path):
-    page.tiles.setFocus()
+    page.thumbnails.setFocus()
     user.press("Ctrl+A")
     with user.answering("Leave those"):
         user.click("Mark done")
@@ -102,15 +102,15 @@ def test_wrong_boxes_are_fixed_in_bulk_in_the_gallery(user, page, tmp_path):
         return [box[0] for _, boxes in contents(tmp_path / "p").values() for box in boxes]
 
     user.click("Boxes by class")
-    tiles = page.gallery.tiles
-    user.wait(lambda: tiles.tile(1)[1])
-    user.click_row(tiles, 0)
-    user.click_row(tiles, 1, SHIFT)
+    thumbnails = page.gallery.thumbnails
+    user.wait(lambda: thumbnails.thumbnail(1)[1])
+    user.click_row(thumbnails, 0)
+    user.click_row(thumbnails, 1, SHIFT)
     user.press("2")
     assert class_names() == ["mildew"] * 4
     user.pick(page.gallery.classes, "mildew")
-    user.click_row(tiles, 3)
+    user.click_row(thumbnails, 3)
     user.click("Delete boxes")
-    assert len(class_names()) == len(tiles.items) == 3
+    assert len(class_names()) == len(thumbnails.items) == 3
     user.press("Ctrl+Z", "Ctrl+Z")
     assert class_names() == ["rot", "mildew", "rot", "mildew"]

@@ -13,12 +13,12 @@ def test_deploy_and_train_go_by_the_same_photos_and_her_own_pick_stays(user, tmp
         add_run(project, lambda photo: photo.split == Split.TEST, own=0.9)
     user.open(tmp_path / "p")
     exporter = user.go("deploy").exporter
-    user.wait(lambda: "Run 1 scores best on the same 6 validation photos" in user.reads())
+    user.wait(lambda: "Run 1 scores best on the same 6 validation photos" in user.visible_text())
     assert exporter.runs.currentData() == 1
     user.pick(exporter.runs, "Run 2")
 
     table = user.go("train").table
-    user.wait(lambda: "6 validation photos and 4 test photos" in user.reads())
+    user.wait(lambda: "6 validation photos and 4 test photos" in user.visible_text())
     figures = [[table.item(row, column).text() for column in (4, 5)] for row in (0, 1)]
     assert figures == [["0.0", "100.0"], ["100.0", "0.0"]]
 

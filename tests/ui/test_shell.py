@@ -28,7 +28,7 @@ def test_her_name_goes_with_her_boxes_in_this_project_and_the_next(user, tmp_pat
     with user.answering(user.filling(" Ana  <b>Ruiz", press="Save")):
         user.menu("author")
     user.drag(5, 5, 40, 20)
-    assert "rot, last edited by Ana <b>Ruiz, 35×15 pixels." in user.reads()
+    assert "rot, last edited by Ana <b>Ruiz, 35×15 pixels." in user.visible_text()
     user.open(tmp_path / "q")
     user.drag(5, 5, 40, 20)
     assert [box.author == "Ana <b>Ruiz" for box in user.canvas.boxes] == [False, True]

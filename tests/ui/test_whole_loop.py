@@ -3,7 +3,7 @@ import csv
 import numpy as np
 import psutil
 import pytest
-from support.factories import contents, orchard, spotted, yolo_set
+from support.factories import contents, orchard, write_spotted_photos, yolo_set
 
 from workbench.domain.boxes import iou
 from workbench.project.train import runs
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path, start_weights):
-    spots = spotted(tmp_path / "card", 12)
+    spots = write_spotted_photos(tmp_path / "card", 12)
     with user.answering(user.filling("Vines", tmp_path, press="Create")):
         user.click("New project")
     with user.answering(tmp_path / "card"):
@@ -31,7 +31,7 @@ def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path,
     assert [status for status, _ in contents(tmp_path / "Vines").values()] == ["done"] * 12
 
     user.go("dataset")
-    user.wait(lambda: "8 photos train" in user.reads())
+    user.wait(lambda: "8 photos train" in user.visible_text())
 
     train = user.go("train")
     user.click("More")
@@ -43,7 +43,7 @@ def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path,
     assert run.test_map50 > 0.9
 
     user.go("compare")
-    user.wait(lambda: "2 test photos" in user.reads())
+    user.wait(lambda: "2 test photos" in user.visible_text())
 
     deploy = user.go("deploy")
     with user.answering(tmp_path / "vines.onnx"):
@@ -52,7 +52,7 @@ def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path,
     with user.answering(tmp_path / "card"):
         user.click(deploy.detect_button)
     user.wait(lambda: not deploy.bar.busy, 60)
-    assert len(deploy.results.tiles.items) == 12
+    assert len(deploy.results.thumbnails.items) == 12
     (table,) = (tmp_path / "Vines").rglob("detections.csv")
     with table.open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
@@ -92,7 +92,7 @@ def test_labelling_goes_on_during_training_and_stop_keeps_the_weights(user, tmp_
     user.wait(lambda: not train.bar.busy, 90)
     (run,) = runs.listed(user.workspace.project)
     assert run.state == "stopped"
-    assert runs.weights(user.workspace.project, run).is_file()
+    assert runs.require_weights(user.workspace.project, run).is_file()
 
     user.click("Resume")
     user.wait(lambda: runs.get(user.workspace.project, 1).seconds > run.seconds, 90)
@@ -127,7 +127,7 @@ def test_the_sample_opens_and_is_among_the_recent_projects(user, tmp_path):
     with user.answering(user.filling("Sample", tmp_path, press="Create")):
         user.click("Try a sample")
     user.wait(lambda: user.window.bench, 60)
-    assert "drawn-leaf-01.jpg" in user.reads()
+    assert "drawn-leaf-01.jpg" in user.visible_text()
     user.press("Ctrl+W")
     user.click("Sample")
     assert user.workspace.project.folder == (tmp_path / "Sample").resolve()

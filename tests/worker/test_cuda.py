@@ -15,7 +15,7 @@ from support.painted_photos import (
     GFCD,
     assert_close,
     only,
-    run,
+    run_in_worker,
     to_overfit,
     train_job,
 )
@@ -58,7 +58,7 @@ def trainer_on(hardware, detector):
 @pytest.fixture
 def overfitted(detector, tmp_path):
     job = train_job(detector, to_overfit(tmp_path), tmp_path, epochs=120)
-    return job, run(job, tmp_path)
+    return job, run_in_worker(job, tmp_path)
 
 
 def test_a_worker_learns_on_the_card(overfitted):
@@ -77,7 +77,7 @@ def test_the_model_file_gives_the_cards_boxes(overfitted, tmp_path):
     card = ModelCard(CLASSES, recipe.detector, recipe.size, 0.25, recipe.nms_iou).to_metadata()
     target = tmp_path / "model.onnx"
     export(ExportJob(job.module, recipe, weights, card, photos, target), print, Event())
-    events = run(PredictJob(job.module, recipe, CLASSES, weights, photos), tmp_path)
+    events = run_in_worker(PredictJob(job.module, recipe, CLASSES, weights, photos), tmp_path)
     expected = only(Detected, events)[0].boxes
     found = ModelFile(target).detect(photos[0].path)
     assert len(found)

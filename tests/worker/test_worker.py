@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import psutil
 import pytest
-from support.painted_photos import CLASSES, GFCD, only, paint, run, to_overfit, train_job
+from support.painted_photos import CLASSES, GFCD, only, paint, run_in_worker, to_overfit, train_job
 
 from workbench.domain.errors import UserError
 from workbench.jobs import events as reports
@@ -85,7 +85,7 @@ def test_stop_keeps_the_best_weights_and_they_predict(endless, tmp_path, monkeyp
 
     photos = endless.snapshot.photos
     job = PredictJob(endless.module, endless.recipe, CLASSES, tmp_path / WEIGHTS, photos)
-    detected = only(Detected, run(job, tmp_path))
+    detected = only(Detected, run_in_worker(job, tmp_path))
     assert sorted(event.photo for event in detected) == [photo.id for photo in photos]
 
 
@@ -112,7 +112,7 @@ def test_a_damaged_photo_is_named(endless, tmp_path):
     photo = endless.snapshot.photos[2].path
     photo.write_bytes(photo.read_bytes()[:200])
     with pytest.raises(UserError, match=r"2 é\.png is damaged"):
-        run(endless, tmp_path)
+        run_in_worker(endless, tmp_path)
 
 
 @pytest.mark.slow

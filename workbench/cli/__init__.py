@@ -12,7 +12,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from workbench.cli.arguments import parse
-from workbench.cli.terminal import ending_tidily, open_closed_streams, say, write
+from workbench.cli.terminal import open_closed_streams, print_to_stderr, sigterm_as_interrupt, write
 from workbench.domain.errors import Cancelled, UserError, error_message
 from workbench.domain.i18n import tr
 
@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     error = write(sys.stdout, f"{text}\n" if text else "")
     # A reader that has left, as `head` does, wants no more. Windows reports that as EINVAL.
     if error is not None and error.errno not in (errno.EPIPE, errno.EINVAL):
-        say(
+        print_to_stderr(
             tr(
                 "The output cannot be printed ({detail}); send it somewhere else.",
                 detail=error.strerror,
@@ -54,7 +54,7 @@ def _run(given: list[str]) -> tuple[int, str]:
         except SystemExit:  # How argparse ends --help.
             return 0, help_text.getvalue().rstrip()
         _refuse_link_loops(arguments)
-        with ending_tidily():
+        with sigterm_as_interrupt():
             text, fields = arguments.command(arguments)
         return 0, json.dumps(fields) if arguments.json else text
     except (UserError, OSError) as error:
@@ -62,9 +62,9 @@ def _run(given: list[str]) -> tuple[int, str]:
     except MemoryError:
         message = tr("There is not enough memory; close other programs and try again.")
     except (Cancelled, KeyboardInterrupt):
-        say(tr("Stopped."))
+        print_to_stderr(tr("Stopped."))
         return 130, ""
-    say(message)
+    print_to_stderr(message)
     return 2, json.dumps({"error": message}) if "--json" in given else ""
 
 

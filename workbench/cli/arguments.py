@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from workbench.cli import assisting, classes, labels, models, scores, training, window
-from workbench.cli.terminal import Outcome
+from workbench.cli.terminal import CommandOutput
 from workbench.domain.classes import ClassKind
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
@@ -54,7 +54,7 @@ def parse(given: list[str]) -> argparse.Namespace:
 
     def command(
         name: str,
-        run: Callable[[argparse.Namespace], Outcome],
+        run: Callable[[argparse.Namespace], CommandOutput],
         summary: str,
         *,
         project: bool = True,

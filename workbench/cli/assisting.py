@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
-from workbench.cli.terminal import Outcome, progress_line
+from workbench.cli.terminal import CommandOutput, progress_line
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr, tr_n
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _LISTED = 40
 
 
-def suggest(arguments: Namespace) -> Outcome:
+def suggest(arguments: Namespace) -> CommandOutput:
     from workbench.jobs.supervisor import Supervisor
     from workbench.project.assist import suggestions
     from workbench.project.assist.suggester import ModelStatus, Order, Suggester, Update
@@ -73,7 +73,7 @@ def suggest(arguments: Namespace) -> Outcome:
     }
 
 
-def review(arguments: Namespace) -> Outcome:
+def review(arguments: Namespace) -> CommandOutput:
     from workbench.jobs.supervisor import Supervisor
     from workbench.project.assist import label_issues
     from workbench.project.labels import classes
@@ -81,7 +81,7 @@ def review(arguments: Namespace) -> Outcome:
 
     with Project(arguments.project) as project, progress_line() as progress:
         label_issues.cross_validate(project, Supervisor(), progress)
-        issues = label_issues.queue(project) or []
+        issues = label_issues.list_issues(project) or []
         names = {each.id: each.name for each in classes.listed(project)}
     lines = [f"{issue.photo.name}: {issue.text}" for issue in issues[:_LISTED]]
     total = tr_n(

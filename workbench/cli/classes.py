@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from workbench.cli.terminal import Outcome
+from workbench.cli.terminal import CommandOutput
 from workbench.domain.classes import ClassKind, ClassRole
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from workbench.project.labels.classes import Class
 
 
-def list_or_set(arguments: Namespace) -> Outcome:
+def list_or_set(arguments: Namespace) -> CommandOutput:
     from workbench.domain import codec
     from workbench.project.labels import classes
     from workbench.project.store.folder import Project

@@ -4,19 +4,19 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from workbench.cli.terminal import Outcome, progress_line
+from workbench.cli.terminal import CommandOutput, progress_line
 from workbench.domain.errors import UserError
 from workbench.domain.files import DATABASE
 from workbench.domain.i18n import tr, tr_n
 
-_MOST_NAMES = 5
+_MAX_NAMES = 5
 
 
-def sample(arguments: Namespace) -> Outcome:
-    from workbench.project.exchange.sample import make
+def sample(arguments: Namespace) -> CommandOutput:
+    from workbench.project.exchange.sample import create_project
 
     with progress_line() as progress:
-        report = make(arguments.project, progress)
+        report = create_project(arguments.project, progress)
     text = tr_n(
         "Made {project} with {count} vine leaf that was drawn by code.",
         "Made {project} with {count} vine leaves that were drawn by code.",
@@ -26,7 +26,7 @@ def sample(arguments: Namespace) -> Outcome:
     return text, asdict(report)
 
 
-def restore(arguments: Namespace) -> Outcome:
+def restore(arguments: Namespace) -> CommandOutput:
     from workbench.project.checks import restoring
     from workbench.project.store import backups
     from workbench.project.store.folder import database_errors
@@ -51,7 +51,7 @@ def restore(arguments: Namespace) -> Outcome:
     return text, {"backup": str(done.backup), "previous": done.previous and str(done.previous)}
 
 
-def _list_backups(folder: Path) -> Outcome:
+def _list_backups(folder: Path) -> CommandOutput:
     from workbench.project.store import backups
 
     if not folder.is_dir():
@@ -83,7 +83,7 @@ def _restore_command(folder: Path, backup: str) -> str:
     return f'orchard restore "{folder}" {backup}'  # not translated
 
 
-def import_(arguments: Namespace) -> Outcome:
+def import_(arguments: Namespace) -> CommandOutput:
     from workbench.project.exchange.importing import plan, store
     from workbench.project.exchange.importing.sources import open_sources
     from workbench.project.store import backups
@@ -122,7 +122,7 @@ def import_(arguments: Namespace) -> Outcome:
     return "\n".join([*report.problems, *report.notes, report.summary]), asdict(report)
 
 
-def export_labels(arguments: Namespace) -> Outcome:
+def export_labels(arguments: Namespace) -> CommandOutput:
     from workbench.project.exchange import label_export
     from workbench.project.store.folder import Project
 
@@ -131,7 +131,7 @@ def export_labels(arguments: Namespace) -> Outcome:
     return "\n".join([*report.problems, report.summary]), asdict(report)
 
 
-def check(arguments: Namespace) -> Outcome:
+def check(arguments: Namespace) -> CommandOutput:
     from workbench.project.checks import health
     from workbench.project.labels import photos
     from workbench.project.store.folder import Project
@@ -143,7 +143,7 @@ def check(arguments: Namespace) -> Outcome:
     for each in findings:
         names = [details[photo].name for photo in each.photos]
         listed.append({"kind": each.kind, "photos": names, "message": each.text})
-        lines += [each.text, *(f"  {name}" for name in names[:_MOST_NAMES])]
-        if len(names) > _MOST_NAMES:
+        lines += [each.text, *(f"  {name}" for name in names[:_MAX_NAMES])]
+        if len(names) > _MAX_NAMES:
             lines.append("  …")
     return "\n".join(lines) or tr("Nothing is amiss."), {"findings": listed}

@@ -4,11 +4,11 @@ from argparse import Namespace
 from dataclasses import asdict
 from functools import partial
 
-from workbench.cli.terminal import Outcome, progress_line
+from workbench.cli.terminal import CommandOutput, progress_line
 from workbench.domain.i18n import tr
 
 
-def export(arguments: Namespace) -> Outcome:
+def export(arguments: Namespace) -> CommandOutput:
     from workbench.jobs.supervisor import Supervisor
     from workbench.project.deploy import exporting
     from workbench.project.store.folder import Project
@@ -25,7 +25,7 @@ def export(arguments: Namespace) -> Outcome:
     return str(written), fields
 
 
-def detect(arguments: Namespace) -> Outcome:
+def detect(arguments: Namespace) -> CommandOutput:
     from workbench.inference import batch
     from workbench.inference.sources import title_of
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
-from workbench.cli.terminal import Outcome, progress_line
+from workbench.cli.terminal import CommandOutput, progress_line
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr, tr_n
-from workbench.domain.words import points
+from workbench.domain.words import format_score
 
 if TYPE_CHECKING:
     from workbench.project.train.scoring import Evaluation, RunScore
 
 
-def evaluate(arguments: Namespace) -> Outcome:
+def evaluate(arguments: Namespace) -> CommandOutput:
     from workbench.jobs.supervisor import Supervisor
     from workbench.project.store.folder import Project
     from workbench.project.train import scoring
@@ -30,7 +30,7 @@ def evaluate(arguments: Namespace) -> Outcome:
                 "AP50 {ap50} on {count} box",
                 "AP50 {ap50} on {count} boxes",
                 each.examples,
-                ap50=points(each.ap50),
+                ap50=format_score(each.ap50),
             )
             if not each.examples:
                 figure = tr("no examples")
@@ -38,7 +38,7 @@ def evaluate(arguments: Namespace) -> Outcome:
     return "\n".join(lines), _evaluation_fields(evaluation) | _entry_fields(evaluation, entry)
 
 
-def compare(arguments: Namespace) -> Outcome:
+def compare(arguments: Namespace) -> CommandOutput:
     from workbench.jobs.supervisor import Supervisor
     from workbench.project.compare import comparing
     from workbench.project.store.folder import Project
@@ -87,7 +87,7 @@ def compare(arguments: Namespace) -> Outcome:
     }
 
 
-def rival(arguments: Namespace) -> Outcome:
+def rival(arguments: Namespace) -> CommandOutput:
     from workbench.project.compare import rivals
     from workbench.project.store.folder import Project
 

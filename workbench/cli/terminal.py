@@ -12,7 +12,7 @@ from typing import Any, TextIO
 from workbench.domain.i18n import tr
 from workbench.domain.progress import Progress
 
-Outcome = tuple[str, dict[str, Any]]
+CommandOutput = tuple[str, dict[str, Any]]
 """What a command prints: for people, and with `--json`."""
 
 
@@ -43,7 +43,7 @@ def write(stream: TextIO, text: str) -> OSError | None:
     return None
 
 
-def say(text: str) -> None:
+def print_to_stderr(text: str) -> None:
     write(sys.stderr, f"\r\033[K{text}\n" if sys.stderr.isatty() else f"{text}\n")
 
 
@@ -68,7 +68,7 @@ def progress_line() -> Iterator[Progress]:
 
 
 @contextmanager
-def ending_tidily() -> Iterator[None]:
+def sigterm_as_interrupt() -> Iterator[None]:
     """A plain `kill` interrupts as Ctrl+C does, so that unfinished files are cleared away."""
     if threading.current_thread() is not threading.main_thread():  # It alone may handle signals.
         yield
@@ -81,12 +81,14 @@ def ending_tidily() -> Iterator[None]:
 
 
 @contextmanager
-def stopping_politely(stop: Callable[[], None]) -> Iterator[None]:
+def stop_on_first_interrupt(stop: Callable[[], None]) -> Iterator[None]:
     """The first Ctrl+C calls `stop`, and the second ends the command at once."""
 
     def interrupted(*_: object) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        say(tr("Stopping, and keeping the best weights. Press Ctrl+C again to quit at once."))
+        print_to_stderr(
+            tr("Stopping, and keeping the best weights. Press Ctrl+C again to quit at once.")
+        )
         stop()
 
     before = signal.signal(signal.SIGINT, interrupted)

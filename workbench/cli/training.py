@@ -6,11 +6,16 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from workbench.cli.terminal import Outcome, progress_line, say, stopping_politely
+from workbench.cli.terminal import (
+    CommandOutput,
+    print_to_stderr,
+    progress_line,
+    stop_on_first_interrupt,
+)
 from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.progress import Progress
-from workbench.domain.words import duration, points
+from workbench.domain.words import format_duration, format_score
 
 if TYPE_CHECKING:
     from workbench.jobs.supervisor import Supervisor
@@ -20,7 +25,7 @@ if TYPE_CHECKING:
     from workbench.project.train.training import Listener
 
 
-def train(arguments: Namespace) -> Outcome:
+def train(arguments: Namespace) -> CommandOutput:
     from workbench.domain.clock import working_seconds
 
     started = working_seconds()
@@ -35,7 +40,7 @@ def train(arguments: Namespace) -> Outcome:
     )
 
 
-def resume(arguments: Namespace) -> Outcome:
+def resume(arguments: Namespace) -> CommandOutput:
     from workbench.project.train import training
 
     return _train_and_report(
@@ -46,7 +51,7 @@ def resume(arguments: Namespace) -> Outcome:
     )
 
 
-def study(arguments: Namespace) -> Outcome:
+def study(arguments: Namespace) -> CommandOutput:
     from workbench.domain.spreadsheet import write_csv
     from workbench.jobs.supervisor import Supervisor
     from workbench.project.compare import studies
@@ -80,7 +85,7 @@ def study(arguments: Namespace) -> Outcome:
     return f"{heading} {basis}\n{table}", fields
 
 
-def pack(arguments: Namespace) -> Outcome:
+def pack(arguments: Namespace) -> CommandOutput:
     from workbench.project.store.folder import Project
     from workbench.project.train import packing
 
@@ -96,7 +101,7 @@ def pack(arguments: Namespace) -> Outcome:
     return text, _fields(run)
 
 
-def unpack(arguments: Namespace) -> Outcome:
+def unpack(arguments: Namespace) -> CommandOutput:
     from workbench.project.store.folder import Project
     from workbench.project.train import unpacking
 
@@ -105,7 +110,7 @@ def unpack(arguments: Namespace) -> Outcome:
     return _describe_run(run), _fields(run)
 
 
-def list_runs(arguments: Namespace) -> Outcome:
+def list_runs(arguments: Namespace) -> CommandOutput:
     from workbench.project.store.folder import Project
     from workbench.project.train import runs
 
@@ -118,7 +123,7 @@ def list_runs(arguments: Namespace) -> Outcome:
 def _train_and_report(
     arguments: Namespace,
     work: Callable[[Project, Supervisor, Listener, Progress], list[Run]],
-) -> Outcome:
+) -> CommandOutput:
     from workbench.jobs import events
     from workbench.jobs.supervisor import Supervisor
     from workbench.project.compare import ranking
@@ -131,7 +136,7 @@ def _train_and_report(
     with (
         Project(arguments.project) as project,
         progress_line() as progress,
-        stopping_politely(supervisor.stop),
+        stop_on_first_interrupt(supervisor.stop),
     ):
 
         def listen(run: int, event: events.Event) -> None:
@@ -144,21 +149,21 @@ def _train_and_report(
                         waiting,
                     )
                     advice = planning.Machine(device, precision, note=note).advice
-                    omitted = left_out if waiting else "", training.in_doubt_note(project)
+                    omitted = left_out if waiting else "", training.recheck_note(project)
                     for line in filter(None, (begun.message, advice, *omitted)):
-                        say(line)
-                    say(tr("Run {run}: {message}", run=run, message=begun.plan))
+                        print_to_stderr(line)
+                    print_to_stderr(tr("Run {run}: {message}", run=run, message=begun.plan))
                 case events.Progressed(share, text):
                     progress(share, text)
                 case events.Noted():
-                    say(event.text)
+                    print_to_stderr(event.text)
                 case events.EpochEnded(epoch, _, loss, map50) if map50 is not None:
-                    say(
+                    print_to_stderr(
                         tr(
                             "Epoch {epoch}: loss {loss:.3f}, validation mAP50 {map50}",
                             epoch=epoch,
                             loss=loss,
-                            map50=points(map50),
+                            map50=format_score(map50),
                         )
                     )
 
@@ -184,7 +189,7 @@ def _request(arguments: Namespace) -> Request:
     from workbench.project.train.planning import Request
 
     for problem in discovery.detectors().broken:
-        say(problem)
+        print_to_stderr(problem)
     if arguments.weights is not None:
         pretrained.import_folder(arguments.weights)
     switches = _switches(arguments.switch or ())
@@ -229,8 +234,8 @@ def _describe_run(run: Run) -> str:
         return tr("{run}, from {start}; {state}.", **values)
     text = tr(
         "{run}, from {start}; {state} after {duration}; validation mAP50 {map50}.",
-        duration=duration(run.seconds or 0),
-        map50=points(run.val_map50),
+        duration=format_duration(run.seconds or 0),
+        map50=format_score(run.val_map50),
         **values,
     )
     return f"{text} {run.message}" if run.state == "failed" else text

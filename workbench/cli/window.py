@@ -5,7 +5,7 @@ import signal
 import sys
 from argparse import Namespace
 
-from workbench.cli.terminal import Outcome
+from workbench.cli.terminal import CommandOutput
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
 
@@ -18,7 +18,7 @@ _SAMPLE_COMMANDS = """\
 """
 
 
-def open_window(arguments: Namespace) -> Outcome:
+def open_window(arguments: Namespace) -> CommandOutput:
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, screens)):
         from_source = sys.argv[0].endswith("main.py")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from workbench.domain.boxes import Floats
 from workbench.domain.photo import Photo
 
-SKEW = 5
+IMBALANCE_RATIO = 5
 """Classes are skewed where the commonest has this many times the boxes of the rarest."""
 _WEIGHT_RANGE = (0.4, 6.0)
 
@@ -21,9 +21,9 @@ def box_counts(photos: Sequence[Photo], classes: int = 0) -> NDArray[np.int64]:
     return np.array(rows, np.int64).reshape(len(photos), classes)
 
 
-def is_skewed(counts: NDArray[np.int64]) -> bool:
+def is_imbalanced(counts: NDArray[np.int64]) -> bool:
     totals = counts.sum(axis=0)
-    return bool(totals.any() and totals.max() >= SKEW * totals[totals > 0].min())
+    return bool(totals.any() and totals.max() >= IMBALANCE_RATIO * totals[totals > 0].min())
 
 
 def sampling_weights(counts: NDArray[np.int64]) -> Floats:

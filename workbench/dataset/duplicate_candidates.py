@@ -21,7 +21,7 @@ MAX_HAMMING_DISTANCE = 26
 _ORDERS = 32
 _NEIGHBOURS = 3
 _MATCHES_PER_POINT = 4
-_FEWEST_VOTES = 2
+_MIN_VOTES = 2
 _CANDIDATES_PER_PHOTO = 4
 """For each photo. More copies than that are still joined, through each other."""
 _POINTS_AT_ONCE = 50_000
@@ -128,7 +128,7 @@ class _KeypointIndex:
             return_inverse=True,
             return_counts=True,
         )
-        enough = votes >= _FEWEST_VOTES
+        enough = votes >= _MIN_VOTES
         keys, evidence = keys[enough], np.bincount(key_of, weights, len(keys))[enough]
         photo, candidate = np.divmod(keys // 2, count)
         order = np.lexsort((-evidence, photo))

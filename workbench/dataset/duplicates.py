@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.dataset.duplicate_candidates import MAX_HAMMING_DISTANCE, candidate_pairs
-from workbench.dataset.neighbours import LEAST_OVERLAP, Link
+from workbench.dataset.neighbours import MIN_OVERLAP, Link
 from workbench.domain.i18n import tr
 from workbench.domain.parallel import prefetch
 from workbench.domain.progress import Progress, no_progress
 from workbench.imaging.fingerprints import Fingerprint
 
-_FEWEST_POINTS = 6
+_MIN_KEYPOINTS = 6
 
 Matrix = NDArray[np.float64]
 
@@ -31,7 +31,7 @@ def links(
             (a, b, overlap(fingerprints[a], fingerprints[b], mirrored=bool(mirrored)))
             for a, b, mirrored in pairs
         )
-        return [Link(*each) for each in overlaps if each[2] >= LEAST_OVERLAP]
+        return [Link(*each) for each in overlaps if each[2] >= MIN_OVERLAP]
 
     verified: dict[tuple[int, int], Link] = {}
     for done, chunk in enumerate(prefetch(verify, range(0, len(candidates), 100))):
@@ -52,7 +52,7 @@ def alignment(first: Fingerprint, second: Fingerprint, *, mirrored: bool) -> Mat
 
     RANSAC fits it to the keypoints that are each other's nearest neighbours.
     """
-    if min(len(first.codes), len(second.codes)) < _FEWEST_POINTS:
+    if min(len(first.codes), len(second.codes)) < _MIN_KEYPOINTS:
         return None
     bit_counts = np.bitwise_count(first.codes[:, None, int(mirrored)] ^ second.codes[None, :, 0])
     distance = bit_counts[..., 0] + bit_counts[..., 1]
@@ -61,7 +61,7 @@ def alignment(first: Fingerprint, second: Fingerprint, *, mirrored: bool) -> Mat
     mutual = (distance.argmin(axis=0)[nearest] == own) & (
         distance[own, nearest] <= MAX_HAMMING_DISTANCE + 8
     )
-    if mutual.sum() < _FEWEST_POINTS:
+    if mutual.sum() < _MIN_KEYPOINTS:
         return None
     matrix, inliers = cv2.estimateAffine2D(
         first.keypoints[mutual],
@@ -69,7 +69,7 @@ def alignment(first: Fingerprint, second: Fingerprint, *, mirrored: bool) -> Mat
         ransacReprojThreshold=1,
         maxIters=200,
     )
-    if matrix is None or inliers.sum() < _FEWEST_POINTS:
+    if matrix is None or inliers.sum() < _MIN_KEYPOINTS:
         return None
     longer, shorter = np.linalg.svd(matrix[:, :2], compute_uv=False)
     if not 0.25 < shorter <= longer < min(4, 2 * shorter):

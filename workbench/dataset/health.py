@@ -13,18 +13,18 @@ from PIL import Image
 from workbench.domain.boxes import Boxes, iou
 from workbench.evaluation.matching import Flags
 
-FEWEST_TO_TRAIN = 10
-FEWEST_TO_SCORE = 5
+MIN_TRAINING_BOXES = 10
+MIN_TEST_BOXES = 5
 MIN_BOX_EDGE = 6
 """Pixels, as the network sees them."""
-_DOUBLE_IOU = 0.9
-_BLURRED = 0.3
+_DUPLICATE_IOU = 0.9
+_BLURRED_DETAIL_RATIO = 0.3
 
 
 def duplicate_boxes(boxes: Boxes) -> tuple[Flags, Flags]:
     """Which boxes lie on an earlier one: of the same class, and of another."""
     same_place = (
-        np.tril(iou(boxes.xyxy, boxes.xyxy) >= _DOUBLE_IOU, -1)
+        np.tril(iou(boxes.xyxy, boxes.xyxy) >= _DUPLICATE_IOU, -1)
         & ~boxes.ignore
         & ~boxes.ignore[:, None]
     )
@@ -60,7 +60,7 @@ def image_flaw(thumbnail: Image.Image) -> Literal["blurred", "badly-exposed"] | 
         else 1
         for each in (grey, cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1.5))
     )
-    return "blurred" if blurred_detail >= _BLURRED * detail else None
+    return "blurred" if blurred_detail >= _BLURRED_DETAIL_RATIO * detail else None
 
 
 def similar_names(names: Sequence[str]) -> list[tuple[int, int]]:

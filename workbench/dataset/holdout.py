@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 from workbench.dataset.split import ALL_PHOTOS, CLASS_STRATA, Pool, Shares
 from workbench.domain.photo import Split
 
-_FEWEST_FOR_TEST = 3
-_FEWEST_FOR_VALIDATION = 5
+_MIN_BLOCKS_FOR_TEST = 3
+_MIN_BLOCKS_FOR_VALIDATION = 5
 _MAX_EXCESS = 0.2
 """By how much of all photos the held-out blocks may exceed what was asked."""
-_MOST_SHARED = 0.2
+_MAX_SHARED = 0.2
 """A folder with more of its photos copied elsewhere, such as `flipped`, is no block."""
-_COMMON = 10
+_MIN_PHOTOS_OF_COMMON_CLASS = 10
 """A class is common from this many photos on."""
-_MOST_UNTESTED = 0.1
+_MAX_UNTESTED = 0.1
 """The share of photos whose class is common and still is missing from the held-out blocks."""
 _TRIES = 100
 
@@ -42,17 +42,20 @@ class Blocks:
         pairs = np.unique(np.column_stack([groups, self._block_of_photo])[pool.present], axis=0)
         listed, blocks = np.unique(pairs[:, 0], return_counts=True)
         shared = self._count(pool.present & np.isin(groups, listed[blocks > 1]))
-        self._usable = (labels != "") & (self._sizes > 0) & (shared <= _MOST_SHARED * self._sizes)
+        self._usable = (labels != "") & (self._sizes > 0) & (shared <= _MAX_SHARED * self._sizes)
 
     def first_choice(self, seed: int) -> dict[Split, BlockMask]:
         """The blocks for test, and for validation if there are enough. Empty if none will do."""
-        if self._usable.sum() < _FEWEST_FOR_TEST:
+        if self._usable.sum() < _MIN_BLOCKS_FOR_TEST:
             return {}
         rng = np.random.default_rng(seed)
         test = self._choose_blocks(Split.TEST, np.zeros_like(self._usable), rng)
         if test is None:
             return {}
-        if self._share[Split.VAL] and (self._usable & self._begun).sum() >= _FEWEST_FOR_VALIDATION:
+        if (
+            self._share[Split.VAL]
+            and (self._usable & self._begun).sum() >= _MIN_BLOCKS_FOR_VALIDATION
+        ):
             val = self._choose_blocks(Split.VAL, test, rng)
             if val is not None:
                 return {Split.TEST: test, Split.VAL: val}
@@ -62,9 +65,9 @@ class Blocks:
         """Whether blocks that nobody has begun to label could be the test split."""
         ahead = self._usable & self._unassigned & ~self._begun & self._fits(Split.TEST)
         enough = self._sizes[ahead].sum() >= self._share[Split.TEST] / 2 * self._sizes.sum()
-        return bool(self._usable.sum() >= _FEWEST_FOR_TEST and enough)
+        return bool(self._usable.sum() >= _MIN_BLOCKS_FOR_TEST and enough)
 
-    def with_newcomers(self, splits: Sequence[Split]) -> dict[Split, BlockMask]:
+    def with_new_blocks(self, splits: Sequence[Split]) -> dict[Split, BlockMask]:
         """The blocks that are held out for these splits, and those newly begun that join them."""
         held = {split: self._assigned[split] > sum(self._assigned.values()) / 2 for split in splits}
         labelled = self._sizes[self._begun].sum()
@@ -124,7 +127,9 @@ class Blocks:
                     held_share += done[block]
             held_out = chosen | taken
             missing = (self._strata[chosen].sum(axis=0) == 0) & (totals > 0)
-            untested = totals[CLASS_STRATA][(missing & (totals >= _COMMON))[CLASS_STRATA]].sum()
+            untested = totals[CLASS_STRATA][
+                (missing & (totals >= _MIN_PHOTOS_OF_COMMON_CLASS))[CLASS_STRATA]
+            ].sum()
             acceptable = (
                 held_share >= share / 2
                 and self._strata[chosen, CLASS_STRATA].any()
@@ -132,7 +137,7 @@ class Blocks:
                 and self._trains_enough(
                     self._strata[~held_out].sum(axis=0), self._strata[held_out].sum(axis=0)
                 )
-                and untested <= _MOST_UNTESTED * totals[ALL_PHOTOS]
+                and untested <= _MAX_UNTESTED * totals[ALL_PHOTOS]
             )
             # Shares count in coarse steps, so that another seed can give other blocks.
             cost = (missing.sum(), abs(held_share - share) // (share / 2))

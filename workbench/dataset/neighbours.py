@@ -12,14 +12,14 @@ from datetime import datetime
 
 import numpy as np
 
-LEAST_OVERLAP = 0.2
+MIN_OVERLAP = 0.2
 """Photos that share this much of their view are related."""
 BURST_GAP = 2
 BURST_SPAN = 8
 """Seconds. In an unbroken burst, photos this close in time are related."""
 MAX_GROUP_SIZE = 120
 """More photos than this with one time or one name mean a stuck clock or a naming habit."""
-_MAX_RELATED_DISTANCE = 1 - LEAST_OVERLAP + 1e-6
+_MAX_RELATED_DISTANCE = 1 - MIN_OVERLAP + 1e-6
 
 Graph = Mapping[int, Sequence[tuple[int, float]]]
 """For each photo, the next ones and the share of a view by which the camera moved to them."""
@@ -115,6 +115,6 @@ def _burst_steps(taken: Sequence[datetime | None]) -> list[Link]:
         seconds, seconds - BURST_SPAN / 2
     )
     gaps, plausible = np.diff(seconds), photos_nearby <= MAX_GROUP_SIZE
-    overlaps = (1 - (1 - LEAST_OVERLAP) * gaps / BURST_SPAN).tolist()
+    overlaps = (1 - (1 - MIN_OVERLAP) * gaps / BURST_SPAN).tolist()
     steps = np.flatnonzero((gaps <= BURST_GAP) & plausible[:-1] & plausible[1:]).tolist()
     return [Link(timed[n][1], timed[n + 1][1], overlaps[n]) for n in steps]

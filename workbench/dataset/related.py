@@ -23,7 +23,7 @@ COPY_OVERLAP = 0.95
 """From here on, one photo is a copy or a crop of the other. Below, the camera has moved."""
 _COPY_DRIFT = 0.1
 """The share of a view by which a copy of a copy may have moved, or a slow walk would be one set."""
-_MOST_VIEWS = 3
+_MAX_VIEWS = 3
 _EXPORT_FOLDERS = (LEFT_OUT, "in-progress", "unlabelled")
 
 _ROBOFLOW = re.compile(r"(_(jpe?g|png|bmp|webp|tiff?|heic))?\.rf\.[0-9a-z]{16,}$")
@@ -92,7 +92,7 @@ def clusters(groups: Sequence[int], links: Sequence[Link]) -> list[int]:
     views: dict[int, int] = defaultdict(lambda: 1)
     for link in sorted(links, key=lambda link: -link.overlap):
         a, b = sets.find(groups[link.first]), sets.find(groups[link.second])
-        if a != b and (together := views[a] + views[b]) <= _MOST_VIEWS:
+        if a != b and (together := views[a] + views[b]) <= _MAX_VIEWS:
             views[sets.union((a, b))] = together
     return [sets.find(group) for group in groups]
 

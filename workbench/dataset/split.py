@@ -20,7 +20,7 @@ PRESETS: dict[str, Shares] = {  # not translated
 DEFAULT_SHARES = PRESETS["70 / 15 / 15"]
 CLASS_STRATA, ALL_PHOTOS = slice(None, -2), -1
 """Columns of `strata_of`. The one between them is the healthy photos."""
-FEWEST_PHOTOS = 10
+MIN_PHOTOS = 10
 """With fewer done photos than this, none can be spared and all of them train."""
 
 

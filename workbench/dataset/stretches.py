@@ -14,12 +14,12 @@ from workbench.dataset.neighbours import Neighbours
 from workbench.dataset.split import ALL_PHOTOS, CLASS_STRATA, Pool, Shares, stratified_split
 from workbench.domain.photo import Split
 
-_SHORTEST_TO_CUT = 12
+_MIN_WALK_TO_CUT = 12
 _PHOTOS_PER_SECTION = 150
-_MOST_SECTIONS = 4
+_MAX_SECTIONS = 4
 """A very long walk gives a stretch from each of its sections, as a row varies along its way."""
 _TRIES = 40
-_LEAST_TRAINING = 1 / 3
+_MIN_TRAINING_SHARE = 1 / 3
 """Of the done photos, now and as the others are labelled in their order."""
 _COST_OF_A_LOST_PHOTO = 2
 
@@ -32,7 +32,7 @@ def split_related(
     A stretch for validation or test takes in its photos that are not done yet too, so that it
     stays in one piece in whatever order they are labelled.
     """
-    pool = _assign_to_groups_split(pool, counted, shares)
+    pool = _inherit_group_splits(pool, counted, shares)
     walks = [[photo for photo in walk if pool.present[photo]] for walk in pool.neighbours.walks()]
     short: list[list[int]] = []
     long: list[int] = []
@@ -55,7 +55,9 @@ def split_related(
         if len(walk) > 1:
             units[walk] = walk[0]
             if taken := {split for photo in walk if (split := pool.splits[photo])}:
-                split = _split_for_newcomer(taken.pop(), shares) if len(taken) == 1 else Split.TRAIN
+                split = (
+                    _split_for_new_photo(taken.pop(), shares) if len(taken) == 1 else Split.TRAIN
+                )
                 for photo in walk:
                     splits[photo] = splits[photo] or (split if counted[photo] else None)
 
@@ -72,16 +74,16 @@ def split_related(
     return splits
 
 
-def _split_for_newcomer(split: Split, shares: Shares) -> Split:
+def _split_for_new_photo(split: Split, shares: Shares) -> Split:
     """A split without a share takes no newcomers. They are left out of training instead."""
     return split if shares[list(Split).index(split)] else Split.TRAIN
 
 
-def _assign_to_groups_split(pool: Pool, counted: NDArray[np.bool_], shares: Shares) -> Pool:
+def _inherit_group_splits(pool: Pool, counted: NDArray[np.bool_], shares: Shares) -> Pool:
     """A newcomer goes where its group is. If that is on two splits, it goes where none trains."""
     groups = pool.neighbours.groups
     of_group = {
-        group: _split_for_newcomer(split, shares)
+        group: _split_for_new_photo(split, shares)
         for split in Split
         for group, own in zip(groups, pool.splits, strict=True)
         if own == split
@@ -95,12 +97,12 @@ def _assign_to_groups_split(pool: Pool, counted: NDArray[np.bool_], shares: Shar
 
 def _is_long(pool: Pool, walk: Sequence[int], *, most_present: float, most_done: float) -> bool:
     """Whether it is more than the smallest split can take."""
-    if len(walk) < _SHORTEST_TO_CUT or len({pool.neighbours.groups[photo] for photo in walk}) == 1:
+    if len(walk) < _MIN_WALK_TO_CUT or len({pool.neighbours.groups[photo] for photo in walk}) == 1:
         return False
     if len(walk) > most_present:
         return True
     unassigned = not any(pool.splits[photo] for photo in walk)
-    return unassigned and bool(pool.done[walk].sum() >= max(most_done, _SHORTEST_TO_CUT))
+    return unassigned and bool(pool.done[walk].sum() >= max(most_done, _MIN_WALK_TO_CUT))
 
 
 def _assign_stretches(
@@ -114,7 +116,7 @@ def _assign_stretches(
         if not share or deficit < wanted_size / 2:
             continue
         unassigned = [photo for photo in long_walks if pool.splits[photo] is None]
-        count = int(np.clip(len(unassigned) // _PHOTOS_PER_SECTION, 1, _MOST_SECTIONS))
+        count = int(np.clip(len(unassigned) // _PHOTOS_PER_SECTION, 1, _MAX_SECTIONS))
         for number, section in enumerate(np.array_split(np.array(unassigned, int), count), 1):
             wanted = pool.strata[long_walks].sum(axis=0) * share * number / count
             wanted -= pool.strata[long_walks][pool.in_split(split)[long_walks]].sum(axis=0)
@@ -169,7 +171,7 @@ def _best_stretch(
         still_training = training.copy()
         still_training[list(neighbours.related(stretch))] = False
         if (
-            _lowest_training_share(pool, still_training) < _LEAST_TRAINING
+            _lowest_training_share(pool, still_training) < _MIN_TRAINING_SHARE
             or (trained_classes != strata[still_training, CLASS_STRATA].any(0)).any()
         ):
             continue

@@ -69,7 +69,7 @@ def is_scratch(name: str) -> bool:
     return name == STAGING or (name.startswith(".") and ".part" in name)
 
 
-def sweep(folder: Path) -> None:
+def remove_stale_scratch(folder: Path) -> None:
     """Remove what a killed `replacing` has left here. One that is still at work is not so old."""
     with suppress(OSError):
         for scratch in folder.glob(".*.part*"):
@@ -78,7 +78,7 @@ def sweep(folder: Path) -> None:
 
 
 @contextmanager
-def text_file(target: Path) -> Iterator[TextIO]:
+def writing_text(target: Path) -> Iterator[TextIO]:
     """Like `replacing`, opened for UTF-8. A name on Linux may hold bytes that are no text."""
     with (
         replacing(target) as scratch,

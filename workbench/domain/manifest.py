@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from workbench.domain.errors import UserError
-from workbench.domain.files import rename, text_file
+from workbench.domain.files import rename, writing_text
 from workbench.domain.i18n import tr
 from workbench.domain.staging import staged
 
@@ -50,7 +50,7 @@ def replacing_results(
             written = earlier | written
         else:
             obsolete += earlier
-        with text_file(new / manifest) as file:
+        with writing_text(new / manifest) as file:
             json.dump(written, file, indent=0)
     emptied = {folder for name in obsolete for folder in PurePosixPath(name).parents[:-1]}
     for folder in sorted(emptied, reverse=True):

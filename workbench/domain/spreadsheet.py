@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from workbench.domain.files import text_file
+from workbench.domain.files import writing_text
 
 Row = Sequence[str | float]
 
@@ -27,17 +27,17 @@ def from_text(cell: str) -> str:
 
 
 @contextmanager
-def csv_rows(target: Path, header: Sequence[str]) -> Iterator[Callable[[Row], object]]:
+def writing_csv(target: Path, header: Sequence[str]) -> Iterator[Callable[[Row], object]]:
     """Gives a function that adds a row. `target` is replaced only once the block ends well.
 
     Strings are guarded, so pass numbers as numbers: a negative one would count as a formula.
     """
-    with text_file(target) as file:
+    with writing_text(target) as file:
         yield _write_header(file, header)
 
 
 def write_csv(target: Path, header: Sequence[str], rows: Iterable[Row]) -> None:
-    with csv_rows(target, header) as add:
+    with writing_csv(target, header) as add:
         for row in rows:
             add(row)
 

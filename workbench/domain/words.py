@@ -9,12 +9,12 @@ SPLIT_NAMES = {
 }
 
 
-def points(score: float | None) -> str:
+def format_score(score: float | None) -> str:
     """A score of 0 to 1 on the scale of 0 to 100."""
     return tr("not measured") if score is None else f"{100 * score:.1f}"
 
 
-def duration(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     if minutes:
         return tr("{minutes} min {seconds} s", minutes=minutes, seconds=f"{rest:02}")

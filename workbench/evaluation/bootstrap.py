@@ -10,12 +10,12 @@ from scipy.special import stdtrit
 
 from workbench.domain.boxes import Floats
 from workbench.domain.i18n import tr
-from workbench.domain.words import points
+from workbench.domain.words import format_score
 from workbench.evaluation.matching import Matches
 from workbench.evaluation.score import RECALLS
 
 RESAMPLES = 1000
-FEWEST_GROUPS = 10
+MIN_GROUPS = 10
 """Of related photos with boxes. Resampling fewer says too little about other photos."""
 _MAX_ARRAY_SIZE = 2_000_000
 
@@ -30,7 +30,7 @@ class Interval:
     high: float
 
     def __str__(self) -> str:
-        low, high = (points(bound).replace("-", "−") for bound in (self.low, self.high))
+        low, high = (format_score(bound).replace("-", "−") for bound in (self.low, self.high))
         return tr("{low} to {high}", low=low, high=high)
 
 
@@ -79,7 +79,7 @@ def interval(resampled: Floats, groups: int, comparisons: int = 1) -> Interval |
 
     With several `comparisons`, Bonferroni's correction makes all hold together 95 times in 100.
     """
-    if groups < FEWEST_GROUPS or not np.isfinite(value := float(resampled[0])):
+    if groups < MIN_GROUPS or not np.isfinite(value := float(resampled[0])):
         return None
     spread = np.nanstd(resampled[1:]) * np.sqrt(groups / (groups - 1))
     margin = float(spread * stdtrit(groups - 1, 1 - 0.025 / comparisons))

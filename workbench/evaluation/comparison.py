@@ -9,14 +9,14 @@ import numpy as np
 from workbench.domain.boxes import Boxes, Floats
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.photo import Photo
-from workbench.domain.words import points
+from workbench.domain.words import format_score
 from workbench.evaluation import bootstrap
 from workbench.evaluation.bootstrap import Draws, Interval
 from workbench.evaluation.errors import ERRORS, Outcome, Outcomes, outcomes
 from workbench.evaluation.score import Score
 
 RIGHT, WRONG, MISSED = range(3)
-"""What `Comparison.marked` has in place of classes."""
+"""What `Comparison.boxes_by_outcome` has in place of classes."""
 MARK_COLOURS = ("#56B4E9", "#D55E00", "#F0E442")
 MARK_KEY = tr("Blue is right, red is wrong, and yellow was not found.")
 
@@ -86,7 +86,7 @@ class Comparison:
         return self._verdict_on_one() if len(self.runs) == 1 else self._verdict_on_several()
 
     def _verdict_on_one(self) -> str:
-        run, map50 = self.runs[0].name, points(self.runs[0].score.map50)
+        run, map50 = self.runs[0].name, format_score(self.runs[0].score.map50)
         if (interval := self.interval(0)) is None:
             return tr(
                 "{run} scores {map50} mAP50, on too few photos to say how far that holds.",
@@ -102,25 +102,30 @@ class Comparison:
 
     def _verdict_on_several(self) -> str:
         (first, second), interval = next(iter(self.leads.items()))
-        best, rival = self.runs[first], self.runs[second]
-        if points(best.score.map50) == points(rival.score.map50):
+        best, runner_up = self.runs[first], self.runs[second]
+        if format_score(best.score.map50) == format_score(runner_up.score.map50):
             return tr(
-                "The test set is too small, or too easy, to tell {best} from {rival}: "
+                "The test set is too small, or too easy, to tell {best} from {runner_up}: "
                 "both score {map50} mAP50.",
                 best=best.name,
-                rival=rival.name,
-                map50=points(best.score.map50),
+                runner_up=runner_up.name,
+                map50=format_score(best.score.map50),
             )
-        lead = points(self.resampled[first][0] - self.resampled[second][0])
-        values = {"best": best.name, "rival": rival.name, "lead": lead, "interval": interval}
+        lead = format_score(self.resampled[first][0] - self.resampled[second][0])
+        values = {
+            "best": best.name,
+            "runner_up": runner_up.name,
+            "lead": lead,
+            "interval": interval,
+        }
         if interval is None:
             return tr_n(
-                "The test set is too small to tell: {best} leads {rival} by {lead} points of "
+                "The test set is too small to tell: {best} leads {runner_up} by {lead} points of "
                 "mAP50, but on only {count} unrelated photo with boxes, and it takes {needed}.",
-                "The test set is too small to tell: {best} leads {rival} by {lead} points of "
+                "The test set is too small to tell: {best} leads {runner_up} by {lead} points of "
                 "mAP50, but on only {count} unrelated photos with boxes, and it takes {needed}.",
                 self.groups,
-                needed=bootstrap.FEWEST_GROUPS,
+                needed=bootstrap.MIN_GROUPS,
                 **values,
             )
         beaten = [
@@ -130,19 +135,20 @@ class Comparison:
         ]
         if interval.low <= 0:
             undecided = tr(
-                "The test set is too small to tell {best} from {rival}: the lead of "
+                "The test set is too small to tell {best} from {runner_up}: the lead of "
                 "{lead} points of mAP50 (95% interval {interval}) may be luck.",
                 **values,
             )
             return f"{undecided} {_does_beat(beaten)}" if beaten else undecided
         if len(self.runs) > 2 and len(beaten) == len(self.runs) - 1:
             return tr(
-                "{best} is the best, and ahead of {rival} by {lead} points of mAP50 "
+                "{best} is the best, and ahead of {runner_up} by {lead} points of mAP50 "
                 "(95% interval {interval}).",
                 **values,
             )
         return tr(
-            "{best} is better than {rival}, by {lead} points of mAP50 (95% interval {interval}).",
+            "{best} is better than {runner_up}, by {lead} points of mAP50 "
+            "(95% interval {interval}).",
             **values,
         )
 
@@ -162,7 +168,7 @@ class Comparison:
         errors = misses + false_positives.sum(axis=0)
         return list(map(int, np.lexsort((-errors, -disagreement))))
 
-    def marked(self, run: int, photo: int, threshold: float) -> tuple[Boxes, list[int]]:
+    def boxes_by_outcome(self, run: int, photo: int, threshold: float) -> tuple[Boxes, list[int]]:
         """A run's detections and misses as RIGHT, WRONG or MISSED, and the class of each."""
         result, all_detections = self.outcomes[run], self.runs[run].detections
         confident = result.count_confident(threshold)

@@ -16,7 +16,7 @@ SIZES = {"XS": 0.1, "S": 0.2, "M": 0.4, "L": 0.6, "XL": 1.0}  # not translated
 """The groups of FTR-YOLO's paper, each with the largest share of the photo that it includes."""
 PHOTO_SIZES = (480, 768, np.inf)
 """Likewise for small, medium and large photos, by the longer edge."""
-_LOPSIDED = 0.7
+_MAX_GROUP_SHARE = 0.7
 """Groups tell little if one has more than this share."""
 
 
@@ -79,17 +79,17 @@ def by_label(labels: Sequence[str], runs: Sequence[Matches], names: Sequence[str
     ]
 
 
-def objects_are_alike(photos: Sequence[Photo]) -> bool:
+def object_sizes_are_similar(photos: Sequence[Photo]) -> bool:
     """Whether the paper's groups would tell less than groups of equal count."""
-    return _lopsided(np.searchsorted(list(SIZES.values()), _area_shares(photos)))
+    return _one_group_dominates(np.searchsorted(list(SIZES.values()), _area_shares(photos)))
 
 
-def photos_are_alike(photos: Sequence[Photo]) -> bool:
-    return _lopsided(np.searchsorted(list(PHOTO_SIZES), _longer_edges(photos)))
+def photo_sizes_are_similar(photos: Sequence[Photo]) -> bool:
+    return _one_group_dominates(np.searchsorted(list(PHOTO_SIZES), _longer_edges(photos)))
 
 
-def _lopsided(groups: NDArray[np.intp]) -> bool:
-    return bool(np.bincount(groups).max() > _LOPSIDED * len(groups))
+def _one_group_dominates(groups: NDArray[np.intp]) -> bool:
+    return bool(np.bincount(groups).max() > _MAX_GROUP_SHARE * len(groups))
 
 
 def _area_shares(photos: Sequence[Photo]) -> Floats:

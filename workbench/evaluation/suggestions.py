@@ -9,7 +9,7 @@ from workbench.evaluation.score import score
 
 FIRST_THRESHOLD = 0.35
 _SAME_OBJECT_IOU = 0.4
-_RECENT, _ENOUGH_BOXES = 15, 15
+_RECENT_PHOTOS, _MIN_BOXES = 15, 15
 _CLICK_WEIGHTS = {
     "predicted_iou": 2.5,  # SAM's own estimate of the mask's quality.
     "log_size_density": 0.8,  # How usual its size is among the project's boxes.
@@ -48,11 +48,12 @@ def filter_suggestions(detections: Boxes, labelled: Boxes, decided: Floats) -> B
 
 def best_threshold(history: Sequence[tuple[Boxes, Boxes]]) -> float:
     """From the latest photos' boxes, each with what was suggested before the model had seen it."""
-    targets = [target for target, _ in history[-_RECENT:]]
-    if sum(len(target.objects) for target in targets) < _ENOUGH_BOXES:
+    targets = [target for target, _ in history[-_RECENT_PHOTOS:]]
+    if sum(len(target.objects) for target in targets) < _MIN_BOXES:
         return FIRST_THRESHOLD
     detections = [
-        filter_suggestions(each, Boxes.of(), np.zeros((0, 4))) for _, each in history[-_RECENT:]
+        filter_suggestions(each, Boxes.of(), np.zeros((0, 4)))
+        for _, each in history[-_RECENT_PHOTOS:]
     ]
     classes = Boxes.joined([*targets, *detections]).classes.max() + 1
     return float(np.clip(score(targets, detections, classes).threshold, 0.15, 0.7))

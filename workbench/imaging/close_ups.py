@@ -27,7 +27,7 @@ class CloseUp:
     boxes: tuple[tuple[tuple[float, float, float, float], str], ...]
     """Corners, each with its colour."""
 
-    def picture(self) -> Image.Image:
+    def image(self) -> Image.Image:
         points = np.reshape([corners for corners, _ in self.boxes], (-1, 2))
         low, high = points.min(axis=0), points.max(axis=0)
         length = 1.3 * (high - low).max() + 8

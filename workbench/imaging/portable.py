@@ -19,7 +19,7 @@ def portable_name(name: PurePosixPath) -> PurePosixPath:
     return name if name.suffix.lower() in _COMMON else name.with_suffix(".jpg")
 
 
-def portable(path: Path, name: PurePosixPath) -> bytes:
+def portable_bytes(path: Path, name: PurePosixPath) -> bytes:
     """The file unchanged where it can be, and otherwise saved again, upright and in RGB."""
     wanted = _COMMON[name.suffix.lower()]
     with open_photo(path, str(name)) as image:

@@ -89,7 +89,7 @@ def detect(
     problems: list[FileProblem | str] = []
     named = named_files(sources, without=out / outputs.MARKED, on_problem=problems.append)
     suffixes = {name: ".mp4" if is_video(path) else ".jpg" for name, path in named.items()}
-    model = ModelFile(file, side_by_side=".mp4" in suffixes.values() or len(named) >= THREADS)
+    model = ModelFile(file, one_core_per_photo=".mp4" in suffixes.values() or len(named) >= THREADS)
     if not named:
         nothing = tr("No photos were found; choose a folder with photos or videos.")
         raise UserError(str(problems[0]) if problems else nothing)
@@ -104,7 +104,7 @@ def detect(
             places=options.places,
             marked={name: staging / path for name, path in marked.items()},
         )
-        with outputs.detection_files(staging, model.card.classes) as write:
+        with outputs.writing_detections(staging, model.card.classes) as write:
             _examine_all(
                 named, predictor, summary, write=write, progress=progress, on_photo=on_photo
             )
@@ -170,12 +170,12 @@ def _examine_all(
             summary.problems += problems
             if result is None:
                 continue
-            write(result.examined.name, result.boxes)
+            write(result.photo.name, result.boxes)
             summary.photos += 1
             summary.detections += len(result.boxes)
             if result.digest[:16] not in seen:
                 seen.add(result.digest[:16])
-                summary.examined.append(result.examined)
+                summary.examined.append(result.photo)
                 on_photo(result)
     for done, (name, path) in enumerate(videos.items(), len(photos)):
         with closing(predictor.examine_video(name, path, summary.problems.append)) as frames:

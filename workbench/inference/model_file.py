@@ -27,10 +27,10 @@ _PROVIDERS = ("CUDA", "MIGraphX", "Dml", "OpenVINO", "CPU")  # not translated
 class ModelFile:
     """An opened model file. It may be used from several threads at once."""
 
-    def __init__(self, path: Path, *, side_by_side: bool = False) -> None:
-        """With `side_by_side`, a photo gets one core: the quickest way through many of them."""
+    def __init__(self, path: Path, *, one_core_per_photo: bool = False) -> None:
+        """`one_core_per_photo` is the quickest way through many photos, in several threads."""
         self.path = path
-        self._session = _open_session(path, side_by_side)
+        self._session = _open_session(path, one_core_per_photo)
         self.provider: str = self._session.get_providers()[0].removesuffix("ExecutionProvider")
         self._session_lock: AbstractContextManager[object] = (
             nullcontext() if self.provider == "CPU" else threading.Lock()
@@ -38,7 +38,7 @@ class ModelFile:
         metadata = self._session.get_modelmeta().custom_metadata_map
         self.card = ModelCard.from_metadata(metadata, path.name)
 
-    def raw(self, pixels: Pixels) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def raw_outputs(self, pixels: Pixels) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The network's boxes (anchors × 4) and scores (anchors × classes) for one image.
 
         The image is letterboxed here, which changes nothing in one that already is.
@@ -74,11 +74,11 @@ class ModelFile:
                 )
             )
         tiles = tiling.cut_tiles(photo.pixels, self.card.tile)
-        outputs = [self.raw(tile.pixels) for tile in tiles]
+        outputs = [self.raw_outputs(tile.pixels) for tile in tiles]
         return photo.to_photo(tiling.merge_tiles(tiles, outputs, confidence, self.card.nms_iou))
 
 
-def runtime() -> ModuleType:
+def import_onnxruntime() -> ModuleType:
     """onnxruntime, without its telemetry."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read on loading, before the call below.
     import onnxruntime
@@ -88,7 +88,7 @@ def runtime() -> ModuleType:
     return module
 
 
-def _open_session(path: Path, side_by_side: bool) -> Any:
+def _open_session(path: Path, one_core_per_photo: bool) -> Any:
     try:
         # Given bytes, onnxruntime has no trouble with a path's characters and locks no file.
         content = path.read_bytes()
@@ -108,10 +108,12 @@ def _open_session(path: Path, side_by_side: bool) -> Any:
                 name=path.name,
             )
         )
-    onnxruntime = runtime()
+    onnxruntime = import_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # Errors arrive as exceptions, and need not be printed too.
-    options.intra_op_num_threads = max((os.cpu_count() or 1) // THREADS, 1) if side_by_side else 0
+    options.intra_op_num_threads = (
+        max((os.cpu_count() or 1) // THREADS, 1) if one_core_per_photo else 0
+    )
     # Idle threads that spin would take the cores from the decoding of the next photos.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     wanted = (f"{name}ExecutionProvider" for name in _PROVIDERS)

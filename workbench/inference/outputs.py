@@ -10,9 +10,9 @@ from PIL import Image
 
 from workbench.agronomy.survey import Survey
 from workbench.domain.boxes import Boxes
-from workbench.domain.files import file_name, replacing, text_file
+from workbench.domain.files import file_name, replacing, writing_text
 from workbench.domain.palette import class_colour
-from workbench.domain.spreadsheet import csv_rows, unedited_rows, write_csv
+from workbench.domain.spreadsheet import unedited_rows, write_csv, writing_csv
 
 COLUMNS = ("photo", "class", "confidence", "x1", "y1", "x2", "y2")
 PHOTO_COLUMNS = ("photo", "block", "date", "latitude", "longitude", "trained_on", "class", "boxes")
@@ -24,19 +24,19 @@ DETECTIONS, COCO = "detections.csv", "detections.json"
 SURVEY, PHOTOS, GEOJSON = "survey.csv", "photos.csv", "survey.geojson"
 TABLES = (DETECTIONS, COCO, SURVEY, PHOTOS, GEOJSON)
 REPORT, MARKED = "report.html", "marked"
-MARKED_SIDE, MARKED_QUALITY = 1600, 88
-_MOST_CAPTIONS = 30
+MARKED_EDGE, MARKED_QUALITY = 1600, 88
+_MAX_CAPTIONS = 30
 
 
 @contextmanager
-def detection_files(out: Path, classes: Sequence[str]) -> Iterator[Callable[[str, Boxes], None]]:
+def writing_detections(out: Path, classes: Sequence[str]) -> Iterator[Callable[[str, Boxes], None]]:
     """Gives a function that adds one photo to the CSV, and to the COCO results.
 
     Those name their photo and class, and so need no label file to explain their numbers.
     """
     with ExitStack() as files:
-        results = files.enter_context(text_file(out / COCO))
-        add_row = files.enter_context(csv_rows(out / DETECTIONS, COLUMNS))
+        results = files.enter_context(writing_text(out / COCO))
+        add_row = files.enter_context(writing_csv(out / DETECTIONS, COLUMNS))
         number, comma = 0, ""
 
         def add(name: str, boxes: Boxes) -> None:
@@ -93,7 +93,7 @@ def write_survey(out: Path, survey: Survey) -> None:
         for each in survey.photos
         if each.position
     ]
-    with text_file(out / GEOJSON) as file:
+    with writing_text(out / GEOJSON) as file:
         json.dump({"type": "FeatureCollection", "features": features}, file)
 
 
@@ -123,7 +123,7 @@ def draw_detections(
 
     scale, colours = image.width / width, [class_colour(n) for n in range(len(classes))]
     captions = []
-    if captioned and len(boxes) <= _MOST_CAPTIONS:
+    if captioned and len(boxes) <= _MAX_CAPTIONS:
         for index, score in zip(boxes.classes, boxes.scores, strict=True):
             captions.append(f"{classes[index]} {score:.0%}" if len(classes) > 1 else f"{score:.0%}")
     return mark(image, boxes.scaled(scale, scale), colours, captions)

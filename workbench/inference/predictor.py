@@ -36,7 +36,7 @@ Places = Mapping[str, tuple[str, str]]
 class PhotoDetections:
     """One photo's detections, in pixels of the upright photo."""
 
-    examined: SurveyedPhoto
+    photo: SurveyedPhoto
     path: Path
     digest: str
     width: int
@@ -84,11 +84,11 @@ class Predictor:
             if name in self._marked and sorted(image.size) == sorted(
                 (resized.width, resized.height)
             ):
-                to_mark = upright(image, outputs.MARKED_SIDE)
+                to_mark = upright(image, outputs.MARKED_EDGE)
         del image  # It may be large.
         if name in self._marked and to_mark is None:
             with open_photo(path, name) as image:
-                to_mark = upright(image, outputs.MARKED_SIDE)
+                to_mark = upright(image, outputs.MARKED_EDGE)
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         boxes, classes = self._model.detect_loaded(resized, self._confidence), self._card.classes
@@ -96,7 +96,7 @@ class Predictor:
             self._places.get(digest, ("", "")),
             place_of(name, path, taken_at),
         )
-        examined = SurveyedPhoto(
+        photo = SurveyedPhoto(
             name=name,
             block=from_project[0] or from_folders[0],
             day=from_project[1] or from_folders[1],
@@ -105,7 +105,7 @@ class Predictor:
             counts=tuple(np.bincount(boxes.classes, minlength=len(classes)).tolist()),
         )
         return PhotoDetections(
-            examined=examined,
+            photo=photo,
             path=path,
             digest=digest,
             width=resized.width,

@@ -10,7 +10,7 @@ import onnx
 from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import letterbox
 from workbench.inference.card import INPUT
-from workbench.inference.model_file import runtime
+from workbench.inference.model_file import import_onnxruntime
 
 # ONNX operators.
 _CONV, _IDENTITY, _SHAPE = "Conv", "Identity", "Shape"  # not translated
@@ -20,7 +20,7 @@ _RESAMPLING = {"MaxPool", "Resize"}  # not translated
 
 def quantise(source: Path, target: Path, images: Iterable[Pixels]) -> None:
     """Convolutions get their ranges from `images`. A transformer's are found as it runs."""
-    runtime()
+    import_onnxruntime()
     from onnxruntime import quantization
 
     class CalibrationImages(quantization.CalibrationDataReader):  # type: ignore[misc]

@@ -105,5 +105,5 @@ def _is_marked(path: Path) -> bool:
             Image.new("RGB", (8, 8)).save(sample, "JPEG", quality=outputs.MARKED_QUALITY)
             with open_photo(sample) as ours:
                 tables = getattr(image, "quantization", None) == getattr(ours, "quantization", ())
-            return tables and "exif" not in image.info and max(image.size) <= outputs.MARKED_SIDE
+            return tables and "exif" not in image.info and max(image.size) <= outputs.MARKED_EDGE
     return False

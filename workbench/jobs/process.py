@@ -82,12 +82,12 @@ class Worker:
 
     def stop(self) -> None:
         """Ask the worker to keep what it has and finish. Any thread may call this, at any time."""
-        self._send(STOP)
+        self._write_line(STOP)
 
-    def ask(self, request: Message) -> None:
-        self._send(encode_message(request, self._folder))
+    def send(self, request: Message) -> None:
+        self._write_line(encode_message(request, self._folder))
 
-    def _send(self, line: str) -> None:
+    def _write_line(self, line: str) -> None:
         with self._writing, suppress(OSError, ValueError):  # It may have ended already.
             self._requests.write(f"{line}\n".encode())
             self._requests.flush()

@@ -19,7 +19,7 @@ class Supervisor:
         self.stopping = self._killed = False
         self._worker: Worker | None = None
 
-    def events(self, job: Job, job_file: Path | None = None) -> Generator[Event]:
+    def run_job(self, job: Job, job_file: Path | None = None) -> Generator[Event]:
         """Without a `job_file` the job gets a folder of its own, outside the project.
 
         So two windows never share one, and a read-only project can still be scored and exported.
@@ -40,10 +40,10 @@ class Supervisor:
                         cleanup.pop_all()  # The message may send the user to the log.
                     raise
 
-    def ask(self, request: Message) -> None:
+    def send(self, request: Message) -> None:
         """For a worker that stays, once it has said that it has started."""
         if self._worker is not None:
-            self._worker.ask(request)
+            self._worker.send(request)
 
     def stop(self) -> None:
         self.stopping = True

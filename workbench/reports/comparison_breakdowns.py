@@ -21,7 +21,7 @@ from workbench.reports.style import Draw
 from workbench.reports.table import NO_EXAMPLES, Cell, Table, percent
 
 _RESAMPLES = 300
-_MOST_PLACES = 24
+_MAX_PLACES = 24
 _ABOUT = tr("Whiskers are 95% intervals; a bar without them rests on too few photos.")
 _TITLES = {
     "by_object_size_equal": tr("By object size, in groups of equal count"),
@@ -62,14 +62,14 @@ def by_size_and_place(comparison: Comparison) -> list[LazyItem]:
         items.append(LazyItem(item_id, _TITLES[item_id], make))
 
     by_object = partial(sensitivity.by_object_size, photos, detections, len(comparison.classes))
-    alike = sensitivity.objects_are_alike(photos)
+    alike = sensitivity.object_sizes_are_similar(photos)
     for equal in (alike, not alike):
         offer(
             "by_object_size_equal" if equal else "by_object_size",
             partial(by_object, equal=equal),
             tr("Share of the photo that the object covers"),
         )
-    alike = sensitivity.photos_are_alike(photos)
+    alike = sensitivity.photo_sizes_are_similar(photos)
     for equal in (alike, not alike):
         offer(
             "by_photo_size_equal" if equal else "by_photo_size",
@@ -86,7 +86,7 @@ def by_size_and_place(comparison: Comparison) -> list[LazyItem]:
 
 def _commonest_places(names: Sequence[str]) -> list[str]:
     """Each photo's place, with the rare ones lumped together so that the bars stay legible."""
-    labels = {name: name for name, _ in Counter(filter(None, names)).most_common(_MOST_PLACES)}
+    labels = {name: name for name, _ in Counter(filter(None, names)).most_common(_MAX_PLACES)}
     labels[""], other = tr("not known"), tr("other")
     return [labels.get(name, other) for name in names]
 

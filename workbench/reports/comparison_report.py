@@ -19,7 +19,7 @@ from workbench.reports.pages import image_url, write_page
 from workbench.reports.report_item import ReportItem
 from workbench.reports.style import FORMATS, save
 
-_EXAMPLES, _EXAMPLE_EDGE, _MOST_CAPTIONS = 6, 360, 8
+_EXAMPLES, _EXAMPLE_EDGE, _MAX_CAPTIONS = 6, 360, 8
 
 
 def write_report(comparison: Comparison, project: str, target: Path) -> None:
@@ -102,14 +102,18 @@ def _examples(
         panels = [(tr("Labels"), labels, photo.boxes.classes.tolist(), ["#ffffff"])]
         for n, run in enumerate(comparison.runs[:4]):
             panels.append(
-                (run.name, *comparison.marked(n, position, thresholds[n]), list(MARK_COLOURS))
+                (
+                    run.name,
+                    *comparison.boxes_by_outcome(n, position, thresholds[n]),
+                    list(MARK_COLOURS),
+                )
             )
         with suppress(UnreadablePhoto):
             with open_photo(photo.path) as original:
                 image = upright(original, _EXAMPLE_EDGE)
             scale, shown = image.width / photo.width, []
             for title, boxes, classes, colours in panels:
-                named = len(comparison.classes) > 1 and len(boxes) <= _MOST_CAPTIONS
+                named = len(comparison.classes) > 1 and len(boxes) <= _MAX_CAPTIONS
                 captions = [comparison.classes[n] for n in classes] if named else []
                 drawn = mark(image.copy(), boxes.scaled(scale, scale), colours, captions)
                 shown.append((title, image_url(drawn)))

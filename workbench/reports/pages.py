@@ -9,7 +9,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from PIL import Image
 
 from workbench.domain import i18n
-from workbench.domain.files import text_file
+from workbench.domain.files import writing_text
 from workbench.reports.style import Draw, render
 
 
@@ -24,7 +24,7 @@ def write_page(target: Path, template: str, **values: object) -> None:
     language = i18n.translations.info().get("language", "en").replace("_", "-")
     text = templates.get_template(template).render(chart=_chart, language=language, **values)
     target.parent.mkdir(parents=True, exist_ok=True)
-    with text_file(target) as file:
+    with writing_text(target) as file:
         file.write(text)
 
 

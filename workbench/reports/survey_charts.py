@@ -14,7 +14,7 @@ from workbench.evaluation.bootstrap import Interval
 from workbench.reports.charts import BarGroup, draw_bars
 from workbench.reports.style import ChartStyle, ClickAreas, draw_legend, percent_scale, reset_axes
 
-_MOST_BARS, _MOST_LINES = 24, 8
+_MAX_BARS, _MAX_LINES = 24, 8
 _NO_FINDING_COLOUR = "#9aa0a6"
 _METRES_A_DEGREE = 111_320
 # For ticks of years, months, days, hours, minutes and seconds. Names of months would be in English.
@@ -47,7 +47,7 @@ def draw_blocks(
     bars.sort(key=lambda bar: -(bar.values[0] or 0))
     keys = [(group.title, run_colour(1))]
     return draw_bars(
-        keys, bars[:_MOST_BARS], figure, style, y_label=measure.title, full_scale=measure is SHARE
+        keys, bars[:_MAX_BARS], figure, style, y_label=measure.title, full_scale=measure is SHARE
     )
 
 
@@ -95,7 +95,7 @@ def draw_map(survey: Survey, figure: Figure, style: ChartStyle) -> ClickAreas:
 def draw_trend(survey: Survey, group: ClassGroup, figure: Figure, style: ChartStyle) -> ClickAreas:
     """A line for each block, or one for all where there are too many to tell apart."""
     blocks = {photo.block for photo in survey.photos}
-    by_block = len(blocks) <= _MOST_LINES
+    by_block = len(blocks) <= _MAX_LINES
     cells = [c for c in survey.cells(by_block=by_block) if c.group is group and c.day != UNKNOWN]
     names = list(dict.fromkeys(cell.block for cell in cells))
     panels = reset_axes(figure, style, SHARE.title, DENSITY.title)

@@ -8,7 +8,7 @@ from workbench.agronomy.measures import DENSITY, SHARE
 from workbench.agronomy.survey import UNKNOWN, Survey
 from workbench.domain.classes import ClassKind
 from workbench.domain.i18n import tr, tr_n
-from workbench.domain.words import points
+from workbench.domain.words import format_score
 from workbench.inference.batch import Summary
 from workbench.reports import survey_tables
 from workbench.reports.pages import write_page
@@ -132,7 +132,7 @@ def _describe_reliability(summary: Summary) -> str:
             "erred as follows (mAP50 {score}). The survey is not corrected for these errors.",
             photos=photos,
             confidence=f"{card.threshold:.0%}",
-            score=points(tested.map50),
+            score=format_score(tested.map50),
         )
     ]
     if tested.split != "test":

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 ClickArea = tuple[QRectF, Sequence[int]]
 
-DRAWING = ThreadPoolExecutor(1, thread_name_prefix="charts")
+CHART_THREAD = ThreadPoolExecutor(1, thread_name_prefix="charts")
 """matplotlib is safe in one thread at a time only."""
 
 
@@ -57,7 +57,7 @@ class Chart(QWidget):
     def plot(self, draw: Draw) -> None:
         """`draw` runs in another thread, and imports what it needs of `workbench.reports` there."""
         self._draw = draw
-        self._outdate()
+        self._invalidate()
 
     @property
     def current(self) -> bool:
@@ -70,7 +70,7 @@ class Chart(QWidget):
             target := dialogs.new_file(self, tr("Save the chart"), suggested, filters)
         ):
             try:
-                wait_for(self, DRAWING.submit(_save, self._draw, target), tr("Saving…"))
+                wait_for(self, CHART_THREAD.submit(_save, self._draw, target), tr("Saving…"))
             except (UserError, OSError) as error:
                 dialogs.warn(self.window(), error_message(error))
 
@@ -93,7 +93,7 @@ class Chart(QWidget):
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.PaletteChange):
-            self._outdate()
+            self._invalidate()
         elif event.type() == QEvent.Type.Show:
             self._render_timer.start()
         return super().event(event)
@@ -106,7 +106,7 @@ class Chart(QWidget):
                     painter.setPen(self.palette().accent().color())
                     painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
 
-    def _outdate(self) -> None:
+    def _invalidate(self) -> None:
         self._stale = True
         self._render_timer.start()
 
@@ -115,7 +115,7 @@ class Chart(QWidget):
             return
         self._busy, self._stale = True, False
         size = self.width(), self.height()
-        job = DRAWING.submit(
+        job = CHART_THREAD.submit(
             _render_image, self._draw, size, self.devicePixelRatio(), theme.current()
         )
         job.add_done_callback(self._send_to_ui_thread)

@@ -17,8 +17,8 @@ class ContactSheet(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.images: Sequence[QImage] = ()
 
-    def show_images(self, pictures: Sequence[QImage]) -> None:
-        self.images = pictures
+    def show_images(self, images: Sequence[QImage]) -> None:
+        self.images = images
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

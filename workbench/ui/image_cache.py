@@ -48,7 +48,7 @@ class ImageCache(QObject):
                 self._cache.move_to_end(key)
             return self._cache.get(key)
 
-    def ask(self, key: Hashable) -> QImage | None:
+    def get_or_request(self, key: Hashable) -> QImage | None:
         """Like `get`, but a missing image is made next."""
         image = self.get(key)
         if image is None:

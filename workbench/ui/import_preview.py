@@ -90,7 +90,7 @@ def ask_choices(workspace: Workspace, plan: Plan) -> Choices | None:
 def _summary(plan: Plan) -> list[QLabel]:
     heading = tr(
         "Found {photos} and {boxes}, in {formats} labels.",
-        photos=tr_n("{count} photo", "{count} photos", len(plan.arrivals)),
+        photos=tr_n("{count} photo", "{count} photos", len(plan.planned_photos)),
         boxes=tr_n("{count} box", "{count} boxes", plan.boxes_by_class().total()),
         formats=", ".join(plan.formats),
     )

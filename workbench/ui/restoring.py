@@ -34,7 +34,7 @@ def choose_backup(workspace: Workspace) -> str | None:
     table.fill(
         (tr("When"), tr("Why"), tr("Photos"), tr("Done"), tr("Boxes")),
         [(b.made_at, b.why, f"{b.photos:,}", f"{b.done:,}", f"{b.boxes:,}") for b in listed],
-        words=2,
+        text_columns=2,
     )
     table.setMinimumHeight(table.height_for(min(len(listed), _MAX_ROWS)))
     about = label(

@@ -32,16 +32,16 @@ class Table(QTableWidget):
         header: Sequence[Column | str],
         rows: Sequence[Sequence[str]],
         colours: Sequence[str] = (),
-        words: int = 1,
+        text_columns: int = 1,
     ) -> None:
         """A heading that needs no entry in the glossary may be given as its title alone."""
         self.setColumnCount(len(header))
         self.setRowCount(len(rows))
         for x, heading in enumerate(header):
-            self.setHorizontalHeaderItem(x, _heading(heading, x >= words))
+            self.setHorizontalHeaderItem(x, _heading(heading, x >= text_columns))
         for y, cells in enumerate(rows):
             for x, text in enumerate(cells):
-                cell = _cell(text, x >= words)
+                cell = _cell(text, x >= text_columns)
                 if x == 0 and y < len(colours):
                     cell.setIcon(swatch(colours[y]))
                 self.setItem(y, x, cell)

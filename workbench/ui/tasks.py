@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from workbench.domain.clock import working_seconds
 from workbench.domain.errors import Cancelled, UserError, error_message
 from workbench.domain.i18n import tr
-from workbench.domain.words import duration
+from workbench.domain.words import format_duration
 from workbench.jobs.supervisor import Supervisor
 from workbench.ui import dialogs
 from workbench.ui.widgets import button, card, column, label, row
@@ -139,7 +139,9 @@ class TaskBar(QWidget):
         spent, gained = now - self._stage_start[0], share - self._stage_start[1]
         if spent <= _MIN_ESTIMATE_SECONDS or gained <= 0:
             return text
-        return tr("{work}, {time} left", work=text, time=duration(spent * (1 - share) / gained))
+        return tr(
+            "{work}, {time} left", work=text, time=format_duration(spent * (1 - share) / gained)
+        )
 
     def _is_current(self) -> bool:
         """An abandoned task's last signals may arrive after the next task has started."""

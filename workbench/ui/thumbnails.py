@@ -28,7 +28,7 @@ _GAP = 5
 
 @dataclass(frozen=True)
 class Thumbnail:
-    picture: Hashable
+    key: Hashable
     """What the grid's `make` is given."""
     title: str
     note: str = ""
@@ -47,19 +47,19 @@ class ThumbnailGrid(QListView):
         name: str,
         describe: Callable[[Sequence[int]], dict[int, Thumbnail]],
         make: Callable[[Any], Image.Image],
-        picture: tuple[int, int] = (184, 138),
+        image_size: tuple[int, int] = (184, 138),
     ) -> None:
         super().__init__()
         self.items: Sequence[int] = []
-        self.picture_size = picture
+        self.image_size = image_size
         self._describe, self._make = describe, make
-        self._tiles: dict[int, Thumbnail] = {}
-        self._pictures = ImageCache(self, self._load_thumbnail, megabytes=48)
-        self._pictures.ready.connect(self._repaint)
+        self._thumbnails: dict[int, Thumbnail] = {}
+        self._images = ImageCache(self, self._load_thumbnail, megabytes=48)
+        self._images.ready.connect(self._repaint)
         # Qt asks a model about every row as it lays them out; this one answers without Python.
         self._rows = QStringListModel(self)
         self.setModel(self._rows)
-        self.setItemDelegate(_TileDelegate(self))
+        self.setItemDelegate(_ThumbnailDelegate(self))
         self.setObjectName("tiles")
         self.setAccessibleName(name)
         self.setFlow(QListView.Flow.LeftToRight)
@@ -76,8 +76,8 @@ class ThumbnailGrid(QListView):
 
     def show_items(self, items: Sequence[int]) -> None:
         """The selection stays only where the items were merely added to."""
-        self._tiles.clear()
-        self._pictures.forget_failures()
+        self._thumbnails.clear()
+        self._images.forget_failures()
         before, self.items = self.items, list(items)
         if before and self.items[: len(before)] == before:
             self._rows.insertRows(len(before), len(items) - len(before))
@@ -94,19 +94,19 @@ class ThumbnailGrid(QListView):
         rows = (range(spans.at(n).top(), spans.at(n).bottom() + 1) for n in range(spans.count()))
         return [self.items[row] for row in sorted({row for span in rows for row in span})]
 
-    def tile(self, row: int) -> tuple[Thumbnail, QImage | None]:
+    def thumbnail(self, row: int) -> tuple[Thumbnail, QImage | None]:
         item = self.items[row]
-        if item not in self._tiles:
-            self._tiles |= self._describe(self.items[max(row - 32, 0) : row + 64])
-        tile = self._tiles.setdefault(item, Thumbnail(None, tr("Removed")))
-        if tile.picture is None:
-            return tile, None
-        return tile, self._pictures.ask((tile.picture, self.devicePixelRatio()))
+        if item not in self._thumbnails:
+            self._thumbnails |= self._describe(self.items[max(row - 32, 0) : row + 64])
+        thumbnail = self._thumbnails.setdefault(item, Thumbnail(None, tr("Removed")))
+        if thumbnail.key is None:
+            return thumbnail, None
+        return thumbnail, self._images.get_or_request((thumbnail.key, self.devicePixelRatio()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        width, min_width = self.viewport().width() - 2, self.picture_size[0] + 4 * _GAP
+        width, min_width = self.viewport().width() - 2, self.image_size[0] + 4 * _GAP
         columns = max(width // min_width, 1)
-        height = self.picture_size[1] + _CAPTION_HEIGHT + 3 * _GAP
+        height = self.image_size[1] + _CAPTION_HEIGHT + 3 * _GAP
         self.setGridSize(QSize(max(width // columns, min_width), height))
         super().resizeEvent(event)
 
@@ -114,15 +114,15 @@ class ThumbnailGrid(QListView):
         self.viewport().update()
 
     def _load_thumbnail(self, key: tuple[Hashable, float]) -> QImage:
-        picture, ratio = self._make(key[0]), key[1]
-        scale = ratio * min(a / b for a, b in zip(self.picture_size, picture.size, strict=True))
-        size = fit_size(picture.size, round(scale * max(picture.size)))
-        image = to_qt(picture.resize(size, Image.Resampling.BICUBIC))
+        original, ratio = self._make(key[0]), key[1]
+        scale = ratio * min(a / b for a, b in zip(self.image_size, original.size, strict=True))
+        size = fit_size(original.size, round(scale * max(original.size)))
+        image = to_qt(original.resize(size, Image.Resampling.BICUBIC))
         image.setDevicePixelRatio(ratio)
         return image
 
 
-class _TileDelegate(QStyledItemDelegate):
+class _ThumbnailDelegate(QStyledItemDelegate):
     def __init__(self, grid: ThumbnailGrid) -> None:
         super().__init__(grid)
         self._grid = grid
@@ -138,7 +138,7 @@ class _TileDelegate(QStyledItemDelegate):
         option: QStyleOptionViewItem,
         index: QModelIndex | QPersistentModelIndex,
     ) -> None:
-        tile, picture = self._grid.tile(index.row())
+        thumbnail, image = self._grid.thumbnail(index.row())
         colours = theme.current()
         selected = bool(option.state & QStyle.StateFlag.State_Selected)
         marked = selected or bool(option.state & QStyle.StateFlag.State_HasFocus)
@@ -151,19 +151,19 @@ class _TileDelegate(QStyledItemDelegate):
 
         area = frame.adjusted(_GAP, _GAP, -_GAP, -_CAPTION_HEIGHT)
         painter.setPen(QColor(colours.muted))
-        if picture is not None and failure(picture):
+        if image is not None and failure(image):
             painter.drawText(area, Qt.AlignmentFlag.AlignCenter, tr("Missing or damaged"))
-        elif picture is not None:
-            place = QRect(area.topLeft(), picture.deviceIndependentSize().toSize())
+        elif image is not None:
+            place = QRect(area.topLeft(), image.deviceIndependentSize().toSize())
             place.moveCenter(area.center())
-            painter.drawImage(place.topLeft(), picture)
+            painter.drawImage(place.topLeft(), image)
 
         left, width, metrics = frame.left() + 8, frame.width() - 16, option.fontMetrics
-        if tile.dot:
-            painter.fillRect(left, frame.bottom() - 15, 8, 8, QColor(tile.dot))
-        indent = 13 if tile.dot else 0
-        note = metrics.elidedText(tile.note, Qt.TextElideMode.ElideRight, width - indent)
+        if thumbnail.dot:
+            painter.fillRect(left, frame.bottom() - 15, 8, 8, QColor(thumbnail.dot))
+        indent = 13 if thumbnail.dot else 0
+        note = metrics.elidedText(thumbnail.note, Qt.TextElideMode.ElideRight, width - indent)
         painter.drawText(left + indent, frame.bottom() - 7, note)
         painter.setPen(QColor(colours.text))
-        title = metrics.elidedText(tile.title, Qt.TextElideMode.ElideMiddle, width)
+        title = metrics.elidedText(thumbnail.title, Qt.TextElideMode.ElideMiddle, width)
         painter.drawText(left, frame.bottom() - 24, title)

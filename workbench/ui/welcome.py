@@ -68,7 +68,7 @@ class Welcome(QWidget):
         def make(task: Task, folder: Path) -> Path:
             from workbench.project.exchange import sample
 
-            sample.make(folder, task.progress)
+            sample.create_project(folder, task.progress)
             return folder
 
         if folder := self._ask_where(tr("Sample project"), tr("Drawn vine leaves")):

@@ -160,7 +160,7 @@ class Notice(QFrame):
         self.setLayout(row((self.text, 1), *([action] if action else []), margin=8))
         self.hide()
 
-    def say(self, text: str, *, when: object = True) -> None:
+    def show_text(self, text: str, *, when: object = True) -> None:
         self.text.setText(text)
         self.setVisible(bool(text and when))
 
@@ -189,7 +189,7 @@ class Tab:
 
 
 class Tabs(QStackedWidget):
-    """Views within a page. The page places `switches`, the row of buttons that picks one."""
+    """Views within a page. The page places `button_row`, the row of buttons that picks one."""
 
     def __init__(self, tabs: Sequence[Tab]) -> None:
         super().__init__()
@@ -199,7 +199,7 @@ class Tabs(QStackedWidget):
             self.addWidget(tab.view)
             self.buttons[tab.id].setCheckable(True)
             self.buttons[tab.id].setAutoExclusive(True)
-        self.switches = panel(row(*self.buttons.values(), spacing=4))
+        self.button_row = panel(row(*self.buttons.values(), spacing=4))
         self.currentChanged.connect(self._mark)
         self._mark(0)
 
@@ -219,9 +219,9 @@ class Scroller(QScrollArea):
         super().__init__(widgetResizable=True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.viewport().setAutoFillBackground(False)
-        self.hold(content or QWidget())
+        self.set_content(content or QWidget())
 
-    def hold(self, content: QWidget) -> None:
+    def set_content(self, content: QWidget) -> None:
         if old := self.takeWidget():
             old.deleteLater()
         self.setWidget(content)

@@ -77,8 +77,8 @@ class Workbench(QWidget):
         self.hide()  # A page saves any last choice as it goes out of view.
         for bar in self.findChildren(TaskBar):
             bar.abandon()
-        for pictures in self.findChildren(ImageCache):
-            pictures.close()
+        for cache in self.findChildren(ImageCache):
+            cache.close()
         self.workspace.close()
         self.workspace.deleteLater()
 

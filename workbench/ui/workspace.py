@@ -31,7 +31,7 @@ Result = TypeVar("Result")
 class Workspace(QObject):
     changed = Signal()
     """Photos, boxes, classes or the split are not what they were."""
-    moved = Signal()
+    current_photo_changed = Signal()
     """Another photo is the one to label."""
     runs_changed = Signal()
     page_wanted = Signal(str)
@@ -81,7 +81,7 @@ class Workspace(QObject):
         if not 0 <= self.position + by < len(self.shown):
             return False
         self.position += by
-        self.moved.emit()
+        self.current_photo_changed.emit()
         return True
 
     def bring_forward(self, ids: Sequence[int]) -> None:
@@ -89,7 +89,7 @@ class Workspace(QObject):
         ahead = dict.fromkeys(self.shown[self.position + 1 :])
         first = dict.fromkeys(photo for photo in ids if photo in ahead)
         self.shown = self.shown[: self.position + 1] + list(first | ahead)
-        self.moved.emit()
+        self.current_photo_changed.emit()
 
     def set_filter(self, wanted: Filter) -> None:
         self.filter = wanted
@@ -218,7 +218,7 @@ class Workspace(QObject):
 
     def _back_up_soon(self) -> None:
         def back_up() -> None:
-            self.project.tidy()
+            self.project.remove_stale_scratch()
             try:
                 backups.back_up_if_changed(self.project)
             except DamagedProject:

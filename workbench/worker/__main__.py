@@ -47,9 +47,9 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _has_finished(record: Path) -> bool:
+def _has_finished(events_file: Path) -> bool:
     """Training it again would replace its weights with those of a first epoch."""
-    lines = record.read_bytes().splitlines() if record.exists() else []
+    lines = events_file.read_bytes().splitlines() if events_file.exists() else []
     return Finished(stopped=False) in map(from_line, lines)
 
 

@@ -16,17 +16,17 @@ _GRACE_SECONDS = 5
 class Channel:
     """Takes stdin and stdout for itself, so make it before any library is loaded."""
 
-    def __init__(self, record: Path | None = None) -> None:
-        """With a `record`, there is no parent: events are also kept there, and Ctrl+C stops."""
+    def __init__(self, events_file: Path | None = None) -> None:
+        """With an `events_file` there is no parent: events are also kept there; Ctrl+C stops."""
         self.stop = threading.Event()
         self.lines: SimpleQueue[bytes] = SimpleQueue()
         """The other requests. A stop puts an empty one here, to wake whoever waits."""
-        self._record = record
+        self._events_file = events_file
         # Native code prints to descriptor 1 directly, so replacing sys.stdout would not do.
         self._events = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)
         sys.stdout = sys.stderr
-        if record is not None:
+        if events_file is not None:
             signal.signal(signal.SIGINT, lambda *_: self.stop.set())
             return
         # On Windows, loading a library hangs while another thread waits on descriptor 0.
@@ -35,16 +35,16 @@ class Channel:
         threading.Thread(target=self._listen, daemon=True).start()
 
     def emit(self, event: Event) -> None:
-        if self._record is not None and isinstance(event, Validated):
+        if self._events_file is not None and isinstance(event, Validated):
             return  # There is no project here to store it.
-        if self._record is not None and not isinstance(event, Progressed | Detected):
-            with self._record.open("a", encoding="utf-8") as file:
+        if self._events_file is not None and not isinstance(event, Progressed | Detected):
+            with self._events_file.open("a", encoding="utf-8") as file:
                 file.write(to_line(event))
         try:
             self._events.write(to_line(event).encode())
             self._events.flush()
         except OSError:
-            if self._record is None:
+            if self._events_file is None:
                 self.stop.set()  # Nobody is listening any more.
 
     def _listen(self) -> None:

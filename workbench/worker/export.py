@@ -126,7 +126,7 @@ def _compare(network: DetectionModel, file: ModelFile, pixels: Pixels) -> Differ
     )
     boxes, scores = raw_outputs(network, Hardware(torch.device("cpu")), letterbox(pixels)[None])
     try:
-        actual = file.raw(pixels)
+        actual = file.raw_outputs(pixels)
     except UserError as error:
         if error.__cause__ and out_of_memory(error.__cause__):
             raise MemoryError from error

@@ -44,7 +44,7 @@ def with_step_limit(recipe: Recipe, statistics: DatasetStatistics, steps: int) -
     return replace(recipe, epochs=math.ceil(steps / math.ceil(statistics.photos / recipe.batch)))
 
 
-def for_convolutions(recipe: Recipe, statistics: DatasetStatistics) -> Recipe:
+def tune_paper_detector(recipe: Recipe, statistics: DatasetStatistics) -> Recipe:
     """For the papers' detectors."""
     if recipe.switches["backbone"] != "own":
         recipe = replace(

@@ -22,7 +22,7 @@ def read(file: LabelFile) -> Reading | None:
         return Reading()  # It explains the numbers in another file.
     if not isinstance(results, list) or not all(isinstance(each, dict) for each in results):
         return None
-    listing = _listing(file, {plain_id(each["image_id"]) for each in results})
+    listing = _find_label_file(file, {plain_id(each["image_id"]) for each in results})
     names = {plain_id(each["id"]): text(each["file_name"]) for each in listing.get("images", ())}
     classes = {plain_id(each["id"]): text(each["name"]) for each in listing.get("categories", ())}
     photos = {name: Labels(name) for name in names.values()}
@@ -52,7 +52,7 @@ def read(file: LabelFile) -> Reading | None:
     return Reading(list(photos.values()))
 
 
-def _listing(file: LabelFile, used: set[str]) -> Mapping[str, Any]:
+def _find_label_file(file: LabelFile, used: set[str]) -> Mapping[str, Any]:
     """The label file that lists all of these photos."""
     candidates = []
     for other in file.folder.files(".json"):

@@ -39,12 +39,12 @@ def read(file: LabelFile) -> Reading | None:
     if any(each.tag in (*_GEOMETRY_TAGS, "xmin") and each not in inside for each in root.iter()):
         problem = tr("The file has boxes outside any <object>.")
         labels.faults.append(Fault(problem, cause="boxes-outside-objects"))
-    if any(_own_shapes_and_parts(element) for element in root.iter("object")):
+    if any(_has_box_and_parts(element) for element in root.iter("object")):
         labels.notes.append(tr("The <part> boxes inside an object were left out."))
     return Reading([labels])
 
 
-def _own_shapes_and_parts(element: Element) -> bool:
+def _has_box_and_parts(element: Element) -> bool:
     return element.find("bndbox") is not None and element.find("part/bndbox") is not None
 
 

@@ -24,7 +24,7 @@ LARGEST_SHARE = 1.5
 _MARGIN = 0.02
 _HEAD = 400
 """The characters that tell a header from a row, as a polygon's row may be very long."""
-_MOST_REPEATS = 30
+_MAX_REPEATS = 30
 """Enough to pass every length that is a multiple of 3, 5 or 6."""
 
 
@@ -91,7 +91,7 @@ def format_row(class_index: int, values: Floats) -> str:
 def format_polygon_row(class_index: int, points: Floats) -> str:
     """The first point is repeated for as long as the row could be a box, a pose or several rows."""
     line = format_row(class_index, points)
-    for _ in range(_MOST_REPEATS):
+    for _ in range(_MAX_REPEATS):
         with suppress(BadLabels):
             if rows_in(line, None)[0].shape("", None).outline:
                 return line

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.factories import contents, orchard, spotted, write, yolo_set
+from support.factories import contents, orchard, write, write_spotted_photos, yolo_set
 
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.outline import Outline
@@ -23,7 +23,7 @@ from workbench.project.assist.suggestions import PhotoSuggestions
 from workbench.project.labels import boxes
 from workbench.project.store.folder import Project
 from workbench.project.store.undo import History
-from workbench.worker.assist.active_learning import most_useful
+from workbench.worker.assist.active_learning import rank_by_usefulness
 
 
 def scattered(rng, count):
@@ -77,7 +77,7 @@ def test_the_model_learns_again_when_enough_is_new_or_a_class_is():
 def test_the_order_puts_doubtful_and_unfamiliar_photos_first():
     sure, unsure = (Boxes.of([(0, 0, 5, 5)], [0], scores=[each]) for each in (0.99, 0.5))
     looks = np.eye(3)[[0, 1, 2, 2, 0]]  # The first is like the done one; the last two are twins.
-    order = most_useful([unsure, sure, unsure, unsure], looks, [sure])
+    order = rank_by_usefulness([unsure, sure, unsure, unsure], looks, [sure])
     assert order[:2] == [2, 1]
 
 
@@ -130,7 +130,7 @@ def test_an_accepted_suggestion_keeps_its_outline(tmp_path):
 
 @pytest.mark.slow
 def test_suggest_lists_photos_with_boxes_and_makes_no_run_or_label(tmp_path, short_background_jobs):
-    spots = spotted(tmp_path / "in", 7)
+    spots = write_spotted_photos(tmp_path / "in", 7)
     rows = [f"vine {n}.png,rot,{','.join(map(str, spots[n]))}" for n in range(4)]
     write(tmp_path / "in" / "boxes.csv", "\n".join(["photo,class,x1,y1,x2,y2", *rows]))
     orchard("import", tmp_path / "p", tmp_path / "in")

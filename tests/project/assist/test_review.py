@@ -14,7 +14,7 @@ from workbench_db import tables
 class Contrary:
     """A supervisor whose models find each photo's box, and one more in every third photo."""
 
-    def events(self, job):
+    def run_job(self, job):
         self.photos = job.training.snapshot.photos
         for photo in self.photos:
             more = Boxes.of([[0, 0, 30, 20]], [0]) if photo.id % 3 == 0 else Boxes.of()
@@ -30,11 +30,13 @@ def test_no_model_learns_from_lists_or_fixes_a_test_photo(tmp_path, monkeypatch)
         label_issues.cross_validate(project, models, lambda *_: None)
         assert {photo.id for photo in models.photos} == others
         assert len(others) == 17
-        first, *rest = label_issues.queue(project)
+        first, *rest = label_issues.list_issues(project)
         with project.writing() as db:
             moved = tables.photos.update().where(tables.photos.c.id == first.photo.id)
             db.execute(moved.values(split="test"))
-        assert [each.photo.id for each in label_issues.queue(project)] == [e.photo.id for e in rest]
+        assert [each.photo.id for each in label_issues.list_issues(project)] == [
+            e.photo.id for e in rest
+        ]
         with pytest.raises(UserError, match="has become a test photo"):
             label_issues.apply_fixes(History(project), [first])
     assert contents(tmp_path / "p") == before

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ImageEnhance, ImageFilter, ImageOps
 from support.factories import contents, details, orchard, write, yolo_set
-from support.leaves import labelled, leaf
+from support.leaves import leaf, write_labelled
 
 from workbench.api import discovery
 from workbench.dataset import balance, health
@@ -23,7 +23,7 @@ def flawed_set(source):
         "night": ImageEnhance.Brightness(leaf(41)).enhance(0.15),
     }
     for name, image in images.items():
-        labelled(source / f"{name}.jpg", image)
+        write_labelled(source / f"{name}.jpg", image)
     write(source / "quarrel.txt", "2 .5 .5 .5 .5")
     write(source / "good 2.txt", "0 .5 .5 .5 .5\n0 .501 .5 .5 .5")
     write(source / "good 3.txt", "0 .5 .5 .5 .5\n0 .1 .1 .005 .005")
@@ -106,8 +106,8 @@ def test_no_remedy_makes_scored_photos_easier_even_if_it_was_worked_out_before(f
 
 
 def test_of_two_copies_the_test_photo_is_kept_though_the_other_is_larger(tmp_path):
-    labelled(tmp_path / "in" / "train" / "large.jpg", leaf(0))
-    labelled(tmp_path / "in" / "test" / "small.jpg", leaf(0).resize((240, 180)))
+    write_labelled(tmp_path / "in" / "train" / "large.jpg", leaf(0))
+    write_labelled(tmp_path / "in" / "test" / "small.jpg", leaf(0).resize((240, 180)))
     orchard("import", tmp_path / "p", tmp_path / "in")
     with Project(tmp_path / "p") as project:
         next(each for each in check(project) if each.kind == "duplicates").apply_fix(
@@ -133,8 +133,8 @@ MIDDLE, CORNER = "0 .5 .5 .1 .1\n", "0 .02 .02 .03 .03\n"
     ],
 )
 def test_copies_conflict_only_over_what_both_show(tmp_path, change, labels, conflict):
-    write(labelled(tmp_path / "in" / "a.jpg", leaf(0)).with_suffix(".txt"), MIDDLE + CORNER)
-    write(labelled(tmp_path / "in" / "b.jpg", change(leaf(0))).with_suffix(".txt"), labels)
+    write(write_labelled(tmp_path / "in" / "a.jpg", leaf(0)).with_suffix(".txt"), MIDDLE + CORNER)
+    write(write_labelled(tmp_path / "in" / "b.jpg", change(leaf(0))).with_suffix(".txt"), labels)
     orchard("import", tmp_path / "p", tmp_path / "in")
     kinds = {each["kind"] for each in orchard("check", tmp_path / "p")["findings"]}
     assert kinds & {"conflicting-duplicates", "duplicates"} == {

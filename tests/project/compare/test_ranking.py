@@ -70,7 +70,7 @@ def test_detections_count_only_for_the_weights_that_made_them(project):
 
     unknown = runs.get(project, add_run(project, own=0.5))
     with project.writing() as db:
-        scoring.store(db, unknown.id, {photos[0].id: Boxes.of()})
+        scoring.store_detections(db, unknown.id, {photos[0].id: Boxes.of()})
     assert scoring.stored_detections(project, unknown, photos) == {}
     runs.weights_file(project, unknown).unlink()
     assert len(scoring.stored_detections(project, unknown, photos)) == 1
@@ -80,7 +80,10 @@ def test_detections_count_only_for_the_weights_that_made_them(project):
 def test_a_training_leaves_its_validation_detections_and_a_resume_spoils_a_scoring(trained):
     def resume_meanwhile(share, text):
         if share == 1:
-            with runs.training(project, 1), replacing(trained / "runs/1" / WEIGHTS) as scratch:
+            with (
+                runs.marked_as_training(project, 1),
+                replacing(trained / "runs/1" / WEIGHTS) as scratch,
+            ):
                 scratch.write_bytes(b"later weights")
             runs.update(project, 1, state="finished")
 

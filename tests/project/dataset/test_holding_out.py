@@ -76,7 +76,7 @@ def test_labelling_block_after_block_trains_at_once_and_tests_on_a_whole_block(t
         given = {}
         for count, each in enumerate(details(tmp_path / "p").values(), 1):
             boxes.add(history, each.id, [Box((9, 9, 90, 90), 1)])
-            photos.mark(history, [each.id], Status.DONE)
+            photos.set_status(history, [each.id], Status.DONE)
             splitting.assign_splits(project)
             now = {d.id: d.split for d in photos.details(project, range(1, 49)).values() if d.split}
             assert now | given == now

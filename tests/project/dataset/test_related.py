@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageOps
 from support.altered_copies import CHANGES
 from support.factories import details, orchard, yolo_set
-from support.leaves import labelled, leaf, splits
+from support.leaves import leaf, splits, write_labelled
 
 from workbench.dataset import duplicates, related
 from workbench.dataset.neighbours import Link
@@ -86,8 +86,8 @@ def test_bursts_group_by_time(seconds, largest):
 
 def test_later_copies_follow_their_originals_and_no_photo_moves(tmp_path):
     for seed in range(20):
-        labelled(tmp_path / "first" / f"a{seed}.jpg", leaf(seed))
-        labelled(tmp_path / "later" / f"b{seed}.jpg", ImageOps.mirror(leaf(seed)))
+        write_labelled(tmp_path / "first" / f"a{seed}.jpg", leaf(seed))
+        write_labelled(tmp_path / "later" / f"b{seed}.jpg", ImageOps.mirror(leaf(seed)))
     orchard("import", tmp_path / "p", tmp_path / "first")
     before = splits(tmp_path / "p")
     orchard("import", tmp_path / "p", tmp_path / "later")
@@ -99,13 +99,13 @@ def test_later_copies_follow_their_originals_and_no_photo_moves(tmp_path):
 
 def test_an_imported_split_is_kept_but_its_leaks_and_bridges_never_train(tmp_path):
     source = yolo_set(tmp_path / "in" / "train", 10).parent
-    labelled(source / "train" / "leak.jpg", leaf(0).rotate(90, expand=True))
-    labelled(source / "test" / "original.jpg", leaf(0))
+    write_labelled(source / "train" / "leak.jpg", leaf(0).rotate(90, expand=True))
+    write_labelled(source / "test" / "original.jpg", leaf(0))
     pair = Image.fromarray(np.hstack([leaf(1), leaf(2)]))
-    labelled(source / "train" / "left.jpg", leaf(1))
-    labelled(source / "test" / "right.jpg", leaf(2))
+    write_labelled(source / "train" / "left.jpg", leaf(1))
+    write_labelled(source / "test" / "right.jpg", leaf(2))
     orchard("import", tmp_path / "p", source)
-    orchard("import", tmp_path / "p", labelled(tmp_path / "new" / "both.jpg", pair))
+    orchard("import", tmp_path / "p", write_labelled(tmp_path / "new" / "both.jpg", pair))
     found = splits(tmp_path / "p")
     assert [found[name] for name in ("train/leak.jpg", "test/original.jpg", "both.jpg")] == [
         None,
@@ -120,9 +120,9 @@ def test_a_held_out_block_is_the_whole_test_split_also_as_it_grows(tmp_path):
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 20))
     with Project(tmp_path / "p") as project:
         history = History(project)
-        photos.describe(history, [1, 2], {"block": "east"})
+        photos.set_places(history, [1, 2], {"block": "east"})
         splitting.split_again(history, splitting.Scheme(hold_out=("block", "east")))
-        photos.describe(history, [3], {"block": "east"})
+        photos.set_places(history, [3], {"block": "east"})
     found = splits(tmp_path / "p")
     assert [name for name, split in found.items() if split == "test"] == [
         f"IMG_{n}.jpg" for n in range(3)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from support.factories import contents, details, orchard, photo, write
-from support.leaves import labelled, leaf, splits
+from support.leaves import leaf, splits, write_labelled
 
 from workbench.dataset import related
 from workbench.dataset.neighbours import Link, Neighbours
@@ -26,7 +26,7 @@ def walk(folder, step=50, leaves=6):
     """Views of one row, each named by where it begins."""
     row = Image.fromarray(np.hstack([leaf(seed) for seed in range(leaves)]))
     for x in range(0, row.width - WIDTH, step):
-        labelled(folder / f"at{x:04}.jpg", row.crop((x, 0, x + WIDTH, 240)))
+        write_labelled(folder / f"at{x:04}.jpg", row.crop((x, 0, x + WIDTH, 240)))
     return folder
 
 

@@ -7,11 +7,11 @@ import numpy as np
 import onnx
 import pytest
 from PIL import Image
-from support.factories import orchard, spotted, write
+from support.factories import orchard, write, write_spotted_photos
 from support.paths import ROOT
 
 from workbench.inference.model_file import ModelFile
-from workbench.project.deploy.int8 import Figures, Int8Comparison
+from workbench.project.deploy.int8 import FileMetrics, Int8Comparison
 
 pytestmark = pytest.mark.slow
 
@@ -21,7 +21,7 @@ SCRIPT = ROOT / "docs" / "use_model_file.py"
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory, start_weights):
     folder = tmp_path_factory.mktemp("secret farm")
-    spots = spotted(folder / "in", 20)
+    spots = write_spotted_photos(folder / "in", 20)
     rows = [f"vine {n}.png,rot,{','.join(map(str, spot))}" for n, spot in enumerate(spots)]
     write(folder / "in" / "boxes.csv", "\n".join(["photo,class,x1,y1,x2,y2", *rows]))
     orchard("import", folder / "p", folder / "in")
@@ -105,6 +105,6 @@ def test_int8_is_recommended_only_where_it_is_faster_and_as_good_in_validation(
     val, test, milliseconds, recommended
 ):
     weighing = Int8Comparison(
-        Figures(0.8, 0.8, 0.5, 50, 40), Figures(val, test, 0.5, milliseconds, 10)
+        FileMetrics(0.8, 0.8, 0.5, 50, 40), FileMetrics(val, test, 0.5, milliseconds, 10)
     )
     assert weighing.recommended == recommended == ("is recommended" in str(weighing))

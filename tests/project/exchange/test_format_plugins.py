@@ -64,7 +64,7 @@ def test_a_new_class_gets_the_chosen_kind_also_under_another_name(tmp_path):
 def test_the_samples_classes_are_lesions_on_a_leaf(tmp_path, monkeypatch):
     monkeypatch.setattr(sample, "LABELLED", 1)
     monkeypatch.setattr(sample, "UNLABELLED", 0)
-    sample.make(tmp_path / "p")
+    sample.create_project(tmp_path / "p")
     with Project(tmp_path / "p") as project:
         roles = [(each.kind, each.organ) for each in classes.listed(project)]
     assert roles == [(ClassKind.LESION, "vine leaf")] * 3

@@ -110,7 +110,7 @@ def test_blocks_come_from_the_folders_that_name_a_place(tmp_path):
         found = details(tmp_path / "p")
         assert {name: found[name].block for name in blocks} == blocks
         assert found["west/Scorch/b.jpg"].block == "west"
-        photos.describe(History(project), [found["north/row 3/a.jpg"].id], {"block": "mine"})
+        photos.set_places(History(project), [found["north/row 3/a.jpg"].id], {"block": "mine"})
     orchard("import", tmp_path / "p", tmp_path / "in")
     assert details(tmp_path / "p")["north/row 3/a.jpg"].block == "mine"
 
@@ -152,9 +152,9 @@ def test_photos_in_doubt_are_not_among_those_to_mark_done_unseen(tmp_path):
         boxes.add(history, 4, [boxes.Box((1, 1, 9, 9), 1)])
         classes.add(history, ["esca"], look_again=True)
         assert photos.boxed_but_not_done(project) == [4]
-        assert photos.boxed_but_in_doubt(project) == [1, 2, 3]
+        assert photos.boxed_and_needing_recheck(project) == [1, 2, 3]
         history.undo()
-        photos.mark(history, [3], Status.IN_PROGRESS)
+        photos.set_status(history, [3], Status.IN_PROGRESS)
         assert photos.boxed_but_not_done(project) == [3, 4]
 
 

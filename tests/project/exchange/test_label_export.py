@@ -54,7 +54,7 @@ def test_export_and_import_keep_every_box_class_status_and_split(tmp_path_factor
                 Box(np.multiply((x, y, x + s, y + s), scale), *rest) for x, y, s, *rest in wanted
             ]
             boxes.add(history, found[name].id, new)
-            photos.mark(history, [found[name].id] * done, Status.DONE)
+            photos.set_status(history, [found[name].id] * done, Status.DONE)
     orchard("export-labels", root / "a", root / "out", "--format", format)
     assert orchard("import", root / "b", root / "out")["problems"] == []
 
@@ -171,7 +171,7 @@ def test_a_killed_or_stopped_export_can_be_repeated_and_leaves_no_parts(tmp_path
         process.kill()
     assert [path for path in out.iterdir() if not path.name.startswith(".")] == []
     again = shutil.copytree(out, tmp_path / "by window")
-    assert label_export.unused_folder(again) == again
+    assert label_export.prepare_folder(again) == again
     for folder in (out, tmp_path / "clean"):
         orchard("export-labels", project, folder, "--format", "yolo")
     assert files(out) == files(tmp_path / "clean")

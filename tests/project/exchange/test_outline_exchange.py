@@ -201,7 +201,7 @@ def outlined(tmp_path_factory):
         for each in details(root / "p").values():
             new = [random_box(rng, (each.width, each.height), class_ids) for _ in range(40)]
             boxes.add(history, each.id, new)
-            photos.mark(history, [each.id], Status.DONE)
+            photos.set_status(history, [each.id], Status.DONE)
     return root / "p"
 
 

@@ -104,7 +104,7 @@ def test_outlines_survive_any_edits_undo_redo_and_a_snapshot(project, steps):
         assert_shapes([box.corners for box in present], [box.outline for box in present], shapes)
 
     present = boxes.on_photo(project, 1)
-    photos.mark(history, [1], Status.DONE)
+    photos.set_status(history, [1], Status.DONE)
     snapshot = snapshots.freeze(project, snapshots.split_and_read(project))
     while history.undo():
         pass

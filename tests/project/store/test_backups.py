@@ -99,7 +99,7 @@ def test_replaced_labels_come_back_from_the_reports_backup_and_so_does_the_resto
 def test_only_imports_that_change_labels_keep_a_backup_and_only_the_last_few(
     folder, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(backups, "MOST_KEPT", 2)
+    monkeypatch.setattr(backups, "MAX_KEPT", 2)
     made = [
         orchard("import", folder, relabelled(tmp_path / "new", width), "--replace-labels")["backup"]
         for width in (0.1, 0.2, 0.3, 0.3)
@@ -114,7 +114,7 @@ def test_a_restore_leaves_later_runs_a_training_and_another_window_at_work(folde
         backup = project.back_up(backups.BEFORE_IMPORT)
         orchard("import", folder, yolo_set(tmp_path / "more", 2, ["esca"], first=4))
         later, run = contents(folder), new_run(project)
-        with runs.training(project, run):
+        with runs.marked_as_training(project, run):
             orchard("restore", folder, backup.name)
             assert runs.get(project, run).state == "training"
         assert contents(folder) == before

@@ -69,5 +69,5 @@ def test_what_a_kill_left_half_written_is_swept_up_but_not_what_is_being_written
     old, fresh = (write(trained / "runs" / "1" / f".{name}.part.pt", "half") for name in "ab")
     os.utime(old, (0, 0))
     with Project(trained) as project:
-        project.tidy()
+        project.remove_stale_scratch()
     assert (old.exists(), fresh.exists()) == (False, True)

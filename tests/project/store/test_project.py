@@ -213,7 +213,7 @@ def test_any_edits_can_be_undone_and_redone_and_make_no_photo_healthy(project, s
             lambda: first != second and classes.merge(history, first, second),
             lambda: len(live) > 1 and classes.delete(history, first),
             lambda: photos.remove(history, [a]),
-            lambda: photos.mark(history, [a, b], Status.IN_PROGRESS),
+            lambda: photos.set_status(history, [a, b], Status.IN_PROGRESS),
         ][action]()
         if len(history.done) == len(states):
             states.append(state())

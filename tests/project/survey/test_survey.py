@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from support.colour_model import CARD, tags, write_model, write_photo
+from support.colour_model import CARD, exif_bytes, write_model, write_photo
 from support.factories import details, orchard
-from support.videos import film
+from support.videos import write_video
 
 from workbench.agronomy.intervals import density, incidence, wilson
 from workbench.agronomy.survey import UNKNOWN
@@ -39,7 +39,7 @@ def field(tmp_path):
     """East has red on two of four photos, and healthy green on one. West has blue on its one."""
     folder = tmp_path / "field"
     for n, colour in enumerate(("red", "#f00000", "green", "black")):
-        exif = tags("2026:06:01", (33.9 + n / 1000, 18.4))
+        exif = exif_bytes("2026:06:01", (33.9 + n / 1000, 18.4))
         write_photo(folder / "east" / f"{n}.png", colour, exif=exif)
     write_photo(folder / "2026-07-15" / "<west>" / "DCIM" / "0.png", "blue")
     return folder
@@ -128,7 +128,7 @@ def test_block_and_date_come_from_folders_and_exif(name, taken, place):
 def test_the_project_knows_better_and_keeps_the_survey(model, field, tmp_path):
     orchard("import", tmp_path / "p", field / "east" / "3.png")
     with Project(tmp_path / "p") as project:
-        photos.describe(History(project), [1], {"block": "Chenin"})
+        photos.set_places(History(project), [1], {"block": "Chenin"})
     orchard("detect", model, field, "--out", tmp_path / "o", "--project", tmp_path / "p")
     with Project(tmp_path / "p") as project:
         kept = surveys.load(project, *surveys.list_surveys(project))
@@ -140,7 +140,7 @@ def test_the_project_knows_better_and_keeps_the_survey(model, field, tmp_path):
             "Chenin",
         ]
         assert kept.summary.examined[1].counts == (1, 0, 0)
-        ids, problems = surveys.import_photos(project, kept.found[3:], lambda *_: None)
+        ids, problems = surveys.import_photos(project, kept.detections[3:], lambda *_: None)
     assert (ids, problems) == ([2, 1], [])
     assert {n: d.block for n, d in details(tmp_path / "p").items()} == {
         "3.png": "Chenin",
@@ -170,8 +170,8 @@ def test_a_survey_stores_no_sentence_and_older_sentences_still_show(model, field
 
 
 def test_video_is_marked_frame_by_frame_and_stays_out_of_the_survey(model, field):
-    film(field / "walk é 100%.avi", [(255, 0, 0)] * 3 + [(0, 0, 0)] * 4)
-    film(field / "east" / "0.avi", [(255, 0, 0)])  # As an iPhone's Live Photo has.
+    write_video(field / "walk é 100%.avi", [(255, 0, 0)] * 3 + [(0, 0, 0)] * 4)
+    write_video(field / "east" / "0.avi", [(255, 0, 0)])  # As an iPhone's Live Photo has.
     (field / "bad.mp4").write_bytes(b"no video")
     for _ in range(2):  # The second time, its own pictures lie in the folder.
         result = orchard("detect", model, field, "--out", field / "o", "--marked")
@@ -188,7 +188,7 @@ def test_video_is_marked_frame_by_frame_and_stays_out_of_the_survey(model, field
 
 
 def test_a_video_that_breaks_off_is_named(model, tmp_path):
-    video = film(tmp_path / "cut.avi", [(n, 0, 0) for n in range(60)])
+    video = write_video(tmp_path / "cut.avi", [(n, 0, 0) for n in range(60)])
     video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
     (problem,) = orchard("detect", model, video, "--out", tmp_path / "o")["problems"]
     assert "breaks off" in problem
@@ -248,9 +248,13 @@ def test_odd_names_rates_and_dates_are_all_surveyed_and_marked(model, tmp_path):
     folder, no_text = tmp_path / "odd", os.fsdecode(b"vi\xf1a")
     names = ["x" * 250 + "1.png", "x" * 250 + "2.png", "a.png", "a.png.jpg", "CON/row. /a.png"]
     for n, name in enumerate([*names, f"{no_text}/a.png"]):
-        write_photo(folder / name, (255, n, 0), exif=tags(("0001:01:01", "2026:06:01")[n % 2]))
+        write_photo(
+            folder / name, (255, n, 0), exif=exif_bytes(("0001:01:01", "2026:06:01")[n % 2])
+        )
     for name in (no_text, "y" * 251):
-        film(folder / "a.avi", [(255, 0, 0)] * 2, rate=119.937).rename(folder / f"{name}.avi")
+        write_video(folder / "a.avi", [(255, 0, 0)] * 2, rate=119.937).rename(
+            folder / f"{name}.avi"
+        )
     (folder / f"bad {no_text}.jpg").write_bytes(b"no photo")
     orchard("import", tmp_path / "p", folder / "a.png")
     options = "--marked", "--report", "--project", tmp_path / "p"
@@ -266,15 +270,15 @@ def test_odd_names_rates_and_dates_are_all_surveyed_and_marked(model, tmp_path):
 def test_any_trouble_with_one_photo_is_named_and_the_rest_go_on(
     model, field, tmp_path, monkeypatch, error
 ):
-    raw = ModelFile.raw
+    raw = ModelFile.raw_outputs
 
     def failing_on_blue(self, pixels):
         if pixels[0, 0, 2] > 200:
             raise error
         return raw(self, pixels)
 
-    monkeypatch.setattr(ModelFile, "raw", failing_on_blue)
-    film(field / "blue.avi", [(0, 0, 255)])
+    monkeypatch.setattr(ModelFile, "raw_outputs", failing_on_blue)
+    write_video(field / "blue.avi", [(0, 0, 255)])
     result = orchard("detect", model, field, "--out", tmp_path / "o", "--marked")
     assert result["photos"] == 4
     named = [problem.split()[0] for problem in result["problems"]]

@@ -12,7 +12,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
 from support.factories import orchard, write, yolo_set
-from support.painted_photos import CLASSES, FTR, GFCD, only, paint, run, to_overfit, train_job
+from support.painted_photos import (
+    CLASSES,
+    FTR,
+    GFCD,
+    only,
+    paint,
+    run_in_worker,
+    to_overfit,
+    train_job,
+)
 from support.yolox_s import YoloxS
 
 from workbench.api import discovery
@@ -67,7 +76,7 @@ def test_weights_download_once_with_progress_and_only_if_whole(served, monkeypat
     assert pretrained.fetch(weights) == here
     assert [each for each in here.parent.iterdir() if each.suffix != ".lock"] == [here]
     write(here, b"rotted")
-    monkeypatch.setattr("workbench.project.train.download._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("workbench.project.train.download._TIMEOUT_SECONDS", 0)
     with pytest.raises(pretrained.Unavailable, match="could not be downloaded"):
         pretrained.fetch(weights)
 
@@ -138,13 +147,13 @@ def test_quick_learns_and_exports(tmp_path, start_weights, trunk):
     job = replace(
         train_job(quick.DETECTOR, to_overfit(tmp_path), tmp_path, **settings), start=start_weights
     )
-    assert only(WeightsSaved, run(job, tmp_path))[-1].map50 >= 0.9
+    assert only(WeightsSaved, run_in_worker(job, tmp_path))[-1].map50 >= 0.9
     card = ModelCard(CLASSES, "quick", 96, 0.25, 0.5).to_metadata()
     photos = paint(tmp_path, 7, (100, 300)), paint(tmp_path, 8)
     export = ExportJob(
         job.module, job.recipe, tmp_path / WEIGHTS, card, photos, tmp_path / "m.onnx"
     )
-    assert only(Exported, run(export, tmp_path))[0].box_difference < 0.1
+    assert only(Exported, run_in_worker(export, tmp_path))[0].box_difference < 0.1
 
 
 @pytest.mark.parametrize(

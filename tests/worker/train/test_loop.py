@@ -14,7 +14,7 @@ from support.painted_photos import (
     assert_close,
     only,
     paint,
-    run,
+    run_in_worker,
     to_overfit,
     train_job,
 )
@@ -50,7 +50,7 @@ def overfitted(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     epochs = 60 if request.param is FTR else 100
     job = train_job(request.param, to_overfit(folder), folder, epochs=epochs)
-    return job, run(job, folder)
+    return job, run_in_worker(job, folder)
 
 
 def predicted(job, photos):
@@ -93,7 +93,7 @@ def test_the_model_file_gives_torchs_boxes_on_photos_that_are_not_square(overfit
     sizes = [(192, 128), (130, 301), (300, 100), (45, 50)]
     photos = tuple(paint(tmp_path, number, size) for number, size in enumerate(sizes))
     target = tmp_path / "out" / "model.onnx"
-    assert only(Exported, run(export_job(job, photos, target), tmp_path))[0].photos == 4
+    assert only(Exported, run_in_worker(export_job(job, photos, target), tmp_path))[0].photos == 4
     assert list(target.parent.iterdir()) == [target]
     onnx.checker.check_model(target)
 
@@ -125,8 +125,10 @@ def test_a_model_file_that_differs_is_not_written(tmp_path, monkeypatch):
     here(train, job)
     target = tmp_path / "out" / "model.onnx"
     here(exporting.export, export_job(job, (), target))
-    earlier, honest = target.read_bytes(), ModelFile.raw
-    monkeypatch.setattr(ModelFile, "raw", lambda *given: [part + 1 for part in honest(*given)])
+    earlier, honest = target.read_bytes(), ModelFile.raw_outputs
+    monkeypatch.setattr(
+        ModelFile, "raw_outputs", lambda *given: [part + 1 for part in honest(*given)]
+    )
     with pytest.raises(UserError, match="not written"):
         here(exporting.export, export_job(job, (), target))
     assert list(target.parent.iterdir()) == [target]

@@ -12,17 +12,17 @@ from workbench.domain.snapshot import Snapshot
 from workbench.jobs.job import WEIGHTS, TrainJob, without_outlines
 from workbench.project.train import planning
 
-FEWEST_PHOTOS = 3
+MIN_PHOTOS = 3
 """Done ones with boxes."""
 STEPS = 250
 """Of the shortest job."""
-_WORK, _SUMMED_WORK = 1.0, 3.0
+_MINUTES_FOR_START, _MINUTES_FOR_SIZE = 1.0, 3.0
 """A job's start must suit a minute. Jobs add up, so their sizes suit a longer training."""
 
 
 def count_changes(current: Snapshot, trained_on: Snapshot | None) -> int:
     """How many photos have changed since the last job. It is 0 until a new one is worth it."""
-    if sum(bool(len(photo.boxes.objects)) for photo in current.photos) < FEWEST_PHOTOS:
+    if sum(bool(len(photo.boxes.objects)) for photo in current.photos) < MIN_PHOTOS:
         return 0
     if trained_on is None:
         return len(current.photos)
@@ -36,16 +36,16 @@ def count_changes(current: Snapshot, trained_on: Snapshot | None) -> int:
 def plan(detector: Detector, current: Snapshot, steps: int) -> tuple[Start, Recipe]:
     """For learning from all of the photos, whatever their split."""
     photos = tuple(replace(photo, split=Split.TRAIN) for photo in current.photos)
-    statistics = planning.dataset_statistics(replace(current, photos=photos), _WORK)
+    statistics = planning.dataset_statistics(replace(current, photos=photos), _MINUTES_FOR_START)
     start = planning.preferred_start(detector, statistics)
     recipe = planning.recipe(
-        detector, start.switches, planning.Request(), replace(statistics, work=_SUMMED_WORK)
+        detector, start.switches, planning.Request(), replace(statistics, work=_MINUTES_FOR_SIZE)
     )
     epochs = math.ceil(steps / math.ceil(len(photos) / recipe.batch))
     return start, replace(recipe, epochs=epochs, reuse=12, balance=len(current.classes) > 1)
 
 
-def for_review(detector: Detector, current: Snapshot) -> tuple[Start, Recipe]:
+def plan_cross_validation(detector: Detector, current: Snapshot) -> tuple[Start, Recipe]:
     return plan(detector, current, min(450 + len(current.photos), 1500))
 
 

@@ -18,8 +18,8 @@ from workbench.project.store.folder import Project
 from workbench.project.train import pretrained
 from workbench_db.tables import boxes, photos
 
-_RECENT, _ENOUGH = 300, 5
-_SMALLEST_REGION = 128
+_RECENT_BOXES, _MIN_BOXES = 300, 5
+_MIN_REGION_EDGE = 128
 """The fewest pixels of the photo along a region's edge."""
 
 
@@ -29,7 +29,7 @@ def serve(
     """Until the supervisor stops. Requests go through it, once `Started` has been reported."""
     job = ClickJob(pretrained.fetch(SAM, progress))
     progress(0, tr("Starting"))
-    with closing(supervisor.events(job)) as stream:
+    with closing(supervisor.run_job(job)) as stream:
         for event in stream:
             report(event)
 
@@ -42,12 +42,12 @@ def recent_box_sizes(project: Project, photo: Details, class_id: int | None) -> 
         .join(photos)
         .where(~boxes.c.ignore)
         .order_by(boxes.c.id.desc())
-        .limit(_RECENT)
+        .limit(_RECENT_BOXES)
     )
     with project.reading() as db:
         rows = db.execute(query.where(boxes.c.class_id == class_id)).all()
-        rows = rows if len(rows) >= _ENOUGH else db.execute(query).all()
-    if len(rows) < _ENOUGH:
+        rows = rows if len(rows) >= _MIN_BOXES else db.execute(query).all()
+    if len(rows) < _MIN_BOXES:
         return np.zeros((0, 2))
     sizes: Floats = np.array([tuple(row) for row in rows]) * float(max(photo.width, photo.height))
     return sizes
@@ -58,7 +58,7 @@ def region_for(photo: Details, visible: Floats | None = None) -> Region:
     size = np.array([photo.width, photo.height])
     if visible is None or (visible[2:] - visible[:2]).max() > size.max() / 2:
         return Region(photo.path, (0, 0, photo.width, photo.height))
-    step = 2 ** np.round(np.log2(max((visible[2:] - visible[:2]).max(), _SMALLEST_REGION))) / 4
+    step = 2 ** np.round(np.log2(max((visible[2:] - visible[:2]).max(), _MIN_REGION_EDGE))) / 4
     low, high = np.floor(visible[:2] / step) * step, np.ceil(visible[2:] / step) * step
     corners = np.concatenate([low.clip(0), np.minimum(high, size)]).astype(int)
     return Region(photo.path, tuple(corners.tolist()))

@@ -33,8 +33,8 @@ from workbench.project.store.undo import History, among
 from workbench.project.train import pretrained
 from workbench_db import tables
 
-FEWEST_PHOTOS = 12
-_MOST = 500
+MIN_PHOTOS = 12
+_MAX_ISSUES = 500
 _PREDICTIONS = "cross-validation.bin"
 
 
@@ -65,14 +65,14 @@ def cross_validate(project: Project, supervisor: Supervisor, progress: Progress)
         excluded = _excluded_photos(db)
         rows, neighbours = relations.read(db)
     usable = [photo for photo in current.photos if photo.id not in excluded]
-    if len({photo.group for photo in usable if len(photo.boxes.objects)}) < FEWEST_PHOTOS:
+    if len({photo.group for photo in usable if len(photo.boxes.objects)}) < MIN_PHOTOS:
         raise UserError(
             tr_n(
                 "Looking for mistakes takes {count} done photo with boxes besides the test "
                 "photos; label more.",
                 "Looking for mistakes takes {count} different done photos with boxes besides the "
                 "test photos; label more.",
-                FEWEST_PHOTOS,
+                MIN_PHOTOS,
             )
         )
     place = {row.id: position for position, row in enumerate(rows)}
@@ -81,13 +81,13 @@ def cross_validate(project: Project, supervisor: Supervisor, progress: Progress)
         current, photos=tuple(replace(photo, group=units[place[photo.id]]) for photo in usable)
     )
     detector = discovery.detector_for(Role.SUGGESTS)
-    start, recipe = background_jobs.for_review(detector, current)
+    start, recipe = background_jobs.plan_cross_validation(detector, current)
     files = {each.source: pretrained.fetch(each, progress) for each in start.weights}
     job = CrossValidationJob(
         TrainJob(detector.module, recipe, without_outlines(current), project.cache, start=files)
     )
     by_photo = {}
-    with closing(supervisor.events(job)) as stream:
+    with closing(supervisor.run_job(job)) as stream:
         for event in stream:
             if isinstance(event, events.Progressed):
                 progress(event.share, event.text)
@@ -107,7 +107,7 @@ def _excluded_photos(db: Connection) -> set[int]:
     return relations.related_to(db, test.all())
 
 
-def queue(project: Project) -> list[LabelIssue] | None:
+def list_issues(project: Project) -> list[LabelIssue] | None:
     """Today's labels against the cross-validation's detections. None if there are none."""
     stored = None
     with suppress(OSError, ValueError):
@@ -119,19 +119,19 @@ def queue(project: Project) -> list[LabelIssue] | None:
         excluded = _excluded_photos(db)
         class_indexes = classes.positions(db, stored.class_ids, current.class_ids)
         confirmed = set(db.scalars(select(tables.boxes.c.id).where(tables.boxes.c.confirmed)))
-    judged = [
+    checked = [
         photo
         for photo in current.snapshot.photos
         if photo.id in stored.by_photo and photo.id not in excluded
     ]
-    detections = [stored.by_photo[photo.id].renumbered(class_indexes) for photo in judged]
+    detections = [stored.by_photo[photo.id].renumbered(class_indexes) for photo in checked]
     names, issues = current.snapshot.classes, []
     decided = cache(partial(suggestions.decided_corners, project))
     present = cache(partial(boxes.on_photo, project))
-    for each in find_label_errors([photo.boxes for photo in judged], detections, len(names))[
-        :_MOST
+    for each in find_label_errors([photo.boxes for photo in checked], detections, len(names))[
+        :_MAX_ISSUES
     ]:
-        photo, name = judged[each.photo], names[each.class_index]
+        photo, name = checked[each.photo], names[each.class_index]
         better = Box(
             each.corners,
             current.class_ids[each.class_index],

@@ -33,8 +33,8 @@ from workbench.project.labels import box_sources, classes, photos
 from workbench.project.store.folder import Project
 from workbench.project.train import pretrained, runs, scoring
 
-_QUIET_SECONDS = 1.0
-_POOL = 200
+_DEBOUNCE_SECONDS = 1.0
+_POOL_SIZE = 200
 """The photos that one ranking weighs."""
 
 
@@ -108,7 +108,7 @@ class Suggester:
 
     def serve(self, supervisor: Supervisor, progress: Progress, *, once: bool = False) -> None:
         """Until the supervisor stops, or with `once` until there is nothing left to do."""
-        self._send = supervisor.ask
+        self._send = supervisor.send
         if self._run is None:
             self._detector = discovery.detector_for(Role.SUGGESTS)
         self._fetch = cache(partial(pretrained.fetch, progress=progress))
@@ -126,7 +126,7 @@ class Suggester:
                     self._send_requests()
                     if once and not self._busy and set(self._asked) <= set(self._answered):
                         break
-                    self._handle_event(self._next_event(_QUIET_SECONDS / 2))
+                    self._handle_event(self._next_event(_DEBOUNCE_SECONDS / 2))
             finally:
                 supervisor.kill()
                 listener.join()
@@ -137,7 +137,7 @@ class Suggester:
 
     def _listen(self, supervisor: Supervisor) -> None:
         try:
-            with closing(supervisor.events(SuggestJob())) as stream:
+            with closing(supervisor.run_job(SuggestJob())) as stream:
                 for event in stream:
                     self._inbox.put(event)
         except Exception as error:
@@ -179,9 +179,11 @@ class Suggester:
         self._answered.clear()
         if self._ranking:
             waiting = photos.not_done(self._project)
-            pool = random.Random(len(waiting)).sample(waiting, min(len(waiting), _POOL))
+            pool = random.Random(len(waiting)).sample(waiting, min(len(waiting), _POOL_SIZE))
             job = replace(model.job, photos=self._photos(pool))
-            self._send(Rank(job, self._labels.photos[-2 * _POOL :], self._fetch(PHOTO_EMBEDDER)))
+            self._send(
+                Rank(job, self._labels.photos[-2 * _POOL_SIZE :], self._fetch(PHOTO_EMBEDDER))
+            )
 
     def _send_requests(self) -> None:
         training = runs.any_training(self._project)
@@ -189,7 +191,7 @@ class Suggester:
             self._paused = training
             self._send(Pause(training))
         changed_at = self._changed_at
-        settled = changed_at is not None and time.monotonic() - changed_at > _QUIET_SECONDS
+        settled = changed_at is not None and time.monotonic() - changed_at > _DEBOUNCE_SECONDS
         if settled and self._run is None and self._training is None:
             self._changed_at = None
             self._start_training_if_due()
@@ -276,7 +278,7 @@ class Suggester:
             return tr_n(
                 "They begin once {count} photo with boxes is done.",
                 "They begin once {count} photos with boxes are done.",
-                background_jobs.FEWEST_PHOTOS,
+                background_jobs.MIN_PHOTOS,
             )
         if self._cache.job is None or self._run is not None:
             return tr("Ready.")

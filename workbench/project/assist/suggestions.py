@@ -21,7 +21,7 @@ from workbench_db import tables
 
 REMEMBERED = 300
 """How many of the latest offers their receiver keeps. Older ones are made again."""
-_MOST = 600
+_MAX_SUGGESTIONS = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,21 +52,21 @@ def background_title(photos: int) -> str:
     return tr_n("Background model of {count} photo", "Background model of {count} photos", photos)
 
 
-def still_open(project: Project, offer: PhotoSuggestions, present: Sequence[Box]) -> list[Box]:
+def still_open(project: Project, offered: PhotoSuggestions, present: Sequence[Box]) -> list[Box]:
     """The best first. Their ids are below 0, and stay the same for as long as the offer does."""
-    detections = offer.detections[:_MOST]
+    detections = offered.detections[:_MAX_SUGGESTIONS]
     ids = {key: -position for position, key in enumerate(_keys(detections), 1)}
     remaining = filter_suggestions(
-        detections, boxes.as_arrays(present), decided_corners(project, offer.photo)
+        detections, boxes.as_arrays(present), decided_corners(project, offered.photo)
     )
     return [
         Box(
             corners,
             class_id,
             id=ids[corners, class_id, confidence],
-            photo=offer.photo,
-            model=offer.model,
-            run=offer.run,
+            photo=offered.photo,
+            model=offered.model,
+            run=offered.run,
             confidence=confidence,
             outline=outline,
         )

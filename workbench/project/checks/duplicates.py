@@ -13,7 +13,7 @@ from workbench.domain.i18n import tr, tr_n
 from workbench.domain.photo import Photo, Status
 from workbench.domain.progress import Progress
 from workbench.imaging import fingerprints
-from workbench.project.checks.finding import SCORED, Finding, sparing_scored
+from workbench.project.checks.finding import SCORED, Finding, with_fix_for_training_photos
 from workbench.project.labels import photos
 from workbench.project.labels.photos import Details
 from workbench.project.store.folder import Project
@@ -21,22 +21,22 @@ from workbench_db import tables
 
 
 def duplicate_findings(
-    project: Project, every: dict[int, Details], done: Sequence[Photo], progress: Progress
+    project: Project, details_by_id: dict[int, Details], done: Sequence[Photo], progress: Progress
 ) -> Iterator[Finding]:
     with project.reading() as db:
         pairs = db.execute(select(tables.links)).all()
         disputed = db.scalars(select(tables.photos.c.id).where(tables.photos.c.disputed)).all()
     sets: dict[int, list[int]] = defaultdict(list)
     for photo, representative in related.copy_sets([Link(*pair) for pair in pairs]).items():
-        if photo in every:
+        if photo in details_by_id:
             sets[representative].append(photo)
     labelled = {photo.id: photo for photo in done}
-    conflicting = [photo for photo in disputed if photo in every and photo not in labelled]
+    conflicting = [photo for photo in disputed if photo in details_by_id and photo not in labelled]
     agreeing: list[int] = []
     extra: list[int] = []
 
     def priority(photo: int) -> tuple[int, ...]:
-        details = every[photo]
+        details = details_by_id[photo]
         return (
             details.split in SCORED,
             photo in labelled,
@@ -48,7 +48,7 @@ def duplicate_findings(
         progress(0, tr("Comparing the labels of copies"))
         if _in_conflict(project, [labelled[photo] for photo in members if photo in labelled]):
             conflicting += members
-        elif all(every[photo].status != Status.IN_PROGRESS for photo in members):
+        elif all(details_by_id[photo].status != Status.IN_PROGRESS for photo in members):
             agreeing += members
             extra += sorted(members, key=priority, reverse=True)[1:]
     if conflicting:
@@ -58,7 +58,7 @@ def duplicate_findings(
             len(conflicting),
         )
         finding = Finding("conflicting-duplicates", text, conflicting, tr("Reopen them"))
-        yield sparing_scored(every, finding, photos.reopen_for_recheck)
+        yield with_fix_for_training_photos(details_by_id, finding, photos.reopen_for_recheck)
     if agreeing:
         text = tr_n(
             "{count} photo is a copy or crop of another, and adds little.",
@@ -66,7 +66,7 @@ def duplicate_findings(
             len(agreeing),
         )
         finding = Finding("duplicates", text, agreeing, tr("Keep one of each"))
-        yield sparing_scored(every, finding, photos.remove, extra)
+        yield with_fix_for_training_photos(details_by_id, finding, photos.remove, extra)
 
 
 def _in_conflict(project: Project, copies: Sequence[Photo]) -> bool:

@@ -34,8 +34,11 @@ Change = Callable[[History, list[int]], object]
 """An edit of these photos."""
 
 
-def sparing_scored(
-    every: dict[int, Details], finding: Finding, change: Change, ids: Sequence[int] | None = None
+def with_fix_for_training_photos(
+    details_by_id: dict[int, Details],
+    finding: Finding,
+    change: Change,
+    ids: Sequence[int] | None = None,
 ) -> Finding:
     """The remedy is `change`, of the unscored ones among `ids`, or else the finding's photos."""
     wanted = finding.photos if ids is None else ids
@@ -47,7 +50,7 @@ def sparing_scored(
             if chosen := sorted(set(wanted) - set(editor.db.scalars(spared))):
                 change(history, chosen)
 
-    scored = {photo for photo in finding.photos if every[photo].split in SCORED}
+    scored = {photo for photo in finding.photos if details_by_id[photo].split in SCORED}
     if scored:
         note = tr_n(
             "To keep scores fair, the remedy leaves alone the {count} validation or test photo "

@@ -19,7 +19,7 @@ from workbench.evaluation.matching import Flags
 from workbench.imaging.thumbnails import thumbnail
 from workbench.project.checks.duplicates import duplicate_findings
 from workbench.project.checks.finding import Finding as Finding
-from workbench.project.checks.finding import sparing_scored
+from workbench.project.checks.finding import with_fix_for_training_photos
 from workbench.project.dataset import snapshots
 from workbench.project.dataset.snapshots import ProjectSnapshot
 from workbench.project.labels import boxes, classes, photos
@@ -31,14 +31,14 @@ from workbench.project.train import planning
 
 def check(project: Project, progress: Progress = no_progress) -> list[Finding]:
     now = snapshots.split_and_read(project, progress)
-    every = photos.details(project, photos.matching(project))
-    done = [photo for photo in now.snapshot.photos if photo.id in every]
+    details_by_id = photos.details(project, photos.matching(project))
+    done = [photo for photo in now.snapshot.photos if photo.id in details_by_id]
     return [
-        *duplicate_findings(project, every, done, progress),
+        *duplicate_findings(project, details_by_id, done, progress),
         *_name_findings(now),
-        *_box_findings(project, every, done, planning.default_recipe(now.snapshot).size),
+        *_box_findings(project, details_by_id, done, planning.default_recipe(now.snapshot).size),
         *_count_findings(now),
-        *_image_findings(project, every, progress),
+        *_image_findings(project, details_by_id, progress),
     ]
 
 
@@ -60,7 +60,7 @@ def _name_findings(now: ProjectSnapshot) -> Iterator[Finding]:
 
 
 def _box_findings(
-    project: Project, every: dict[int, Details], done: Sequence[Photo], size: int
+    project: Project, details_by_id: dict[int, Details], done: Sequence[Photo], size: int
 ) -> Iterator[Finding]:
     def flagged_ids(chosen: dict[int, Flags]) -> dict[int, list[int]]:
         """The flagged boxes' ids. A snapshot has a photo's boxes in the order of their ids."""
@@ -89,7 +89,7 @@ def _box_findings(
             len(same),
         )
         finding = Finding("doubled-boxes", text, list(same), tr("Delete the doubles"))
-        yield sparing_scored(every, finding, delete)
+        yield with_fix_for_training_photos(details_by_id, finding, delete)
     if mixed := [photo for photo, (_, flags) in pairs.items() if flags.any()]:
         text = tr_n(
             "{count} photo has one object boxed as two classes.",
@@ -97,7 +97,7 @@ def _box_findings(
             len(mixed),
         )
         finding = Finding("doubled-boxes", text, mixed, tr("Reopen them"))
-        yield sparing_scored(every, finding, photos.reopen_for_recheck)
+        yield with_fix_for_training_photos(details_by_id, finding, photos.reopen_for_recheck)
     scales = {photo.id: size / max(photo.width, photo.height) for photo in done}
     if small := flagged_ids(
         {photo.id: health.too_small(photo.boxes, scales[photo.id]) for photo in done}
@@ -115,7 +115,7 @@ def _box_findings(
             pixels=health.MIN_BOX_EDGE,
         )
         finding = Finding("small-boxes", text, list(small), tr("Mark those unsure"))
-        yield sparing_scored(every, finding, mark_unsure)
+        yield with_fix_for_training_photos(details_by_id, finding, mark_unsure)
 
 
 def _count_findings(now: ProjectSnapshot) -> Iterator[Finding]:
@@ -127,7 +127,7 @@ def _count_findings(now: ProjectSnapshot) -> Iterator[Finding]:
         training, test = (
             int(counts[splits == split, n].sum()) for split in (Split.TRAIN, Split.TEST)
         )
-        if training < health.FEWEST_TO_TRAIN:
+        if training < health.MIN_TRAINING_BOXES:
             text = tr_n(
                 "“{name}” has {count} training box, too few to learn it from.",
                 "“{name}” has {count} training boxes, too few to learn it from.",
@@ -135,7 +135,7 @@ def _count_findings(now: ProjectSnapshot) -> Iterator[Finding]:
                 name=name,
             )
             yield Finding("too-few-to-train", text, showing)
-        elif test < health.FEWEST_TO_SCORE:
+        elif test < health.MIN_TEST_BOXES:
             text = tr_n(
                 "“{name}” has {count} test box, too few to trust its score.",
                 "“{name}” has {count} test boxes, too few to trust its score.",
@@ -156,7 +156,7 @@ def _count_findings(now: ProjectSnapshot) -> Iterator[Finding]:
 
 
 def _image_findings(
-    project: Project, every: dict[int, Details], progress: Progress
+    project: Project, details_by_id: dict[int, Details], progress: Progress
 ) -> Iterator[Finding]:
     def flaw_of(photo: Details) -> str | None:
         with suppress(UserError):
@@ -164,9 +164,9 @@ def _image_findings(
         return "missing"
 
     flawed: dict[str | None, list[int]] = defaultdict(list)
-    with closing(prefetch(flaw_of, every.values())) as flaws:
-        for done, (photo, flaw) in enumerate(zip(every, flaws, strict=True)):
-            progress(done / len(every), tr("Looking at the photos"))
+    with closing(prefetch(flaw_of, details_by_id.values())) as flaws:
+        for done, (photo, flaw) in enumerate(zip(details_by_id, flaws, strict=True)):
+            progress(done / len(details_by_id), tr("Looking at the photos"))
             flawed[flaw].append(photo)
     remedy = tr("Remove them")
     if ids := flawed["missing"]:  # These cannot be scored, whatever their split.
@@ -178,14 +178,18 @@ def _image_findings(
         yield Finding("missing", text, ids, remedy, apply_fix=partial(photos.remove, ids=ids))
     if ids := flawed["blurred"]:
         text = tr_n("{count} photo looks blurred.", "{count} photos look blurred.", len(ids))
-        yield sparing_scored(every, Finding("blurred", text, ids, remedy), photos.remove)
+        yield with_fix_for_training_photos(
+            details_by_id, Finding("blurred", text, ids, remedy), photos.remove
+        )
     if ids := flawed["badly-exposed"]:
         text = tr_n(
             "{count} photo is very dark or very bright.",
             "{count} photos are very dark or very bright.",
             len(ids),
         )
-        yield sparing_scored(every, Finding("badly-exposed", text, ids, remedy), photos.remove)
+        yield with_fix_for_training_photos(
+            details_by_id, Finding("badly-exposed", text, ids, remedy), photos.remove
+        )
 
 
 @lru_cache(100_000)

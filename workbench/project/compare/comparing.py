@@ -74,7 +74,7 @@ def comparison(project: Project, evaluation: Evaluation) -> Comparison | None:
     )
 
 
-def unmeasured(project: Project, evaluation: Evaluation) -> list[Run]:
+def runs_without_speed(project: Project, evaluation: Evaluation) -> list[Run]:
     """Without its weights, a run is still compared by its detections."""
     return [
         run
@@ -90,7 +90,7 @@ def measure_speeds(
     progress: Progress = no_progress,
 ) -> Evaluation:
     """With each run's speed on this computer, unless a training would spoil the measurement."""
-    waiting = unmeasured(project, evaluation)
+    waiting = runs_without_speed(project, evaluation)
     if not waiting or runs.any_training(project):
         return evaluation
     progress(0, tr("Measuring speed"))
@@ -98,7 +98,7 @@ def measure_speeds(
         tuple(scoring.predict_job(project, run, evaluation.photos[:1]) for run in waiting)
     )
     timed = {}
-    with closing(supervisor.events(job)) as stream:
+    with closing(supervisor.run_job(job)) as stream:
         speeds = (event for event in stream if isinstance(event, events.Measured))
         for run, speed in zip(waiting, speeds, strict=False):
             timed[run.id] = replace(run, speed=Speed(speed.gflops, speed.fps, platform.node()))
@@ -130,7 +130,7 @@ def _compared_run(project: Project, entry: RunScore) -> ComparedRun:
         seconds=run.seconds,
         gflops=speed.gflops if speed else None,
         fps=speed.fps if speed else None,
-        epochs=runs.curve(project, run.id),
+        epochs=runs.learning_curve(project, run.id),
         settings=_settings(project, run),
     )
 

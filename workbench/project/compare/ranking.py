@@ -18,8 +18,8 @@ from workbench.project.train import runs, scoring
 from workbench.project.train.runs import Run, State
 from workbench_db.tables import snapshot_photos
 
-_ENOUGH_PHOTOS = 5
-_FAR_BEHIND = 1 / 3
+_MIN_SHARED_PHOTOS = 5
+_MIN_SCORE_RATIO = 1 / 3
 """No choice of validation photos explains a score below this share of another run's."""
 
 
@@ -54,7 +54,7 @@ def order_by_records(project: Project, among: Sequence[Run] | None = None) -> li
     def likely_quality(run: Run) -> tuple[float, ...]:
         return (
             runs.weights_file(project, run).is_file(),
-            (run.val_map50 or 0) >= _FAR_BEHIND * highest,
+            (run.val_map50 or 0) >= _MIN_SCORE_RATIO * highest,
             run.state == State.FINISHED,
             training_photos.get(run.snapshot_id, 0),
             run.seconds or 0,
@@ -129,7 +129,7 @@ def _on_shared_photos(
     members: list[Run] = []
     for run in sorted(listed, key=lambda run: -len(detections.get(run.id, ()))):
         shared = [photo for photo in photos if photo.id in detections.get(run.id, ())]
-        enough = not members or len(shared) >= min(_ENOUGH_PHOTOS, len(photos) / 2)
+        enough = not members or len(shared) >= min(_MIN_SHARED_PHOTOS, len(photos) / 2)
         if enough and any(len(photo.boxes.objects) for photo in shared):
             photos = shared
             members.append(run)

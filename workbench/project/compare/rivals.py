@@ -28,7 +28,7 @@ from workbench.project.store.folder import Project
 from workbench.project.train import runs, scoring
 from workbench.project.train.runs import Run, State
 
-_CUT_SHORT = 0.05
+_TRUNCATED_CONFIDENCE = 0.05
 
 
 def add(
@@ -59,7 +59,7 @@ def add(
     )
     lowest_confidence = Boxes.joined(list(seen.values())).scores.min(initial=1)
     notes = [Note(NoteId.RIVAL_ON_TRUST)]
-    if lowest_confidence > _CUT_SHORT:
+    if lowest_confidence > _TRUNCATED_CONFIDENCE:
         notes.append(
             Note(NoteId.RIVAL_CUT_SHORT, {"lowest": lowest_confidence, "wanted": MIN_CONFIDENCE})
         )
@@ -75,7 +75,7 @@ def add(
         val_map=validation_score.map,
     )
     with project.writing() as db:
-        scoring.store(db, run, seen)
+        scoring.store_detections(db, run, seen)
     runs.update(project, run, state=State.RIVAL)
     return runs.get(project, run)
 

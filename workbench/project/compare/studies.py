@@ -17,7 +17,7 @@ from workbench.project.train.run import Run, State, StudyPlace
 from workbench.project.train.training import Listener
 
 SEEDS = 4
-_MOST_SEEDS = 20
+_MAX_SEEDS = 20
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,11 @@ class Study:
     """Those whose recipes are repeated, if it is no ablation."""
 
     def __post_init__(self) -> None:
-        if not 1 <= self.seeds <= _MOST_SEEDS:
+        if not 1 <= self.seeds <= _MAX_SEEDS:
             raise UserError(
                 tr(
                     "A study takes from 1 to {most} seeds; try {usual}.",
-                    most=_MOST_SEEDS,
+                    most=_MAX_SEEDS,
                     usual=SEEDS,
                 )
             )
@@ -113,8 +113,10 @@ def train_study(
     """All on one snapshot, and seed by seed, so that a study that is stopped is still fair."""
     number, trained = max(listed(project), default=0) + 1, list[Run]()
     for request in study.variants.values():  # One that cannot train is refused before any does.
-        labelled = training.labels_for(project, request, progress)
-        starts.choose(project, labelled.snapshot, request, planning.probe_machine(), progress)
+        labelled = training.require_snapshot(project, request, progress)
+        starts.choose_and_fetch(
+            project, labelled.snapshot, request, planning.probe_machine(), progress
+        )
     for seed in range(study.seeds):
         for position, (title, request) in enumerate(study.variants.items()):
             place = StudyPlace(

@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import Connection, Row, bindparam, select
 
 from workbench.dataset import related
-from workbench.dataset.neighbours import LEAST_OVERLAP, Link, Neighbours
+from workbench.dataset.neighbours import MIN_OVERLAP, Link, Neighbours
 from workbench.domain.i18n import tr
 from workbench.domain.parallel import prefetch
 from workbench.domain.photo import Split
@@ -52,7 +52,7 @@ def left_out(rows: Sequence[Row[Any]], neighbours: Neighbours) -> set[int]:
     return {rows[n].id for n in neighbours.related(held) if rows[n].split not in scored}
 
 
-def regroup(project: Project, progress: Progress) -> None:
+def update_groups(project: Project, progress: Progress) -> None:
     """Removed photos take part, as old runs may have trained on them."""
     while not _COMPARING.acquire(timeout=0.1):  # Another thread is at it, and its result will do.
         progress(0, tr("Looking for copies"))
@@ -60,7 +60,7 @@ def regroup(project: Project, progress: Progress) -> None:
         with project.reading() as db:
             waiting = db.scalar(select(photos.c.id).where(photos.c.group_id.is_(None)))
             empty = db.scalar(select(photos.c.id)) is None
-            outdated = setting(db, _OVERLAP_KEY) != LEAST_OVERLAP
+            outdated = setting(db, _OVERLAP_KEY) != MIN_OVERLAP
         if waiting is not None:
             _link_and_group(project, progress, afresh=outdated)
         elif outdated and not empty and project.folder not in _unwritable:
@@ -130,4 +130,4 @@ def _link_and_group(project: Project, progress: Progress, *, afresh: bool) -> No
         if changed:
             db.execute(photos.update().where(photos.c.id == bindparam("photo")), changed)
     if afresh:
-        project.set_setting(_OVERLAP_KEY, LEAST_OVERLAP)
+        project.set_setting(_OVERLAP_KEY, MIN_OVERLAP)

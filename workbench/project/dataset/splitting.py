@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import ColumnElement, Connection, Row, false, func, select
 
 from workbench.dataset.holdout import Blocks
-from workbench.dataset.split import DEFAULT_SHARES, FEWEST_PHOTOS, Pool, Shares
+from workbench.dataset.split import DEFAULT_SHARES, MIN_PHOTOS, Pool, Shares
 from workbench.dataset.stretches import split_related
 from workbench.domain import codec
 from workbench.domain.i18n import tr
@@ -23,7 +23,7 @@ from workbench.project.store.undo import Edit, Editor, History, among
 from workbench_db.tables import boxes, photos, settings
 
 DONE = (photos.c.status == Status.DONE) & ~photos.c.removed
-_JUST_BEGUN = 30
+_MAX_PHOTOS_TO_WAIT = 30
 """With fewer done photos, the test split may wait for a block that is not labelled yet."""
 
 Unit = Literal["block", "day"]
@@ -78,7 +78,7 @@ def held_out(db: Connection) -> dict[Split, list[str]]:
 
 def assign_splits(project: Project, progress: Progress = no_progress) -> bool:
     """Whether any photo got a split."""
-    relations.regroup(project, progress)
+    relations.update_groups(project, progress)
     with project.reading() as db:
         if not _needs_assigning(
             db
@@ -90,7 +90,7 @@ def assign_splits(project: Project, progress: Progress = no_progress) -> bool:
 
 
 def split_again(history: History, wanted: Scheme) -> None:
-    relations.regroup(history.project, no_progress)
+    relations.update_groups(history.project, no_progress)
     with history.editing(tr("split again")) as editor:
         _store_scheme(editor, replace(wanted, whole=None, whole_val=False))
         editor.update(photos, photos.c.split.is_not(None), split=None, split_imported=False)
@@ -100,7 +100,7 @@ def split_again(history: History, wanted: Scheme) -> None:
 
 def add_split(history: History, split: Split) -> None:
     """Move some training photos to a split that has none."""
-    relations.regroup(history.project, no_progress)
+    relations.update_groups(history.project, no_progress)
     title = tr("add a validation part") if split == Split.VAL else tr("add a test part")
     with history.editing(title) as editor:
         wanted = scheme(editor.db)
@@ -128,7 +128,7 @@ def _needs_assigning(db: Connection) -> bool:
             func.count().filter(scheme(db).held, photos.c.split != Split.TEST),
         ).where(DONE, photos.c.group_id.is_not(None))
     ).one()
-    return bool(misplaced or (waiting and done >= FEWEST_PHOTOS))
+    return bool(misplaced or (waiting and done >= MIN_PHOTOS))
 
 
 def _assign_waiting(editor: Editor) -> None:
@@ -157,7 +157,7 @@ def _assign_waiting(editor: Editor) -> None:
 def _is_new(pool: Pool) -> bool:
     """No photo has a split, but for those that trained while there were too few to split."""
     scored = pool.in_split(Split.VAL) | pool.in_split(Split.TEST)
-    return not scored.any() and bool(pool.in_split(Split.TRAIN).sum() < FEWEST_PHOTOS)
+    return not scored.any() and bool(pool.in_split(Split.TRAIN).sum() < MIN_PHOTOS)
 
 
 def _choose_blocks(db: Connection, wanted: Scheme, rows: Rows, pool: Pool) -> tuple[Scheme, Pool]:
@@ -173,14 +173,14 @@ def _choose_blocks(db: Connection, wanted: Scheme, rows: Rows, pool: Pool) -> tu
             chosen = replace(wanted, whole=unit, whole_val=Split.VAL in held)
             return chosen, _with_block_splits(pool, blocks, blocks.splits(held))
     for unit, blocks in options.items():
-        if pool.done.sum() < _JUST_BEGUN and blocks.can_wait():
+        if pool.done.sum() < _MAX_PHOTOS_TO_WAIT and blocks.can_wait():
             return replace(wanted, whole=unit), _with_block_splits(pool, blocks, pool.splits)
     return wanted, pool
 
 
 def _place_new_blocks(wanted: Scheme, unit: Unit, rows: Rows, pool: Pool) -> tuple[Scheme, Pool]:
     blocks = Blocks(pool, _unit_names(rows, unit), wanted.shares)
-    held = blocks.with_newcomers(wanted.whole_splits)
+    held = blocks.with_new_blocks(wanted.whole_splits)
     if not held[Split.TEST].any() and not blocks.can_wait():
         return replace(wanted, whole=None, whole_val=False), pool
     return wanted, _with_block_splits(pool, blocks, blocks.splits(held))

@@ -19,7 +19,7 @@ from workbench.jobs.job import ExportJob
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.dataset import snapshots
 from workbench.project.deploy import cards
-from workbench.project.deploy.int8 import Int8Comparison, convert
+from workbench.project.deploy.int8 import Int8Comparison, write_int8_file
 from workbench.project.store.folder import NotSaved, Project
 from workbench.project.train import runs, scoring
 from workbench.project.train.runs import Run
@@ -73,7 +73,7 @@ def export(
             tr("{file} cannot be a model file; give a file name that ends in .onnx.", file=target)
         )
     run = runs.get(project, run_id)
-    runs.weights(project, run)
+    runs.require_weights(project, run)
     target.parent.mkdir(parents=True, exist_ok=True)
     evaluation = scoring.score_runs(project, [run.id], supervisor, progress)
     card, positions = cards.card_of(project, run)
@@ -91,7 +91,7 @@ def export(
             progress=progress,
         )
         comparison = (
-            convert(project, run, evaluation, full=full, target=target, progress=progress)
+            write_int8_file(project, run, evaluation, full=full, target=target, progress=progress)
             if int8
             else None
         )
@@ -118,7 +118,7 @@ def _write_model_file(
     supervisor: Supervisor,
     progress: Progress,
 ) -> events.Exported:
-    weights = runs.weights(project, run)
+    weights = runs.require_weights(project, run)
     snapshot = snapshots.load(project, run.snapshot_id).snapshot
     photos = (snapshot.split(Split.VAL) or snapshot.split(Split.TRAIN))[:_PHOTOS_CHECKED]
     module = discovery.detectors().named(run.recipe.detector).module
@@ -126,7 +126,7 @@ def _write_model_file(
         module, run.recipe, weights, card=card.to_metadata(), photos=photos, target=target
     )
     progress(0, tr("Writing the model file"))
-    with closing(supervisor.events(job)) as stream:
+    with closing(supervisor.run_job(job)) as stream:
         for event in stream:
             if isinstance(event, events.Progressed):
                 progress(event.share, event.text)

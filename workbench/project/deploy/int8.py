@@ -15,7 +15,7 @@ from workbench.domain.i18n import tr
 from workbench.domain.parallel import prefetch
 from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress
-from workbench.domain.words import points
+from workbench.domain.words import format_score
 from workbench.evaluation.score import MIN_CONFIDENCE, Score, score
 from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import load
@@ -29,15 +29,15 @@ from workbench.project.train import scoring
 from workbench.project.train.runs import Run
 from workbench.project.train.scoring import Evaluation
 
-_CALIBRATION, _VALIDATION, _TIMINGS = 24, 150, 7
+_CALIBRATION_PHOTOS, _VALIDATION_PHOTOS, _TIMINGS = 24, 150, 7
 """The most photos of each split that are used, and the repeats of a timing."""
 _TOLERATED_LOSS, _REFUSED_LOSS = 0.01, 0.15
 """Of mAP50 lost."""
-_FASTER = 0.9
+_MAX_TIME_RATIO = 0.9
 
 
 @dataclass(frozen=True)
-class Figures:
+class FileMetrics:
     val_map50: float | None
     test_map50: float | None
     test_map: float | None
@@ -48,8 +48,8 @@ class Figures:
 
 @dataclass(frozen=True)
 class Int8Comparison:
-    fp32: Figures
-    int8: Figures
+    fp32: FileMetrics
+    int8: FileMetrics
 
     @property
     def loss(self) -> float | None:
@@ -60,7 +60,7 @@ class Int8Comparison:
 
     @property
     def recommended(self) -> bool:
-        faster = self.int8.milliseconds < _FASTER * self.fp32.milliseconds
+        faster = self.int8.milliseconds < _MAX_TIME_RATIO * self.fp32.milliseconds
         return faster and self.loss is not None and self.loss < _TOLERATED_LOSS
 
     def __str__(self) -> str:
@@ -69,8 +69,8 @@ class Int8Comparison:
                 "{precision}: mAP50 {validation} on validation and {test} on test photos, "
                 "{milliseconds:.0f} ms a photo, {megabytes:.1f} MB.",
                 precision=title,
-                validation=points(each.val_map50),
-                test=points(each.test_map50),
+                validation=format_score(each.val_map50),
+                test=format_score(each.test_map50),
                 milliseconds=each.milliseconds,
                 megabytes=each.megabytes,
             )
@@ -87,12 +87,12 @@ class Int8Comparison:
         if self.loss >= _TOLERATED_LOSS:
             return tr(
                 "Use full precision: INT8 loses {points} points in validation.",
-                points=points(self.loss),
+                points=format_score(self.loss),
             )
         return tr("Use full precision: INT8 is hardly faster on this computer.")
 
 
-def convert(
+def write_int8_file(
     project: Project, run: Run, evaluation: Evaluation, full: Path, target: Path, progress: Progress
 ) -> Int8Comparison:
     """The new file gets a threshold and test scores of its own."""
@@ -102,7 +102,7 @@ def convert(
 
     card, positions = cards.card_of(project, run)
     snapshot = snapshots.load(project, run.snapshot_id).snapshot
-    sample = _sample(snapshot.split(Split.TRAIN), _CALIBRATION)
+    sample = _sample(snapshot.split(Split.TRAIN), _CALIBRATION_PHOTOS)
 
     def calibration_images() -> Iterator[Pixels]:
         for n, photo in enumerate(sample):
@@ -121,21 +121,21 @@ def convert(
         count = max(len(card.classes), len(evaluation.classes))
         return score([photo.boxes for photo in photos], detections, count)
 
-    def figures(model: ModelFile, val: Score, test: Score) -> Figures:
+    def figures(model: ModelFile, val: Score, test: Score) -> FileMetrics:
         times, photo = [], load(sample[0].path, card.size)
         for _ in range(_TIMINGS):
             began = time.perf_counter()
             model.detect_loaded(photo)
             times.append(1000 * (time.perf_counter() - began))
         on_test = (test.map50, test.map) if evaluation.split == Split.TEST else (None, None)
-        return Figures(val.map50, *on_test, median(times), model.path.stat().st_size / 1e6)
+        return FileMetrics(val.map50, *on_test, median(times), model.path.stat().st_size / 1e6)
 
     small = full.with_name("int8.onnx")
     quantise(full, small, calibration_images())
     small.write_bytes(serialise_model(onnx.load(small), card.to_metadata()))
-    before, after = (ModelFile(each, side_by_side=True) for each in (full, small))
+    before, after = (ModelFile(each, one_core_per_photo=True) for each in (full, small))
     own = range(len(card.classes))
-    validation = _sample(snapshot.split(Split.VAL), _VALIDATION)
+    validation = _sample(snapshot.split(Split.VAL), _VALIDATION_PHOTOS)
     val_before, val = (score_model(model, validation, own) for model in (before, after))
     test = score_model(after, evaluation.photos, positions)
     result = Int8Comparison(
@@ -146,7 +146,7 @@ def convert(
             tr(
                 "The INT8 file was not written, as it loses {points} points of mAP50 "
                 "on validation photos; write this run in full precision.",
-                points=points(result.loss),
+                points=format_score(result.loss),
             )
         )
     threshold = val.threshold if val.examples else card.threshold

@@ -20,7 +20,7 @@ from workbench.domain.parallel import prefetch
 from workbench.domain.photo import Split, Status
 from workbench.domain.progress import Progress, no_progress
 from workbench.domain.staging import recover, staged
-from workbench.imaging.portable import portable, portable_name
+from workbench.imaging.portable import portable_bytes, portable_name
 from workbench.project.dataset import relations
 from workbench.project.dataset.snapshots import boxes_by_photo
 from workbench.project.dataset.splitting import assign_splits
@@ -65,7 +65,7 @@ def formats() -> Plugins[Format]:
     )
 
 
-def unused_folder(wanted: Path) -> Path:
+def prepare_folder(wanted: Path) -> Path:
     """`wanted`, or a numbered name like it. What a killed export left under one is cleared."""
     for earlier in wanted.parent.glob(f"{glob.escape(wanted.name)}*/{STAGING}"):
         with suppress(OSError, UserError):  # It holds other files, or a job is writing to it.
@@ -111,7 +111,7 @@ def export(project: Project, out: Path, format: str, progress: Progress = no_pro
         raise UserError(tr("The project has no photos to export; import some first."))
 
     def content(photo: Outgoing) -> bytes:
-        return portable(files[photo.name], photo.name)
+        return portable_bytes(files[photo.name], photo.name)
 
     report = write(
         out,

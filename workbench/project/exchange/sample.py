@@ -20,7 +20,7 @@ UNLABELLED = 8
 _SIZE = (640, 480)
 
 
-def make(folder: Path, progress: Progress = no_progress) -> store.Report:
+def create_project(folder: Path, progress: Progress = no_progress) -> store.Report:
     """The first photos come without labels, so that there is something to draw on."""
     source = ImportSource()
 

@@ -35,7 +35,7 @@ _HAS_BOXES = exists().where(boxes.c.photo_id == photos.c.id)
 _RECHECK_KEY = "photos in doubt"  # not translated
 """The prefix of the settings that each list the ids of photos whose labels need another look."""
 _listed_ids = func.json_each(settings.c.value).table_valued("value")
-_IN_DOUBT = (photos.c.status == Status.IN_PROGRESS) & (
+_NEEDS_RECHECK = (photos.c.status == Status.IN_PROGRESS) & (
     photos.c.disputed
     | ~photos.c.edited  # An import left it so.
     | photos.c.id.in_(
@@ -158,7 +158,7 @@ def statuses(project: Project) -> Counter[Status]:
         return Counter({Status(status): count for status, count in db.execute(query)})
 
 
-def values(project: Project, kind: Place | Literal["day"]) -> list[str]:
+def distinct_values(project: Project, kind: Place | Literal["day"]) -> list[str]:
     """The sites, blocks, growth stages or days that occur."""
     column = _DAY if kind == "day" else photos.c[kind]
     with project.reading() as db:
@@ -168,16 +168,16 @@ def values(project: Project, kind: Place | Literal["day"]) -> list[str]:
 
 def boxed_but_not_done(project: Project) -> list[int]:
     """Those that may be marked done unseen: a person boxed them, and none is in doubt."""
-    return not_done(project, _HAS_BOXES, ~_IN_DOUBT)
+    return not_done(project, _HAS_BOXES, ~_NEEDS_RECHECK)
 
 
-def boxed_but_in_doubt(project: Project) -> list[int]:
-    return not_done(project, _HAS_BOXES, _IN_DOUBT)
+def boxed_and_needing_recheck(project: Project) -> list[int]:
+    return not_done(project, _HAS_BOXES, _NEEDS_RECHECK)
 
 
-def in_doubt(project: Project) -> list[int]:
+def needing_recheck(project: Project) -> list[int]:
     """Their labels are disputed, were partly read, or were reopened for another look."""
-    return not_done(project, _IN_DOUBT)
+    return not_done(project, _NEEDS_RECHECK)
 
 
 def unboxed_and_not_done(project: Project) -> list[int]:
@@ -190,7 +190,7 @@ def not_done(project: Project, *conditions: ColumnElement[bool]) -> list[int]:
         return list(db.scalars(select(photos.c.id).where(waiting, *conditions)))
 
 
-def mark(history: History, ids: Sequence[int], status: Status) -> None:
+def set_status(history: History, ids: Sequence[int], status: Status) -> None:
     """Mark photos done, or reopen those that are done."""
     done = status == Status.DONE
     title = tr("mark done") if done else tr("reopen")
@@ -223,7 +223,7 @@ def remove(history: History, ids: Sequence[int]) -> int:
     return len(ids)
 
 
-def describe(history: History, ids: Sequence[int], places: dict[Place, str | int]) -> None:
+def set_places(history: History, ids: Sequence[int], places: dict[Place, str | int]) -> None:
     """Set site, block or growth stage: to a text, or to the name of the nth folder of each path."""
     with history.editing(tr("set site, block or stage")) as editor:
         these = among(photos.c.id, ids)

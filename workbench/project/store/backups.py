@@ -13,7 +13,7 @@ from workbench.project.store.folder import BACKUP_TIME, BACKUPS, DamagedProject,
 from workbench_db import schema
 
 DAYS_KEPT = 5
-MOST_KEPT = 10
+MAX_KEPT = 10
 """Of those from before an import, and again of those from before a restore."""
 BEFORE_IMPORT = "before-import"
 BEFORE_RESTORE = "before-restore"
@@ -65,7 +65,7 @@ def back_up_if_changed(project: Project) -> None:
 
 def prune(project: Project, reason: str) -> None:
     with suppress(OSError):
-        for copy in files(project.folder, reason)[MOST_KEPT:]:
+        for copy in files(project.folder, reason)[MAX_KEPT:]:
             remove(copy)
 
 

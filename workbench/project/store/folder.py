@@ -15,7 +15,7 @@ from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from workbench.domain import codec
 from workbench.domain.errors import UserError
-from workbench.domain.files import DATABASE, replacing, sweep
+from workbench.domain.files import DATABASE, remove_stale_scratch, replacing
 from workbench.domain.i18n import tr
 from workbench.imaging.files import is_clutter
 from workbench.project.store import merges
@@ -163,10 +163,10 @@ class Project:
     def run_folder(self, run: int) -> Path:
         return self.folder / "runs" / str(run)
 
-    def tidy(self) -> None:
+    def remove_stale_scratch(self) -> None:
         """Free the space of the files that a kill cut short."""
         for folder in (self.backups, *self.folder.glob("runs/*"), *self.folder.glob("surveys/*")):
-            sweep(folder)
+            remove_stale_scratch(folder)
 
     def reading(self) -> AbstractContextManager[Connection]:
         """One consistent view. Writers wait for it, so slow work belongs after the block."""

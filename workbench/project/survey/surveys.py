@@ -37,7 +37,7 @@ class StoredSurvey:
     model: str
     """The model file's name."""
     summary: Summary
-    found: Sequence[PhotoDetections]
+    detections: Sequence[PhotoDetections]
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def run_survey(
     rows = []
 
     def add_row(detections: PhotoDetections) -> None:
-        photo = detections.examined
+        photo = detections.photo
         latitude, longitude = photo.position or (None, None)
         rows.append(
             {
@@ -154,7 +154,7 @@ def load(project: Project, number: int) -> StoredSurvey:
         boxes = codec.unpack(row.boxes, Boxes)
         position = None if row.latitude is None else (row.latitude, row.longitude)
         counts = tuple(np.bincount(boxes.classes, minlength=len(card.classes)).tolist())
-        examined = SurveyedPhoto(
+        photo = SurveyedPhoto(
             name=row.name,
             block=row.block,
             day=row.day,
@@ -164,7 +164,7 @@ def load(project: Project, number: int) -> StoredSurvey:
         )
         detections.append(
             PhotoDetections(
-                examined=examined,
+                photo=photo,
                 path=Path(row.path),
                 digest=row.hash,
                 width=row.width,
@@ -177,14 +177,18 @@ def load(project: Project, number: int) -> StoredSurvey:
         card=card,
         confidence=survey.confidence,
         out=project.folder / survey.folder,
-        examined=[each.examined for each in detections],
+        examined=[each.photo for each in detections],
         photos=totals.photos,
         frames=totals.frames,
         detections=totals.detections,
         problems=totals.problems,
     )
     return StoredSurvey(
-        number=number, title=_title(survey), model=survey.model, summary=summary, found=detections
+        number=number,
+        title=_title(survey),
+        model=survey.model,
+        summary=summary,
+        detections=detections,
     )
 
 
@@ -202,15 +206,15 @@ def import_photos(
     """Import these photos, with their blocks, to be labelled. Gives their ids, and any problems."""
     source = ImportSource()
     for each in chosen:
-        source.add(each.examined.name, each.path.read_bytes)
+        source.add(each.photo.name, each.path.read_bytes)
     report = store(project, plan.make(project, source, progress), progress=progress)
     ids = list[int]()
     with project.writing() as db:
         for each in chosen:
             same = photos.c.hash == each.digest
-            if each.examined.block != UNKNOWN:
+            if each.photo.block != UNKNOWN:
                 unplaced = (photos.c.block == "") & (photos.c.site == "")
-                db.execute(photos.update().where(same, unplaced).values(block=each.examined.block))
+                db.execute(photos.update().where(same, unplaced).values(block=each.photo.block))
             ids += db.scalars(select(photos.c.id).where(same)).all()
     return ids, report.problems
 

@@ -19,7 +19,7 @@ from workbench.domain.photo import Split, Status
 from workbench.domain.progress import Progress, no_progress
 from workbench.domain.recipe import Augmentation, Recipe
 from workbench.domain.snapshot import Snapshot
-from workbench.imaging.portable import portable
+from workbench.imaging.portable import portable_bytes
 from workbench.project.dataset import snapshots
 from workbench.project.exchange import label_export
 from workbench.project.store.folder import Project
@@ -52,7 +52,7 @@ def presets(default: Augmentation) -> list[Preset]:
 def should_balance(project: Project, snapshot: Snapshot) -> bool:
     return bool(
         project.setting(
-            "balance", balance.is_skewed(balance.box_counts(snapshot.split(Split.TRAIN)))
+            "balance", balance.is_imbalanced(balance.box_counts(snapshot.split(Split.TRAIN)))
         )
     )
 
@@ -105,6 +105,6 @@ def write_out(
             )
 
         def content(photo: Outgoing) -> bytes:
-            return portable(files[photo.name], photo.name)
+            return portable_bytes(files[photo.name], photo.name)
 
         return label_export.write(out, format, outgoing, snapshot.classes, content, progress)

@@ -9,7 +9,7 @@ from typing import Any
 
 from workbench.domain.errors import Cancelled
 
-_PATIENCE_SECONDS = 4
+_TIMEOUT_SECONDS = 4
 """For the server's first answer. After that long without one, there is taken to be no network."""
 _PAUSE_SECONDS = 1
 
@@ -42,11 +42,11 @@ def download(url: str, target: Path, *, size: int, report: Callable[[int], None]
     disable_progress_bars()
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     with _ReportingFile(target, report) as file:
-        longest, deadline = file.tell(), time.monotonic() + _PATIENCE_SECONDS
+        longest, deadline = file.tell(), time.monotonic() + _TIMEOUT_SECONDS
         while file.tell() < size:
             try:
                 # `http_get` resumes a broken stream, but would wait a minute for a dead network.
-                get_session().head(url, timeout=_PATIENCE_SECONDS, follow_redirects=False)
+                get_session().head(url, timeout=_TIMEOUT_SECONDS, follow_redirects=False)
                 http_get(url, file, resume_size=file.tell(), expected_size=size)
             except Cancelled:
                 raise
@@ -54,7 +54,7 @@ def download(url: str, target: Path, *, size: int, report: Callable[[int], None]
                 if isinstance(error, OSError) and error.errno is not None:
                     raise  # The disk's, which no retry would fix.
                 if file.tell() > longest:
-                    longest, deadline = file.tell(), time.monotonic() + _PATIENCE_SECONDS
+                    longest, deadline = file.tell(), time.monotonic() + _TIMEOUT_SECONDS
                 if time.monotonic() > deadline:
                     raise DownloadFailed from error
                 report(file.tell())

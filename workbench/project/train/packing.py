@@ -57,7 +57,7 @@ def pack(project: Project, request: Request, out: Path, progress: Progress = no_
     try:
         with runs.locked(project, number):
             with staged(out) as folder:
-                run = next(run for run in runs.records(project) if run.id == number)
+                run = next(run for run in runs.stored_runs(project) if run.id == number)
                 _write_pack(project, run, folder, progress)
             runs.update(project, number, state=State.PACKED)
     except BaseException:
@@ -66,7 +66,7 @@ def pack(project: Project, request: Request, out: Path, progress: Progress = no_
     return runs.get(project, number)
 
 
-def new_folder(project: Project, parent: Path) -> Path:
+def prepare_folder(project: Project, parent: Path) -> Path:
     """A name for a pack. One that only a killed pack has taken is free again."""
     name = f"{project.folder.name} training"
     for staging in parent.glob(f"{glob.escape(name)}*/{STAGING}"):
@@ -81,13 +81,13 @@ def run_of(project: Project, folder: Path) -> Run | None:
     if not (folder / IDENTITY).is_file():
         return None
     identity = (folder / IDENTITY).read_bytes()
-    return next((run for run in runs.records(project) if _identity(run) == identity), None)
+    return next((run for run in runs.stored_runs(project) if _identity(run) == identity), None)
 
 
 def _clean_up_killed_packs(project: Project, out: Path) -> None:
     """Forget the runs of packs that never ended, but for one that did reach `out` whole."""
     whole = run_of(project, out)
-    for run in runs.records(project):
+    for run in runs.stored_runs(project):
         if run.state == State.PACKING and not runs.is_locked(project, run.id):
             if run == whole:
                 runs.update(project, run.id, state=State.PACKED)

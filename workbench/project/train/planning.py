@@ -83,7 +83,7 @@ class Request:
 @cache
 def probe_machine() -> Machine:
     """Only torch knows, and only a worker loads it."""
-    with closing(Supervisor().events(ProbeJob())) as stream:
+    with closing(Supervisor().run_job(ProbeJob())) as stream:
         started = next(event for event in stream if isinstance(event, Started))
     return Machine(started.device, started.precision, started.cores, started.note)
 

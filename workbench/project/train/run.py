@@ -8,7 +8,7 @@ from workbench.api import discovery
 from workbench.api.detector import SCRATCH, Detector, Weights
 from workbench.domain.i18n import english, tr, tr_as, tr_n
 from workbench.domain.recipe import Recipe
-from workbench.domain.words import duration
+from workbench.domain.words import format_duration
 from workbench.evaluation.score import DEFAULT_THRESHOLD
 from workbench.jobs.notes import Note
 from workbench.project.train.machine import Machine
@@ -192,7 +192,7 @@ class Run:
         if recipe.minutes is None:
             length = tr_n("{count} epoch", "{count} epochs", recipe.epochs)
         else:
-            length = duration(60 * recipe.minutes)
+            length = format_duration(60 * recipe.minutes)
         values = {
             "detector": self.detector_title,
             "start": self.start_title,

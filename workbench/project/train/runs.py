@@ -29,7 +29,7 @@ _FAILURE = "failure.txt"
 _RECORD_COLUMNS = ("recipe", "start", "machine", "notes", "speed", "study")
 
 
-def records(project: Project) -> list[Run]:
+def stored_runs(project: Project) -> list[Run]:
     """As they are stored: also those of unfinished packs, and an interrupted one as training."""
     with project.reading() as db:
         rows = db.execute(select(tables.runs).order_by(tables.runs.c.id)).mappings().all()
@@ -51,7 +51,7 @@ def listed(project: Project) -> list[Run]:
         replace(run, state=State.INTERRUPTED)
         if run.state == State.TRAINING and not is_locked(project, run.id)
         else run
-        for run in records(project)
+        for run in stored_runs(project)
         if run.state != State.PACKING
     ]
 
@@ -79,7 +79,7 @@ def weights_file(project: Project, run: Run) -> Path:
     return project.run_folder(run.id) / WEIGHTS
 
 
-def weights(project: Project, run: Run) -> Path:
+def require_weights(project: Project, run: Run) -> Path:
     """The file, if it is there to be used."""
     path = weights_file(project, run)
     if run.state == State.TRAINING:
@@ -132,7 +132,7 @@ def epochs(project: Project, run: int) -> list[EpochEnded]:
         return [EpochEnded(*row) for row in db.execute(query.order_by(table.c.epoch))]
 
 
-def curve(project: Project, run: int) -> list[tuple[int, float, float | None]]:
+def learning_curve(project: Project, run: int) -> list[tuple[int, float, float | None]]:
     return [(each.epoch, each.loss, each.map50) for each in epochs(project, run)]
 
 
@@ -158,7 +158,9 @@ def record_event(project: Project, db: Connection, run: int, event: events.Event
             _set(db, run, state=State.STOPPED if stopped else State.FINISHED)
 
 
-def replay(project: Project, db: Connection, run: int, history: Sequence[events.Event]) -> None:
+def replay_events(
+    project: Project, db: Connection, run: int, history: Sequence[events.Event]
+) -> None:
     """Write a training that took place elsewhere, in place of what was known of the run."""
     _forget_scores(db, run)
     db.execute(tables.epochs.delete().where(tables.epochs.c.run_id == run))
@@ -204,7 +206,7 @@ def locked(project: Project, run: int) -> Iterator[None]:
 
 
 @contextmanager
-def training(project: Project, run: int) -> Iterator[None]:
+def marked_as_training(project: Project, run: int) -> Iterator[None]:
     """The run counts as training for as long as it is locked."""
     with locked(project, run):
         with project.writing() as db:

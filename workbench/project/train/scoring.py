@@ -18,7 +18,7 @@ from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress, no_progress
-from workbench.domain.words import points
+from workbench.domain.words import format_score
 from workbench.evaluation.score import MIN_CONFIDENCE, Score, score
 from workbench.inference.nms import nms
 from workbench.jobs import events
@@ -87,8 +87,8 @@ def describe_score(entry: RunScore) -> str:
         run=entry.run.name,
         recall=round(100 * recall),
         precision=round(100 * precision),
-        map50=points(entry.score.map50),
-        map=points(entry.score.map),
+        map50=format_score(entry.score.map50),
+        map=format_score(entry.score.map),
     )
 
 
@@ -180,13 +180,13 @@ def _held_out_photos(
 
 
 def predict_job(project: Project, run: Run, photos: tuple[Photo, ...]) -> PredictJob:
-    weights = runs.weights(project, run)
+    weights = runs.require_weights(project, run)
     module = discovery.detectors().named(run.recipe.detector).module
     names = snapshots.load(project, run.snapshot_id).snapshot.classes
     return PredictJob(module, run.recipe, names, weights, photos)
 
 
-def store(db: Connection, run: int, by_photo: Mapping[int, Boxes]) -> None:
+def store_detections(db: Connection, run: int, by_photo: Mapping[int, Boxes]) -> None:
     rows = [{"photo_id": photo, "boxes": codec.pack(boxes)} for photo, boxes in by_photo.items()]
     db.execute(tables.detections.insert().prefix_with("OR REPLACE").values(run_id=run), rows)
 
@@ -202,7 +202,7 @@ def store_if_current(
             db.execute(tables.detections.delete().where(tables.detections.c.run_id == run))
             own_row = tables.runs.update().where(tables.runs.c.id == run)
             db.execute(own_row.values(scored_weights=digest))
-        store(db, run, by_photo)
+        store_detections(db, run, by_photo)
 
 
 def _scored_weights(db: Connection, run: int) -> str | None:
@@ -241,7 +241,7 @@ def ensure_detections(
     if missing:
         job = predict_job(project, run, missing)
         progress(0, tr("Scoring run {run}", run=run.id))
-        with closing(supervisor.events(job)) as stream:
+        with closing(supervisor.run_job(job)) as stream:
             for event in stream:
                 if isinstance(event, events.Detected):
                     by_photo[event.photo] = event.boxes

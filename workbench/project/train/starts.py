@@ -18,7 +18,7 @@ from workbench.project.train.run import Run, RunStart
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenStart:
     detector: Detector
     start: RunStart
     switches: Switches
@@ -27,9 +27,9 @@ class Choice:
     """What the user should know of it, such as weights that could not be had."""
 
 
-def choose(
+def choose_and_fetch(
     project: Project, snapshot: Snapshot, request: Request, machine: Machine, progress: Progress
-) -> list[Choice]:
+) -> list[ChosenStart]:
     """Downloads what is needed. A request that cannot be met is refused before anything trains."""
     if request.earlier is not None:
         return [_from_run(project, runs.get(project, request.earlier), request)]
@@ -38,7 +38,7 @@ def choose(
     minutes = (request.budget or planning.DEFAULT_MINUTES) / len(wanted)
     statistics = planning.dataset_statistics(snapshot, machine.speed * minutes)
     finder = _StartFinder(request, statistics, progress)
-    choices: list[Choice] = []
+    choices: list[ChosenStart] = []
     for detector in wanted:
         if start := finder.best(detector):
             choices.append(_from_start(detector, start, finder.take_notes()))
@@ -53,12 +53,12 @@ def choose(
     raise finder.failure(substitute)
 
 
-def _from_start(detector: Detector, start: Start, notes: tuple[Note, ...]) -> Choice:
-    return Choice(detector, RunStart(start.weights, start.suffix), start.switches, notes)
+def _from_start(detector: Detector, start: Start, notes: tuple[Note, ...]) -> ChosenStart:
+    return ChosenStart(detector, RunStart(start.weights, start.suffix), start.switches, notes)
 
 
-def _from_run(project: Project, earlier: Run, request: Request) -> Choice:
-    runs.weights(project, earlier)
+def _from_run(project: Project, earlier: Run, request: Request) -> ChosenStart:
+    runs.require_weights(project, earlier)
     if set(request.detectors) - {earlier.recipe.detector}:
         raise UserError(
             tr("Run {run} is of another detector; choose no detector with it.", run=earlier.id)
@@ -78,7 +78,7 @@ def _from_run(project: Project, earlier: Run, request: Request) -> Choice:
                     new=value,
                 )
             )
-    return Choice(detector, replace(earlier.start, run=earlier.id), earlier_switches)
+    return ChosenStart(detector, replace(earlier.start, run=earlier.id), earlier_switches)
 
 
 def _start_switches(detector: Detector, switches: Switches) -> Switches:

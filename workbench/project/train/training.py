@@ -30,14 +30,14 @@ from workbench.project.train import (
 from workbench.project.train.planning import Machine, Request
 from workbench.project.train.runs import Run, State
 
-_WINDING_UP_SECONDS = 3
+_WORKER_EXIT_SECONDS = 3
 """The most that passes between a worker's last epoch and the next detector's turn."""
 
 Listener = Callable[[int, events.Event], None]
 """Takes a run's id and one of its events, which is already recorded."""
 
 
-def obstacle(project: Project, snapshot: Snapshot) -> str | None:
+def why_not_trainable(project: Project, snapshot: Snapshot) -> str | None:
     """Why training cannot start, with the remedy."""
     needed = (*snapshot.split(Split.TRAIN), *snapshot.split(Split.VAL))
     if lost := [photo.name for photo in needed if not photo.path.is_file()]:
@@ -54,13 +54,13 @@ def obstacle(project: Project, snapshot: Snapshot) -> str | None:
             "mark them done.",
             waiting,
         )
-    if in_doubt := len(photos.boxed_but_in_doubt(project)):
+    if to_recheck := len(photos.boxed_and_needing_recheck(project)):
         return tr_n(
             "The boxes are on {count} photo whose labels are disputed, partly read or reopened; "
             "look at each on the Label page, and mark it done.",
             "The boxes are on {count} photos whose labels are disputed, partly read or reopened; "
             "look at each on the Label page, and mark it done.",
-            in_doubt,
+            to_recheck,
         )
     if any(len(photo.boxes.objects) for photo in snapshot.photos if photo.split is None):
         return tr(
@@ -91,9 +91,9 @@ def _lost_files_message(names: list[str]) -> str:
     )
 
 
-def in_doubt_note(project: Project) -> str:
+def recheck_note(project: Project) -> str:
     """Empty unless there are such photos."""
-    count = len(photos.boxed_but_in_doubt(project))
+    count = len(photos.boxed_and_needing_recheck(project))
     if not count:
         return ""
     return tr_n(
@@ -129,13 +129,15 @@ def train(
     return [runs.get(project, run) for run in run_ids]
 
 
-def labels_for(project: Project, request: Request, progress: Progress) -> snapshots.ProjectSnapshot:
+def require_snapshot(
+    project: Project, request: Request, progress: Progress
+) -> snapshots.ProjectSnapshot:
     """What the request would train on, unless there is an obstacle."""
     if request.snapshot is None:
         labelled = snapshots.split_and_read(project, progress)
     else:
         labelled = snapshots.load(project, request.snapshot)
-    if reason := obstacle(project, labelled.snapshot):
+    if reason := why_not_trainable(project, labelled.snapshot):
         raise UserError(reason)
     return labelled
 
@@ -152,10 +154,10 @@ def create_runs(
 
     Gives its id, and the `working_seconds` from which its minutes count. Downloads do not count.
     """
-    labelled = labels_for(project, request, progress)
+    labelled = require_snapshot(project, request, progress)
     machine = machine or planning.probe_machine()
     downloads_began = working_seconds()
-    choices = starts.choose(project, labelled.snapshot, request, machine, progress)
+    choices = starts.choose_and_fetch(project, labelled.snapshot, request, machine, progress)
     began = started + working_seconds() - downloads_began
     snapshot = request.snapshot or snapshots.freeze(project, labelled)
 
@@ -185,7 +187,7 @@ def create_runs(
         yield run, began
         # A worker that alone was suspended has worked for less than this process has.
         reported = runs.get(project, run).seconds or math.inf
-        spent += min(working_seconds() - began, reported + _WINDING_UP_SECONDS)
+        spent += min(working_seconds() - began, reported + _WORKER_EXIT_SECONDS)
         began = working_seconds()
 
 
@@ -202,7 +204,7 @@ def prepare_job(project: Project, run: Run, progress: Progress = no_progress) ->
         earlier = runs.get(project, run.start.run)
         return replace(
             job,
-            earlier=runs.weights(project, earlier),
+            earlier=runs.require_weights(project, earlier),
             earlier_classes=snapshots.load(project, earlier.snapshot_id).snapshot.classes,
             earlier_sources=tuple(each.source for each in weights),
         )
@@ -222,11 +224,11 @@ def run_training(
     project: Project, run: int, supervisor: Supervisor, listen: Listener, began: float
 ) -> None:
     validated: dict[int, Boxes] = {}
-    with runs.training(project, run):
+    with runs.marked_as_training(project, run):
         try:
             job = prepare_job(project, runs.get(project, run))
             job = replace(job, spent=working_seconds() - began)
-            with closing(supervisor.events(job, job.folder / "train.json")) as stream:
+            with closing(supervisor.run_job(job, job.folder / "train.json")) as stream:
                 for event in stream:
                     if isinstance(event, events.Validated):
                         validated[event.photo] = event.boxes

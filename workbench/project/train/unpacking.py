@@ -21,7 +21,7 @@ from workbench.jobs.job import CHECKPOINT, WEIGHTS
 from workbench.project.store.folder import Project
 from workbench.project.train import packing, runs
 from workbench.project.train.runs import Run, State
-from workbench_db.worded_notes import parse_notes
+from workbench_db.legacy_notes import parse_notes
 
 Position = tuple[float, float]
 """How far a run has come: the share of its schedule, and its steps."""
@@ -58,7 +58,7 @@ def unpack(project: Project, folder: Path) -> Run:
     pack = _read_pack(folder)
     with runs.locked(project, run.id):
         recover(project.run_folder(run.id))
-        run = next(each for each in runs.records(project) if each.id == run.id)
+        run = next(each for each in runs.stored_runs(project) if each.id == run.id)
         if _is_ahead(project, run, pack, folder):
             _import_pack(project, run, pack, folder)
     return runs.get(project, run.id)
@@ -163,7 +163,9 @@ def _import_pack(project: Project, run: Run, pack: _Pack, folder: Path) -> None:
         (arriving / WEIGHTS).write_bytes(pack.weights)
         if resumable:
             check_checkpoint(shutil.copyfile(folder / CHECKPOINT, arriving / CHECKPOINT))
-        runs.replay(project, transaction.enter_context(project.writing()), run.id, pack.history)
+        runs.replay_events(
+            project, transaction.enter_context(project.writing()), run.id, pack.history
+        )
 
 
 def _fitness(weights: bytes) -> float:

@@ -34,7 +34,7 @@ class Canvas(PhotoView):
     """New corners by box id."""
     clicked_at = Signal(tuple, object)
     """With `click_to_box`: a click's place in the photo, and its modifiers."""
-    attention_changed = Signal()
+    hover_or_selection_changed = Signal()
     """The selection, the box under the pointer, or being armed."""
 
     def __init__(self) -> None:
@@ -238,7 +238,7 @@ class Canvas(PhotoView):
         hovered = None if position is None else self.boxes[position]
         if hovered != self.hovered:
             self.hovered = hovered
-            self.attention_changed.emit()
+            self.hover_or_selection_changed.emit()
 
     def _reshape(self, positions: Sequence[int], corners: Floats) -> None:
         moved = zip(positions, corners.tolist(), strict=True)
@@ -248,4 +248,4 @@ class Canvas(PhotoView):
         if self._pointer is not None and self._drag is None:
             self._hover(self._pointer)
         self.update()
-        self.attention_changed.emit()
+        self.hover_or_selection_changed.emit()

@@ -29,8 +29,8 @@ class PhotoPrefetcher(QObject):
         super().__init__(view)
         self._view = view
         self._photos: Sequence[Details] = []
-        self._pictures = ImageCache(self, _decode, megabytes=_MEGABYTES)
-        self._pictures.ready.connect(self._show_best)
+        self._images = ImageCache(self, _decode, megabytes=_MEGABYTES)
+        self._images.ready.connect(self._show_best)
         # Decoding starts once the frame is out, as it would take a core from the painting.
         self._request_timer = QTimer(self, singleShot=True, interval=20)
         self._request_timer.timeout.connect(self._request)
@@ -38,14 +38,14 @@ class PhotoPrefetcher(QObject):
 
     @property
     def sharp(self) -> bool:
-        wanted = self._pictures.get(self._key(self._photos[0])) if self._photos else None
+        wanted = self._images.get(self._key(self._photos[0])) if self._photos else None
         return wanted is not None and wanted is self._view.image
 
     def show(
         self, photo: Details, upcoming: Sequence[Details] = (), *, keep_view: bool = True
     ) -> None:
         if not self._photos or self._photos[0].path != photo.path:
-            self._pictures.forget_failures()
+            self._images.forget_failures()
             self._view.set_image(None)
         self._photos = [photo, *upcoming]
         view = replace(self._view.view, photo=(photo.width, photo.height))
@@ -71,9 +71,9 @@ class PhotoPrefetcher(QObject):
     def _show_best(self) -> None:
         if not self._photos:
             return
-        best = self._pictures.get(self._key(self._photos[0]))
+        best = self._images.get(self._key(self._photos[0]))
         if best is None and self._view.image is None:
-            best = self._pictures.get(self._key(self._photos[0], zoomed=False))
+            best = self._images.get(self._key(self._photos[0], zoomed=False))
         if best is not None:
             self._view.set_image(best)
 
@@ -87,4 +87,4 @@ class PhotoPrefetcher(QObject):
             )
             if budget > 0 or len(keys) < 2:
                 keys.append(key)
-        self._pictures.want(keys)
+        self._images.want(keys)

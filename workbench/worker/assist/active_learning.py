@@ -39,7 +39,7 @@ class PhotoEmbeddings:
         return self._cache[photo.id]
 
 
-def most_useful(
+def rank_by_usefulness(
     detections: Sequence[Boxes], embeddings: Floats, done: Sequence[Boxes]
 ) -> list[int]:
     """Indices of `detections`, the best first. `embeddings` has their rows, then `done`'s.

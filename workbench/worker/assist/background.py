@@ -10,7 +10,7 @@ from workbench.api.model import DetectionModel
 from workbench.domain.i18n import tr
 from workbench.jobs.events import Emit, Learned, Progressed, Ranked, Started, Suggested
 from workbench.jobs.job import WEIGHTS, Message, Pause, PredictJob, Rank, TrainJob
-from workbench.worker.assist.active_learning import PhotoEmbeddings, most_useful
+from workbench.worker.assist.active_learning import PhotoEmbeddings, rank_by_usefulness
 from workbench.worker.assist.background_trainer import BackgroundTrainer
 from workbench.worker.weights import load_network, save_weights
 
@@ -85,7 +85,9 @@ class _BackgroundTasks:
         for photo in (*pool.photos, *job.done):
             embeddings.append(self._embeddings.of(photo))
             yield
-        order = most_useful(detections, np.array(embeddings), [photo.boxes for photo in job.done])
+        order = rank_by_usefulness(
+            detections, np.array(embeddings), [photo.boxes for photo in job.done]
+        )
         self._emit(Ranked([pool.photos[n].id for n in order]))
 
     def _load_model(self, job: PredictJob) -> DetectionModel:

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from workbench_db.worded_notes import parse_notes
+from workbench_db.legacy_notes import parse_notes
 
 revision = "0004"
 down_revision = "0003"

@@ -4,9 +4,9 @@ from workbench.api.detector import SCRATCH, Detector, Role, Switch
 from workbench.api.pretrained import BACKBONE, RESNET_STARTS
 from workbench.domain.i18n import tr
 from workbench.domain.recipe import DEFAULT_AUGMENTATION, Augmentation, Recipe, Switches
-from workbench_plugins.detectors.tuning import for_convolutions
+from workbench_plugins.detectors.tuning import tune_paper_detector
 
-_WHOLE: Switches = {
+_FULL_MODEL: Switches = {
     "backbone": "own",
     "lds": True,
     "re": True,
@@ -83,7 +83,7 @@ DETECTOR = Detector(
     ),
     recipe=Recipe(
         "ftr-yolo",
-        _WHOLE,
+        _FULL_MODEL,
         size=256,
         epochs=1000,
         batch=8,
@@ -95,12 +95,12 @@ DETECTOR = Detector(
         augmentation=DEFAULT_AUGMENTATION,
     ),
     starts=(*RESNET_STARTS, SCRATCH),
-    tune=for_convolutions,
+    tune=tune_paper_detector,
     ablations=_ABLATIONS,
     ablation_titles={"backbone": tr("backbone"), "neck": tr("neck"), "head": tr("head")},
     published=Recipe(
         "ftr-yolo",
-        _WHOLE,
+        _FULL_MODEL,
         size=640,
         epochs=200,
         batch=8,

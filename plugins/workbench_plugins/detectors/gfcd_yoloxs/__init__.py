@@ -6,9 +6,9 @@ from workbench.api.detector import SCRATCH, Detector, Role, Start, Switch, Weigh
 from workbench.api.pretrained import BACKBONE, RESNET_STARTS
 from workbench.domain.i18n import tr, tr_as
 from workbench.domain.recipe import DEFAULT_AUGMENTATION, Augmentation, Recipe, Switches
-from workbench_plugins.detectors.tuning import for_convolutions
+from workbench_plugins.detectors.tuning import tune_paper_detector
 
-_WHOLE: Switches = {"backbone": "own", "focus": True, "attention": "cbam", "residual_edges": 2}
+_FULL_MODEL: Switches = {"backbone": "own", "focus": True, "attention": "cbam", "residual_edges": 2}
 _ABLATIONS: dict[str, dict[str, Switches]] = {
     "parts": {
         " + ".join(["YOLOX-s", *compress(("FOCUS", "CBAM", "DRES"), (focus, cbam, dres))]): {
@@ -66,7 +66,7 @@ DETECTOR = Detector(
     ),
     recipe=Recipe(
         "gfcd-yoloxs",
-        _WHOLE,
+        _FULL_MODEL,
         size=320,
         epochs=1000,
         batch=8,
@@ -81,12 +81,12 @@ DETECTOR = Detector(
         pretrained_rate=0.2,
     ),
     starts=(Start(YOLOX_S.title, (YOLOX_S,)), *RESNET_STARTS, SCRATCH),
-    tune=for_convolutions,
+    tune=tune_paper_detector,
     ablations=_ABLATIONS,
     ablation_titles={"parts": tr("parts"), "attention": tr("attention"), "edges": tr("edges")},
     published=Recipe(
         "gfcd-yoloxs",
-        _WHOLE,
+        _FULL_MODEL,
         size=416,
         epochs=300,
         batch=8,

@@ -11,7 +11,7 @@ from workbench.domain.boxes import Floats
 from workbench.domain.i18n import tr
 from workbench.domain.outline import Corners, Outline
 from workbench.imaging.orientation import to_upright
-from workbench.project.exchange.importing.claims import LabelMatch
+from workbench.project.exchange.importing.label_matching import LabelMatch
 from workbench.project.exchange.importing.problems import Problem
 from workbench.project.labels import classes
 
@@ -41,7 +41,7 @@ class FittedBox:
 
 
 @dataclass
-class Fitted:
+class FittedLabels:
     boxes: list[FittedBox] = field(default_factory=list)
     complete: bool = True
     """Whether these are all of the photo's boxes, so that it may be done."""
@@ -52,14 +52,16 @@ class Fitted:
     """How many shapes gave only the box around them."""
 
 
-def fit(claims: Sequence[LabelMatch], width: int, height: int, orientation: int) -> Fitted:
+def fit(matches: Sequence[LabelMatch], width: int, height: int, orientation: int) -> FittedLabels:
     """The first claim's boxes. Further label files must agree, and may add their outlines."""
-    fitted = _fit(claims[0], width, height, orientation)
-    for claim in claims[1:]:
-        if claim.labels.only_listed and not (claim.labels.shapes or claim.labels.faults):
+    fitted = _fit(matches[0], width, height, orientation)
+    for label_match in matches[1:]:
+        if label_match.labels.only_listed and not (
+            label_match.labels.shapes or label_match.labels.faults
+        ):
             continue
-        other = _fit(claim, width, height, orientation)
-        if claim.labels.adds:
+        other = _fit(label_match, width, height, orientation)
+        if label_match.labels.adds:
             fitted.boxes += other.boxes
             fitted.faults += other.faults
             fitted.complete &= other.complete
@@ -76,11 +78,11 @@ def fit(claims: Sequence[LabelMatch], width: int, height: int, orientation: int)
             message = tr(
                 "{first} and {second} label one photo differently; the second was taken, and "
                 "the photo is left in progress.",
-                first=claim.file,
-                second=claims[0].file,
+                first=label_match.file,
+                second=matches[0].file,
             )
-            fitted.faults.append(Problem(_subject(claim), message, cause="files-disagree"))
-    fitted.complete &= not claims[0].labels.adds
+            fitted.faults.append(Problem(_subject(label_match), message, cause="files-disagree"))
+    fitted.complete &= not matches[0].labels.adds
     return fitted
 
 
@@ -111,22 +113,22 @@ def match_boxes(
     return pairs
 
 
-def _placed(fitted: Fitted) -> list[tuple[Hashable, Corners]]:
+def _placed(fitted: FittedLabels) -> list[tuple[Hashable, Corners]]:
     return [(box.label, box.corners) for box in fitted.boxes]
 
 
-def _subject(claim: LabelMatch) -> str:
-    return str(claim.file) if claim.labels.beside else claim.labels.photo
+def _subject(label_match: LabelMatch) -> str:
+    return str(label_match.file) if label_match.labels.beside else label_match.labels.photo
 
 
-def _problem(claim: LabelMatch, fault: str, *, keeps_undone: bool) -> Problem:
-    place = str(claim.file)
-    if not claim.labels.beside:
-        place = tr("{file}, for {photo}", file=claim.file, photo=claim.labels.photo)
+def _problem(label_match: LabelMatch, fault: str, *, keeps_undone: bool) -> Problem:
+    place = str(label_match.file)
+    if not label_match.labels.beside:
+        place = tr("{file}, for {photo}", file=label_match.file, photo=label_match.labels.photo)
     message = fault_message(place, fault)
     if keeps_undone:
         message = f"{message} {_NOT_DONE}"
-    return Problem(_subject(claim), message, cause_of(fault))
+    return Problem(_subject(label_match), message, cause_of(fault))
 
 
 @dataclass(frozen=True)
@@ -161,8 +163,8 @@ class _Transform:
         return shares * (self.size * 2)
 
 
-def _fit(claim: LabelMatch, width: int, height: int, orientation: int) -> Fitted:
-    labels = claim.labels
+def _fit(label_match: LabelMatch, width: int, height: int, orientation: int) -> FittedLabels:
+    labels = label_match.labels
     faults = list(labels.faults)
     pairs = np.array([shape.corners for shape in labels.shapes], float).reshape(-1, 2, 2)
     corners = np.sort(pairs, axis=1).reshape(-1, 4)
@@ -188,7 +190,7 @@ def _fit(claim: LabelMatch, width: int, height: int, orientation: int) -> Fitted
         faults.append(Fault(problem, cause="in-shares"))
         clipped[:] = 0
 
-    fitted = Fitted(notes=list(labels.notes))
+    fitted = FittedLabels(notes=list(labels.notes))
     size_tells = stated is not None and orientation >= 5 and width != height
     if labels.shapes and orientation > 1 and not (turned or size_tells):
         fitted.notes.append(_TURNED)
@@ -207,11 +209,11 @@ def _fit(claim: LabelMatch, width: int, height: int, orientation: int) -> Fitted
         elif not faults:
             problem = tr("It has no area in the photo and was dropped.")
             dropped = Fault(problem, cause="no-area", part=part)
-            fitted.faults.append(_problem(claim, dropped, keeps_undone=False))
+            fitted.faults.append(_problem(label_match, dropped, keeps_undone=False))
     if labels.shapes and not fitted.boxes and not faults:
         problem = tr("The photo has no box left, and is not taken as healthy.")
         faults.append(Fault(problem, cause="no-box-left"))
-    fitted.faults += [_problem(claim, fault, keeps_undone=True) for fault in faults]
+    fitted.faults += [_problem(label_match, fault, keeps_undone=True) for fault in faults]
     fitted.complete = not (faults or labels.unfinished)
     return fitted
 

@@ -22,7 +22,7 @@ _LAYOUT = re.compile(
 _CONDITIONS = ("healthy", "diseased", "infected", "sick", "background", "negative", "positive")
 
 
-class Placer:
+class FolderPlaces:
     """Leaves out the folders that sort a set by split, by kind of file or by class."""
 
     def __init__(self, given: str, class_names: Iterable[str]) -> None:

@@ -81,11 +81,11 @@ def _resolve(
     present = {
         at for parent in {photo.parent for photo in photos} for at in (parent, *parent.parents)
     }
-    claims: dict[PurePosixPath, set[Split]] = defaultdict(set)
+    splits_by_place: dict[PurePosixPath, set[Split]] = defaultdict(set)
     for file, written, split in declared:
         parts = parts_of(written)
         endings = (file.parent.joinpath(*parts[start:]) for start in range(len(parts)))
         if found := next((at for at in endings if at in present or at in folder.contents), None):
-            claims[found].add(split)
+            splits_by_place[found].add(split)
     # One folder given as both `train` and `val` is how people write that they have no split.
-    return {place: splits.pop() for place, splits in claims.items() if len(splits) == 1}
+    return {place: splits.pop() for place, splits in splits_by_place.items() if len(splits) == 1}

@@ -15,7 +15,7 @@ from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, no_progress
 from workbench.imaging.files import is_photo
 from workbench.project.exchange.importing import imported_split, problems, skipped_files
-from workbench.project.exchange.importing.claims import LabelMatch, Reader
+from workbench.project.exchange.importing.label_matching import LabelMatch, LabelReader
 from workbench.project.exchange.importing.pairing import Index
 from workbench.project.exchange.importing.sources import ImportSource
 from workbench.project.labels import classes
@@ -29,7 +29,7 @@ _NO_BOXES = tr("Not one photo has a box, as every label file is empty.")
 @dataclass(frozen=True)
 class PlannedPhoto:
     name: PurePosixPath
-    claims: Sequence[LabelMatch]
+    matches: Sequence[LabelMatch]
     split: Split | None
     unfinished: bool = False
     known_hash: str | None = None
@@ -39,7 +39,7 @@ class PlannedPhoto:
 @dataclass
 class Plan:
     source: ImportSource
-    arrivals: list[PlannedPhoto] = field(default_factory=list)
+    planned_photos: list[PlannedPhoto] = field(default_factory=list)
     formats: Counter[str] = field(default_factory=Counter)
     classes: dict[str, str] = field(default_factory=dict)
     """Each class's name by its key, in the order of the source."""
@@ -47,7 +47,11 @@ class Plan:
     notes: list[str] = field(default_factory=list)
 
     def labels(self) -> Iterator[Labels]:
-        return (arrival.claims[0].labels for arrival in self.arrivals if arrival.claims)
+        return (
+            planned_photo.matches[0].labels
+            for planned_photo in self.planned_photos
+            if planned_photo.matches
+        )
 
     def boxes_by_class(self) -> Counter[str]:
         return Counter(classes.key(s.class_name) for each in self.labels() for s in each.shapes)
@@ -64,13 +68,13 @@ def make(project: Project, source: ImportSource, progress: Progress = no_progres
     with project.reading() as db:
         known = db.execute(select(photos.c.name, photos.c.hash).where(~photos.c.removed)).all()
         project_classes = [each.name for each in classes.read(db)]
-    reader = Reader(source, names, [PurePosixPath(name) for name, _ in known])
+    reader = LabelReader(source, names, [PurePosixPath(name) for name, _ in known])
     folder = source.folder
     suffixes = {suffix for format in formats.loaded.values() for suffix in format.suffixes}
     for done, file in enumerate(folder.files(*suffixes)):
         progress(done / (len(source.contents) - len(names)), tr("Reading labels"))
         reader.read(file, list(formats.loaded.values()))
-    reader.keep_closest_claims()
+    reader.keep_closest_matches()
     source.contents.update(reader.embedded)
     names = sorted({*names, *reader.embedded}, key=lambda name: (sort_key(str(name)), name))
 
@@ -81,19 +85,23 @@ def make(project: Project, source: ImportSource, progress: Progress = no_progres
     )
     unfinished = imported_split.unfinished(folder, index, file_problems)
     for position, name in enumerate(names):
-        claims = reader.new.get(name, [])
-        split = _split(claims, splits[position])
-        plan.arrivals.append(PlannedPhoto(name, claims, split, unfinished=position in unfinished))
-    for position, claims in sorted(reader.known.items()):
+        matches = reader.new.get(name, [])
+        split = _split(matches, splits[position])
+        plan.planned_photos.append(
+            PlannedPhoto(name, matches, split, unfinished=position in unfinished)
+        )
+    for position, matches in sorted(reader.known.items()):
         path, digest = known[position]
-        split = _split(claims, None)
-        plan.arrivals.append(PlannedPhoto(PurePosixPath(path), claims, split, known_hash=digest))
+        split = _split(matches, None)
+        plan.planned_photos.append(
+            PlannedPhoto(PurePosixPath(path), matches, split, known_hash=digest)
+        )
     labelled = bool(reader.new or reader.known)
     plan.problems += [*formats.broken, *source.problems, *problems.messages(file_problems)]
     plan.problems += skipped_files.messages(
         source, names, formats.loaded.values(), labelled=labelled
     )
-    if not plan.arrivals and not plan.problems:
+    if not plan.planned_photos and not plan.problems:
         raise UserError(
             tr("There are no photos or labels there; choose JPEG, PNG, HEIC, WebP or TIFF files.")
         )
@@ -109,23 +117,27 @@ def _is_empty(labels: Labels) -> bool:
     return not (labels.shapes or labels.faults or labels.unfinished)
 
 
-def _split(claims: Sequence[LabelMatch], of_photo: Split | None) -> Split | None:
-    if not claims or claims[0].labels.adds:
+def _split(matches: Sequence[LabelMatch], of_photo: Split | None) -> Split | None:
+    if not matches or matches[0].labels.adds:
         return of_photo
-    file, labels = claims[0].file, claims[0].labels
+    file, labels = matches[0].file, matches[0].labels
     by_file = None if labels.beside else split_named(file.stem)
     return labels.split or of_photo or by_file or imported_split.of_path(file)
 
 
 def _name_classes(plan: Plan, listed: Sequence[str], project_classes: Sequence[str]) -> None:
     """Neither the reserved names nor those of mere points become classes."""
-    claims = [claim for arrival in plan.arrivals for claim in arrival.claims]
+    matches = [
+        label_match
+        for planned_photo in plan.planned_photos
+        for label_match in planned_photo.matches
+    ]
     used = {
         shape.class_name
-        for arrival in plan.arrivals
-        for claim in arrival.claims
-        if claim is arrival.claims[0] or claim.labels.adds
-        for shape in claim.labels.shapes
+        for planned_photo in plan.planned_photos
+        for label_match in planned_photo.matches
+        if label_match is planned_photo.matches[0] or label_match.labels.adds
+        for shape in label_match.labels.shapes
         if shape.has_area
     }
     for named in (*listed, *sorted(used, key=sort_key)):
@@ -133,8 +145,8 @@ def _name_classes(plan: Plan, listed: Sequence[str], project_classes: Sequence[s
             plan.classes.setdefault(classes.key(named), classes.tidy(named))
     if IGNORED in used and not plan.classes and project_classes:
         plan.classes[classes.key(project_classes[0])] = project_classes[0]
-    for claim in claims:
-        _resolve_reserved(claim.labels, next(iter(plan.classes.values()), ""))
+    for label_match in matches:
+        _resolve_reserved(label_match.labels, next(iter(plan.classes.values()), ""))
 
 
 def _resolve_reserved(labels: Labels, any_class: str) -> None:

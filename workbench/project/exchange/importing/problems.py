@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from workbench.domain.i18n import tr_n
 
-_MOST_NAMED = 20
+_MAX_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,16 @@ def _message(group: list[Problem]) -> str:
     others = list(dict.fromkeys(each.file for each in group))[1:]
     if count == 1:
         return first.message
-    named = ", ".join(others[:_MOST_NAMED])
+    named = ", ".join(others[:_MAX_NAMED])
     if not others:
         repeats = tr_n("This occurs {count} time there.", "This occurs {count} times there.", count)
-    elif len(others) > _MOST_NAMED:
+    elif len(others) > _MAX_NAMED:
         repeats = tr_n(
             "This occurs {count} time, also in {files} and {rest:,} more.",
             "This occurs {count} times, also in {files} and {rest:,} more.",
             count,
             files=named,
-            rest=len(others) - _MOST_NAMED,
+            rest=len(others) - _MAX_NAMED,
         )
     else:
         repeats = tr_n(

@@ -55,7 +55,7 @@ class Report:
 
 
 @dataclass
-class Tally:
+class NoteCounts:
     """What the report's notes count."""
 
     photos_by_note: Counter[str] = field(default_factory=Counter)

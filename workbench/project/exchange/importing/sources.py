@@ -20,7 +20,7 @@ from workbench.imaging.files import is_clutter, is_photo, walk, without_program_
 MAX_FILE_BYTES = 1_000_000_000
 MAX_FILES = 1_000_000
 MAX_ZIP_RATIO = 200
-_HARMLESS_BYTES = 50_000_000
+_MIN_ZIP_BOMB_BYTES = 50_000_000
 
 Contents = dict[PurePosixPath, Callable[[], bytes]]
 
@@ -172,7 +172,7 @@ def _open_zip(path: Path) -> zipfile.ZipFile:
             tr("{file} is damaged or not a zip; download it again.", file=path.name)
         ) from error
     unpacked = sum(entry.file_size for entry in archive.infolist())
-    if unpacked > max(_HARMLESS_BYTES, MAX_ZIP_RATIO * path.stat().st_size):
+    if unpacked > max(_MIN_ZIP_BOMB_BYTES, MAX_ZIP_RATIO * path.stat().st_size):
         archive.close()
         raise UserError(
             tr(

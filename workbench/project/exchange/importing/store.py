@@ -30,7 +30,7 @@ def store(
     plan: Plan,
     choices: Choices | None = None,
     progress: Progress = no_progress,
-    arrived: Callable[[], None] = lambda: None,
+    on_batch: Callable[[], None] = lambda: None,
     *,
     edit: Edit | None = None,
 ) -> Report:
@@ -41,12 +41,14 @@ def store(
     """
     with project.reading() as db:
         files = dict(db.execute(select(photos.c.hash, photos.c.file)).all())
-    brings_labels = plan.classes or any(arrival.claims for arrival in plan.arrivals)
+    brings_labels = plan.classes or any(
+        planned_photo.matches for planned_photo in plan.planned_photos
+    )
     backup = project.back_up(backups.BEFORE_IMPORT) if files and brings_labels else None
-    writer = Writer(project, plan, choices or Choices(), had=files.keys(), edit=edit)
+    writer = Writer(project, plan, choices or Choices(), known_hashes=files.keys(), edit=edit)
     try:
         writer.add_classes()
-        _copy_and_write(project, plan, writer, files=files, progress=progress, arrived=arrived)
+        _copy_and_write(project, plan, writer, files=files, progress=progress, on_batch=on_batch)
     finally:
         writer.complete_edit()
         if backup is not None and writer.changed:
@@ -65,33 +67,35 @@ def _copy_and_write(
     *,
     files: dict[str, str],
     progress: Progress,
-    arrived: Callable[[], None],
+    on_batch: Callable[[], None],
 ) -> None:
     project.photos.mkdir(exist_ok=True)
 
-    def prepare(arrival: PlannedPhoto) -> dict[str, Any] | UnreadablePhoto:
-        if arrival.known_hash:
-            return {"hash": arrival.known_hash}
+    def prepare(planned_photo: PlannedPhoto) -> dict[str, Any] | UnreadablePhoto:
+        if planned_photo.known_hash:
+            return {"hash": planned_photo.known_hash}
         try:
-            return copy_in(project, arrival.name, plan.source.contents[arrival.name], files)
+            return copy_in(
+                project, planned_photo.name, plan.source.contents[planned_photo.name], files
+            )
         except UnreadablePhoto as error:
             return error
 
     batch: list[tuple[PlannedPhoto, dict[str, Any]]] = []
     due = 0.0
-    total = len(plan.arrivals)
-    prepared = zip(plan.arrivals, prefetch(prepare, plan.arrivals), strict=True)
-    for done, (arrival, row) in enumerate(prepared, 1):
+    total = len(plan.planned_photos)
+    prepared = zip(plan.planned_photos, prefetch(prepare, plan.planned_photos), strict=True)
+    for done, (planned_photo, row) in enumerate(prepared, 1):
         if isinstance(row, UnreadablePhoto):
             writer.report.problems.append(str(row))
         else:
-            batch.append((arrival, row))
+            batch.append((planned_photo, row))
         if time.monotonic() >= due or len(batch) == 100 or done == total:
             sync_folder(project.photos)
             writer.write_batch(batch)
             batch.clear()
             due = time.monotonic() + _BATCH_SECONDS
-            arrived()
+            on_batch()
             progress(
                 done / total, tr("Importing photo {done:,} of {total:,}", done=done, total=total)
             )

@@ -12,11 +12,11 @@ from workbench.domain.i18n import tr, tr_n
 from workbench.domain.photo import Status
 from workbench.project.dataset.splitting import DONE
 from workbench.project.exchange.importing.choices import Choices
-from workbench.project.exchange.importing.fitting import Fitted, FittedBox, fit, match_boxes
-from workbench.project.exchange.importing.folder_blocks import Placer
+from workbench.project.exchange.importing.fitting import FittedBox, FittedLabels, fit, match_boxes
+from workbench.project.exchange.importing.folder_blocks import FolderPlaces
 from workbench.project.exchange.importing.plan import Plan, PlannedPhoto
 from workbench.project.exchange.importing.problems import Problem, messages
-from workbench.project.exchange.importing.report import Report, Tally
+from workbench.project.exchange.importing.report import NoteCounts, Report
 from workbench.project.labels import classes
 from workbench.project.labels.boxes import Box, box_columns
 from workbench.project.labels.boxes import read as read_boxes
@@ -33,15 +33,15 @@ class Writer:
         plan: Plan,
         choices: Choices,
         *,
-        had: Container[str],
+        known_hashes: Container[str],
         edit: Edit | None,
     ) -> None:
-        """`had` holds the hashes of the photos that the project had before."""
+        """`known_hashes` holds the hashes of the photos that the project had before."""
         self.project, self.plan, self.choices = project, plan, choices
         self.report = Report(formats=list(plan.formats), problems=list(plan.problems))
         self.changed: set[int] = set()
         """Those of them whose labels or status have changed."""
-        self._had, self._edit = had, edit
+        self._known_hashes, self._edit = known_hashes, edit
         self._added_classes = Edit(tr("add classes"))
         self._class_ids: dict[str, int] = {}
         self._classes_of_new_photos: set[int] = set()
@@ -49,10 +49,10 @@ class Writer:
         self._partly_read: list[int] = []
         self._only_listed: set[str] = set()
         self._problems: list[Problem] = []
-        self._tally = Tally()
+        self._note_counts = NoteCounts()
         known = [each.name for each in classes.listed(project)]
         class_names = [*known, *plan.classes, *choices.names.values()]
-        self._placer = Placer(plan.source.given, class_names)
+        self._folder_places = FolderPlaces(plan.source.given, class_names)
         self._roles = {
             self._class_name(key): role
             for key, role in choices.roles.items()
@@ -81,7 +81,7 @@ class Writer:
                 self.report.problems.append(problem)
 
     def write_batch(self, batch: Sequence[tuple[PlannedPhoto, dict[str, Any]]]) -> None:
-        hashes = [row["hash"] for _, row in batch if row["hash"] in self._had]
+        hashes = [row["hash"] for _, row in batch if row["hash"] in self._known_hashes]
         with self._editing() as editor:
             db = editor.db
             self._follow_classes(db)
@@ -92,8 +92,8 @@ class Writer:
                     photos, among(photos.c.id, known), ("status", "edited", "disputed")
                 ),
             ):
-                for arrival, row in batch:
-                    self._write(db, arrival, row)
+                for planned_photo, row in batch:
+                    self._write(db, planned_photo, row)
             flag_for_recheck(editor, [photo for photo in self._partly_read if photo in known])
             new = [photo for photo in self._partly_read if photo not in known]
             flag_for_recheck(Editor(db, Edit(tr("import"))), new)
@@ -113,7 +113,7 @@ class Writer:
         report.changed, report.only_listed = len(self.changed), len(self._only_listed)
         report.problems += messages(self._problems)
         report.notes += self.plan.notes
-        report.notes += self._tally.notes()
+        report.notes += self._note_counts.notes()
         if any(map(is_numbered, self.plan.classes)):
             report.notes.append(
                 tr(
@@ -151,14 +151,14 @@ class Writer:
                 (successor,) = classes.ensure(editor, [self._class_name(key)], roles=self._roles)
             self._class_ids[key] = successor
 
-    def _write(self, db: Connection, arrival: PlannedPhoto, row: dict[str, Any]) -> None:
+    def _write(self, db: Connection, planned_photo: PlannedPhoto, row: dict[str, Any]) -> None:
         known = db.execute(select(photos).where(photos.c.hash == row["hash"])).first()
         if known is not None:
-            self._update_known(db, arrival, known)
+            self._update_known(db, planned_photo, known)
             return
-        fitted = self._fit_and_report(arrival, row)
-        block, day = self._placer.place(arrival.name)
-        split = {"split": arrival.split, "split_imported": arrival.split is not None}
+        fitted = self._fit_and_report(planned_photo, row)
+        block, day = self._folder_places.place(planned_photo.name)
+        split = {"split": planned_photo.split, "split_imported": planned_photo.split is not None}
         place = {"block": block, "taken_at": row["taken_at"] or day}
         values = row | split | place | {"status": _status(fitted)}
         photo = db.execute(photos.insert().returning(photos.c.id), values).scalar_one()
@@ -167,33 +167,35 @@ class Writer:
             self._add_boxes(db, photo, fitted)
             self._count(photo, row["hash"], fitted)
 
-    def _fit_and_report(self, arrival: PlannedPhoto, row: Mapping[Any, Any]) -> Fitted | None:
-        if not arrival.claims:
+    def _fit_and_report(
+        self, planned_photo: PlannedPhoto, row: Mapping[Any, Any]
+    ) -> FittedLabels | None:
+        if not planned_photo.matches:
             return None
-        fitted = fit(arrival.claims, row["width"], row["height"], row["orientation"])
-        fitted.complete &= not arrival.unfinished
+        fitted = fit(planned_photo.matches, row["width"], row["height"], row["orientation"])
+        fitted.complete &= not planned_photo.unfinished
         self._problems += fitted.faults
-        self._tally.photos_by_note.update(dict.fromkeys(fitted.notes, 1))
+        self._note_counts.photos_by_note.update(dict.fromkeys(fitted.notes, 1))
         if fitted.boxes:
             return fitted
         if not fitted.complete:
             return None
-        if arrival.claims[0].labels.only_listed and not self.choices.listed_are_healthy:
+        if planned_photo.matches[0].labels.only_listed and not self.choices.listed_are_healthy:
             if row.get("status", Status.UNLABELLED) == Status.UNLABELLED:
                 self._only_listed.add(row["hash"])
             return None
         return fitted
 
-    def _update_known(self, db: Connection, arrival: PlannedPhoto, known: Row[Any]) -> None:
+    def _update_known(self, db: Connection, planned_photo: PlannedPhoto, known: Row[Any]) -> None:
         update = photos.update().where(photos.c.id == known.id)
         if known.removed:
             db.execute(update.values(removed=False))
             self.report.photos += 1
         else:
             self.report.already_there += 1
-        if known.split is None and arrival.split is not None:
-            db.execute(update.values(split=arrival.split, split_imported=True))
-        fitted = self._fit_and_report(arrival, known._mapping)
+        if known.split is None and planned_photo.split is not None:
+            db.execute(update.values(split=planned_photo.split, split_imported=True))
+        fitted = self._fit_and_report(planned_photo, known._mapping)
         if fitted is None:
             return
         is_duplicate = known.id in self._labelled_now
@@ -215,26 +217,26 @@ class Writer:
             self._count(known.id, known.hash, fitted)
         elif pairs is not None:
             arriving = [fitted.boxes[n] for n in pairs]
-            self._tally.outlines += _store_outlines(db, held, arriving, overwrite=False)
+            self._note_counts.outlines += _store_outlines(db, held, arriving, overwrite=False)
         elif is_duplicate:
             db.execute(update.values(status=Status.IN_PROGRESS, disputed=True))
             message = tr(
                 "{photo} is the same photo as {other} but has other labels; the first were "
                 "taken, and the photo is left in progress.",
-                photo=arrival.name,
+                photo=planned_photo.name,
                 other=known.name,
             )
-            self._problems.append(Problem(str(arrival.name), message, cause="disputed"))
+            self._problems.append(Problem(str(planned_photo.name), message, cause="disputed"))
         else:
             message = tr(
                 "{photo} already has other labels, which were kept; to take those of {file}, "
                 "import again and choose to replace labels.",
                 photo=known.name,
-                file=arrival.claims[0].file,
+                file=planned_photo.matches[0].file,
             )
             self._problems.append(Problem(known.name, message, cause="labels-kept"))
 
-    def _add_boxes(self, db: Connection, photo: int, fitted: Fitted) -> None:
+    def _add_boxes(self, db: Connection, photo: int, fitted: FittedLabels) -> None:
         new = (
             Box(box.corners, self._class_ids[box.class_key], box.ignore, outline=box.outline)
             for box in fitted.boxes
@@ -244,22 +246,22 @@ class Writer:
         if not fitted.complete:
             self._partly_read.append(photo)
 
-    def _count(self, photo: int, digest: str, fitted: Fitted) -> None:
+    def _count(self, photo: int, digest: str, fitted: FittedLabels) -> None:
         self._labelled_now.add(photo)
         self._only_listed.discard(digest)
-        if digest not in self._had:
+        if digest not in self._known_hashes:
             self._classes_of_new_photos.update(
                 self._class_ids[box.class_key] for box in fitted.boxes
             )
-        self._tally.extents += fitted.extents
-        self._tally.outlines += sum(box.outline is not None for box in fitted.boxes)
+        self._note_counts.extents += fitted.extents
+        self._note_counts.outlines += sum(box.outline is not None for box in fitted.boxes)
         regions = sum(box.ignore for box in fitted.boxes)
-        self._tally.ignore_regions += regions
+        self._note_counts.ignore_regions += regions
         self.report.boxes += len(fitted.boxes) - regions
         self.report.healthy += not fitted.boxes
 
 
-def _status(fitted: Fitted | None) -> Status:
+def _status(fitted: FittedLabels | None) -> Status:
     if fitted is None:
         return Status.UNLABELLED
     return Status.DONE if fitted.complete else Status.IN_PROGRESS

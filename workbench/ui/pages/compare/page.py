@@ -10,7 +10,7 @@ from workbench.project.train import runs, scoring
 from workbench.project.train.scoring import Evaluation
 from workbench.reports.report_item import LazyItem
 from workbench.ui import dialogs
-from workbench.ui.chart import DRAWING
+from workbench.ui.chart import CHART_THREAD
 from workbench.ui.pages.compare.run_list import RunList
 from workbench.ui.pages.compare.side_by_side import SideBySide
 from workbench.ui.pages.compare.studies import StudiesView
@@ -90,7 +90,7 @@ class ComparePage(Page):
         )
         top = card(self.verdict, self.basis, self.bar, self._overview, self._speed_bar)
         left = card((self.runs, 1), self.report_bar, self.report_button, go, width=220)
-        right = column(top, row(self.tabs.switches, None), (card(self.tabs), 1), spacing=6)
+        right = column(top, row(self.tabs.button_row, None), (card(self.tabs), 1), spacing=6)
         self._content = panel(row(left, (right, 1), margin=10))
         self._empty = empty_state(
             tr("No runs to compare yet"),
@@ -141,7 +141,7 @@ class ComparePage(Page):
                 comparing.measure_speeds(self.project, evaluation, task.supervisor, task.progress)
             )
 
-        if comparing.unmeasured(self.project, evaluation):
+        if comparing.runs_without_speed(self.project, evaluation):
             self._speed_bar.start(tr("Measuring speed"), work, self._show)
 
     def _show(self, result: Result) -> None:
@@ -247,7 +247,7 @@ class ComparePage(Page):
         ):
             self.report_bar.start(
                 tr("Writing the report"),
-                lambda _: DRAWING.submit(write_report, comparison, name, target).result(),
+                lambda _: CHART_THREAD.submit(write_report, comparison, name, target).result(),
                 lambda _: self.workspace.status_message.emit(tr("Wrote {file}.", file=target)),
             )
 

@@ -26,7 +26,7 @@ from workbench.ui.workspace import Workspace
 if TYPE_CHECKING:
     from workbench.evaluation.comparison import Comparison
 
-_MOST_RUNS = 4
+_MAX_RUNS = 4
 _LABEL_COLOUR = "#ffffff"
 
 
@@ -39,7 +39,7 @@ class SideBySide(QWidget):
         self.order: list[int] = []
         self._index = 0
         self._syncing = False
-        self.views = [PhotoView() for _ in range(1 + _MOST_RUNS)]
+        self.views = [PhotoView() for _ in range(1 + _MAX_RUNS)]
         self._titles = [label(style="strong") for _ in self.views]
         self._panels = [
             panel(column(title, (view, 1), spacing=2))
@@ -136,8 +136,8 @@ class SideBySide(QWidget):
         labels = comparison.photos[position].boxes
         in_white = replace(labels, classes=np.full_like(labels.classes, len(MARK_COLOURS)))
         shown = [(tr("Your labels"), in_white, labels.classes.tolist())]
-        for n, run in enumerate(comparison.runs[:_MOST_RUNS]):
-            shown.append((run.name, *comparison.marked(n, position, self._thresholds[n])))
+        for n, run in enumerate(comparison.runs[:_MAX_RUNS]):
+            shown.append((run.name, *comparison.boxes_by_outcome(n, position, self._thresholds[n])))
         for view, title, (name, marks, class_indexes) in zip(
             self.views, self._titles, shown, strict=False
         ):
@@ -152,7 +152,7 @@ class SideBySide(QWidget):
 
     def _arrange(self) -> None:
         """In as many columns as make the photo largest."""
-        count = 1 + min(len(self._comparison.runs) if self._comparison else 0, _MOST_RUNS)
+        count = 1 + min(len(self._comparison.runs) if self._comparison else 0, _MAX_RUNS)
         width, height = self.views[0].view.photo
 
         def scale(columns: int) -> float:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
 from workbench.domain.i18n import tr, tr_as, tr_n
-from workbench.domain.words import duration
+from workbench.domain.words import format_duration
 from workbench.project.compare import studies
 from workbench.project.compare.studies import Study
 from workbench.project.train import runs
@@ -113,7 +113,7 @@ class StudiesView(QWidget):
                     "{count} training, which takes about {time}.",
                     "{count} trainings, which take about {time}.",
                     len(seconds) * study.seeds,
-                    time=duration(sum(seconds) * study.seeds),
+                    time=format_duration(sum(seconds) * study.seeds),
                 )
             )
 

@@ -191,7 +191,7 @@ class AugmentationView(QWidget):
             return
         format, times = formats.currentData(), rounds.value()
         if parent := dialogs.folder(self, tr("Where to put the new folder")):
-            out = label_export.unused_folder(parent / f"{project.folder.name} augmented")
+            out = label_export.prepare_folder(parent / f"{project.folder.name} augmented")
             self.bar.start(
                 tr("Augmenting"),
                 lambda task: (

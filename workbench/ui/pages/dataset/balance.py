@@ -34,7 +34,7 @@ class BalanceView(QWidget):
                 "Photos of rare classes are drawn more often, and varied afresh each time. This "
                 "starts on where one class has {ratio} times the boxes of another. "
                 "Validation and test photos are never touched.",
-                ratio=balance.SKEW,
+                ratio=balance.IMBALANCE_RATIO,
             ),
             "muted",
             wrap=True,

@@ -49,7 +49,7 @@ class HealthView(QWidget):
         content = (
             panel(column(*cards, None)) if cards else empty_state(tr("Nothing is amiss"), all_clear)
         )
-        self._list.hold(content)
+        self._list.set_content(content)
         self._list.setEnabled(True)
 
     def _apply_fix(self, finding: Finding) -> None:

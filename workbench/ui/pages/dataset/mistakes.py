@@ -35,11 +35,11 @@ class MistakesView(QWidget):
         self.about = label(style="muted", wrap=True)
         self.bar, self._reading = TaskBar(ask_before_closing=True), TaskBar()
         self.bar.ended.connect(self._read)
-        self.tiles = ThumbnailGrid(
-            tr("Likely mistakes"), self._describe, CloseUp.picture, (200, 200)
+        self.thumbnails = ThumbnailGrid(
+            tr("Likely mistakes"), self._describe, CloseUp.image, (200, 200)
         )
-        self.tiles.opened.connect(self._open)
-        self.tiles.selection_changed.connect(self._enable)
+        self.thumbnails.opened.connect(self._open)
+        self.thumbnails.selection_changed.connect(self._enable)
         self.start_button = button(tr("Look for mistakes"), self._start_cross_validation)
         actions = [
             Action(
@@ -60,11 +60,11 @@ class MistakesView(QWidget):
         install(self, actions)
         self._buttons = [button(action.title, action.run) for action in actions]
         self._buttons.append(
-            button(tr("Open in Label"), lambda: self._open(self.tiles.selected()[0]))
+            button(tr("Open in Label"), lambda: self._open(self.thumbnails.selected()[0]))
         )
         self._again_button = button(tr("Look again"), self._start_cross_validation)
         top = row((self.about, 1), *self._buttons, self._again_button)
-        self._queue = panel(column(top, (self.tiles, 1)))
+        self._queue = panel(column(top, (self.thumbnails, 1)))
         self._queue.hide()
         self._empty = empty_state(tr("Let models check your labels"), _ABOUT, self.start_button)
         self.setLayout(column(self.bar, self._reading, (self._queue, 1), (self._empty, 1)))
@@ -75,7 +75,7 @@ class MistakesView(QWidget):
 
     def _read(self) -> None:
         self._reading.restart(
-            tr("Comparing"), lambda _: label_issues.queue(self._workspace.project), self._show
+            tr("Comparing"), lambda _: label_issues.list_issues(self._workspace.project), self._show
         )
 
     def _start_cross_validation(self) -> None:
@@ -101,20 +101,20 @@ class MistakesView(QWidget):
                 ]
             )
         )
-        at = min(next(iter(self.tiles.selected()), 0), len(self.issues) - 1)
-        self.tiles.show_items([])
-        self.tiles.show_items(range(len(self.issues)))
-        self.tiles.setCurrentIndex(self.tiles.model().index(at, 0))
+        at = min(next(iter(self.thumbnails.selected()), 0), len(self.issues) - 1)
+        self.thumbnails.show_items([])
+        self.thumbnails.show_items(range(len(self.issues)))
+        self.thumbnails.setCurrentIndex(self.thumbnails.model().index(at, 0))
         self._enable()
 
     def _enable(self) -> None:
         for each in (self.start_button, self._again_button):
             each.setEnabled(not self.bar.busy)
         for each in self._buttons:
-            each.setEnabled(bool(self.tiles.selected()))
+            each.setEnabled(bool(self.thumbnails.selected()))
 
     def _resolve(self, resolve: Callable[[History, list[LabelIssue]], None]) -> None:
-        if chosen := [self.issues[n] for n in self.tiles.selected()]:
+        if chosen := [self.issues[n] for n in self.thumbnails.selected()]:
             remaining = [issue for issue in self.issues if issue not in chosen]
             self._show(remaining)  # At once, or a quick second key would act on the same ones.
             self._workspace.edit(resolve, chosen)
@@ -124,7 +124,7 @@ class MistakesView(QWidget):
         self._workspace.go_to(self.issues[item].photo.id)
 
     def _describe(self, items: Sequence[int]) -> dict[int, Thumbnail]:
-        tiles = {}
+        thumbnails = {}
         for n in items:
             issue = self.issues[n]
             drawn = [(issue.box.corners, _LABEL_COLOUR)] if issue.box else []
@@ -132,5 +132,5 @@ class MistakesView(QWidget):
                 drawn.append((issue.better.corners, _MODEL_COLOUR))
             longest = max(issue.photo.width, issue.photo.height)
             crop = CloseUp(issue.photo.path, longest, tuple(drawn))
-            tiles[n] = Thumbnail(crop, issue.text, issue.photo.name)
-        return tiles
+            thumbnails[n] = Thumbnail(crop, issue.text, issue.photo.name)
+        return thumbnails

@@ -45,7 +45,7 @@ class DatasetPage(Page):
         self.tabs.currentChanged.connect(self._fill)
         self.bar = TaskBar()
         go = button(tr("Go on to Train"), partial(workspace.page_wanted.emit, "train"), "primary")
-        top = row(self.tabs.switches, None, (self.bar, 1), go)
+        top = row(self.tabs.button_row, None, (self.bar, 1), go)
         self._content = panel(column(top, (self.tabs, 1), margin=12, spacing=10))
         self._empty = empty_state(
             tr("No photo is done yet"),

@@ -103,4 +103,4 @@ class SnapshotsView(QWidget):
         ]
         lines += map(label, difference.classes)
         content = panel(column(*(lines or [label(tr("Nothing."))]), None, spacing=2))
-        self._changes.hold(content)
+        self._changes.set_content(content)

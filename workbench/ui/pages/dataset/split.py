@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
 from workbench.dataset.balance import box_counts
-from workbench.dataset.split import FEWEST_PHOTOS, PRESETS
+from workbench.dataset.split import MIN_PHOTOS, PRESETS
 from workbench.domain.i18n import tr, tr_as, tr_n
 from workbench.domain.photo import Split
 from workbench.domain.snapshot import Snapshot
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from workbench.reports.style import ChartStyle
 
 
-_MOST_NAMES = 6
+_MAX_NAMES = 6
 _NO_TEST_YET = {
     "block": tr(
         "There are no test photos yet. They will be a whole block that the model has never "
@@ -92,12 +92,12 @@ class SplitView(QWidget):
         self.method.setText(f"{kept} {together}")
         self.held_out.setText(" ".join(_describe_hold_out(scheme, held, bool(test))))
         self.held_out.setVisible(bool(self.held_out.text()))
-        too_few = len(snapshot.photos) < FEWEST_PHOTOS and not val + test
-        self.few.say(
+        too_few = len(snapshot.photos) < MIN_PHOTOS and not val + test
+        self.few.show_text(
             tr(
                 "With under {fewest} done photos none can be spared: all train, and the "
                 "score is not measured.",
-                fewest=FEWEST_PHOTOS,
+                fewest=MIN_PHOTOS,
             ),
             when=too_few,
         )
@@ -113,12 +113,12 @@ class SplitView(QWidget):
         ]
         if len(self._left_out) > train:
             sentences.append(tr("Split differently, and more of them may train."))
-        self.left_out.say(" ".join(sentences), when=self._left_out)
-        self.lacking[Split.VAL].say(
+        self.left_out.show_text(" ".join(sentences), when=self._left_out)
+        self.lacking[Split.VAL].show_text(
             tr("Without validation photos, a run keeps its last weights and a default threshold."),
             when=not val and not too_few,
         )
-        self.lacking[Split.TEST].say(
+        self.lacking[Split.TEST].show_text(
             _NO_TEST_YET[scheme.whole]
             if scheme.whole
             else tr("Without test photos, there is no fair score."),
@@ -136,7 +136,7 @@ class SplitView(QWidget):
         places = [
             (place, value)
             for place in ("site", "block", "day")
-            for value in photos.values(project, place)
+            for value in photos.distinct_values(project, place)
         ]
         test = choice(
             tr("Test photos"),
@@ -189,7 +189,7 @@ def _describe_hold_out(scheme: Scheme, held: dict[Split, list[str]], tested: boo
         yield tr("The test photos were not chosen by block or date.")
     for split, names in held.items():
         if names and scheme.whole:
-            listed = ", ".join(names if len(names) <= _MOST_NAMES else [*names[:_MOST_NAMES], "…"])
+            listed = ", ".join(names if len(names) <= _MAX_NAMES else [*names[:_MAX_NAMES], "…"])
             yield {
                 ("block", Split.TEST): tr(
                     "Whole blocks are held out for the test: {names}.", names=listed

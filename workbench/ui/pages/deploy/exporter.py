@@ -7,7 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from workbench.domain.i18n import tr, tr_n
-from workbench.domain.words import points
+from workbench.domain.words import format_score
 from workbench.project.compare import ranking
 from workbench.project.compare.ranking import Ranking
 from workbench.project.deploy import exporting
@@ -39,7 +39,7 @@ class Exporter(QWidget):
         self.ranking_bar = TaskBar()
         self._ranking: Ranking | None = None
         for signal in (workspace.changed, workspace.runs_changed):
-            signal.connect(self._outdate)
+            signal.connect(self._invalidate)
         controls = row((self.runs, 100), self.int8, self.button, None)
         self.setLayout(
             column(
@@ -60,7 +60,11 @@ class Exporter(QWidget):
         ranked, scores = self._ranking.runs, self._ranking.validation
         options = [
             (
-                tr("{run}, score {score}", run=run.name, score=points(scores.by_run[run.id].map50))
+                tr(
+                    "{run}, score {score}",
+                    run=run.name,
+                    score=format_score(scores.by_run[run.id].map50),
+                )
                 if run.id in scores.by_run
                 else run.name,
                 run.id,
@@ -80,7 +84,7 @@ class Exporter(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 
-    def _outdate(self) -> None:
+    def _invalidate(self) -> None:
         self._ranking = None
         if self.isVisible():
             self.refresh()

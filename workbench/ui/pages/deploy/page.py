@@ -114,7 +114,7 @@ class DeployPage(Page):
             )
             self.bar.start(tr("Looking"), work, self._finish_survey, self.results.add)
             self.refresh()
-            self.results.tiles.setFocus()
+            self.results.thumbnails.setFocus()
 
     def _run_survey(
         self, model: Path, sources: list[Path], options: Options, task: Task

@@ -17,7 +17,7 @@ from workbench.inference.predictor import PhotoDetections
 from workbench.project.survey import surveys
 from workbench.project.survey.surveys import StoredSurvey
 from workbench.ui import dialogs
-from workbench.ui.chart import DRAWING
+from workbench.ui.chart import CHART_THREAD
 from workbench.ui.contact_sheet import ContactSheet
 from workbench.ui.image_cache import to_qt
 from workbench.ui.report_panel import ReportPanel
@@ -39,8 +39,8 @@ class _Preview:
             resized, detections.width, detections.boxes, detections.classes, captioned=captioned
         )
 
-    def tile(self) -> Thumbnail:
-        photo = self.detections.examined
+    def thumbnail(self) -> Thumbnail:
+        photo = self.detections.photo
         counts = sorted(zip(photo.counts, self.detections.classes, strict=True), reverse=True)
         note = ", ".join(f"{name}: {count}" for count, name in counts if count) or tr(
             "Nothing found"
@@ -56,13 +56,15 @@ class Results(QWidget):
         self._workspace = workspace
         self._previews: list[_Preview] = []
         self.survey: StoredSurvey | None = None
-        self.tiles = ThumbnailGrid(tr("Detections"), self._describe, _Preview.image, (296, 222))
-        self.tiles.opened.connect(self._enlarge)
-        self.tiles.selection_changed.connect(self._enable)
+        self.thumbnails = ThumbnailGrid(
+            tr("Detections"), self._describe, _Preview.image, (296, 222)
+        )
+        self.thumbnails.opened.connect(self._enlarge)
+        self.thumbnails.selection_changed.connect(self._enable)
         self.tables, self.charts, self.reliability = ReportPanel(), ReportPanel(), ReportPanel()
         self.tabs = Tabs(
             [
-                Tab("photos", tr("Photos"), self.tiles),
+                Tab("photos", tr("Photos"), self.thumbnails),
                 Tab("tables", tr("Survey"), card(self.tables)),
                 Tab("charts", tr("Charts"), card(self.charts)),
                 Tab("reliability", tr("The model's errors"), card(self.reliability)),
@@ -84,7 +86,7 @@ class Results(QWidget):
         self._refresh_timer = QTimer(self, singleShot=True, interval=200)
         self._refresh_timer.timeout.connect(partial(self._filter_photos, None))
         top = row(
-            self.tabs.switches,
+            self.tabs.button_row,
             self._all_button,
             None,
             self.label_button,
@@ -98,15 +100,15 @@ class Results(QWidget):
         """Without one, the page is cleared for photos that are about to come."""
         self.survey, self._previews = (
             survey,
-            [_Preview(each) for each in survey.found] if survey else [],
+            [_Preview(each) for each in survey.detections] if survey else [],
         )
         self._refresh_timer.stop()
-        self.tiles.show_items([])
+        self.thumbnails.show_items([])
         self._filter_photos(None)
         for each in self._file_buttons:
             each.setEnabled(survey is not None)
         for tab in ("tables", "charts", "reliability"):
-            self.tabs.buttons[tab].setEnabled(bool(survey and survey.found))
+            self.tabs.buttons[tab].setEnabled(bool(survey and survey.detections))
 
     def add(self, detections: PhotoDetections) -> None:
         self._previews.append(_Preview(detections))
@@ -115,15 +117,15 @@ class Results(QWidget):
 
     def _filter_photos(self, positions: Sequence[int] | None) -> None:
         self.tabs.show_tab("photos")
-        self.tiles.show_items(range(len(self._previews)) if positions is None else positions)
+        self.thumbnails.show_items(range(len(self._previews)) if positions is None else positions)
         self._all_button.setVisible(positions is not None)
         self._enable()
 
     def _describe(self, items: Sequence[int]) -> dict[int, Thumbnail]:
-        return {n: self._previews[n].tile() for n in items}
+        return {n: self._previews[n].thumbnail() for n in items}
 
     def _enable(self) -> None:
-        self.label_button.setEnabled(bool(self.tiles.selected()))
+        self.label_button.setEnabled(bool(self.thumbnails.selected()))
 
     def _fill(self) -> None:
         if self.survey is None:
@@ -143,14 +145,14 @@ class Results(QWidget):
             sheet = ContactSheet(tr("Photo"))
             sheet.show_images([to_qt(image)])
             dialogs.show(
-                self, self._previews[item].detections.examined.name, (sheet, 1), size=(1000, 680)
+                self, self._previews[item].detections.photo.name, (sheet, 1), size=(1000, 680)
             )
 
         preview = self._previews[item]
         self.bar.start(tr("Opening"), lambda _: preview.image(1600, captioned=True), show)
 
     def _import_selected(self) -> None:
-        chosen = [self._previews[n].detections for n in self.tiles.selected()]
+        chosen = [self._previews[n].detections for n in self.thumbnails.selected()]
         project = self._workspace.project
 
         def show_imported(result: tuple[list[int], list[str]]) -> None:
@@ -177,7 +179,9 @@ class Results(QWidget):
 
         if survey := self.survey:
             self.bar.start(
-                tr("Writing the report"), lambda _: DRAWING.submit(write, survey).result(), _open
+                tr("Writing the report"),
+                lambda _: CHART_THREAD.submit(write, survey).result(),
+                _open,
             )
 
     def _open_folder(self) -> None:

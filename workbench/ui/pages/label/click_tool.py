@@ -162,7 +162,7 @@ class ClickTool(Service):
         )
         self._number += 1
         self._pending[self._number] = prompt
-        self.bar.task.supervisor.ask(
+        self.bar.task.supervisor.send(
             Click(self._number, prompt.region, tuple(prompt.points), tuple(usual_size))
         )
         self.changed.emit()
@@ -194,7 +194,7 @@ class ClickTool(Service):
     def _prepare(self) -> None:
         if self._canvas.click_to_box and self._upcoming and self.bar.task is not None:
             regions = self._region(), *map(region_for, self._upcoming[1 : 1 + _AHEAD])
-            self.bar.task.supervisor.ask(Prepare(regions))
+            self.bar.task.supervisor.send(Prepare(regions))
 
     def _region(self) -> Region:
         return region_for(self._upcoming[0], self._canvas.view.visible)

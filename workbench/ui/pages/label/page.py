@@ -32,7 +32,7 @@ _PREFETCH_STEPS = (1, 2, -1, 3, 4, -2)
 
 class LabelPage(Page):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, workspace.changed, workspace.moved)
+        super().__init__(workspace, workspace.changed, workspace.current_photo_changed)
         self.photo: Details | None = None
         self._direction = 1
         self.initial_focus = self.canvas = Canvas()
@@ -41,7 +41,7 @@ class LabelPage(Page):
         self._edits = BoxActions(workspace, self.canvas, self.classes)
         self.canvas.drawn.connect(self._edits.draw)
         self.canvas.reshaped.connect(self._edits.reshape)
-        self.canvas.attention_changed.connect(self._advise)
+        self.canvas.hover_or_selection_changed.connect(self._advise)
         self.classes.picked.connect(self._edits.reclassify)
         self.classes.left.connect(self._advise)
         self.classes.left.connect(self.canvas.setFocus)
@@ -73,14 +73,14 @@ class LabelPage(Page):
         tools = button(tr("Box (W)"), self.canvas.arm), button(tr("Fit (F)"), self.canvas.fit)
         self.view_options = panel(column(tones, self.keep_view))
         self.view_options.hide()
-        fold = button(tr("View"), style="link")
-        fold.setCheckable(True)
-        fold.toggled.connect(self.view_options.setVisible)
+        view_button = button(tr("View"), style="link")
+        view_button.setCheckable(True)
+        view_button.toggled.connect(self.view_options.setVisible)
         self.side_panel = card(
             (self.classes, 1),
             self.suggesting,
             self.click_tool,
-            row(*tools, fold),
+            row(*tools, view_button),
             self.view_options,
             row(*steps),
             self.done_button,
@@ -231,7 +231,7 @@ class LabelPage(Page):
             return
         if (photo := self.photo) is None:
             return
-        self.workspace.edit(photos.mark, [photo.id], Status.DONE)
+        self.workspace.edit(photos.set_status, [photo.id], Status.DONE)
         if self.photo is None or self.photo.status != Status.DONE:
             return
         self.click_tool.reset()
@@ -262,7 +262,7 @@ class LabelPage(Page):
 
     def _reopen(self) -> None:
         if self.photo is not None and self.photo.status == Status.DONE:
-            self.workspace.edit(photos.mark, [self.photo.id], Status.IN_PROGRESS)
+            self.workspace.edit(photos.set_status, [self.photo.id], Status.IN_PROGRESS)
 
     def _toggle_boxes(self) -> None:
         self.canvas.hide_boxes(not self.canvas.boxes_hidden)

@@ -20,7 +20,7 @@ def export_labels(workspace: Workspace, bar: TaskBar) -> None:
     parent = dialogs.folder(workspace.window, tr("Where to put the new folder"))
     if parent is None:
         return
-    out = label_export.unused_folder(parent / f"{project.folder.name} {name}")
+    out = label_export.prepare_folder(parent / f"{project.folder.name} {name}")
 
     def done(report: label_export.Report) -> None:
         workspace.status_message.emit(report.summary)

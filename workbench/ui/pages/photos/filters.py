@@ -49,10 +49,14 @@ class Filters(QWidget):
             )
             set_options(
                 self.block,
-                [(tr("Any block"), None), *((v, v) for v in photos.values(project, "block"))],
+                [
+                    (tr("Any block"), None),
+                    *((v, v) for v in photos.distinct_values(project, "block")),
+                ],
             )
             set_options(
-                self.day, [(tr("Any date"), None), *((v, v) for v in photos.values(project, "day"))]
+                self.day,
+                [(tr("Any date"), None), *((v, v) for v in photos.distinct_values(project, "day"))],
             )
         for box, value in (
             (self.status, _HEALTHY if wanted.healthy else wanted.status and str(wanted.status)),

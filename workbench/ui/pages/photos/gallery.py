@@ -30,9 +30,9 @@ class Gallery(QWidget):
         super().__init__()
         self._workspace = workspace
         self.classes = choice(tr("Class"), self.refresh)
-        self.tiles = ThumbnailGrid(tr("Boxes"), self._describe, CloseUp.picture, (124, 124))
-        self.tiles.opened.connect(self._open)
-        self.tiles.selection_changed.connect(self._update_actions)
+        self.thumbnails = ThumbnailGrid(tr("Boxes"), self._describe, CloseUp.image, (124, 124))
+        self.thumbnails.opened.connect(self._open)
+        self.thumbnails.selection_changed.connect(self._update_actions)
         self.count = label(style="muted")
         self.menu = QMenu(self)
         self.change_button = button(tr("Change class to"))
@@ -40,9 +40,9 @@ class Gallery(QWidget):
         self.change_button.setProperty("menu", True)
         self.delete_button = button(tr("Delete boxes"), self._delete)
         top = row(self.classes, (self.count, 1), self.change_button, self.delete_button)
-        self.setLayout(column(top, (self.tiles, 1)))
+        self.setLayout(column(top, (self.thumbnails, 1)))
         delete = Action(tr("Delete boxes"), DELETE_KEYS, self._delete, id="gallery.delete")
-        install(self.tiles, [*class_actions(self._reclassify), delete])
+        install(self.thumbnails, [*class_actions(self._reclassify), delete])
 
     def refresh(self) -> None:
         listed = self._workspace.classes
@@ -53,40 +53,40 @@ class Gallery(QWidget):
                 swatch(each.colour), escape_mnemonics(each.name), partial(self._reclassify, n)
             )
         project, class_id = self._workspace.project, self.classes.currentData()
-        self.tiles.show_items(boxes.ids_of_class(project, class_id) if listed else [])
+        self.thumbnails.show_items(boxes.ids_of_class(project, class_id) if listed else [])
         self._update_actions()
 
     def _describe(self, ids: Sequence[int]) -> dict[int, Thumbnail]:
         listed = boxes.with_ids(self._workspace.project, ids)
         details = photos.details(self._workspace.project, [box.photo for box in listed])
         colours = {each.id: each.colour for each in self._workspace.classes}
-        tiles = {}
+        thumbnails = {}
         for box in listed:
             photo, (x1, y1, x2, y2) = details[box.photo], box.corners
             drawn = ((box.corners, colours.get(box.class_id, "#fff")),)
             crop = CloseUp(photo.path, max(photo.width, photo.height), drawn)
             size = f"{x2 - x1:.0f}×{y2 - y1:.0f}"
             note = tr("{size}, unsure", size=size) if box.ignore else size
-            tiles[box.id] = Thumbnail(crop, photo.file_name, note)
-        return tiles
+            thumbnails[box.id] = Thumbnail(crop, photo.file_name, note)
+        return thumbnails
 
     def _update_actions(self) -> None:
-        chosen = len(self.tiles.selected())
+        chosen = len(self.thumbnails.selected())
         if chosen:
             advice = tr_n("{count} selected.", "{count} selected.", chosen)
         else:
             advice = tr("Select the wrong ones; a double click opens the photo.")
-        total = tr_n("{count} box.", "{count} boxes.", len(self.tiles.items))
+        total = tr_n("{count} box.", "{count} boxes.", len(self.thumbnails.items))
         self.count.setText(f"{total} {advice}")
         self.change_button.setEnabled(bool(chosen))
         self.delete_button.setEnabled(bool(chosen))
 
     def _reclassify(self, position: int) -> None:
-        if (ids := self.tiles.selected()) and position < len(self._workspace.classes):
+        if (ids := self.thumbnails.selected()) and position < len(self._workspace.classes):
             self._workspace.edit(boxes.reclassify, ids, self._workspace.classes[position].id)
 
     def _delete(self) -> None:
-        if ids := self.tiles.selected():
+        if ids := self.thumbnails.selected():
             self._workspace.edit(boxes.delete, ids)
 
     def _open(self, box_id: int) -> None:

@@ -33,11 +33,11 @@ class PhotosPage(Page):
         super().__init__(workspace, workspace.changed)
         self._filtered_by = workspace.filter
         self.filters = Filters(workspace)
-        self.tiles = ThumbnailGrid(
+        self.thumbnails = ThumbnailGrid(
             tr("Photos"), self._describe, partial(thumbnail, self.project.cache)
         )
-        self.tiles.opened.connect(self._label)
-        self.tiles.selection_changed.connect(self._update_actions)
+        self.thumbnails.opened.connect(self._label)
+        self.thumbnails.selection_changed.connect(self._update_actions)
         self.gallery = Gallery(workspace)
         self.bar = TaskBar(ask_before_closing=True)
         self.count, self.chosen = label(style="muted"), label(style="muted")
@@ -48,14 +48,14 @@ class PhotosPage(Page):
         self.reopen_button = button(tr("Reopen"), self._reopen)
         self.remove_button = button(tr("Remove"), self._remove)
         self._bulk = self.places_button, self.done_button, self.reopen_button, self.remove_button
-        grid = panel(column(self.filters, (self.tiles, 1), row((self.chosen, 1), *self._bulk)))
+        grid = panel(column(self.filters, (self.thumbnails, 1), row((self.chosen, 1), *self._bulk)))
         self.tabs = Tabs(
             [Tab("photos", tr("Photos"), grid), Tab("boxes", tr("Boxes by class"), self.gallery)]
         )
         self.tabs.currentChanged.connect(self.invalidate)
         self.label_button = button(tr_as("verb", "Label"), self._label_next, "primary")
         self.top = row(
-            self.tabs.switches,
+            self.tabs.button_row,
             (self.count, 1),
             button(tr("Add a folder…"), self._add_folder),
             button(tr("Add files or a zip…"), self._add_files),
@@ -73,7 +73,7 @@ class PhotosPage(Page):
             self.first_button,
             button(tr("Add files or a zip…"), self._add_files),
         )
-        self.initial_focus = self.tiles
+        self.initial_focus = self.thumbnails
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():  # What was labelled in the meantime may not pass the filter.
@@ -91,9 +91,9 @@ class PhotosPage(Page):
             return
         self.tabs.show_tab("photos")
         self.filters.refresh(options=not only_filtered or not self.filters.classes.count())
-        self.tiles.show_items(self.workspace.shown)
+        self.thumbnails.show_items(self.workspace.shown)
         if only_filtered:
-            self.tiles.scrollToTop()
+            self.thumbnails.scrollToTop()
         self._update_actions()
 
     def _describe(self, ids: Sequence[int]) -> dict[int, Thumbnail]:
@@ -104,19 +104,19 @@ class PhotosPage(Page):
         }
 
     def _update_actions(self) -> None:
-        ids = self.tiles.selected()
+        ids = self.thumbnails.selected()
         for each in self._bulk:
             each.setEnabled(bool(ids))
         if len(ids) == 1:
             self.chosen.setText(_metadata(photos.details(self.project, ids)[ids[0]]))
         elif ids:
             self.chosen.setText(tr_n("{count} selected", "{count} selected", len(ids)))
-        elif self.tiles.items:
+        elif self.thumbnails.items:
             self.chosen.setText(
                 tr_n(
                     "Showing {count} photo. A double click opens one, and Ctrl+A selects all.",
                     "Showing {count} photos. A double click opens one, and Ctrl+A selects all.",
-                    len(self.tiles.items),
+                    len(self.thumbnails.items),
                 )
             )
         else:
@@ -143,14 +143,14 @@ class PhotosPage(Page):
     def _label_next(self) -> None:
         done = set(photos.matching(self.project, photos.Filter(status=Status.DONE)))
         waiting = (photo for photo in self.workspace.shown if photo not in done)
-        self._label(next(iter(self.tiles.selected() or waiting), None))
+        self._label(next(iter(self.thumbnails.selected() or waiting), None))
 
     def _set_places(self) -> None:
-        places.ask(self.workspace, self.tiles.selected())
+        places.ask(self.workspace, self.thumbnails.selected())
 
     def _mark_done(self) -> None:
-        ids = self.tiles.selected()
-        if needing_review := set(photos.in_doubt(self.project)).intersection(ids):
+        ids = self.thumbnails.selected()
+        if needing_review := set(photos.needing_recheck(self.project)).intersection(ids):
             question = tr(
                 "Disputed, partly read or reopened for another look: {photos}. Marked done, any "
                 "missing box teaches the model to overlook such objects. Are their labels "
@@ -178,13 +178,13 @@ class PhotosPage(Page):
                 return
             if answer == 0:
                 ids = [photo for photo in ids if photo not in unboxed]
-        self.workspace.edit(photos.mark, ids, Status.DONE)
+        self.workspace.edit(photos.set_status, ids, Status.DONE)
 
     def _reopen(self) -> None:
-        self.workspace.edit(photos.mark, self.tiles.selected(), Status.IN_PROGRESS)
+        self.workspace.edit(photos.set_status, self.thumbnails.selected(), Status.IN_PROGRESS)
 
     def _remove(self) -> None:
-        ids = self.tiles.selected()
+        ids = self.thumbnails.selected()
         if self.workspace.edit(photos.remove, ids):
             self.workspace.reload()
             self.workspace.status_message.emit(

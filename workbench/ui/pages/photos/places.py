@@ -24,7 +24,7 @@ def ask(workspace: Workspace, ids: Sequence[int]) -> None:
     for place, title in _TITLES.items():
         fields[place] = QComboBox(editable=True)
         set_options(fields[place], options)
-        fields[place].addItems(photos.values(workspace.project, place))
+        fields[place].addItems(photos.distinct_values(workspace.project, place))
         fields[place].setCompleter(None)  # type: ignore[arg-type]
         lines.addRow(title, fields[place])
     advice = tr_n(
@@ -36,7 +36,7 @@ def ask(workspace: Workspace, ids: Sequence[int]) -> None:
     if dialogs.form(workspace.window, title, tr("Set"), label(advice, wrap=True), lines, width=520):
         answers = {place: _answer(field) for place, field in fields.items()}
         places = {place: answer for place, answer in answers.items() if answer != _KEEP}
-        workspace.edit(photos.describe, ids, places)
+        workspace.edit(photos.set_places, ids, places)
         workspace.reload()
 
 

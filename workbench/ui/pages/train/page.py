@@ -125,7 +125,7 @@ class TrainPage(Page):
 
     def refresh(self) -> None:
         waiting = len(photos.boxed_but_not_done(self.project))
-        self.waiting.say(
+        self.waiting.show_text(
             tr_n(
                 "Left out, having boxes but not being done: {count} photo.",
                 "Left out, having boxes but not being done: {count} photos.",
@@ -133,7 +133,7 @@ class TrainPage(Page):
             ),
             when=waiting,
         )
-        self.to_recheck.say(training.in_doubt_note(self.project))
+        self.to_recheck.show_text(training.recheck_note(self.project))
         self.train_button.setText(
             tr("Queue another") if self.bar.busy else tr_as("button", "Train")
         )
@@ -160,7 +160,7 @@ class TrainPage(Page):
             self._hardware_advice,
             *(run.message for run in selected),
         ]
-        self.remarks.say(" ".join(filter(None, remarks)))
+        self.remarks.show_text(" ".join(filter(None, remarks)))
         self.resume_button.setVisible(any(runs.resumable(self.project, run) for run in selected))
         self.plan.setText(selected[0].plan if selected else _introduction())
         self.chart.plot(partial(self._draw, selected))
@@ -169,7 +169,8 @@ class TrainPage(Page):
         from workbench.reports.charts import Curve, draw_learning
 
         curves = [
-            Curve(run.name, run_colour(run.id), runs.curve(self.project, run.id)) for run in shown
+            Curve(run.name, run_colour(run.id), runs.learning_curve(self.project, run.id))
+            for run in shown
         ]
         draw_learning(curves, figure, style)
 
@@ -202,10 +203,10 @@ class TrainPage(Page):
             self.table.selectRow([run.id for run in self._runs].index(best.id))
 
     def _mark_waiting_done(self) -> None:
-        self.workspace.edit(photos.mark, photos.boxed_but_not_done(self.project), Status.DONE)
+        self.workspace.edit(photos.set_status, photos.boxed_but_not_done(self.project), Status.DONE)
 
     def _show_photos_to_recheck(self) -> None:
-        self.workspace.show_photos(photos.boxed_but_in_doubt(self.project), "label")
+        self.workspace.show_photos(photos.boxed_and_needing_recheck(self.project), "label")
 
     def _train(self) -> None:
         self.bar.add(self.options.request(self.minutes.value()))
@@ -226,7 +227,7 @@ class TrainPage(Page):
         if parent := dialogs.folder(self, tr("Where to put the new folder")):
 
             def work(task: Task) -> str:
-                out = packing.new_folder(self.project, parent)
+                out = packing.prepare_folder(self.project, parent)
                 packing.pack(self.project, request, out, task.progress)
                 return tr("Packed {folder}. Its README.txt says how to train it.", folder=out)
 

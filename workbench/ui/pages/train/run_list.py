@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.palette import run_colour
-from workbench.domain.words import duration, points
+from workbench.domain.words import format_duration, format_score
 from workbench.project.compare import ranking
 from workbench.project.compare.ranking import Scores
 from workbench.project.train.runs import Run
@@ -38,7 +38,7 @@ class RunList(QWidget):
         self.table, self.basis, self.bar = Table(), label(style="muted", wrap=True), TaskBar()
         self.setLayout(column((self.table, 1), self.basis, self.bar))
         for signal in (workspace.changed, workspace.runs_changed):
-            signal.connect(self._outdate)
+            signal.connect(self._invalidate)
 
     def show_runs(self, listed: Sequence[Run]) -> None:
         self._runs = listed
@@ -47,7 +47,7 @@ class RunList(QWidget):
                 run.name,
                 run.start_title,
                 run.state.label,
-                duration(run.seconds or 0),
+                format_duration(run.seconds or 0),
                 _score_text(run, self._validation) or _own_score_text(run),
                 _score_text(run, self._test),
             ]
@@ -61,7 +61,7 @@ class RunList(QWidget):
         # Compare and Deploy may have stored detections meanwhile.
         self.bar.restart(tr("Scoring"), self._score, self._show_scores)
 
-    def _outdate(self) -> None:
+    def _invalidate(self) -> None:
         if self.isVisible():
             self.bar.restart(tr("Scoring"), self._score, self._show_scores)
         else:
@@ -105,8 +105,8 @@ class RunList(QWidget):
 
 def _score_text(run: Run, scores: Scores) -> str:
     scored = run.comparable and run.id in scores.by_run
-    return points(scores.by_run[run.id].map50) if scored else ""
+    return format_score(scores.by_run[run.id].map50) if scored else ""
 
 
 def _own_score_text(run: Run) -> str:
-    return "" if run.val_map50 is None else f"({points(run.val_map50)})"
+    return "" if run.val_map50 is None else f"({format_score(run.val_map50)})"

@@ -40,7 +40,7 @@ class LabelMatch:
     closeness: tuple[int, ...]
 
 
-class Reader:
+class LabelReader:
     def __init__(
         self, source: ImportSource, new: Sequence[PurePosixPath], known: Sequence[PurePosixPath]
     ) -> None:
@@ -77,33 +77,38 @@ class Reader:
             except MISSHAPEN:
                 faults.append(_LACKS_PARTS)
         fault = faults[0] if faults else _UNKNOWN_FORMAT
-        has_photo = self._claim(file.name, Labels(beside=True, faults=[fault]))
+        has_photo = self._match_to_photo(file.name, Labels(beside=True, faults=[fault]))
         if not has_photo and (faults or suffix in _DATA_SUFFIXES):
             self._report(file.name, fault)
 
-    def keep_closest_claims(self) -> None:
+    def keep_closest_matches(self) -> None:
         """Keep each photo's closest claims, the one with the most shapes first."""
-        for name, claims in list(self.new.items()):
-            self.new[name] = self._keep_closest(name, claims)
-        for position, claims in self.known.items():
-            self.known[position] = self._keep_closest(self._names[1][position], claims)
+        for name, matches in list(self.new.items()):
+            self.new[name] = self._keep_closest(name, matches)
+        for position, matches in self.known.items():
+            self.known[position] = self._keep_closest(self._names[1][position], matches)
 
-    def _keep_closest(self, name: PurePosixPath, claims: Sequence[LabelMatch]) -> list[LabelMatch]:
-        ranked = [claim for claim in claims if not claim.labels.adds]
-        ranked.sort(key=lambda claim: (claim.closeness, len(claim.labels.shapes)), reverse=True)
-        kept = [claim for claim in ranked if claim.closeness == ranked[0].closeness]
-        for claim in ranked[len(kept) :]:
-            if not self._use_embedded_photo(claim.file, claim.labels):
+    def _keep_closest(self, name: PurePosixPath, matches: Sequence[LabelMatch]) -> list[LabelMatch]:
+        ranked = [label_match for label_match in matches if not label_match.labels.adds]
+        ranked.sort(
+            key=lambda label_match: (label_match.closeness, len(label_match.labels.shapes)),
+            reverse=True,
+        )
+        kept = [
+            label_match for label_match in ranked if label_match.closeness == ranked[0].closeness
+        ]
+        for label_match in ranked[len(kept) :]:
+            if not self._use_embedded_photo(label_match.file, label_match.labels):
                 problem = tr(
                     "The file was not used, as {photo} has its labels in {other}.",
                     photo=name,
                     other=ranked[0].file,
                 )
-                self._report(claim.file, Fault(problem, cause="outranked"))
-        return kept + [claim for claim in claims if claim.labels.adds]
+                self._report(label_match.file, Fault(problem, cause="outranked"))
+        return kept + [label_match for label_match in matches if label_match.labels.adds]
 
     def _add_reading(self, file: PurePosixPath, format: Format, reading: Reading) -> None:
-        unmatched = [labels for labels in reading.labels if not self._claim(file, labels)]
+        unmatched = [labels for labels in reading.labels if not self._match_to_photo(file, labels)]
         taken = len(reading.labels) - len(unmatched)
         if taken and not reading.labels[0].adds:
             self.formats[format] += taken
@@ -134,7 +139,7 @@ class Reader:
             )
             self._report(file, Fault(problem, cause="photo-missing"))
 
-    def _claim(self, file: PurePosixPath, labels: Labels) -> bool:
+    def _match_to_photo(self, file: PurePosixPath, labels: Labels) -> bool:
         """Whether the labels have found their photo, or have been reported as ambiguous."""
         # Of nearby files, only the chosen photos' labels were asked for.
         indexes = self._indexes[:1] if file in self._nearby else self._indexes
@@ -149,8 +154,8 @@ class Reader:
         index, match = found
         if match.other_copy:
             labels = replace(labels, faults=[*labels.faults, _OTHER_COPY])
-        claims = self.known[match.photo] if index else self.new[self._names[0][match.photo]]
-        claims.append(LabelMatch(file, labels, match.closeness))
+        matches = self.known[match.photo] if index else self.new[self._names[0][match.photo]]
+        matches.append(LabelMatch(file, labels, match.closeness))
         return True
 
     def _use_embedded_photo(self, file: PurePosixPath, labels: Labels) -> bool:

@@ -8,9 +8,8 @@ from support.factories import contents, orchard, write_spotted_photos, yolo_set
 from workbench.domain.boxes import iou
 from workbench.project.train import runs
 
-pytestmark = pytest.mark.slow
 
-
+@pytest.mark.slow
 def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path, start_weights):
     spots = write_spotted_photos(tmp_path / "card", 12)
     with user.answering(user.filling("Vines", tmp_path, press="Create")):
@@ -63,6 +62,7 @@ def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path,
     assert iou(in_order, np.array(spots, float)).diagonal().min() > 0.7
 
 
+@pytest.mark.slow
 def test_a_killed_worker_gives_a_message_and_loses_no_label(user, tmp_path):
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 12))
     before = contents(tmp_path / "p")
@@ -78,6 +78,7 @@ def test_a_killed_worker_gives_a_message_and_loses_no_label(user, tmp_path):
     assert train.train_button.isEnabled()
 
 
+@pytest.mark.slow
 def test_labelling_goes_on_during_training_and_stop_keeps_the_weights(user, tmp_path):
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 12))
     user.open(tmp_path / "p")
@@ -100,6 +101,7 @@ def test_labelling_goes_on_during_training_and_stop_keeps_the_weights(user, tmp_
     user.wait(lambda: not train.bar.busy, 90)
 
 
+@pytest.mark.slow
 def test_an_expert_queues_two_recipes_and_the_second_goes_on_from_the_first(user, tmp_path):
     orchard("import", tmp_path / "p", yolo_set(tmp_path / "in", 4))
     user.open(tmp_path / "p")
@@ -140,6 +142,7 @@ def test_cancelling_a_new_project_makes_nothing(user, tmp_path):
     assert not (tmp_path / "Vines").exists()
 
 
+@pytest.mark.slow
 def test_a_run_is_packed_and_brought_back_and_a_wrong_folder_is_refused(user, trained, tmp_path):
     user.open(trained)
     train = user.go("train")

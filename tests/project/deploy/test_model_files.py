@@ -13,8 +13,6 @@ from support.paths import ROOT
 from workbench.inference.model_file import ModelFile
 from workbench.project.deploy.int8 import FileMetrics, Int8Comparison
 
-pytestmark = pytest.mark.slow
-
 SCRIPT = ROOT / "docs" / "use_model_file.py"
 
 
@@ -30,6 +28,7 @@ def trained(tmp_path_factory, start_weights):
     return folder
 
 
+@pytest.mark.slow
 def test_the_card_has_scores_and_licences_and_nothing_private(trained):
     card, scored = ModelFile(trained / "m.onnx").card, orchard("evaluate", trained / "p", 1)
     assert (card.tested.map50, card.tested.photos) == (scored["map50"], scored["photos"])
@@ -41,6 +40,7 @@ def test_the_card_has_scores_and_licences_and_nothing_private(trained):
         assert private.encode() not in content
 
 
+@pytest.mark.slow
 def test_the_files_own_detections_score_as_the_run_does(trained):
     orchard(
         "detect", trained / "m.onnx", trained / "in", "--out", trained / "o", "--confidence", 0.001
@@ -58,6 +58,7 @@ def test_the_files_own_detections_score_as_the_run_does(trained):
         )
 
 
+@pytest.mark.slow
 def test_the_script_in_the_docs_gets_the_products_boxes(trained):
     exif = Image.Exif()
     exif[0x0112] = 6
@@ -72,6 +73,7 @@ def test_the_script_in_the_docs_gets_the_products_boxes(trained):
     assert printed[:, 1:] == pytest.approx(found.xyxy, abs=0.2)
 
 
+@pytest.mark.slow
 def test_int8_is_smaller_keeps_its_scores_and_is_tested_as_itself(trained):
     result = orchard("export", trained / "p", 1, trained / "8.onnx", "--int8")
     assert result["int8"]["megabytes"] < 0.6 * result["fp32"]["megabytes"]

@@ -16,7 +16,7 @@ class YoloxS:
         self(torch.zeros(1, 3, 32, 32))
 
     def __call__(self, bgr):
-        """From 0 to 255, to pictures × cells × (4 for the box, objectness, 80 classes)."""
+        """From 0 to 255, to batch × anchors × (4 for the box, objectness, 80 classes)."""
         corners = [bgr[..., y::2, x::2] for y, x in ((0, 0), (1, 0), (0, 1), (1, 1))]
         x = self._unit("backbone.backbone.stem.conv", torch.cat(corners, 1), 32, 3, gain=1 / 100)
         dark = {}

@@ -1,4 +1,4 @@
-"""Printing that outlasts a closed or full stream, progress, and Ctrl+C as a polite stop."""
+"""Printing that outlasts a closed or full stream, progress, and Ctrl+C as a graceful stop."""
 
 import os
 import signal

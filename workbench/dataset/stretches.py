@@ -75,12 +75,12 @@ def split_related(
 
 
 def _split_for_new_photo(split: Split, shares: Shares) -> Split:
-    """A split without a share takes no newcomers. They are left out of training instead."""
+    """A split without a share takes no new photos. They are left out of training instead."""
     return split if shares[list(Split).index(split)] else Split.TRAIN
 
 
 def _inherit_group_splits(pool: Pool, counted: NDArray[np.bool_], shares: Shares) -> Pool:
-    """A newcomer goes where its group is. If that is on two splits, it goes where none trains."""
+    """A new photo joins its group. Of a group's two splits, it takes one that does not train."""
     groups = pool.neighbours.groups
     of_group = {
         group: _split_for_new_photo(split, shares)

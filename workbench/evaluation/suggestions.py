@@ -88,7 +88,7 @@ def _click_features(
             np.log(size_density + 1e-3),
             np.linalg.norm((centres - point) / outlines.sizes, axis=1),
             iou(outlines.xyxy, outlines.xyxy).sum(axis=1) / max(len(outlines), 1),
-            outlines.classes,
+            outlines.classes,  # 1 where SAM was also given a box, else 0.
             (iou(outlines.xyxy, detections.xyxy) ** 2 * detections.scores**0.5).max(
                 axis=1, initial=0
             ),

@@ -9,7 +9,7 @@ from workbench.domain.boxes import Boxes
 from workbench.jobs.notes import Note
 
 STOP = "stop"
-"""The line on a worker's stdin that asks it to wind up."""
+"""The line on a worker's stdin that asks it to save what it has and finish."""
 EVENTS = "events.jsonl"
 """Where a worker that runs alone keeps its events, beside its job file."""
 

@@ -14,7 +14,7 @@ from workbench.jobs.events import STOP, Event, Failed, Finished, from_line
 from workbench.jobs.job import Job, Message
 from workbench.jobs.wire import encode_message, write_job
 
-# The terminal's Ctrl+C must reach only the parent, which turns it into a polite stop.
+# The terminal's Ctrl+C must reach only the parent, which turns it into a graceful stop.
 _OWN_PROCESS_GROUP: dict[str, Any]
 if sys.platform == "win32":
     _OWN_PROCESS_GROUP = {

@@ -1,4 +1,4 @@
-"""A few pictures, as large as they fit, without scrolling."""
+"""A few images, as large as they fit, without scrolling."""
 
 import math
 from collections.abc import Sequence

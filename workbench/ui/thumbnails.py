@@ -1,4 +1,4 @@
-"""A grid of pictures with captions, which paints only what is in view."""
+"""A grid of images with captions, which paints only what is in view."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class Thumbnail:
 
 
 class ThumbnailGrid(QListView):
-    """`describe` gives the tiles of some items, and `make` a tile's picture, in the background."""
+    """`describe` gives some items' thumbnails, and `make` the image for a key, in a thread."""
 
     opened = Signal(int)
     selection_changed = Signal()

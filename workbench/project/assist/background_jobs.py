@@ -17,7 +17,7 @@ MIN_PHOTOS = 3
 STEPS = 250
 """Of the shortest job."""
 _MINUTES_FOR_START, _MINUTES_FOR_SIZE = 1.0, 3.0
-"""A job's start must suit a minute. Jobs add up, so their sizes suit a longer training."""
+"""The start is chosen for one short job. The image size is for longer, as jobs add up."""
 
 
 def count_changes(current: Snapshot, trained_on: Snapshot | None) -> int:

@@ -1,4 +1,4 @@
-"""A model's boxes on their way to being a person's, or to being turned down."""
+"""Suggested boxes: which are still open, and accepting or rejecting them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from workbench.project.train import runs
 from workbench_db import tables
 
 REMEMBERED = 300
-"""How many of the latest offers their receiver keeps. Older ones are made again."""
+"""For how many photos the latest suggestions are kept. Older ones are made again."""
 _MAX_SUGGESTIONS = 600
 
 
@@ -53,7 +53,7 @@ def background_title(photos: int) -> str:
 
 
 def still_open(project: Project, offered: PhotoSuggestions, present: Sequence[Box]) -> list[Box]:
-    """The best first. Their ids are below 0, and stay the same for as long as the offer does."""
+    """Those not yet accepted or rejected, the best first. Ids are negative, and stable."""
     detections = offered.detections[:_MAX_SUGGESTIONS]
     ids = {key: -position for position, key in enumerate(_keys(detections), 1)}
     remaining = filter_suggestions(

@@ -40,7 +40,7 @@ def with_fix_for_training_photos(
     change: Change,
     ids: Sequence[int] | None = None,
 ) -> Finding:
-    """The remedy is `change`, of the unscored ones among `ids`, or else the finding's photos."""
+    """The fix applies `change` to `ids`, or else the finding's photos, but those in `SCORED`."""
     wanted = finding.photos if ids is None else ids
 
     def apply_fix(history: History) -> None:

@@ -70,7 +70,7 @@ def rank(
     supervisor: Supervisor | None = None,
     progress: Progress = no_progress,
 ) -> Ranking:
-    """By mAP50 + mAP50:95 on validation photos. A run without a score keeps its presumed place.
+    """By mAP50 + mAP50:95 on validation photos. Unscored runs stay as their records rank them.
 
     With a `supervisor`, the detections that are missing are made, unless there is nothing to
     choose between or that would slow a training.

@@ -29,6 +29,7 @@ from workbench.project.train import runs, scoring
 from workbench.project.train.runs import Run, State
 
 _TRUNCATED_CONFIDENCE = 0.05
+"""If no detection is fainter than this, the rival ran with a threshold that lowers its mAP."""
 
 
 def add(

@@ -167,7 +167,7 @@ def distinct_values(project: Project, kind: Place | Literal["day"]) -> list[str]
 
 
 def boxed_but_not_done(project: Project) -> list[int]:
-    """Those that may be marked done unseen: a person boxed them, and none is in doubt."""
+    """Those that may be marked done unseen: a person boxed them, and none needs a recheck."""
     return not_done(project, _HAS_BOXES, ~_NEEDS_RECHECK)
 
 
@@ -212,7 +212,7 @@ def reopen_where(editor: Editor, condition: ColumnElement[bool]) -> None:
 
 
 def flag_for_recheck(editor: Editor, ids: Sequence[int]) -> None:
-    """Whenever these photos are in progress, they are in doubt."""
+    """Whenever these photos are in progress, they need a recheck."""
     if ids:
         editor.insert(settings, [{"key": f"{_RECHECK_KEY} {uuid.uuid4().hex}", "value": list(ids)}])
 

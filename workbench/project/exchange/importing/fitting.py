@@ -53,7 +53,7 @@ class FittedLabels:
 
 
 def fit(matches: Sequence[LabelMatch], width: int, height: int, orientation: int) -> FittedLabels:
-    """The first claim's boxes. Further label files must agree, and may add their outlines."""
+    """The first label file's boxes. Further ones must agree, and may add their outlines."""
     fitted = _fit(matches[0], width, height, orientation)
     for label_match in matches[1:]:
         if label_match.labels.only_listed and not (

@@ -1,4 +1,4 @@
-"""Hands each label file to the formats, and files what they find under its photo."""
+"""Hands each label file to the formats, and matches the labels that they read to photos."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -48,9 +48,9 @@ class LabelReader:
         self._names = new, known
         self._indexes = pairing.Index(new), pairing.Index(known)
         self.new: dict[PurePosixPath, list[LabelMatch]] = defaultdict(list)
-        """The claims on each of the photos that arrive."""
+        """The labels that match each of the photos being imported."""
         self.known: dict[int, list[LabelMatch]] = defaultdict(list)
-        """Those on the project's photos, by their position in `known`."""
+        """Likewise for the project's photos, by their position in `known`."""
         self.embedded: dict[PurePosixPath, Callable[[], bytes]] = {}
         """Photos that exist only inside their label files."""
         self.formats: Counter[Format] = Counter()
@@ -82,7 +82,7 @@ class LabelReader:
             self._report(file.name, fault)
 
     def keep_closest_matches(self) -> None:
-        """Keep each photo's closest claims, the one with the most shapes first."""
+        """Keep each photo's closest matches, the one with the most shapes first."""
         for name, matches in list(self.new.items()):
             self.new[name] = self._keep_closest(name, matches)
         for position, matches in self.known.items():

@@ -89,7 +89,7 @@ class ClickTool(Service):
         if not self._upcoming or self._upcoming[0].id != upcoming[0].id:
             self.reset()
             self._prepare_timer.start()
-        elif self._upcoming[0].status != upcoming[0].status == Status.DONE:
+        elif upcoming[0].status == Status.DONE and self._upcoming[0].status != Status.DONE:
             self.reset()
         self._upcoming = upcoming
 

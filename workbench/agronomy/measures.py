@@ -22,7 +22,10 @@ class Counts:
 class Measure:
     id: str
     title: str
-    unit: str
+    column_title: str
+    """With its unit, for a table's heading."""
+    decimals: int
+    """In tables."""
     csv_name: str
     csv_unit: str
     """These two are what survey.csv says, in every language."""
@@ -47,7 +50,8 @@ def _incidence(counts: Counts) -> Estimate | None:
 SHARE = Measure(
     id="share",
     title=tr("Photos showing it"),
-    unit=tr("% of photos examined"),
+    column_title=tr("Photos showing it (%)"),
+    decimals=0,
     csv_name="photos showing it",  # not translated
     csv_unit="% of photos examined",  # not translated
     estimate=_share_of_photos,
@@ -55,7 +59,8 @@ SHARE = Measure(
 DENSITY = Measure(
     id="density",
     title=tr("Boxes per photo"),
-    unit=tr("boxes per photo"),
+    column_title=tr("Boxes per photo"),
+    decimals=2,
     csv_name="boxes per photo",  # not translated
     csv_unit="boxes per photo",  # not translated
     estimate=_boxes_per_photo,
@@ -63,7 +68,8 @@ DENSITY = Measure(
 INCIDENCE = Measure(
     id="incidence",
     title=tr("Incidence"),
-    unit=tr("% of diseased and healthy boxes"),
+    column_title=tr("Incidence (% of boxes)"),
+    decimals=0,
     csv_name="incidence",  # not translated
     csv_unit="% of diseased and healthy boxes",  # not translated
     estimate=_incidence,

@@ -1,21 +1,13 @@
 """The tables of a survey: what was found, and how often the model errs."""
 
 from workbench.agronomy.intervals import Estimate
-from workbench.agronomy.measures import DENSITY, INCIDENCE, MEASURES, SHARE, Measure
+from workbench.agronomy.measures import INCIDENCE, MEASURES
 from workbench.agronomy.survey import Survey, place_title
 from workbench.domain.i18n import tr
 from workbench.inference.card import ModelCard
 from workbench.reports import columns
 from workbench.reports.columns import Column
 from workbench.reports.table import NOT_MEASURED, Cell, Table
-
-_SHORT_TITLES = {
-    SHARE: tr("Photos showing it (%)"),
-    DENSITY: tr("Boxes per photo"),
-    INCIDENCE: tr("Incidence (% of boxes)"),
-}
-"""Any other measure's column has its title and its unit."""
-_PERCENTAGES = (SHARE, INCIDENCE)
 
 
 def findings(survey: Survey, *, by_block: bool = True, by_day: bool = True) -> Table:
@@ -29,7 +21,7 @@ def findings(survey: Survey, *, by_block: bool = True, by_day: bool = True) -> T
     ]
     if any_trained:
         header.append(Column("trained", tr("Trained on")))
-    header += map(_column, measures)
+    header += [Column(measure.id, measure.column_title) for measure in measures]
     cells = survey.cells(by_block=by_block, by_day=by_day)
     rows, photos = [], []
     for cell in sorted(cells, key=lambda cell: survey.groups.index(cell.group)):
@@ -38,8 +30,7 @@ def findings(survey: Survey, *, by_block: bool = True, by_day: bool = True) -> T
         if any_trained:
             row.append(cell.trained)
         for measure in measures:
-            decimals = 0 if measure in _PERCENTAGES else 2
-            row.append(estimate_text(cell.estimates.get(measure), decimals=decimals))
+            row.append(estimate_text(cell.estimates.get(measure), decimals=measure.decimals))
         rows.append(row)
         photos.append([n for n in cell.photos if cell.group.members @ survey.photos[n].counts])
     return Table(header, rows, photos=photos, text_columns=3)
@@ -76,11 +67,6 @@ def estimate_text(estimate: Estimate | None, *, decimals: int, unit: str = "") -
         return value
     low, high = f"{estimate.low:.{decimals}f}", f"{estimate.high:.{decimals}f}"
     return tr("{value} ({low} to {high})", value=value, low=low, high=high)
-
-
-def _column(measure: Measure) -> Column:
-    in_full = tr("{measure} ({unit})", measure=measure.title, unit=measure.unit)
-    return Column(measure.id, _SHORT_TITLES.get(measure, in_full))
 
 
 def _out_of(part: int, whole: int) -> str:

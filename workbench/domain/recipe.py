@@ -61,6 +61,8 @@ class Recipe:
     """Training looks at a square of this size, anywhere in the photo, and not at all of it."""
     reuse: float = 10.0
     """For a frozen backbone: how often each part of an augmented image is learned from."""
+    overview_share: float = 0.5
+    """For a model with two views: the share of the steps that learn from the overview."""
     epochs: int = 300
     minutes: float | None = None
     """Wall time. The schedule ends with the epochs or the minutes, whichever run out first."""

@@ -103,7 +103,8 @@ boxes = _autoincrementing(
     Column("run_id", ForeignKey("runs.id")),  # the run that suggested an accepted box
     _text("model"),  # the id of whatever suggested it, also where that was no run
     _flag("confirmed"),  # a person has dismissed a label issue about it
-    Column("outline", LargeBinary),  # an Outline, packed by the codec
+    Column("outline", LargeBinary),  # a person's Outline, packed by the codec
+    Column("proposal", LargeBinary),  # in its absence, a model's; written outside any edit
     *authorship.columns(),
     Index(None, "photo_id", "class_id"),
     Index(None, "class_id", "photo_id", "ignore"),

@@ -5,7 +5,7 @@ import pytest
 from matplotlib.path import Path
 
 from workbench.domain.outline import Outline
-from workbench.imaging.masks import outline_of
+from workbench.imaging.masks import mask_of, outline_of
 from workbench.imaging.polygons import join_parts, signed_area, split_parts, union_area
 
 
@@ -27,6 +27,25 @@ def test_an_outline_has_its_masks_pixels_extent_and_area(density):
         assert (pixels_in(outline.polygons, mask.shape) == mask).all()
         parts = split_parts(join_parts(outline))
         assert (pixels_in(parts, mask.shape) == mask).all()
+        assert (mask_of(outline, 15, 11) == mask).all()
+        assert (mask_of(outline, 6, 5, origin=(3, 4)) == mask[4:9, 3:9]).all()
+
+
+def test_a_mask_has_the_pixels_whose_centres_lie_in_any_polygon():
+    rng = np.random.default_rng(0)
+    for _ in range(30):
+        triangles = rng.random((3, 3, 2)) * 30 - 5
+        drawn = mask_of(Outline.of(triangles), 20, 16, origin=(0.0001, 0.0003))
+        assert (drawn == pixels_in(triangles, (16, 20))).all()
+    assert not mask_of(Outline.of(triangles + 100), 20, 16).any()
+
+
+def test_small_lesions_keep_their_area_on_average():
+    angles = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    circle = 2.3 * np.column_stack([np.cos(angles), np.sin(angles)])
+    centres = 4 + np.random.default_rng(0).random((200, 2))
+    areas = [mask_of(Outline.of([circle + centre]), 9, 9).sum() for centre in centres]
+    assert np.mean(areas) == pytest.approx(signed_area(circle), rel=0.01)
 
 
 def test_an_empty_mask_has_no_outline():

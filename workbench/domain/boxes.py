@@ -116,6 +116,11 @@ class Boxes:
         outlines = self._mapped_outlines(lambda outline: outline.clipped((0, 0, width, height)))
         return replace(self, xyxy=self.xyxy.clip(0, (width, height) * 2), outlines=outlines)
 
+    def without_proposals(self) -> "Boxes":
+        """The same boxes, with only those outlines that a person has drawn or looked at."""
+        outlines = self._mapped_outlines(lambda outline: None if outline.proposed else outline)
+        return replace(self, outlines=outlines)
+
     def _mapped_outlines(self, change: Callable[[Outline], Outline | None]) -> Outlines | None:
         return _if_any(outline and change(outline) for outline in self.outlines or ())
 

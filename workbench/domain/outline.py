@@ -1,7 +1,7 @@
 """The polygons that belong to a box."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,17 +17,20 @@ class Outline:
 
     polygons: tuple[Floats, ...]
     """Each is points × 2, with three points or more."""
+    proposed: bool = False
+    """A model drew it, and no person has looked at it. It may be learned from, but is no truth."""
 
     @classmethod
-    def of(cls, polygons: Iterable[ArrayLike]) -> "Outline | None":
+    def of(cls, polygons: Iterable[ArrayLike], *, proposed: bool = False) -> "Outline | None":
         """From points or flat coordinates. None if no polygon has three points."""
         arrays = (np.asarray(polygon, np.float64).reshape(-1, 2) for polygon in polygons)
         kept = tuple(points for points in arrays if len(points) >= 3)
-        return cls(kept) if kept else None
+        return cls(kept, proposed) if kept else None
 
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, Outline)
+            and self.proposed == other.proposed
             and len(self.polygons) == len(other.polygons)
             and all(map(np.array_equal, self.polygons, other.polygons))
         )
@@ -44,7 +47,8 @@ class Outline:
     def transformed(self, affine: ArrayLike) -> "Outline":
         """`affine` is 2 × 3, as in OpenCV."""
         matrix = np.asarray(affine, np.float64)
-        return Outline(tuple(points @ matrix[:, :2].T + matrix[:, 2] for points in self.polygons))
+        moved = tuple(points @ matrix[:, :2].T + matrix[:, 2] for points in self.polygons)
+        return replace(self, polygons=moved)
 
     def scaled(self, x: float, y: float) -> "Outline":
         return self.transformed([[x, 0, 0], [0, y, 0]])
@@ -64,7 +68,7 @@ class Outline:
         for edge, limit in enumerate(corners):
             axis, inward = edge % 2, 1 if edge < 2 else -1
             polygons = tuple(_cut(points, axis, limit, inward) for points in polygons)
-        return Outline.of(polygons)
+        return Outline.of(polygons, proposed=self.proposed)
 
 
 def _cut(points: Floats, axis: int, limit: float, inward: int) -> Floats:

@@ -21,6 +21,7 @@ from workbench.domain.snapshot import Snapshot
 from workbench.project.dataset import relations
 from workbench.project.dataset.splitting import DONE, assign_splits
 from workbench.project.labels import classes
+from workbench.project.labels.boxes import OUTLINE
 from workbench.project.store.folder import Project
 from workbench.project.store.undo import among
 from workbench_db.tables import boxes, photos, snapshot_photos, snapshots
@@ -60,9 +61,7 @@ def boxes_by_photo(db: Connection, ids: Sequence[int], class_ids: Sequence[int])
     stored, of_box = np.unique(table[:, 5].astype(int), return_inverse=True)
     positions = np.array(classes.positions(db, stored.tolist(), class_ids), int)[of_box]
     table, positions = table[positions >= 0], positions[positions >= 0]
-    outlined = select(boxes.c.id, boxes.c.outline).where(
-        boxes.c.outline.is_not(None), among(boxes.c.photo_id, ids)
-    )
+    outlined = select(boxes.c.id, OUTLINE).where(OUTLINE.is_not(None), among(boxes.c.photo_id, ids))
     outlines = {box: codec.unpack(blob, Outline) for box, blob in db.execute(outlined)}
     every = Boxes.of(
         table[:, 1:5],
@@ -155,6 +154,7 @@ def _digest(listed: Sequence[_StoredClass], members: Sequence[Photo]) -> str:
         }
         if own.outlines:
             content["outlines"] = [outline and outline.polygons for outline in own.outlines]
+            content["proposed"] = [outline and outline.proposed for outline in own.outlines]
         return content
 
     content = [list(map(of_class, listed)), list(map(of_photo, members))]

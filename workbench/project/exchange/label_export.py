@@ -39,6 +39,8 @@ class Report:
     problems: Sequence[str] = ()
     left_out: int = 0
     """Done photos that are in no split, being related to validation or test photos."""
+    proposals: int = 0
+    """Proposed outlines that were left out, since a label file could not mark them as such."""
 
     @property
     def summary(self) -> str:
@@ -53,6 +55,13 @@ class Report:
                 "Kept out of the training part, being related to validation or test photos: "
                 "{photos}.",
                 photos=count_photos(self.left_out),
+            )
+        if self.proposals:
+            text += " " + tr_n(
+                "{count} box went without its proposed outline, as nobody has looked at that yet.",
+                "{count} boxes went without their proposed outlines, as nobody has looked at "
+                "those yet.",
+                self.proposals,
             )
         return text
 
@@ -82,7 +91,7 @@ def export(project: Project, out: Path, format: str, progress: Progress = no_pro
         rows = db.execute(select(photos).where(~photos.c.removed).order_by(photos.c.sort_key)).all()
         photo_boxes = boxes_by_photo(db, [row.id for row in rows], [each.id for each in listed])
         left_out = relations.left_out(*relations.read(db))
-    outgoing, files, problems = [], {}, []
+    outgoing, files, problems, proposals = [], {}, [], 0
     unique = unique_names([PurePosixPath(row.name) for row in rows])
     for row, boxes, (name, path) in zip(rows, photo_boxes, unique, strict=True):
         files[name] = project.photos / row.file
@@ -91,6 +100,7 @@ def export(project: Project, out: Path, format: str, progress: Progress = no_pro
                 tr("{photo} is missing from the project; import it again.", photo=row.name)
             )
             continue
+        proposals += sum(outline.proposed for outline in boxes.each_outline if outline)
         status = Status(row.status)
         if status == Status.IN_PROGRESS and not len(boxes):
             status = Status.UNLABELLED  # An empty label file would call it healthy.
@@ -102,7 +112,7 @@ def export(project: Project, out: Path, format: str, progress: Progress = no_pro
                 path,
                 width=row.width,
                 height=row.height,
-                boxes=boxes,
+                boxes=boxes.without_proposals(),
                 status=status,
                 split=split,
             )
@@ -122,7 +132,7 @@ def export(project: Project, out: Path, format: str, progress: Progress = no_pro
         progress=progress,
     )
     without_split = sum(photo.status == Status.DONE and photo.split is None for photo in outgoing)
-    return replace(report, problems=problems, left_out=without_split)
+    return replace(report, problems=problems, left_out=without_split, proposals=proposals)
 
 
 def write(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, exists, select
+from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from workbench.domain import codec
 from workbench.domain.boxes import Boxes
@@ -16,6 +16,9 @@ from workbench.domain.photo import Status
 from workbench.project.store.folder import Project
 from workbench.project.store.undo import Editor, History, among
 from workbench_db.tables import boxes, photos
+
+OUTLINE = func.coalesce(boxes.c.outline, boxes.c.proposal).label("any_outline")
+"""A box's packed outline, whoever drew it."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,12 @@ class Box:
         return self.confidence is not None
 
     def moved_to(self, corners: Corners) -> "Box":
-        """Its outline moves and stretches with it."""
-        outline = self.outline and self.outline.following(self.corners, corners)
+        """Its outline moves and stretches with it. A proposed one goes, to be proposed anew."""
+        if corners == self.corners:
+            return self
+        outline = None
+        if self.outline and not self.outline.proposed:
+            outline = self.outline.following(self.corners, corners)
         return replace(self, corners=corners, outline=outline)
 
 
@@ -85,12 +92,12 @@ def read(db: Connection, condition: ColumnElement[bool]) -> list[Box]:
             photo=row.photo_id,
             model=row.model,
             run=row.run_id,
-            outline=row.outline and codec.unpack(row.outline, Outline),
+            outline=row.any_outline and codec.unpack(row.any_outline, Outline),
             uid=row.uid,
             author=row.author,
             edited_at=row.edited_at,
         )
-        for row in db.execute(select(boxes).where(condition).order_by(boxes.c.id))
+        for row in db.execute(select(boxes, OUTLINE).where(condition).order_by(boxes.c.id))
     ]
 
 
@@ -109,7 +116,13 @@ def box_columns(box: Box) -> dict[str, Any]:
 
 
 def _shape_columns(box: Box) -> dict[str, Any]:
-    return {**corner_columns(box.corners), "outline": box.outline and codec.pack(box.outline)}
+    return {**corner_columns(box.corners), **outline_columns(box.outline)}
+
+
+def outline_columns(outline: Outline | None) -> dict[str, bytes | None]:
+    if outline is not None and outline.proposed:
+        return {"outline": None, "proposal": codec.pack(outline)}
+    return {"outline": codec.pack(outline) if outline else None, "proposal": None}
 
 
 def add(history: History, photo: int, new: Sequence[Box]) -> list[int]:

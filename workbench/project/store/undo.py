@@ -70,7 +70,8 @@ class Change:
         """This change, from the rows as they are now. Raises `UndoConflict` if they differ.
 
         A row whose other columns were edited meanwhile is no conflict. It becomes a version that
-        never existed, so it gets a new author and time in place of the earlier ones.
+        never existed, so it gets a new author and time in place of the earlier ones. Nor is an
+        outline that was proposed meanwhile, which is nobody's edit.
         """
         rows = self.before or self.after
         columns = list(next(iter(rows.values())))
@@ -78,9 +79,12 @@ class Change:
         if current == self.before:
             return self
         stamp = authorship.stamp(db, self.table)
-        if _stamped(current, stamp) != _stamped(self.before, stamp):
+        now, then = (
+            _stamped(rows, {boxes.c.proposal.name: None}) for rows in (current, self.before)
+        )
+        if _stamped(now, stamp) != _stamped(then, stamp):
             raise UndoConflict
-        edited = {key: row for key, row in self.after.items() if current[key] != self.before[key]}
+        edited = {key: row for key, row in self.after.items() if now[key] != then[key]}
         return Change(self.table, current, {**self.after, **_stamped(edited, stamp)})
 
 

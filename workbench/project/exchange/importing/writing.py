@@ -7,7 +7,6 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select
 
 from workbench.api.format import is_numbered
-from workbench.domain import codec
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.photo import Status
 from workbench.project.dataset.splitting import DONE
@@ -18,7 +17,7 @@ from workbench.project.exchange.importing.plan import Plan, PlannedPhoto
 from workbench.project.exchange.importing.problems import Problem, messages
 from workbench.project.exchange.importing.report import NoteCounts, Report
 from workbench.project.labels import classes
-from workbench.project.labels.boxes import Box, box_columns
+from workbench.project.labels.boxes import Box, box_columns, outline_columns
 from workbench.project.labels.boxes import read as read_boxes
 from workbench.project.labels.photos import flag_for_recheck, reopen_where
 from workbench.project.store.folder import Project
@@ -270,12 +269,16 @@ def _status(fitted: FittedLabels | None) -> Status:
 def _store_outlines(
     db: Connection, held: Sequence[Box], arriving: Sequence[FittedBox], *, overwrite: bool
 ) -> int:
-    """Give the project's boxes the outlines of the same boxes in the import. Returns how many."""
+    """Give the project's boxes the outlines of the same boxes in the import. Returns how many.
+
+    A proposed outline always gives way.
+    """
     changes = [
         (box.id, new.outline)
         for box, new in zip(held, arriving, strict=True)
-        if new.outline and new.outline != box.outline and (overwrite or box.outline is None)
+        if new.outline and new.outline != box.outline
+        if overwrite or box.outline is None or box.outline.proposed
     ]
     for box_id, outline in changes:
-        db.execute(boxes.update().where(boxes.c.id == box_id).values(outline=codec.pack(outline)))
+        db.execute(boxes.update().where(boxes.c.id == box_id).values(outline_columns(outline)))
     return len(changes)

@@ -122,7 +122,9 @@ class BoxActions:
             placed = [tuple(each) for each in geometry.shifted(corners, (x, y), photo).tolist()]
             if present.isdisjoint(placed):
                 break
-        moved = [box.moved_to(at) for box, at in zip(copies, placed, strict=True)]
+        # A proposal fits the place that it was made for, on its own photo.
+        bare = [replace(b, outline=None) if b.outline and b.outline.proposed else b for b in copies]
+        moved = [box.moved_to(at) for box, at in zip(bare, placed, strict=True)]
         self._add(
             [Box(box.corners, box.class_id, box.ignore, outline=box.outline) for box in moved]
         )

@@ -18,14 +18,28 @@ image[0, : size[1], : size[0]] = photo.resize(size, Image.Resampling.BILINEAR)
 areas = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
 has_area = (boxes[:, 2:] - boxes[:, :2] > 0.1).all(axis=1)
 
-for name, own in zip(json.loads(card["classes"]), scores.T, strict=True):
-    order = np.argsort(-own, kind="stable")
-    left = order[(own[order] >= float(card["threshold"])) & has_area[order]]
-    while len(left):  # Keep the best, and drop those that overlap it too much.
-        best, left = left[0], left[1:]
-        low = np.maximum(boxes[best, :2], boxes[left, :2])
-        shared = (np.minimum(boxes[best, 2:], boxes[left, 2:]) - low).clip(0).prod(axis=1)
-        left = left[shared <= float(card["nms_iou"]) * (areas[best] + areas[left] - shared)]
-        corners = (boxes[best] * np.tile(np.divide(photo.size, size), 2)).clip(0, photo.size * 2)
-        if (corners[2:] - corners[:2] > 0.1).all():  # Else it lay in the padding.
-            print(name, f"{own[best]:.4f}", *corners.round(2), sep="\t")
+classes, limit = json.loads(card["classes"]), float(card["nms_iou"])
+thresholds = json.loads(card.get("thresholds", "[]")) or [float(card["threshold"])] * len(classes)
+competing = [set(pair) for pair in json.loads(card.get("competing", "[]"))]
+
+
+def overlap(a, b):  # Whether two cells' boxes are of one object.
+    sides = np.minimum(boxes[a, 2:], boxes[b, 2:]) - np.maximum(boxes[a, :2], boxes[b, :2])
+    shared = sides.clip(0).prod()
+    return shared > limit * (areas[a] + areas[b] - shared)
+
+
+candidates = np.argwhere((scores >= min(thresholds)) & has_area[:, None]).tolist()
+kept, winners = [], []
+for cell, index in sorted(candidates, key=lambda pair: -scores[pair[0], pair[1]]):
+    if any(index == other and overlap(cell, better) for better, other in kept):
+        continue
+    kept.append((cell, index))
+    if not any({index, other} in competing and overlap(cell, better) for better, other in winners):
+        winners.append((cell, index))
+
+for cell, index in winners:
+    corners = (boxes[cell] * np.tile(np.divide(photo.size, size), 2)).clip(0, photo.size * 2)
+    in_photo = (corners[2:] - corners[:2] > 0.1).all()  # Else it lay in the padding.
+    if in_photo and scores[cell, index] >= thresholds[index]:
+        print(classes[index], f"{scores[cell, index]:.4f}", *corners.round(2), sep="\t")

@@ -1,11 +1,12 @@
 """Runs with detections of a known quality, made without training."""
 
-from support.factories import write
+from support.factories import orchard, split_set, write
 from workbench.domain.boxes import Boxes
 from workbench.domain.recipe import Recipe
 from workbench.jobs.job import WEIGHTS
 from workbench.project.dataset import snapshots
-from workbench.project.train import runs, scoring
+from workbench.project.store.folder import Project
+from workbench.project.train import competition, runs, scoring
 
 
 def add_run(project, finds=None, *, own, state="finished", seconds=60):
@@ -27,3 +28,26 @@ def add_run(project, finds=None, *, own, state="finished", seconds=60):
         found = {p.id: p.boxes if finds(p) else Boxes.of() for p in now.snapshot.photos}
         scoring.store_if_current(project, run, found, scoring.weights_digest(project, run))
     return run
+
+
+def project_with_timid_class(folder):
+    """A project with one run, whose pooled threshold of 0.5 misses all mildew.
+
+    It is sure of most rot at 0.9, and of the rest at 0.2, below some wrong finds at 0.3. It finds
+    all mildew at 0.4, and is wrong about it at 0.1. On the test photos it finds all rot at 0.9.
+    """
+    orchard("import", folder / "p", split_set(folder / "in", train=2, val=20, test=4))
+    with Project(folder / "p") as project:
+        run = add_run(project, own=0.5)
+        now = snapshots.split_and_read(project)
+        recipe = competition.with_class_rules(Recipe("gfcd-yoloxs"), now)
+        runs.update(project, run, recipe=recipe, threshold=0.5)
+        faint = [p.id for p in now.snapshot.split("val") if p.boxes.classes[0] == 0][:3]
+        found = {}
+        for photo in now.snapshot.photos:
+            (index,) = photo.boxes.classes
+            scores = (0.4, 0.1) if index else (0.2, 0.3) if photo.id in faint else (0.9, 0.01)
+            corners = [*photo.boxes.xyxy, (0, 0, 9, 9)]
+            found[photo.id] = Boxes.of(corners, [index] * 2, scores=scores)
+        scoring.store_if_current(project, run, found, scoring.weights_digest(project, run))
+    return folder / "p"

@@ -102,12 +102,13 @@ def _evaluation_fields(evaluation: Evaluation) -> dict[str, Any]:
 
 
 def _entry_fields(evaluation: Evaluation, entry: RunScore) -> dict[str, Any]:
-    precision, recall = entry.score.at(entry.threshold) if evaluation.split else (None, None)
+    precision, recall = entry.score.at(entry.thresholds) if evaluation.split else (None, None)
     return {
         "run": entry.run.id,
         "map50": entry.score.map50,
         "map": entry.score.map,
         "threshold": entry.threshold,
+        "thresholds": dict(zip(evaluation.classes, entry.thresholds, strict=True)),
         "precision": precision,
         "recall": recall,
         "classes": {

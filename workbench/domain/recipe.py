@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from workbench.domain.detections import ClassPairs
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
 
@@ -83,6 +84,10 @@ class Recipe:
     ema: float = 0.9998
     """The most of the averaged weights that a step keeps. Short runs stay far below it."""
     nms_iou: float = 0.7
+    competing: ClassPairs = ()
+    """The classes that exclude each other, by their positions in the run's snapshot."""
+    class_thresholds: bool = False
+    """Whether each class gets a threshold of its own."""
     augmentation: Augmentation = Augmentation()
     mixing_ends: float = 1.0
     """Share of the run after which mosaic and mixup are off."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.domain.boxes import Boxes, iou
+from workbench.domain.detections import Threshold, reaches
 from workbench.evaluation.bootstrap import map50
 from workbench.evaluation.matching import Flags, Matches
 
@@ -44,34 +45,37 @@ class Outcomes:
         """How many detections, from the first, reach the threshold."""
         return int(np.searchsorted(-self.matches.confidences, -threshold, side="right"))
 
-    def targets_with(self, threshold: float, *kinds: Outcome) -> Flags:
+    def confident(self, threshold: Threshold) -> Flags:
+        """For each detection: whether it reaches the threshold."""
+        return reaches(self.matches.confidences, self.matches.classes, threshold)
+
+    def targets_with(self, threshold: Threshold, *kinds: Outcome) -> Flags:
         """For each target: whether a detection of one of these kinds was meant for it."""
-        confident = self.count_confident(threshold)
-        aimed_at = self.target_indices[:confident][np.isin(self.kinds[:confident], kinds)]
+        aimed_at = self.target_indices[self.confident(threshold) & np.isin(self.kinds, kinds)]
         return np.bincount(aimed_at, minlength=len(self.targets)) > 0
 
-    def photos_with(self, outcome: Outcome, threshold: float) -> Integers:
+    def photos_with(self, outcome: Outcome, threshold: Threshold) -> Integers:
         """The photo of each error of this kind."""
         if outcome == Outcome.MISSED:
             return self.target_photos[self._missed(threshold)]
-        confident = self.count_confident(threshold)
-        return self.matches.photos[np.flatnonzero(self.kinds[:confident] == outcome)]
+        of_kind = np.flatnonzero(self.confident(threshold) & (self.kinds == outcome))
+        return self.matches.photos[of_kind]
 
-    def confusions(self, threshold: float) -> Integers:
+    def confusions(self, threshold: Threshold) -> Integers:
         """A row for each target and unmatched detection: true class, predicted class, photo.
 
         The background is the class after the last.
         """
-        background, confident = self.matches.examples.shape[1], self.count_confident(threshold)
-        kinds, classes = self.kinds[:confident], self.matches.classes[:confident]
-        paired = kinds == Outcome.RIGHT
+        background, confident = self.matches.examples.shape[1], self.confident(threshold)
+        classes = self.matches.classes
+        paired = confident & (self.kinds == Outcome.RIGHT)
         paired[self._fixable(Outcome.WRONG_CLASS, threshold)] = True
         predicted = np.full(len(self.targets), background)
-        predicted[self.target_indices[:confident][paired]] = classes[paired]
-        unmatched = ~paired & (kinds != Outcome.IGNORED)
+        predicted[self.target_indices[paired]] = classes[paired]
+        unmatched = confident & ~paired & (self.kinds != Outcome.IGNORED)
         target_rows = np.column_stack([self.targets.classes, predicted, self.target_photos])
         unmatched_rows = np.column_stack(
-            [np.full(confident, background), classes, self.matches.photos[:confident]]
+            [np.full(len(classes), background), classes, self.matches.photos]
         )
         return np.vstack([target_rows[~self.targets.ignore], unmatched_rows[unmatched]])
 
@@ -98,15 +102,15 @@ class Outcomes:
         fixed = replace(matches, hits=hits, classes=classes, false_alarms=false_alarms)
         return map50(fixed) - map50(matches)
 
-    def _missed(self, threshold: float) -> Flags:
+    def _missed(self, threshold: Threshold) -> Flags:
         covered = self.targets_with(
             threshold, Outcome.RIGHT, Outcome.WRONG_CLASS, Outcome.LOOSE_BOX
         )
         return ~covered & ~self.targets.ignore
 
-    def _fixable(self, outcome: Outcome, threshold: float) -> Integers:
+    def _fixable(self, outcome: Outcome, threshold: Threshold) -> Integers:
         """For each target that was not found, the best error of this kind that was meant for it."""
-        errors = np.flatnonzero(self.kinds[: self.count_confident(threshold)] == outcome)
+        errors = np.flatnonzero(self.confident(threshold) & (self.kinds == outcome))
         errors = errors[~self.targets_with(threshold, Outcome.RIGHT)[self.target_indices[errors]]]
         best: Integers = errors[np.unique(self.target_indices[errors], return_index=True)[1]]
         return best

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench.domain.detections import Threshold, reaches
 from workbench.evaluation.matching import Matches
 
 
@@ -40,9 +41,10 @@ class PhotoMetrics:
         )
 
 
-def counts(matches: Matches, threshold: float) -> NDArray[np.int64]:
+def counts(matches: Matches, threshold: Threshold) -> NDArray[np.int64]:
     """Photos × classes, without detections in ignore regions."""
-    kept = (matches.confidences >= threshold) & (matches.hits[:, 0] | matches.false_alarms[:, 0])
+    kept = reaches(matches.confidences, matches.classes, threshold)
+    kept &= matches.hits[:, 0] | matches.false_alarms[:, 0]
     flat_indices = np.ravel_multi_index(
         (matches.photos[kept], matches.classes[kept]), matches.examples.shape
     )

@@ -7,6 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from workbench.domain.boxes import Boxes, Floats
+from workbench.domain.detections import Threshold, reaches
 from workbench.evaluation.matching import IOU_THRESHOLDS, Flags, Matches, match
 
 MIN_CONFIDENCE = 0.001
@@ -39,21 +40,15 @@ class Score:
     def examples(self) -> int:
         return sum(result.examples for result in self.classes)
 
-    def at(self, confidence: float) -> tuple[float, float]:
+    def at(self, threshold: Threshold) -> tuple[float, float]:
         """Precision and recall at IoU 0.5, over all classes. Each is 0 with nothing to count."""
-        kept = self.matches.confidences >= confidence
+        kept = reaches(self.matches.confidences, self.matches.classes, threshold)
         hits = int(self.matches.hits[kept, 0].sum())
         false_alarms = int(self.matches.false_alarms[kept, 0].sum())
         return hits / max(hits + false_alarms, 1), hits / max(self.examples, 1)
 
     def f1(self, confidences: Floats) -> Floats:
-        kept = np.searchsorted(-self.matches.confidences, -confidences, side="right")
-        hits, false_alarms = (
-            np.append(0, np.cumsum(each[:, 0]))[kept]
-            for each in (self.matches.hits, self.matches.false_alarms)
-        )
-        f1: Floats = 2 * hits / np.maximum(hits + false_alarms + self.examples, 1)
-        return f1
+        return f_score(self.matches, confidences)
 
     def curve(self, class_index: int | None = None) -> Floats | None:
         """A class's precision curve, or the mean of all that have examples. None without any."""
@@ -72,7 +67,7 @@ def score_matches(matches: Matches) -> Score:
     return Score(
         map50=_mean(result.ap50 for result in classes),
         map=_mean(result.ap for result in classes),
-        threshold=_best_threshold(matches),
+        threshold=best_threshold(matches),
         classes=classes,
         matches=matches,
     )
@@ -102,17 +97,33 @@ def _precision_curve(hits: Flags, false_alarms: Flags, examples: int) -> Floats:
     return envelope[np.searchsorted(true_positives / examples, RECALLS)]
 
 
-def _best_threshold(matches: Matches) -> float:
+def f_score(matches: Matches, thresholds: Floats, beta: float = 1.0) -> Floats:
+    """At each threshold. A miss weighs `beta`² times as much as a false alarm."""
+    kept = np.searchsorted(-matches.confidences, -thresholds, side="right")
+    hits, false_alarms = (
+        np.append(0, np.cumsum(each[:, 0]))[kept] for each in (matches.hits, matches.false_alarms)
+    )
+    weighted = hits + false_alarms + beta**2 * matches.examples.sum()
+    scores: Floats = (1 + beta**2) * hits / np.maximum(weighted, 1e-9)
+    return scores
+
+
+def candidate_thresholds(matches: Matches) -> Floats:
+    """The middle of each gap between confidences, the highest first.
+
+    Anything in a gap scores alike. From its middle, the rounding differences between torch and a
+    model file cannot drop the last detection that was kept.
+    """
+    confidences = np.unique(matches.confidences)[::-1]
+    middles: Floats = (confidences + np.append(confidences[1:], 0)) / 2
+    return middles
+
+
+def best_threshold(matches: Matches, beta: float = 1.0) -> float:
     if not matches.hits[:, 0].any():
         return DEFAULT_THRESHOLD
-    hits, false_alarms = np.cumsum(matches.hits[:, 0]), np.cumsum(matches.false_alarms[:, 0])
-    f1 = 2 * hits / (hits + false_alarms + matches.examples.sum())
-    next_confidences = np.append(matches.confidences[1:], -np.inf)
-    # No threshold can separate detections of equal confidence.
-    best = np.argmax(np.where(matches.confidences > next_confidences, f1, -1))
-    # Anything in the gap scores alike. From its middle, the rounding differences between torch
-    # and a model file cannot drop the last detection that was kept.
-    return float(matches.confidences[best] + max(next_confidences[best], 0)) / 2
+    candidates = candidate_thresholds(matches)
+    return float(candidates[f_score(matches, candidates, beta).argmax()])
 
 
 def _mean(figures: Iterable[float | None]) -> float | None:

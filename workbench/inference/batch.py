@@ -27,6 +27,7 @@ ReportWriter = Callable[["Summary", Path], None]  # not translated
 @dataclass(frozen=True)
 class Options:
     confidence: float | None = None
+    """One threshold for all classes, in place of the model file's."""
     marked: bool = False
     """Whether to write the photos and videos with their boxes."""
     places: Places = field(default_factory=dict)
@@ -37,6 +38,7 @@ class Options:
 class Summary:
     card: ModelCard
     confidence: float
+    """The one that was asked for, or else the model file's pooled threshold."""
     out: Path
     examined: list[SurveyedPhoto] = field(default_factory=list)
     """Without exact copies, which `photos` counts too."""
@@ -45,6 +47,14 @@ class Summary:
     detections: int = 0
     problems: list[FileProblem | str] = field(default_factory=list)
     """`str` gives each one's sentence. An older stored survey has the sentences themselves."""
+    by_class: bool = False
+    """Whether the model file's thresholds for each class held, and not `confidence`."""
+
+    @property
+    def thresholds(self) -> tuple[float, ...]:
+        """Those that held, for each class."""
+        card = self.card
+        return card.class_thresholds if self.by_class else (self.confidence,) * len(card.classes)
 
     @cached_property
     def survey(self) -> Survey:
@@ -94,13 +104,15 @@ def detect(
         nothing = tr("No photos were found; choose a folder with photos or videos.")
         raise UserError(str(problems[0]) if problems else nothing)
     confidence = model.card.threshold if options.confidence is None else options.confidence
-    summary = Summary(model.card, confidence, out, problems=problems)
+    summary = Summary(
+        model.card, confidence, out, problems=problems, by_class=options.confidence is None
+    )
     marked = outputs.marked_names(suffixes) if options.marked else {}
     names = [*outputs.TABLES, *([outputs.REPORT] if options.report else []), *marked.values()]
     with _replacing(out, names) as staging:
         predictor = Predictor(
             model,
-            confidence=confidence,
+            confidence=options.confidence,
             places=options.places,
             marked={name: staging / path for name, path in marked.items()},
         )

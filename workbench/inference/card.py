@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 
 from workbench.domain import codec
 from workbench.domain.classes import ClassKind, ClassRole
+from workbench.domain.detections import ClassPairs
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
 from workbench.imaging.letterbox import PADDING, STRIDE
@@ -29,7 +30,7 @@ class DamagedModelFile(UserError):
 
 @dataclass(frozen=True)
 class ClassErrors:
-    """How one class fared at the model's threshold."""
+    """How one class fared at its threshold."""
 
     boxes: int
     boxes_missed: int
@@ -56,6 +57,7 @@ class ModelCard:
     detector: str
     size: int
     threshold: float
+    """The pooled one, for a program that takes one for all classes."""
     nms_iou: float
     tile: int | None = None
     precision: str = "fp32"
@@ -68,12 +70,20 @@ class ModelCard:
     """The start of each training photo's SHA-256."""
     roles: tuple[ClassRole, ...] = ()
     """Each class's kind and organ. An older file has none, and says only what is `healthy`."""
+    thresholds: tuple[float, ...] = ()
+    """One for each class. An older file has none."""
+    competing: ClassPairs = ()
+    """The classes that exclude each other."""
 
     def __post_init__(self) -> None:
         if self.roles:
             named = zip(self.classes, self.roles, strict=True)
             healthy = tuple(name for name, role in named if role.kind == ClassKind.HEALTHY)
             object.__setattr__(self, "healthy", healthy)
+
+    @property
+    def class_thresholds(self) -> tuple[float, ...]:
+        return self.thresholds or (self.threshold,) * len(self.classes)
 
     @property
     def survey_roles(self) -> tuple[ClassRole, ...]:
@@ -101,8 +111,10 @@ class ModelCard:
             ),
             "postprocessing": (
                 "'boxes' is [1, cells, 4]: x1, y1, x2, y2 in pixels of the input. 'scores' is "
-                "[1, cells, classes]. For each class, keep the cells that reach 'threshold' and "
-                "apply non-maximum suppression at 'nms_iou'."
+                "[1, cells, classes]. For each class, apply non-maximum suppression at 'nms_iou'. "
+                "'competing' lists pairs of classes, numbered from 0. From the best box down, "
+                "drop each that overlaps a kept box of a competing class by more than 'nms_iou'. "
+                "Last, keep the boxes that reach their class's entry in 'thresholds'."
             ),
         }
 
@@ -129,7 +141,15 @@ class ModelCard:
             card = codec.from_plain(values | {"tile": values["tile"] or None}, cls)
         except (KeyError, ValueError) as error:
             raise DamagedModelFile(name) from error
-        in_range = card.size >= STRIDE and 0 <= card.threshold <= 1 and 0 <= card.nms_iou <= 1
-        if not in_range or not card.classes:
+        if not card._is_sound():
             raise DamagedModelFile(name)
         return card
+
+    def _is_sound(self) -> bool:
+        shares = self.threshold, self.nms_iou, *self.thresholds
+        return (
+            self.size >= STRIDE
+            and all(0 <= share <= 1 for share in shares)
+            and len(self.class_thresholds) == len(self.classes) > 0
+            and all(0 <= index < len(self.classes) for pair in self.competing for index in pair)
+        )

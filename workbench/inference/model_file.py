@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.domain.boxes import Boxes
+from workbench.domain.detections import reaches
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
 from workbench.domain.parallel import THREADS
@@ -59,23 +60,26 @@ class ModelFile:
         return boxes[0], scores[0]
 
     def detect(self, photo_path: Path, confidence: float | None = None) -> Boxes:
-        """The detections in pixels of the upright photo, by default at the card's threshold."""
+        """The detections in pixels of the upright photo, by default at the card's thresholds."""
         return self.detect_loaded(load(photo_path, self.card.size), confidence)
 
     def detect_loaded(self, photo: Resized, confidence: float | None = None) -> Boxes:
         """Like `detect`, for a photo that was loaded at the card's size."""
-        if confidence is None:
-            confidence = self.card.threshold
-        if not 0 <= confidence <= 1:
+        if confidence is not None and not 0 <= confidence <= 1:
             raise UserError(
                 tr(
                     "A confidence of {confidence} is impossible; give one from 0 to 1.",
                     confidence=f"{confidence:g}",
                 )
             )
-        tiles = tiling.cut_tiles(photo.pixels, self.card.tile)
+        card = self.card
+        thresholds = (
+            card.class_thresholds if confidence is None else [confidence] * len(card.classes)
+        )
+        tiles = tiling.cut_tiles(photo.pixels, card.tile)
         outputs = [self.raw_outputs(tile.pixels) for tile in tiles]
-        return photo.to_photo(tiling.merge_tiles(tiles, outputs, confidence, self.card.nms_iou))
+        merged = tiling.merge_tiles(tiles, outputs, min(thresholds), card.nms_iou, card.competing)
+        return photo.to_photo(merged[reaches(merged.scores, merged.classes, thresholds)])
 
 
 def import_onnxruntime() -> ModuleType:

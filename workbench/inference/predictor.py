@@ -46,9 +46,17 @@ class PhotoDetections:
 
 class Predictor:
     def __init__(
-        self, model: ModelFile, *, confidence: float, places: Places, marked: Mapping[str, Path]
+        self,
+        model: ModelFile,
+        *,
+        confidence: float | None,
+        places: Places,
+        marked: Mapping[str, Path],
     ) -> None:
-        """`marked` says, by name, where to write a photo or video with its boxes."""
+        """`marked` says, by name, where to write a photo or video with its boxes.
+
+        Without a `confidence`, each class has the threshold that the model file gives it.
+        """
         self._model, self._card = model, model.card
         self._confidence, self._places, self._marked = confidence, places, marked
         self._trained = set(model.card.trained_on)

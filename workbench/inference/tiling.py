@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.domain.boxes import Boxes, intersections
+from workbench.domain.detections import ClassPairs
 from workbench.imaging.decode import Pixels
 from workbench.inference.nms import nms
 
@@ -52,10 +53,11 @@ def merge_tiles(
     outputs: Sequence[tuple[NDArray[np.float32], NDArray[np.float32]]],
     confidence: float,
     iou: float,
+    competing: ClassPairs = (),
 ) -> Boxes:
     """The detections in the whole image, from each tile's boxes and scores."""
     if len(tiles) == 1:
-        return nms(*outputs[0], confidence=confidence, iou=iou)
+        return nms(*outputs[0], confidence=confidence, iou=iou, competing=competing)
     per_tile, is_cut = [], []
     for tile, output in zip(tiles, outputs, strict=True):
         height, width = tile.pixels.shape[:2]
@@ -85,4 +87,4 @@ def merge_tiles(
     fragments[fragments] = (inside & fuller & credible).any(axis=1)
     whole = merged[~fragments]
     scores = np.eye(outputs[0][1].shape[1])[whole.classes] * whole.scores[:, None]
-    return nms(whole.xyxy, scores, confidence=max(confidence, 1e-9), iou=iou)
+    return nms(whole.xyxy, scores, confidence=max(confidence, 1e-9), iou=iou, competing=competing)

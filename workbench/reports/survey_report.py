@@ -1,5 +1,6 @@
 """A survey's items for the Deploy page, and the report that holds them."""
 
+from collections.abc import Sequence
 from datetime import date
 from functools import cache, partial
 from pathlib import Path
@@ -105,6 +106,7 @@ def write_report(summary: Summary, target: Path, *, title: str, model: str) -> N
         today=date.today(),
         summary=summary,
         examined=len(survey.photos),
+        confidence=_span(summary.thresholds),
         headlines=_headlines(survey),
         trained=sum(photo.trained for photo in survey.photos),
         charts=[each.make() for each in charts(summary)] if survey.photos else [],
@@ -131,16 +133,21 @@ def _describe_reliability(summary: Summary) -> str:
             "On {photos} that it had not learned from, at a confidence of {confidence}, the model "
             "erred as follows (mAP50 {score}). The survey is not corrected for these errors.",
             photos=photos,
-            confidence=f"{card.threshold:.0%}",
+            confidence=_span(card.class_thresholds),
             score=format_score(tested.map50),
         )
     ]
     if tested.split != "test":
         sentences.append(tr("These photos also chose the model, so it will err more often."))
-    if summary.confidence != card.threshold:
+    if summary.thresholds != card.class_thresholds:
         used = f"{summary.confidence:.0%}"
         sentences.append(tr("This survey used {confidence}, so its rates differ.", confidence=used))
     return " ".join(sentences)
+
+
+def _span(thresholds: Sequence[float]) -> str:
+    low, high = f"{min(thresholds):.0%}", f"{max(thresholds):.0%}"
+    return low if low == high else tr("{low} to {high} (by class)", low=low, high=high)
 
 
 def _headlines(survey: Survey) -> list[str]:

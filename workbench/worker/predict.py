@@ -71,7 +71,9 @@ def detections(
                 outputs = iter(_predict_in_chunks(predictor, pixels, keys))
                 for photo, resized, tiles in batch:
                     own = list(islice(outputs, len(tiles)))
-                    merged = tiling.merge_tiles(tiles, own, MIN_CONFIDENCE, recipe.nms_iou)
+                    merged = tiling.merge_tiles(
+                        tiles, own, MIN_CONFIDENCE, recipe.nms_iou, recipe.competing
+                    )
                     yield photo, resized.to_photo(merged)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import select
 
+from workbench.domain.detections import Threshold, reaches
 from workbench.domain.photo import Split
 from workbench.evaluation import per_photo
 from workbench.evaluation.score import Score
@@ -36,6 +37,7 @@ def card_of(project: Project, run: Run) -> tuple[ModelCard, list[int]]:
         size=run.recipe.size,
         threshold=run.confidence,
         nms_iou=run.recipe.nms_iou,
+        competing=run.recipe.competing,
         tile=run.recipe.tile,
         roles=roles,
         licences=tuple(f"{each.title}: {each.licence}" for each in run.start.weights),
@@ -45,13 +47,13 @@ def card_of(project: Project, run: Run) -> tuple[ModelCard, list[int]]:
 
 
 def model_scores(
-    split: Split | None, score: Score, threshold: float, positions: Sequence[int]
+    split: Split | None, score: Score, threshold: Threshold, positions: Sequence[int]
 ) -> ModelScores | None:
     if split is None or score.map50 is None or score.map is None:
         return None
     matches, records = score.matches, []
     detection_counts = per_photo.counts(matches, threshold)
-    confident = matches.confidences >= threshold
+    confident = reaches(matches.confidences, matches.classes, threshold)
     for index in positions:
         if index < 0:
             records.append(ClassErrors(*[0] * 8))

@@ -51,6 +51,7 @@ class _Totals:
     """An older survey has sentences."""
     sources: tuple[str, ...] = ()
     """The names of the folders and files that were surveyed. An older survey has only its title."""
+    by_class: bool = False
 
 
 def prepare_folder(project: Project, sources: Sequence[Path]) -> Path:
@@ -112,6 +113,7 @@ def run_survey(
         detections=summary.detections,
         problems=summary.problems,
         sources=names,
+        by_class=summary.by_class,
     )
     row = {
         "created_at": datetime.now(),
@@ -182,6 +184,7 @@ def load(project: Project, number: int) -> StoredSurvey:
         frames=totals.frames,
         detections=totals.detections,
         problems=totals.problems,
+        by_class=totals.by_class,
     )
     return StoredSurvey(
         number=number,

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from workbench.api import discovery
 from workbench.api.detector import SCRATCH, Detector, Weights
+from workbench.domain.detections import DEMOTED_BELOW
 from workbench.domain.i18n import english, tr, tr_as, tr_n
 from workbench.domain.recipe import Recipe
 from workbench.domain.words import format_duration
@@ -107,8 +108,10 @@ class Run:
 
     @property
     def confidence(self) -> float:
-        """The threshold to work at, also where none was chosen."""
-        return DEFAULT_THRESHOLD if self.threshold is None else self.threshold
+        """The pooled threshold to work at, also where none was chosen."""
+        if self.threshold is None:
+            return DEFAULT_THRESHOLD
+        return max(self.threshold, DEMOTED_BELOW) if self.recipe.competing else self.threshold
 
     @property
     def usable(self) -> bool:

@@ -3,8 +3,8 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +18,10 @@ from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress, no_progress
+from workbench.domain.trade_off import TradeOff
 from workbench.domain.words import format_score
 from workbench.evaluation.score import MIN_CONFIDENCE, Score, score
+from workbench.evaluation.thresholds import Thresholds, choose_thresholds
 from workbench.inference.nms import nms
 from workbench.jobs import events
 from workbench.jobs.job import WEIGHTS, PredictJob
@@ -45,9 +47,31 @@ class RunScore:
     detections: Sequence[Boxes]
     """For each of the evaluation's photos, in its classes."""
     score: Score
+    positions: Sequence[int]
+    """Where each class that the run learned is among the evaluation's, or -1."""
+    validation: Score | None = None
+    """On its validation photos, if they were scored too."""
+
+    def thresholds_for(self, trade_off: TradeOff) -> Thresholds:
+        if self.validation is None:
+            return Thresholds(self.threshold, (self.threshold,) * len(self.score.classes))
+        recipe = self.run.recipe
+        return choose_thresholds(
+            self.validation.matches,
+            trade_off,
+            pooled=self.threshold,
+            by_class=recipe.class_thresholds,
+            competitors={self.positions[index] for pair in recipe.competing for index in pair},
+        )
+
+    @cached_property
+    def thresholds(self) -> tuple[float, ...]:
+        """One for each of the evaluation's classes."""
+        return self.thresholds_for(TradeOff.BALANCED).by_class
 
     @property
     def threshold(self) -> float:
+        """The pooled one."""
         return self.run.confidence
 
 
@@ -80,7 +104,7 @@ class Evaluation:
 def describe_score(entry: RunScore) -> str:
     if entry.score.map50 is None:
         return tr("{run} is not measured.", run=entry.run.name)
-    precision, recall = entry.score.at(entry.threshold)
+    precision, recall = entry.score.at(entry.thresholds)
     return tr(
         "{run} finds {recall} of 100 objects, and {precision} of 100 finds are right "
         "(mAP50 {map50}, mAP50:95 {map}).",
@@ -101,18 +125,44 @@ def score_runs(
     for rival in (run for run in chosen if run.state == runs.State.RIVAL):
         seen = stored_detections(project, rival, candidates)
         candidates = tuple(photo for photo in candidates if photo.id in seen)
-    split, photos = _held_out_photos(project, chosen, candidates)
-    entries = tuple(
-        score_detections(
-            project,
-            run,
-            current,
-            photos,
-            by_photo=ensure_detections(project, run, photos, supervisor, progress),
-        )
-        for run in chosen
-    )
+    split, photos = photos_to_score(project, chosen, candidates)
+    entries = []
+    for run in chosen:
+        val = _validation_photos(project, run, current) if run.recipe.class_thresholds else ()
+        needed = list({photo.id: photo for photo in (*photos, *val)}.values())
+        by_photo = ensure_detections(project, run, needed, supervisor, progress)
+        entry = score_detections(project, run, current, photos, by_photo)
+        validation = score_detections(project, run, current, val, by_photo).score
+        entries.append(replace(entry, validation=validation))
+    return Evaluation(split, current.snapshot.classes, photos, tuple(entries), current.healthy)
+
+
+def score_validation(
+    project: Project, run: Run, supervisor: Supervisor | None, progress: Progress = no_progress
+) -> Evaluation:
+    """One run on its validation photos. Without a `supervisor`, on those already detected."""
+    current = snapshots.split_and_read(project)
+    photos = _validation_photos(project, run, current, stored_only=supervisor is None)
+    if supervisor is None:
+        by_photo = stored_detections(project, run, photos)
+    else:
+        by_photo = ensure_detections(project, run, photos, supervisor, progress)
+    entry = score_detections(project, run, current, photos, by_photo)
+    split = Split.VAL if entry.score.examples else None
+    entries = (replace(entry, validation=entry.score),)
     return Evaluation(split, current.snapshot.classes, photos, entries, current.healthy)
+
+
+def _validation_photos(
+    project: Project, run: Run, current: ProjectSnapshot, *, stored_only: bool = False
+) -> tuple[Photo, ...]:
+    """Those that the run may be scored on, and whose detections are stored or can be made."""
+    photos = held_out_photos(project, [run], current.snapshot.photos, Split.VAL)
+    stored = stored_detections(project, run, photos)
+    can_detect = not stored_only and run.detector and runs.weights_file(project, run).is_file()
+    return tuple(
+        each for each in photos if each.id in stored or (can_detect and each.path.is_file())
+    )
 
 
 def score_detections(
@@ -133,6 +183,7 @@ def score_detections(
         run,
         renumbered,
         score([photo.boxes for photo in photos], renumbered, len(current.class_ids)),
+        mapping,
     )
 
 
@@ -169,9 +220,10 @@ def held_out_photos(
     return tuple(photo for photo in candidates if photo.split == split and photo.id not in excluded)
 
 
-def _held_out_photos(
+def photos_to_score(
     project: Project, chosen: Sequence[Run], candidates: Sequence[Photo]
 ) -> tuple[Split | None, tuple[Photo, ...]]:
+    """The test photos, or where those have no boxes the validation photos."""
     for split in (Split.TEST, Split.VAL):
         photos = held_out_photos(project, chosen, candidates, split)
         if any(len(photo.boxes.objects) for photo in photos):

@@ -5,14 +5,14 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
-from workbench.cli.terminal import CommandOutput, progress_line
+from workbench.cli.terminal import CommandOutput, print_to_stderr, progress_line
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr, tr_n
 
 if TYPE_CHECKING:
     from workbench.project.labels.boxes import Box
 
-_LISTED = 40
+_LISTED, _LISTED_EARLY = 40, 10
 
 
 def suggest(arguments: Namespace) -> CommandOutput:
@@ -79,9 +79,25 @@ def review(arguments: Namespace) -> CommandOutput:
     from workbench.project.labels import classes
     from workbench.project.store.folder import Project
 
+    printed: set[object] = set()
+
+    def print_early_findings() -> None:
+        if found := label_issues.read_review(project):
+            print_to_stderr(found.summary)
+            for issue in found.issues[:_LISTED_EARLY]:
+                if issue.key not in printed:
+                    printed.add(issue.key)
+                    print_to_stderr(f"  {issue.photo.name}: {issue.text}")
+
     with Project(arguments.project) as project, progress_line() as progress:
-        label_issues.cross_validate(project, Supervisor(), progress)
-        issues = label_issues.list_issues(project) or []
+        try:
+            label_issues.cross_validate(project, Supervisor(), progress, print_early_findings)
+        except KeyboardInterrupt:
+            if label_issues.read_review(project):
+                print_to_stderr(tr("What was found so far is kept under Dataset, Mistakes."))
+            raise
+        found = label_issues.read_review(project)
+        issues = found.issues if found else []
         names = {each.id: each.name for each in classes.listed(project)}
     lines = [f"{issue.photo.name}: {issue.text}" for issue in issues[:_LISTED]]
     total = tr_n(

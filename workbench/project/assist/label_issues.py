@@ -3,6 +3,7 @@
 Test photos take no part: labels that a model has corrected would favour models like it.
 """
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -35,6 +36,7 @@ from workbench_db import tables
 
 MIN_PHOTOS = 12
 _MAX_ISSUES = 500
+_PHOTOS_PER_WRITE = 50
 _PREDICTIONS = "cross-validation.bin"
 
 
@@ -49,6 +51,36 @@ class LabelIssue:
     """What the model would have there."""
     text: str
 
+    @property
+    def key(self) -> tuple[LabelErrorKind, int, tuple[float, ...]]:
+        """The same in every reading, while its suspicion may change."""
+        return self.kind, self.photo.id, (self.box or self.better).corners
+
+
+@dataclass(frozen=True)
+class Review:
+    issues: Sequence[LabelIssue]
+    """The most suspect first."""
+    checked: int
+    """Of `photos`, which are those that a search would look at today."""
+    photos: int
+
+    @property
+    def summary(self) -> str:
+        if self.checked == self.photos:
+            return tr_n(
+                "{count} likely mistake, the most suspect first.",
+                "{count} likely mistakes, the most suspect first.",
+                len(self.issues),
+            )
+        return tr_n(
+            "{count} likely mistake so far, with {checked:,} of {photos:,} photos checked.",
+            "{count} likely mistakes so far, with {checked:,} of {photos:,} photos checked.",
+            len(self.issues),
+            checked=self.checked,
+            photos=self.photos,
+        )
+
 
 @dataclass(frozen=True)
 class _Predictions:
@@ -58,8 +90,17 @@ class _Predictions:
     by_photo: dict[int, Boxes]
 
 
-def cross_validate(project: Project, supervisor: Supervisor, progress: Progress) -> None:
-    """Train three models, each without a third of the photos, and keep what they see in those."""
+def cross_validate(
+    project: Project,
+    supervisor: Supervisor,
+    progress: Progress,
+    on_stored: Callable[[], object] = lambda: None,
+) -> None:
+    """Train three models, each without a third of the photos, and keep what they see in those.
+
+    That is stored as it arrives, so a stop loses none of it. `on_stored` hears of it while the
+    work goes on. Photos that have not had their turn keep what an earlier search saw.
+    """
     current = snapshots.by_class_id(snapshots.split_and_read(project, progress))
     with project.reading() as db:
         excluded = _excluded_photos(db)
@@ -86,18 +127,53 @@ def cross_validate(project: Project, supervisor: Supervisor, progress: Progress)
     job = CrossValidationJob(
         TrainJob(detector.module, recipe, without_outlines(current), project.cache, start=files)
     )
-    by_photo = {}
-    with closing(supervisor.run_job(job)) as stream:
-        for event in stream:
-            if isinstance(event, events.Progressed):
-                progress(event.share, event.text)
-            elif isinstance(event, events.Detected):
-                by_photo[event.photo] = event.boxes
-    if len(by_photo) < len(current.photos):
+    class_ids = tuple(map(int, current.classes))
+    by_photo, unchecked = _read_predictions(project, class_ids) or {}, {p.id for p in usable}
+    unsaved = 0
+    try:
+        with closing(supervisor.run_job(job)) as stream:
+            for event, fold_ended in _with_fold_ends(stream):
+                if isinstance(event, events.Detected):
+                    by_photo[event.photo] = event.boxes
+                    unchecked.discard(event.photo)
+                    unsaved += 1
+                if unchecked and unsaved and (fold_ended or unsaved >= _PHOTOS_PER_WRITE):
+                    _write_predictions(project, _Predictions(class_ids, by_photo))
+                    unsaved = 0
+                    on_stored()
+                if isinstance(event, events.Progressed):
+                    progress(event.share, event.text)
+    finally:
+        if unsaved:
+            _write_predictions(project, _Predictions(class_ids, by_photo))
+    if unchecked:
         raise Cancelled
+
+
+def _with_fold_ends(stream: Iterable[events.Event]) -> Iterator[tuple[events.Event, bool]]:
+    """Two reports of progress with no photo between them mean that the next model is training."""
+    previous = None
+    for event in stream:
+        yield event, all(isinstance(each, events.Progressed) for each in (previous, event))
+        previous = event
+
+
+def _write_predictions(project: Project, predictions: _Predictions) -> None:
     project.cache.mkdir(exist_ok=True)
     with replacing(project.cache / _PREDICTIONS) as scratch:
-        scratch.write_bytes(codec.pack(_Predictions(tuple(map(int, current.classes)), by_photo)))
+        scratch.write_bytes(codec.pack(predictions))
+
+
+def _read_predictions(project: Project, class_ids: Sequence[int]) -> dict[int, Boxes] | None:
+    """By photo, with classes as positions in `class_ids`. None if no search has stored any."""
+    stored = None
+    with suppress(OSError, ValueError):
+        stored = codec.unpack((project.cache / _PREDICTIONS).read_bytes(), _Predictions)
+    if not isinstance(stored, _Predictions):
+        return None
+    with project.reading() as db:
+        positions = classes.positions(db, stored.class_ids, class_ids)
+    return {photo: found.renumbered(positions) for photo, found in stored.by_photo.items()}
 
 
 def _excluded_photos(db: Connection) -> set[int]:
@@ -107,24 +183,33 @@ def _excluded_photos(db: Connection) -> set[int]:
     return relations.related_to(db, test.all())
 
 
-def list_issues(project: Project) -> list[LabelIssue] | None:
+def was_searched(project: Project) -> bool:
+    return (project.cache / _PREDICTIONS).is_file()
+
+
+def read_review(project: Project) -> Review | None:
     """Today's labels against the cross-validation's detections. None if there are none."""
-    stored = None
-    with suppress(OSError, ValueError):
-        stored = codec.unpack((project.cache / _PREDICTIONS).read_bytes(), _Predictions)
-    if not isinstance(stored, _Predictions):
+    if not was_searched(project):
         return None
     current = snapshots.split_and_read(project)
+    if (by_photo := _read_predictions(project, current.class_ids)) is None:
+        return None
     with project.reading() as db:
         excluded = _excluded_photos(db)
-        class_indexes = classes.positions(db, stored.class_ids, current.class_ids)
+    usable = [photo for photo in current.snapshot.photos if photo.id not in excluded]
+    checked = [photo for photo in usable if photo.id in by_photo]
+    issues = _find_issues(project, current, checked, [by_photo[photo.id] for photo in checked])
+    return Review(issues, checked=len(checked), photos=len(usable))
+
+
+def _find_issues(
+    project: Project,
+    current: snapshots.ProjectSnapshot,
+    checked: Sequence[Photo],
+    detections: Sequence[Boxes],
+) -> list[LabelIssue]:
+    with project.reading() as db:
         confirmed = set(db.scalars(select(tables.boxes.c.id).where(tables.boxes.c.confirmed)))
-    checked = [
-        photo
-        for photo in current.snapshot.photos
-        if photo.id in stored.by_photo and photo.id not in excluded
-    ]
-    detections = [stored.by_photo[photo.id].renumbered(class_indexes) for photo in checked]
     names, issues = current.snapshot.classes, []
     decided = cache(partial(suggestions.decided_corners, project))
     present = cache(partial(boxes.on_photo, project))

@@ -3,18 +3,22 @@
 from support.factories import orchard, split_set, write
 from workbench.domain.boxes import Boxes
 from workbench.domain.recipe import Recipe
+from workbench.jobs.events import EpochEnded
 from workbench.jobs.job import WEIGHTS
 from workbench.project.dataset import snapshots
 from workbench.project.store.folder import Project
 from workbench.project.train import competition, runs, scoring
 
 
-def add_run(project, finds=None, *, own, state="finished", seconds=60):
-    """It finds exactly the boxes of the photos for which `finds` is true, and claims `own`."""
+def add_run(project, finds=None, *, own, state="finished", seconds=60, curve=(), **columns):
+    """It finds exactly the boxes of the photos for which `finds` is true, and claims `own`.
+
+    `curve` has epochs with their validation mAP50, and `columns` more fields of the run.
+    """
     now = snapshots.split_and_read(project)
     run = runs.create(
         project,
-        Recipe("gfcd-yoloxs"),
+        columns.pop("recipe", Recipe("gfcd-yoloxs")),
         snapshot_id=snapshots.freeze(project, now),
         model_name="GFCD-YOLOXS",
         state=state,
@@ -22,7 +26,11 @@ def add_run(project, finds=None, *, own, state="finished", seconds=60):
         seconds=seconds,
         val_map50=own,
         val_map=own,
+        **columns,
     )
+    with project.writing() as db:
+        for epoch, map50 in curve:
+            runs.record_event(project, db, run, EpochEnded(epoch, seconds, 1 / epoch, map50, map50))
     write(project.run_folder(run) / WEIGHTS, f"weights {run}")
     if finds is not None:
         found = {p.id: p.boxes if finds(p) else Boxes.of() for p in now.snapshot.photos}

@@ -1,6 +1,6 @@
 """Runs on the same photos, and what can be said of their differences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from workbench.domain.words import format_score
 from workbench.evaluation import bootstrap
 from workbench.evaluation.bootstrap import Draws, Interval
 from workbench.evaluation.errors import ERRORS, Outcome, Outcomes, outcomes
+from workbench.evaluation.learning import Learning, Trend
 from workbench.evaluation.score import Score
 
 RIGHT, WRONG, MISSED = range(3)
@@ -38,7 +39,12 @@ class ComparedRun:
     fps: float | None = None
     epochs: Sequence[tuple[int, float, float | None]] = ()
     """Each with its loss and its validation mAP50."""
+    learning: Learning | None = None
     settings: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def trend(self) -> Trend | None:
+        return self.learning.trend if self.learning else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,11 +89,34 @@ class Comparison:
 
     @cached_property
     def verdict(self) -> str:
-        return self._verdict_on_one() if len(self.runs) == 1 else self._verdict_on_several()
+        """Runs that have learned nothing take no part, and are only named."""
+        judged = [n for n, run in enumerate(self.runs) if run.trend != Trend.NOTHING]
+        sentences = []
+        if len(judged) == 1:
+            sentences.append(self._verdict_on_one(judged[0]))
+        elif judged:
+            sentences.append(self._verdict_on_several(judged))
+        return " ".join([*sentences, *self._caveats()])
 
-    def _verdict_on_one(self) -> str:
-        run, map50 = self.runs[0].name, format_score(self.runs[0].score.map50)
-        if (interval := self.interval(0)) is None:
+    def _caveats(self) -> Iterator[str]:
+        if nothing := [str(run.id) for run in self.runs if run.trend == Trend.NOTHING]:
+            yield tr_n(
+                "Run {runs} has learned nothing, which says nothing of its detector.",
+                "Runs {runs} have learned nothing, which says nothing of their detectors.",
+                len(nothing),
+                runs=", ".join(nothing),
+            )
+        if climbing := [str(run.id) for run in self.runs if run.trend == Trend.CLIMBING]:
+            yield tr_n(
+                "Run {runs} was still improving, so this is no verdict on its detector.",
+                "Runs {runs} were still improving, so this is no verdict on their detectors.",
+                len(climbing),
+                runs=", ".join(climbing),
+            )
+
+    def _verdict_on_one(self, position: int) -> str:
+        run, map50 = self.runs[position].name, format_score(self.runs[position].score.map50)
+        if (interval := self.interval(position)) is None:
             return tr(
                 "{run} scores {map50} mAP50, on too few photos to say how far that holds.",
                 run=run,
@@ -100,8 +129,9 @@ class Comparison:
             interval=interval,
         )
 
-    def _verdict_on_several(self) -> str:
-        (first, second), interval = next(iter(self.leads.items()))
+    def _verdict_on_several(self, positions: Sequence[int]) -> str:
+        leads = {pair: lead for pair, lead in self.leads.items() if set(pair) <= set(positions)}
+        (first, second), interval = next(iter(leads.items()))
         best, runner_up = self.runs[first], self.runs[second]
         if format_score(best.score.map50) == format_score(runner_up.score.map50):
             return tr(
@@ -130,7 +160,7 @@ class Comparison:
             )
         beaten = [
             self.runs[worse].name
-            for (better, worse), difference in self.leads.items()
+            for (better, worse), difference in leads.items()
             if better == first and difference and difference.low > 0
         ]
         if interval.low <= 0:
@@ -140,7 +170,7 @@ class Comparison:
                 **values,
             )
             return f"{undecided} {_does_beat(beaten)}" if beaten else undecided
-        if len(self.runs) > 2 and len(beaten) == len(self.runs) - 1:
+        if len(positions) > 2 and len(beaten) == len(positions) - 1:
             return tr(
                 "{best} is the best, and ahead of {runner_up} by {lead} points of mAP50 "
                 "(95% interval {interval}).",

@@ -21,6 +21,7 @@ class NoteId(StrEnum):
     WEIGHTS_DAMAGED = "weights_damaged"
     DETECTOR_LEFT_OUT = "detector_left_out"
     DETECTOR_SUBSTITUTED = "detector_substituted"
+    DETECTOR_WON_BEFORE = "detector_won_before"
     RIVAL_ON_TRUST = "rival_on_trust"
     RIVAL_CUT_SHORT = "rival_cut_short"
     VERBATIM = "verbatim"
@@ -100,6 +101,9 @@ _SENTENCES: dict[NoteId, Callable[..., str]] = {
     ),
     NoteId.DETECTOR_SUBSTITUTED: lambda detector: tr(
         "{detector} trains in its place.", detector=detector
+    ),
+    NoteId.DETECTOR_WON_BEFORE: lambda run: tr(
+        "This detector came first, as it scored best in run {run}.", run=run
     ),
     NoteId.RIVAL_ON_TRUST: lambda: tr(
         "It is taken on trust that this model never saw the test photos."

@@ -156,15 +156,6 @@ def test_quick_learns_and_exports(tmp_path, start_weights, trunk):
     assert only(Exported, run_in_worker(export, tmp_path))[0].box_difference < 0.1
 
 
-@pytest.mark.parametrize(
-    ("device", "minutes", "count"),
-    [("CPU", None, 1), ("CPU", 29, 1), ("CPU", 30, 3), ("RTX 3060", 5, 3)],
-)
-def test_the_papers_detectors_join_the_one_click_given_time_or_a_card(device, minutes, count):
-    chosen = planning.detectors(Request(minutes=minutes), Machine(device, "bf16"))
-    assert [each.name for each in chosen] == ["quick", "gfcd-yoloxs", "ftr-yolo"][:count]
-
-
 def test_a_card_that_torch_cannot_use_is_pointed_out(monkeypatch):
     monkeypatch.setattr("shutil.which", lambda name: name)
     monkeypatch.setattr("sys.platform", "win32")

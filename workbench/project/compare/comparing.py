@@ -21,7 +21,7 @@ from workbench.project.dataset import snapshots
 from workbench.project.labels import box_sources, photos
 from workbench.project.store.folder import NotSaved, Project
 from workbench.project.store.undo import among
-from workbench.project.train import runs, scoring
+from workbench.project.train import learning, runs, scoring
 from workbench.project.train.run import Run, Speed, State
 from workbench.project.train.scoring import Evaluation, RunScore
 from workbench_db.tables import boxes
@@ -33,6 +33,7 @@ _RECIPE_TITLES = {
     "tile": tr_as("setting", "tile"),
     "window": tr_as("setting", "window"),
     "reuse": tr_as("setting", "reuse"),
+    "overview_share": tr_as("setting", "overview share"),
     "epochs": tr_as("setting", "epochs"),
     "minutes": tr_as("setting", "minutes"),
     "batch": tr_as("setting", "batch"),
@@ -46,6 +47,8 @@ _RECIPE_TITLES = {
     "weight_decay": tr_as("setting", "weight decay"),
     "ema": tr_as("setting", "ema"),
     "nms_iou": tr_as("setting", "nms iou"),
+    "competing": tr_as("setting", "competing pairs of classes"),
+    "class_thresholds": tr_as("setting", "a threshold for each class"),
     "augmentation": tr_as("setting", "augmentation"),
     "mixing_ends": tr_as("setting", "mixing ends"),
     "balance": tr_as("setting", "balance"),
@@ -131,6 +134,7 @@ def _compared_run(project: Project, entry: RunScore) -> ComparedRun:
         gflops=speed.gflops if speed else None,
         fps=speed.fps if speed else None,
         epochs=runs.learning_curve(project, run.id),
+        learning=learning.judge(project, run),
         settings=_settings(project, run),
     )
 
@@ -155,7 +159,7 @@ def _settings(project: Project, run: Run) -> dict[str, str]:
         tr("best epoch"): str(run.best_epoch),
         **threshold,
         **{
-            _RECIPE_TITLES[name]: _setting_text(name, value)
+            _RECIPE_TITLES.get(name, name): _setting_text(name, value)
             for name, value in asdict(run.recipe).items()
         },
     }
@@ -169,6 +173,8 @@ def _setting_text(name: str, value: object) -> str:
             return tr_as("setting", "yes") if value else tr_as("setting", "no")
         case float():
             return f"{value:.4g}"
+        case tuple():
+            return str(len(value))
         case dict():  # Switches that are off are listed, and augmentations that are off are not.
             listed = (f"{key} {each}" for key, each in value.items() if each or name == "switches")
             return ", ".join(listed)

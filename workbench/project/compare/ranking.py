@@ -1,9 +1,8 @@
 """Scores all runs on the same photos with today's labels, and says which to use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-
-from sqlalchemy import func, select
+from functools import partial
 
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import Cancelled, UserError
@@ -14,9 +13,8 @@ from workbench.jobs.supervisor import Supervisor
 from workbench.project.dataset import snapshots
 from workbench.project.dataset.snapshots import ProjectSnapshot
 from workbench.project.store.folder import Project
-from workbench.project.train import runs, scoring
+from workbench.project.train import learning, runs, scoring
 from workbench.project.train.runs import Run, State
-from workbench_db.tables import snapshot_photos
 
 _MIN_SHARED_PHOTOS = 5
 _MIN_SCORE_RATIO = 1 / 3
@@ -30,37 +28,61 @@ class Scores:
     photos: int = 0
     by_run: Mapping[int, Score] = field(default_factory=dict)
 
+    def fitness(self, run: Run) -> float | None:
+        score = self.by_run.get(run.id)
+        return None if score is None else (score.map50 or 0) + (score.map or 0)
+
 
 @dataclass(frozen=True)
 class Ranking:
     runs: Sequence[Run]
-    """The recommended one first."""
+    """The best first."""
     validation: Scores = Scores()
+    learned_nothing: frozenset[int] = frozenset()
+
+    @property
+    def recommended(self) -> Run | None:
+        return next((run for run in self.runs if run.id not in self.learned_nothing), None)
 
 
 def order_by_records(project: Project, among: Sequence[Run] | None = None) -> list[Run]:
     """The usable runs, the likeliest best first, from their records alone. It is quick.
 
-    Their own scores may come from different photos, so these only tell a run that has learned
-    next to nothing. Of the others, the one that has learned longest from most photos comes first.
+    Their own scores compare only within a snapshot. Across snapshots they just tell a run that is
+    far behind, and of the others the one that has learned longest from most photos comes first.
     """
     usable = [run for run in (runs.listed(project) if among is None else among) if run.usable]
-    column = snapshot_photos.c.snapshot_id
-    counting = select(column, func.count()).where(snapshot_photos.c.split == Split.TRAIN)
-    with project.reading() as db:
-        training_photos = dict(db.execute(counting.group_by(column)).all())
+    training_photos = runs.count_training_photos(project)
     highest = max((run.val_map50 or 0 for run in usable), default=0)
+
+    def is_fit(run: Run) -> tuple[bool, bool]:
+        return runs.weights_file(project, run).is_file(), not learning.learned_nothing(project, run)
 
     def likely_quality(run: Run) -> tuple[float, ...]:
         return (
-            runs.weights_file(project, run).is_file(),
             (run.val_map50 or 0) >= _MIN_SCORE_RATIO * highest,
             run.state == State.FINISHED,
             training_photos.get(run.snapshot_id, 0),
-            run.seconds or 0,
+            learning.total_seconds(project, run),
         )
 
-    return sorted(usable, key=likely_quality, reverse=True)
+    order = sorted(usable, key=likely_quality, reverse=True)
+    for snapshot in {run.snapshot_id for run in usable}:
+        order = _sort_scored(order, partial(_own_fitness, snapshot))
+    return sorted(order, key=is_fit, reverse=True)
+
+
+def _own_fitness(snapshot: int, run: Run) -> float | None:
+    if run.snapshot_id != snapshot or run.val_map50 is None:
+        return None
+    return run.val_map50 + (run.val_map or 0)
+
+
+def _sort_scored(order: Sequence[Run], fitness: Callable[[Run], float | None]) -> list[Run]:
+    """The runs that have a fitness change places among themselves."""
+    scored = {run.id: value for run in order if (value := fitness(run)) is not None}
+    by_score = iter(sorted((r for r in order if r.id in scored), key=lambda r: -scored[r.id]))
+    return [next(by_score) if run.id in scored else run for run in order]
 
 
 def rank(
@@ -72,8 +94,8 @@ def rank(
 ) -> Ranking:
     """By mAP50 + mAP50:95 on validation photos. Unscored runs stay as their records rank them.
 
-    With a `supervisor`, the detections that are missing are made, unless there is nothing to
-    choose between or that would slow a training.
+    Runs that have learned nothing come last. With a `supervisor`, the detections that are missing
+    are made, unless there is nothing to choose between or that would slow a training.
     """
     order = order_by_records(project, among)
     if not order:
@@ -96,12 +118,10 @@ def rank(
             broken.add(run.id)
     scores = _on_shared_photos(project, current, order, detections)
 
-    def fitness(run: Run) -> float:
-        return (scores.by_run[run.id].map50 or 0) + (scores.by_run[run.id].map or 0)
-
-    by_score = iter(sorted((r for r in order if r.id in scores.by_run), key=fitness, reverse=True))
-    order = [next(by_score) if run.id in scores.by_run else run for run in order]
-    return Ranking(sorted(order, key=lambda run: run.id in broken), scores)
+    order = _sort_scored(order, scores.fitness)
+    nothing = frozenset(run.id for run in order if learning.learned_nothing(project, run))
+    order.sort(key=lambda run: (run.id in broken, run.id in nothing))
+    return Ranking(order, scores, nothing)
 
 
 def test_scores(project: Project, progress: Progress = no_progress) -> Scores:

@@ -22,7 +22,16 @@ from workbench.jobs.supervisor import Supervisor
 from workbench.project.train.machine import Machine as Machine
 
 DEFAULT_MINUTES = 10.0
-ALL_FROM_MINUTES = 30
+
+
+@dataclass(frozen=True)
+class Winner:
+    """A detector that has beaten the FAST_START one in this project."""
+
+    detector: str
+    run: int
+    work: float
+    """What that run took."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,7 @@ class Request:
     """In place of today's labels."""
     own_switches: Mapping[str, Switches] = field(default_factory=dict)
     """For one detector each, by its name. They come before `switches`."""
+    winner: Winner | None = None
 
     def __post_init__(self) -> None:
         Recipe("", minutes=self.minutes, **self.settings)  # Refuses what is impossible.
@@ -88,21 +98,6 @@ def probe_machine() -> Machine:
     return Machine(started.device, started.precision, started.cores, started.note)
 
 
-def detectors(request: Request, machine: Machine) -> list[Detector]:
-    """Those that the user has named, or else those whose roles suit the machine and the time."""
-    installed = discovery.detectors()
-    if request.detectors:
-        return [installed.named(name) for name in dict.fromkeys(request.detectors)]
-    fast = discovery.detector_for(Role.FAST_START)
-    slow = discovery.detectors_with(Role.GIVEN_TIME)
-    if request.as_published:
-        published = [each for each in slow if each.published]
-        return published or [each for each in installed.loaded.values() if each.published] or [fast]
-    if machine.has_gpu or (request.budget or 0) >= ALL_FROM_MINUTES:
-        return [fast, *(each for each in slow if each.name != fast.name)]
-    return [fast]
-
-
 def dataset_statistics(snapshot: Snapshot, work: float) -> DatasetStatistics:
     photos = snapshot.split(Split.TRAIN)
     longest = np.array([max(photo.width, photo.height) for photo in photos])
@@ -134,9 +129,29 @@ def recipe(
     else:
         base = replace(detector.recipe, switches=detector.chosen({**switches, **asked}))
         base = detector.tune(base, replace(statistics, size=request.settings.get("size")))
-    if request.earlier is not None:  # Its network comes before the paper's, and before tuning.
-        base = replace(base, switches=switches)
     return replace(base, switches=detector.chosen({**base.switches, **asked}))
+
+
+def recipe_after(
+    earlier: Recipe, detector: Detector, request: Request, statistics: DatasetStatistics
+) -> Recipe:
+    """For going on from a run. Its weights know objects at its size, which therefore stays.
+
+    At a size that the user asks for, the switches that tuning derives from the size move with it.
+    """
+    switches = detector.chosen(earlier.switches)
+    asked = request.switches_for(detector)
+    if request.as_published and detector.published is not None:
+        return replace(detector.published, switches={**switches, **asked})
+    size = request.settings.get("size", earlier.size)
+    base = replace(detector.recipe, switches={**switches, **asked})
+    before, now = (detector.tune(base, replace(statistics, size=n)) for n in (earlier.size, size))
+    if size == earlier.size:
+        return replace(
+            now, switches=base.switches, size=size, tile=earlier.tile, window=earlier.window
+        )
+    moved = dict(now.switches.items() - before.switches.items())
+    return replace(now, switches={**switches, **moved, **asked})
 
 
 def default_recipe(snapshot: Snapshot) -> Recipe:

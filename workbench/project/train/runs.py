@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from workbench.domain import codec
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
+from workbench.domain.photo import Split
 from workbench.domain.recipe import Recipe
 from workbench.jobs import events
 from workbench.jobs.events import EpochEnded
@@ -121,6 +122,14 @@ def class_colours(project: Project, run: Run) -> list[str]:
         ).scalar_one()
         colours = dict(db.execute(select(tables.classes.c.id, tables.classes.c.colour)).all())
     return [colours[each["id"]] for each in listed]
+
+
+def count_training_photos(project: Project) -> dict[int, int]:
+    """By snapshot."""
+    table = tables.snapshot_photos
+    counting = select(table.c.snapshot_id, func.count()).where(table.c.split == Split.TRAIN)
+    with project.reading() as db:
+        return dict(db.execute(counting.group_by(table.c.snapshot_id)).all())
 
 
 def epochs(project: Project, run: int) -> list[EpochEnded]:

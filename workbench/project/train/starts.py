@@ -1,5 +1,6 @@
-"""Which detectors a request trains, and the weights that each starts from."""
+"""The weights that each detector of a request starts from."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from workbench.domain.recipe import Switches
 from workbench.domain.snapshot import Snapshot
 from workbench.jobs.notes import Note, NoteId
 from workbench.project.store.folder import Project
-from workbench.project.train import planning, pretrained, runs
+from workbench.project.train import planning, pretrained, runs, turns
 from workbench.project.train.planning import Machine, Request
 from workbench.project.train.run import Run, RunStart
 
@@ -29,28 +30,46 @@ class ChosenStart:
 
 def choose_and_fetch(
     project: Project, snapshot: Snapshot, request: Request, machine: Machine, progress: Progress
-) -> list[ChosenStart]:
-    """Downloads what is needed. A request that cannot be met is refused before anything trains."""
+) -> tuple[list[ChosenStart], tuple[Detector, ...]]:
+    """The starts of the detectors that share the minutes, and the reserves, which have none yet.
+
+    Downloads what is needed. A request that cannot be met is refused before anything trains.
+    """
     if request.earlier is not None:
-        return [_from_run(project, runs.get(project, request.earlier), request)]
-    wanted = planning.detectors(request, machine)
-    request.check(wanted)
-    minutes = (request.budget or planning.DEFAULT_MINUTES) / len(wanted)
+        return [_from_run(project, runs.get(project, request.earlier), request)], ()
+    planned = turns.plan(request, machine)
+    request.check(planned.sharing)
+    minutes = (request.budget or planning.DEFAULT_MINUTES) / len(planned.sharing)
     statistics = planning.dataset_statistics(snapshot, machine.speed * minutes)
     finder = _StartFinder(request, statistics, progress)
     choices: list[ChosenStart] = []
-    for detector in wanted:
+    for detector in planned.sharing:
         if start := finder.best(detector):
+            if planned.won_in is not None:
+                finder.notes.append(Note(NoteId.DETECTOR_WON_BEFORE, {"run": planned.won_in}))
             choices.append(_from_start(detector, start, finder.take_notes()))
         else:
             finder.notes.append(Note(NoteId.DETECTOR_LEFT_OUT, {"detector": detector.title}))
     if choices:
-        return choices
+        return choices, planned.reserves
     substitute = discovery.detector_for(Role.LAST_RESORT)
     finder.notes.append(Note(NoteId.DETECTOR_SUBSTITUTED, {"detector": substitute.title}))
     if start := finder.best(substitute):
-        return [_from_start(substitute, start, finder.take_notes())]
+        reserves = tuple(each for each in planned.reserves if each.name != substitute.name)
+        return [_from_start(substitute, start, finder.take_notes())], reserves
     raise finder.failure(substitute)
+
+
+def fetch_for_reserve(
+    detector: Detector, request: Request, statistics: DatasetStatistics, progress: Progress
+) -> ChosenStart | None:
+    """None where it cannot start, which is no reason to fail the runs before it."""
+    finder = _StartFinder(request, statistics, progress)
+    with suppress(UserError):
+        detector.chosen(request.switches_for(detector))
+        if start := finder.best(detector):
+            return _from_start(detector, start, finder.take_notes())
+    return None
 
 
 def _from_start(detector: Detector, start: Start, notes: tuple[Note, ...]) -> ChosenStart:

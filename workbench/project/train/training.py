@@ -6,12 +6,14 @@ from contextlib import closing
 from dataclasses import replace
 
 from workbench.api import discovery
+from workbench.api.detector import DatasetStatistics, Detector
 from workbench.domain.boxes import Boxes
 from workbench.domain.clock import staying_awake, working_seconds
 from workbench.domain.errors import UserError, error_message
 from workbench.domain.i18n import english, tr, tr_n
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, no_progress
+from workbench.domain.recipe import Recipe
 from workbench.domain.snapshot import Snapshot
 from workbench.jobs import events
 from workbench.jobs.job import TrainJob, without_outlines
@@ -26,9 +28,11 @@ from workbench.project.train import (
     runs,
     scoring,
     starts,
+    turns,
 )
 from workbench.project.train.planning import Machine, Request
 from workbench.project.train.runs import Run, State
+from workbench.project.train.starts import ChosenStart
 
 _WORKER_EXIT_SECONDS = 3
 """The most that passes between a worker's last epoch and the next detector's turn."""
@@ -157,25 +161,35 @@ def create_runs(
     labelled = require_snapshot(project, request, progress)
     machine = machine or planning.probe_machine()
     downloads_began = working_seconds()
-    choices = starts.choose_and_fetch(project, labelled.snapshot, request, machine, progress)
+    choices, reserves = starts.choose_and_fetch(
+        project, labelled.snapshot, request, machine, progress
+    )
     began = started + working_seconds() - downloads_began
     snapshot = request.snapshot or snapshots.freeze(project, labelled)
 
-    spent = 0.0
-    for position, choice in enumerate(choices):
+    spent, failed = 0.0, False
+    in_order: list[ChosenStart | Detector] = [*choices, *reserves]
+    for position, turn in enumerate(in_order):
         minutes = request.budget
         if minutes is not None:
-            minutes = max(60 * minutes - spent, 1) / 60 / (len(choices) - position)
+            minutes = max(60 * minutes - spent, 1) / 60 / max(len(choices) - position, 1)
+        if isinstance(turn, Detector) and (failed or not turns.is_enough(minutes, turn, machine)):
+            continue
         statistics = planning.dataset_statistics(
             labelled.snapshot, machine.speed * (minutes or planning.DEFAULT_MINUTES)
         )
-        recipe = planning.recipe(choice.detector, choice.switches, request, statistics)
-        if not request.as_published:
-            recipe = augmentation_settings.apply_to_recipe(project, labelled.snapshot, recipe)
-        recipe = replace(recipe, minutes=minutes, **request.settings)
+        if isinstance(turn, ChosenStart):
+            choice = turn
+        else:
+            fetched = starts.fetch_for_reserve(turn, request, statistics, progress)
+            began = working_seconds()
+            if fetched is None:
+                continue
+            choice = fetched
+        recipe = _recipe(project, labelled.snapshot, choice, request, statistics)
         run = runs.create(
             project,
-            recipe,
+            replace(recipe, minutes=minutes, **request.settings),
             snapshot_id=snapshot,
             state=state,
             model_name=english(choice.detector.title),
@@ -185,10 +199,29 @@ def create_runs(
             notes=choice.notes,
         )
         yield run, began
+        ended = runs.get(project, run)
+        failed = ended.state == State.FAILED  # A reserve would only hide that from her.
         # A worker that alone was suspended has worked for less than this process has.
-        reported = runs.get(project, run).seconds or math.inf
+        reported = ended.seconds or math.inf
         spent += min(working_seconds() - began, reported + _WORKER_EXIT_SECONDS)
         began = working_seconds()
+
+
+def _recipe(
+    project: Project,
+    snapshot: Snapshot,
+    choice: ChosenStart,
+    request: Request,
+    statistics: DatasetStatistics,
+) -> Recipe:
+    if request.earlier is None:
+        recipe = planning.recipe(choice.detector, choice.switches, request, statistics)
+    else:
+        earlier = runs.get(project, request.earlier).recipe
+        recipe = planning.recipe_after(earlier, choice.detector, request, statistics)
+    if request.as_published:
+        return recipe
+    return augmentation_settings.apply_to_recipe(project, snapshot, recipe)
 
 
 def prepare_job(project: Project, run: Run, progress: Progress = no_progress) -> TrainJob:

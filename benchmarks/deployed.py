@@ -36,7 +36,7 @@ def main() -> None:
     print(f"The run: {scored(run)}")
     with tempfile.TemporaryDirectory() as scratch:
         model, test = Path(scratch, "m.onnx"), Path(source, "images", "test")
-        for options in ([], ["--int8"]):
+        for options in (["--full-precision"], ["--int8"]):
             print(orchard("export", project, run, model, *options), end="")
             orchard("detect", model, test, "--out", scratch, "--confidence", 0.001)
             rival = orchard("rival", project, "File", Path(scratch, "detections.csv"), "--json")

@@ -5,6 +5,7 @@ from PIL import ExifTags, Image
 
 from workbench.inference.card import ModelCard
 from workbench.inference.model_checksum import serialise_model
+from workbench.jobs.events import Exported
 
 CARD = ModelCard(("=1+1", "green", "mildiú"), "ftr-yolo", size=64, threshold=0.5, nms_iou=0.7)
 # One cell with a fixed box, whose three scores are the first pixel's red, green and blue.
@@ -27,6 +28,16 @@ def write_model(path, metadata, box="4, 8, 16, 60"):
     network = onnx.parser.parse_model(NETWORK.replace("4, 8, 16, 60", box))
     path.write_bytes(serialise_model(network, metadata))
     return path
+
+
+def export_colour_model(monkeypatch, box="4, 8, 16, 60"):
+    """Exporting any run then gives this network, and starts no worker."""
+
+    def write(project, run, card, target, *_):
+        write_model(target, card.to_metadata(), box)
+        return Exported(4, 0.0, 0.0)
+
+    monkeypatch.setattr("workbench.project.deploy.exporting._write_model_file", write)
 
 
 def write_photo(path, colour="red", **options):

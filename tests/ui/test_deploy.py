@@ -3,8 +3,11 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QPlainTextEdit
-from support.colour_model import CARD, exif_bytes, write_model, write_photo
+from support.colour_model import CARD, exif_bytes, export_colour_model, write_model, write_photo
 from support.factories import contents, orchard, photo, write
+from support.fake_runs import project_with_timid_class
+
+from workbench.inference.model_file import ModelFile
 
 
 @pytest.fixture
@@ -21,6 +24,26 @@ def page(user, tmp_path):
         user.click(page.detect_button)
     user.wait(lambda: page.results.survey)
     return page
+
+
+def test_she_trades_false_alarms_for_fewer_misses_and_the_file_follows(user, tmp_path, monkeypatch):
+    export_colour_model(monkeypatch)
+    user.open(project_with_timid_class(tmp_path))
+    exporter = user.go("deploy").exporter
+    table = exporter.trade_off.table
+    user.wait(table.isVisible)
+    assert [row[:3] for row in table.content.rows] == [
+        ["rot", "finds 7 of 10", "no find is wrong"],
+        ["mildew", "finds all", "no find is wrong"],
+    ]
+    QTest.keyClick(exporter.trade_off.slider, Qt.Key.Key_End)
+    assert table.content.rows[0] == ["rot", "finds all", "2 finds in 10 are wrong", 10, "15% sure"]
+    with user.answering(tmp_path / "m.onnx"):
+        user.click("Write a model file")
+    user.wait(lambda: "too few validation photos" in exporter.status.text())
+    assert ModelFile(tmp_path / "m.onnx").card.thresholds[0] == pytest.approx(0.15)
+    QTest.keyClick(exporter.trade_off.slider, Qt.Key.Key_Home)
+    assert "Write the model file again" in exporter.status.text()
 
 
 def test_a_wrong_photo_goes_to_label_in_one_action(user, page, tmp_path):

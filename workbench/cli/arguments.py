@@ -10,6 +10,7 @@ from workbench.cli.terminal import CommandOutput
 from workbench.domain.classes import ClassKind
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
+from workbench.domain.trade_off import TradeOff
 
 
 class _Parser(argparse.ArgumentParser):
@@ -194,16 +195,33 @@ def parse(given: list[str]) -> argparse.Namespace:
     add("run", type=int, metavar="RUN")
     add("file", type=Path, metavar="FILE.onnx")
     add(
+        "--prefer",
+        choices=[each.value for each in TradeOff],
+        default=TradeOff.BALANCED.value,
+        metavar="CHOICE",
+        help=tr("trade misses for false alarms: one of {choices}", choices=", ".join(TradeOff)),
+    )
+    add(
         "--int8",
         action="store_true",
         help=tr("a smaller, faster file, weighed against full precision"),
+    )
+    add(
+        "--full-precision",
+        action="store_true",
+        help=tr("no INT8 (default: INT8 where it loses under a point)"),
     )
 
     add = command("detect", models.detect, tr("run a model file on photos or video"), project=False)
     add("file", type=Path, metavar="FILE.onnx")
     add("paths", type=Path, nargs="+", metavar="PATH", help=tr("photos, videos or folders"))
     add("--out", type=Path, required=True, metavar="DIR")
-    add("--confidence", type=float, metavar="C", help=tr("from 0 to 1 (default: the model file's)"))
+    add(
+        "--confidence",
+        type=float,
+        metavar="C",
+        help=tr("from 0 to 1, for all classes (default: the model file's own for each)"),
+    )
     add(
         "--marked",
         action="store_true",

@@ -5,24 +5,50 @@ from dataclasses import asdict
 from functools import partial
 
 from workbench.cli.terminal import CommandOutput, progress_line
+from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
+from workbench.domain.trade_off import TradeOff
 
 
 def export(arguments: Namespace) -> CommandOutput:
     from workbench.jobs.supervisor import Supervisor
     from workbench.project.deploy import exporting
     from workbench.project.store.folder import Project
+    from workbench.reports.trade_off_table import trade_off_table
 
+    if arguments.int8 and arguments.full_precision:
+        raise UserError(tr("A file is either INT8 or in full precision; give one of the options."))
+    precision, trade_off = exporting.Precision.AUTOMATIC, TradeOff(arguments.prefer)
+    if arguments.int8:
+        precision = exporting.Precision.INT8
+    elif arguments.full_precision:
+        precision = exporting.Precision.FULL
     with Project(arguments.project) as project, progress_line() as progress:
         written = exporting.export(
-            project, arguments.run, arguments.file, Supervisor(), progress, int8=arguments.int8
+            project,
+            arguments.run,
+            arguments.file,
+            Supervisor(),
+            progress,
+            precision=precision,
+            trade_off=trade_off,
         )
-    fields = {"file": str(arguments.file), **asdict(written.check)}
-    if written.int8_comparison is not None:
-        fields |= asdict(written.int8_comparison) | {
-            "recommended": written.int8_comparison.recommended
-        }
-    return str(written), fields
+    card, lines = written.card, [str(written)]
+    fields = {
+        "file": str(arguments.file),
+        **asdict(written.check),
+        "precision": card.precision,
+        "int8_loss": written.int8.loss,
+        "threshold": card.threshold,
+        "thresholds": dict(zip(card.classes, card.thresholds, strict=True)),
+    }
+    if comparison := written.int8.comparison:
+        fields |= asdict(comparison) | {"recommended": comparison.recommended}
+    if (score := written.entry.validation) and score.examples:
+        thresholds = written.entry.thresholds_for(trade_off).by_class
+        lines.append(tr("{choice}, on validation photos:", choice=trade_off.label))
+        lines.append(str(trade_off_table(written.classes, score, thresholds)))
+    return "\n".join(lines), fields
 
 
 def detect(arguments: Namespace) -> CommandOutput:

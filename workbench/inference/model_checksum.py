@@ -5,9 +5,11 @@ does not make it look like a file from before checksums, whose producer is torch
 """
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.domain.checksums import BLANK, matches, with_checksum
+from workbench.domain.files import replacing
 
 if TYPE_CHECKING:
     import onnx
@@ -27,6 +29,15 @@ def serialise_model(model: "onnx.ModelProto", metadata: Mapping[str, str]) -> by
         model.metadata_props.add(key=key, value=value)
     content = model.SerializeToString()
     return with_checksum(content, stored_at=content.rindex(_ENTRY) + len(_ENTRY))
+
+
+def write_with_card(source: Path, target: Path, metadata: Mapping[str, str]) -> None:
+    """Write the network of `source` with this metadata."""
+    import onnx
+
+    content = serialise_model(onnx.load(source), metadata)
+    with replacing(target) as scratch:
+        scratch.write_bytes(content)
 
 
 def is_damaged(content: bytes) -> bool:

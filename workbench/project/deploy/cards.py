@@ -1,6 +1,7 @@
 """What a run's model file is to say about itself."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy import select
 
@@ -8,6 +9,7 @@ from workbench.domain.detections import Threshold, reaches
 from workbench.domain.photo import Split
 from workbench.evaluation import per_photo
 from workbench.evaluation.score import Score
+from workbench.evaluation.thresholds import Thresholds
 from workbench.inference.card import HASH_PREFIX_LENGTH, ClassErrors, ModelCard, ModelScores
 from workbench.project.dataset import snapshots
 from workbench.project.labels import classes
@@ -19,7 +21,7 @@ from workbench_db.tables import photos
 
 
 def card_of(project: Project, run: Run) -> tuple[ModelCard, list[int]]:
-    """Without its test scores; and where each of its classes is among today's, or -1."""
+    """The card as far as the run's record goes; and where its classes are among today's, or -1."""
     lineage = [snapshots.load(project, r.snapshot_id) for r in (run, *runs.ancestors(project, run))]
     own = lineage[0]
     trained = [photo.id for each in lineage for photo in each.snapshot.split(Split.TRAIN)]
@@ -44,6 +46,12 @@ def card_of(project: Project, run: Run) -> tuple[ModelCard, list[int]]:
         trained_on=tuple(sorted(each[:HASH_PREFIX_LENGTH] for each in hashes)),
     )
     return card, positions
+
+
+def with_thresholds(card: ModelCard, chosen: Thresholds, positions: Sequence[int]) -> ModelCard:
+    """`chosen` are for today's classes. One that has been deleted gets the pooled threshold."""
+    own = tuple(chosen.by_class[index] if index >= 0 else chosen.pooled for index in positions)
+    return replace(card, threshold=chosen.pooled, thresholds=own)
 
 
 def model_scores(

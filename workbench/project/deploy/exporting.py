@@ -4,6 +4,8 @@ import tempfile
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from enum import StrEnum
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import select
@@ -13,27 +15,44 @@ from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.i18n import tr
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, no_progress
+from workbench.domain.trade_off import TradeOff
 from workbench.inference.card import ModelCard
+from workbench.inference.model_checksum import write_with_card
 from workbench.jobs import events
 from workbench.jobs.job import ExportJob
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.dataset import snapshots
-from workbench.project.deploy import cards
-from workbench.project.deploy.int8 import Int8Comparison, write_int8_file
+from workbench.project.deploy import cards, int8
+from workbench.project.deploy.int8 import Int8Outcome
 from workbench.project.store.folder import NotSaved, Project
-from workbench.project.train import runs, scoring
+from workbench.project.train import learning, runs, scoring
 from workbench.project.train.runs import Run
+from workbench.project.train.scoring import RunScore
 from workbench_db.tables import exports
 
 _PHOTOS_CHECKED = 4
 
 
+class Precision(StrEnum):
+    AUTOMATIC = "automatic"
+    """INT8 where it is shown to lose under a point."""
+    FULL = "fp32"
+    INT8 = "int8"
+
+
 @dataclass(frozen=True)
 class ExportResult:
     file: Path
+    card: ModelCard
     check: events.Exported
     """Of the file in full precision, from which an INT8 one is made."""
-    int8_comparison: Int8Comparison | None
+    int8: Int8Outcome
+    classes: tuple[str, ...]
+    """Today's, as in `entry`."""
+    entry: RunScore
+    """It holds the score on validation photos by which the thresholds were chosen."""
+    warning: str
+    """Empty unless the run has learned nothing."""
 
     def __str__(self) -> str:
         wrote = tr(
@@ -42,21 +61,21 @@ class ExportResult:
             size=self.file.stat().st_size / 1e6,
         )
         photos, pixels = self.check.photos, max(self.check.box_difference, 0.01)
-        if self.int8_comparison is None:
+        if self.int8.file is None:
             check = tr(
                 "On {photos} of your photos, it gives the run's boxes to within {pixels:.2f} "
                 "pixels.",
                 photos=photos,
                 pixels=pixels,
             )
-            return f"{wrote} {check}"
-        check = tr(
-            "On {photos} of your photos, full precision gives the run's boxes to within "
-            "{pixels:.2f} pixels.",
-            photos=photos,
-            pixels=pixels,
-        )
-        return f"{wrote} {check}\n{self.int8_comparison}"
+        else:
+            check = tr(
+                "On {photos} of your photos, full precision gives the run's boxes to within "
+                "{pixels:.2f} pixels.",
+                photos=photos,
+                pixels=pixels,
+            )
+        return "\n".join(filter(None, [f"{wrote} {check}", self.int8.reason, self.warning]))
 
 
 def export(
@@ -66,7 +85,8 @@ def export(
     supervisor: Supervisor,
     progress: Progress = no_progress,
     *,
-    int8: bool = False,
+    precision: Precision = Precision.AUTOMATIC,
+    trade_off: TradeOff = TradeOff.BALANCED,
 ) -> ExportResult:
     if target.suffix.lower() != ".onnx" or target.is_dir():
         raise UserError(
@@ -75,30 +95,52 @@ def export(
     run = runs.get(project, run_id)
     runs.require_weights(project, run)
     target.parent.mkdir(parents=True, exist_ok=True)
-    evaluation = scoring.score_runs(project, [run.id], supervisor, progress)
+    validation = scoring.score_validation(project, run, supervisor, progress)
+    if validation.split is None and trade_off != TradeOff.BALANCED:
+        raise UserError(
+            tr(
+                "Run {run} has no validation photos with boxes to weigh misses against false "
+                "alarms on; label some, or leave the choice balanced.",
+                run=run.id,
+            )
+        )
     card, positions = cards.card_of(project, run)
-    test_scores = cards.model_scores(
-        evaluation.split, evaluation.entries[0].score, card.threshold, positions
-    )
+    score_run = partial(scoring.score_runs, project, [run.id], supervisor, progress)
     with tempfile.TemporaryDirectory(prefix="orchard-") as scratch:
-        full = Path(scratch, "fp32.onnx") if int8 else target
-        check = _write_model_file(
-            project,
-            run,
-            replace(card, tested=test_scores),
-            full,
-            supervisor=supervisor,
-            progress=progress,
+        full, outcome = Path(scratch, "fp32.onnx"), Int8Outcome()
+        check = _write_model_file(project, run, card, full, supervisor, progress)
+        if precision == Precision.AUTOMATIC:
+            outcome = int8.make_if_as_good(project, validation, card, full=full, progress=progress)
+        elif precision == Precision.INT8:
+            outcome = int8.make_and_compare(
+                project, validation, card, evaluation=score_run(), full=full, progress=progress
+            )
+        if small := outcome.file:
+            source, entry, split, tested = small.path, small.validation, small.split, small.tested
+            card = replace(card, precision=Precision.INT8.value)
+        else:
+            evaluation = score_run()
+            source, entry = full, validation.entries[0]
+            split, tested = evaluation.split, evaluation.entries[0].score
+        thresholds = entry.thresholds_for(trade_off)
+        card = replace(
+            cards.with_thresholds(card, thresholds, positions),
+            tested=cards.model_scores(split, tested, thresholds.by_class, positions),
         )
-        comparison = (
-            write_int8_file(project, run, evaluation, full=full, target=target, progress=progress)
-            if int8
-            else None
-        )
+        progress(1, tr("Writing the model file"))
+        write_with_card(source, target, card.to_metadata())
     row = {"path": str(target.resolve()), "box_difference": check.box_difference}
     with suppress(NotSaved), project.writing() as db:  # The file is good without the note.
         db.execute(exports.insert().values(run_id=run.id, created_at=datetime.now(), **row))
-    return ExportResult(target, check, comparison)
+    return ExportResult(
+        file=target,
+        card=card,
+        check=check,
+        int8=outcome,
+        classes=validation.classes,
+        entry=entry,
+        warning=learning.warning(project, run),
+    )
 
 
 def newest(project: Project) -> Path | None:

@@ -1,16 +1,15 @@
 """An INT8 model file, and the evidence on whether it is worth having."""
 
+import logging
 import random
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from statistics import median
 
 from workbench.domain.boxes import Boxes
-from workbench.domain.errors import UserError
-from workbench.domain.files import replacing
+from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.i18n import tr
 from workbench.domain.parallel import prefetch
 from workbench.domain.photo import Photo, Split
@@ -20,17 +19,20 @@ from workbench.evaluation.score import MIN_CONFIDENCE, Score, score
 from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import load
 from workbench.inference import tiling
-from workbench.inference.model_checksum import serialise_model
+from workbench.inference.card import ModelCard
+from workbench.inference.model_checksum import write_with_card
 from workbench.inference.model_file import ModelFile
 from workbench.project.dataset import snapshots
-from workbench.project.deploy import cards
 from workbench.project.store.folder import Project
 from workbench.project.train import scoring
-from workbench.project.train.runs import Run
-from workbench.project.train.scoring import Evaluation
+from workbench.project.train.scoring import Evaluation, RunScore
 
-_CALIBRATION_PHOTOS, _VALIDATION_PHOTOS, _TIMINGS = 24, 150, 7
+_log = logging.getLogger(__name__)
+
+_CALIBRATION_PHOTOS, _SCORED_PHOTOS, _TIMINGS = 24, 150, 7
 """The most photos of each split that are used, and the repeats of a timing."""
+_MIN_PHOTOS, _MIN_BOXES = 10, 30
+"""Of the validation photos. On fewer, the loss that is measured is mostly luck."""
 _TOLERATED_LOSS, _REFUSED_LOSS = 0.01, 0.15
 """Of mAP50 lost."""
 _MAX_TIME_RATIO = 0.9
@@ -54,9 +56,7 @@ class Int8Comparison:
     @property
     def loss(self) -> float | None:
         """Of mAP50 on validation photos. Test photos choose nothing, or their score flatters."""
-        if self.fp32.val_map50 is None or self.int8.val_map50 is None:
-            return None
-        return self.fp32.val_map50 - self.int8.val_map50
+        return _loss(self.fp32.val_map50, self.int8.val_map50)
 
     @property
     def recommended(self) -> bool:
@@ -92,70 +92,161 @@ class Int8Comparison:
         return tr("Use full precision: INT8 is hardly faster on this computer.")
 
 
-def write_int8_file(
-    project: Project, run: Run, evaluation: Evaluation, full: Path, target: Path, progress: Progress
-) -> Int8Comparison:
-    """The new file gets a threshold and test scores of its own."""
-    import onnx
+@dataclass(frozen=True)
+class Int8File:
+    """One that has been scored as itself. Its card does not say so yet."""
 
-    from workbench.inference.quantising import quantise
+    path: Path
+    validation: RunScore
+    """To choose its thresholds from: the run's own, unless INT8 loses a point or more."""
+    split: Split | None
+    tested: Score
 
-    card, positions = cards.card_of(project, run)
-    snapshot = snapshots.load(project, run.snapshot_id).snapshot
-    sample = _sample(snapshot.split(Split.TRAIN), _CALIBRATION_PHOTOS)
 
-    def calibration_images() -> Iterator[Pixels]:
-        for n, photo in enumerate(sample):
-            progress(n / len(sample), tr("Calibrating INT8"))
-            tiles = tiling.cut_tiles(load(photo.path, card.size, photo.name).pixels, card.tile)
-            yield tiles[n % len(tiles)].pixels
+@dataclass(frozen=True)
+class Int8Outcome:
+    file: Int8File | None = None
+    """None where full precision is to be written."""
+    loss: float | None = None
+    reason: str = ""
+    comparison: Int8Comparison | None = None
 
-    def detect(model: ModelFile, photo: Photo) -> Boxes:
-        return model.detect_loaded(load(photo.path, card.size, photo.name), MIN_CONFIDENCE)
 
-    def score_model(model: ModelFile, photos: Sequence[Photo], mapping: Sequence[int]) -> Score:
-        detections: list[Boxes] = []
-        for boxes in prefetch(partial(detect, model), photos):
-            progress(len(detections) / len(photos), tr("Scoring INT8 against full precision"))
-            detections.append(scoring.in_current_classes(boxes, mapping, card.nms_iou))
-        count = max(len(card.classes), len(evaluation.classes))
-        return score([photo.boxes for photo in photos], detections, count)
-
-    def figures(model: ModelFile, val: Score, test: Score) -> FileMetrics:
-        times, photo = [], load(sample[0].path, card.size)
-        for _ in range(_TIMINGS):
-            began = time.perf_counter()
-            model.detect_loaded(photo)
-            times.append(1000 * (time.perf_counter() - began))
-        on_test = (test.map50, test.map) if evaluation.split == Split.TEST else (None, None)
-        return FileMetrics(val.map50, *on_test, median(times), model.path.stat().st_size / 1e6)
-
-    small = full.with_name("int8.onnx")
-    quantise(full, small, calibration_images())
-    small.write_bytes(serialise_model(onnx.load(small), card.to_metadata()))
-    before, after = (ModelFile(each, one_core_per_photo=True) for each in (full, small))
-    own = range(len(card.classes))
-    validation = _sample(snapshot.split(Split.VAL), _VALIDATION_PHOTOS)
-    val_before, val = (score_model(model, validation, own) for model in (before, after))
-    test = score_model(after, evaluation.photos, positions)
-    result = Int8Comparison(
-        figures(before, val_before, evaluation.entries[0].score), figures(after, val, test)
+def make_if_as_good(
+    project: Project, validation: Evaluation, card: ModelCard, *, full: Path, progress: Progress
+) -> Int8Outcome:
+    """An INT8 file beside `full`, if it loses under a point. The cheapest checks come first."""
+    (entry,) = validation.entries
+    photos = _sample(validation.photos, _SCORED_PHOTOS)
+    if len(photos) < _MIN_PHOTOS or sum(len(each.boxes.objects) for each in photos) < _MIN_BOXES:
+        return Int8Outcome(
+            reason=tr("It is in full precision: too few validation photos can check INT8.")
+        )
+    try:
+        model = _convert(project, entry, card, full, progress)
+        before, after = _validate(model, validation, progress)
+        loss = _loss(before.map50, after.map50) or 0.0
+        if loss >= _TOLERATED_LOSS:
+            reason = tr(
+                "It is in full precision: INT8 loses {points} points of mAP50 in validation.",
+                points=format_score(loss),
+            )
+            return Int8Outcome(loss=loss, reason=reason)
+        today = snapshots.split_and_read(project).snapshot.photos
+        split, held_out = scoring.photos_to_score(project, [entry.run], today)
+        tested = after
+        if split == Split.TEST:
+            tested = _score(model, entry, _sample(held_out, _SCORED_PHOTOS), progress)
+    except Cancelled:
+        raise
+    except Exception:  # The quantiser's errors share no narrower base class.
+        _log.info("No INT8 file could be made", exc_info=True)
+        return Int8Outcome(reason=tr("It is in full precision: no INT8 file could be made of it."))
+    reason = tr(
+        "It is in INT8, which scores {int8} mAP50 in validation, and full precision {full}.",
+        int8=format_score(after.map50),
+        full=format_score(before.map50),
     )
-    if (result.loss or 0) > _REFUSED_LOSS:
+    return Int8Outcome(Int8File(model.path, entry, split, tested), loss, reason)
+
+
+def make_and_compare(
+    project: Project,
+    validation: Evaluation,
+    card: ModelCard,
+    *,
+    evaluation: Evaluation,
+    full: Path,
+    progress: Progress,
+) -> Int8Outcome:
+    """An INT8 file beside `full`, with both files' scores and times. `evaluation` is the run's."""
+    (entry,) = validation.entries
+    model = _convert(project, entry, card, full, progress)
+    before, after = _validate(model, validation, progress)
+    loss = _loss(before.map50, after.map50)
+    if (loss or 0) > _REFUSED_LOSS:
         raise UserError(
             tr(
                 "The INT8 file was not written, as it loses {points} points of mAP50 "
                 "on validation photos; write this run in full precision.",
-                points=format_score(result.loss),
+                points=format_score(loss),
             )
         )
-    threshold = val.threshold if val.examples else card.threshold
-    test_scores = cards.model_scores(evaluation.split, test, threshold, positions)
-    card = replace(card, precision="int8", threshold=threshold, tested=test_scores)
-    with replacing(target) as scratch:
-        scratch.write_bytes(serialise_model(onnx.load(small), card.to_metadata()))
-    return result
+    if (loss or 0) >= _TOLERATED_LOSS:  # Its confidences have moved too.
+        entry = replace(entry, run=replace(entry.run, threshold=after.threshold), validation=after)
+    tested = _score(model, entry, evaluation.photos, progress)
+    photo = load(_calibration_photos(project, entry)[0].path, card.size)
+
+    def figures(file: ModelFile, val: Score, test: Score) -> FileMetrics:
+        times = []
+        for _ in range(_TIMINGS):
+            began = time.perf_counter()
+            file.detect_loaded(photo)
+            times.append(1000 * (time.perf_counter() - began))
+        on_test = (test.map50, test.map) if evaluation.split == Split.TEST else (None, None)
+        return FileMetrics(val.map50, *on_test, median(times), file.path.stat().st_size / 1e6)
+
+    comparison = Int8Comparison(
+        figures(ModelFile(full, one_core_per_photo=True), before, evaluation.entries[0].score),
+        figures(model, after, tested),
+    )
+    file = Int8File(model.path, entry, evaluation.split, tested)
+    return Int8Outcome(file, loss, str(comparison), comparison)
+
+
+def _convert(
+    project: Project, entry: RunScore, card: ModelCard, full: Path, progress: Progress
+) -> ModelFile:
+    from workbench.inference.quantising import quantise
+
+    def calibration_images() -> Iterator[Pixels]:
+        photos = _calibration_photos(project, entry)
+        for n, photo in enumerate(photos):
+            progress(n / len(photos), tr("Calibrating INT8"))
+            tiles = tiling.cut_tiles(load(photo.path, card.size, photo.name).pixels, card.tile)
+            yield tiles[n % len(tiles)].pixels
+
+    progress(0, tr("Converting to INT8"))
+    small = full.with_name("int8.onnx")
+    quantise(full, small, calibration_images())
+    write_with_card(small, small, card.to_metadata())
+    return ModelFile(small, one_core_per_photo=True)
+
+
+def _validate(model: ModelFile, validation: Evaluation, progress: Progress) -> tuple[Score, Score]:
+    """The run's score, from its stored detections, and the file's on the same photos."""
+    (entry,) = validation.entries
+    photos = _sample(validation.photos, _SCORED_PHOTOS)
+    stored = dict(zip((photo.id for photo in validation.photos), entry.detections, strict=True))
+    before = score(
+        [photo.boxes for photo in photos],
+        [stored[photo.id] for photo in photos],
+        len(validation.classes),
+    )
+    return before, _score(model, entry, photos, progress)
+
+
+def _score(model: ModelFile, entry: RunScore, photos: Sequence[Photo], progress: Progress) -> Score:
+    def detect(photo: Photo) -> Boxes:
+        return model.detect_loaded(load(photo.path, model.card.size, photo.name), MIN_CONFIDENCE)
+
+    detections: list[Boxes] = []
+    for boxes in prefetch(detect, photos):
+        progress(len(detections) / len(photos), tr("Scoring the INT8 file"))
+        detections.append(scoring.in_current_classes(boxes, entry.positions, model.card.nms_iou))
+    return score([photo.boxes for photo in photos], detections, len(entry.score.classes))
+
+
+def _calibration_photos(project: Project, entry: RunScore) -> list[Photo]:
+    snapshot = snapshots.load(project, entry.run.snapshot_id).snapshot
+    return _sample(snapshot.split(Split.TRAIN), _CALIBRATION_PHOTOS)
+
+
+def _loss(before: float | None, after: float | None) -> float | None:
+    return None if before is None or after is None else before - after
 
 
 def _sample(photos: Sequence[Photo], most: int) -> list[Photo]:
-    return random.Random(0).sample(photos, min(len(photos), most))
+    """In their order, by which AP ranks detections of equal confidence."""
+    chosen = random.Random(0).sample(range(len(photos)), min(len(photos), most))
+    return [photos[n] for n in sorted(chosen)]

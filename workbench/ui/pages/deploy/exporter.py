@@ -4,19 +4,27 @@ from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.words import format_score
 from workbench.project.compare import ranking
 from workbench.project.compare.ranking import Ranking
 from workbench.project.deploy import exporting
+from workbench.project.deploy.exporting import Precision
+from workbench.project.train import learning
 from workbench.ui import dialogs
+from workbench.ui.pages.deploy.trade_off import TradeOffPanel
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.widgets import button, choice, column, label, row, set_options
 from workbench.ui.workspace import Workspace
 
 MODEL_FILTER = tr("Model files (*.onnx)")
+_PRECISIONS = {
+    Precision.AUTOMATIC: tr("Small if as good"),
+    Precision.FULL: tr("Full precision"),
+    Precision.INT8: tr("Smaller (INT8)"),
+}
 
 
 class Exporter(QWidget):
@@ -27,24 +35,35 @@ class Exporter(QWidget):
         self._project = workspace.project
         self.runs = choice(tr("Run"))
         self.runs.setMaximumWidth(380)
-        self.int8 = QCheckBox(tr("Smaller (INT8)"))
-        self.int8.setToolTip(
-            tr("A quarter to half the size, and often faster. You are told what it loses.")
+        self.precision = choice(
+            tr("Size of the file"),
+            options=[(text, each.value) for each, text in _PRECISIONS.items()],
         )
+        self.precision.setToolTip(
+            tr(
+                "INT8 takes a quarter to half the room, and is often faster. “Small if as good” "
+                "uses it where it loses under a point on the validation photos."
+            )
+        )
+        self.trade_off = TradeOffPanel(self._project)
+        self.trade_off.moved.connect(self._on_trade_off_moved)
         self.button = button(tr("Write a model file…"), self._export)
         self.status, self.bar = label(style="muted", wrap=True), TaskBar(ask_before_closing=True)
         self.bar.ended.connect(self.refresh)
         self._exported = self._picked = False
         self.runs.activated.connect(self._keep_pick)
+        self.runs.activated.connect(self.refresh)
+        self.runs.activated.connect(self._show_trade_off)
         self.ranking_bar = TaskBar()
+        self.ranking_bar.ended.connect(self._show_trade_off)
         self._ranking: Ranking | None = None
         for signal in (workspace.changed, workspace.runs_changed):
             signal.connect(self._invalidate)
-        controls = row((self.runs, 100), self.int8, self.button, None)
         self.setLayout(
             column(
                 label(tr("1. Make the model file"), "heading"),
-                controls,
+                row((self.runs, 100), self.precision, self.button, None),
+                self.trade_off,
                 self.status,
                 self.ranking_bar,
                 self.bar,
@@ -77,15 +96,18 @@ class Exporter(QWidget):
         if not self._picked:
             self.runs.setCurrentIndex(0)
         self.runs.setEnabled(bool(ranked))
+        self.trade_off.setVisible(bool(ranked))
         self.button.setEnabled(bool(ranked) and not self.bar.busy)
         if not self._exported:
-            self.status.setText(_advice(self._ranking))
+            warning = ranked and learning.warning(self._project, ranked[self.runs.currentIndex()])
+            self.status.setText(warning or _advice(self._ranking))
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 
     def _invalidate(self) -> None:
         self._ranking = None
+        self.trade_off.show_run(None)
         if self.isVisible():
             self.refresh()
 
@@ -100,9 +122,20 @@ class Exporter(QWidget):
     def _keep_pick(self) -> None:
         self._picked = True
 
+    def _show_trade_off(self) -> None:
+        """Only after the ranking, which may pick another run and makes the same detections."""
+        if self._ranking is not None and not self.ranking_bar.busy:
+            self.trade_off.show_run(self.runs.currentData())
+
+    def _on_trade_off_moved(self) -> None:
+        if self._exported:
+            self.status.setText(tr("Write the model file again, so that it follows the slider."))
+
     def _export(self) -> None:
-        run, int8, folder = self.runs.currentData(), self.int8.isChecked(), self._project.folder
-        suggested = folder / f"{folder.name} {run}{' int8' if int8 else ''}.onnx"
+        run, folder = self.runs.currentData(), self._project.folder
+        precision, trade_off = Precision(self.precision.currentData()), self.trade_off.trade_off
+        suffix = " int8" if precision == Precision.INT8 else ""
+        suggested = folder / f"{folder.name} {run}{suffix}.onnx"
         if (target := dialogs.new_file(self, tr("Model file"), suggested, MODEL_FILTER)) is None:
             return
 
@@ -110,7 +143,13 @@ class Exporter(QWidget):
 
         def work(task: Task) -> exporting.ExportResult:
             return exporting.export(
-                self._project, run, target, task.supervisor, task.progress, int8=int8
+                self._project,
+                run,
+                target,
+                task.supervisor,
+                task.progress,
+                precision=precision,
+                trade_off=trade_off,
             )
 
         self.bar.start(tr("Writing the model file"), work, self._show_result)
@@ -125,8 +164,8 @@ class Exporter(QWidget):
 def _advice(ranked: Ranking) -> str:
     if not ranked.runs:
         return tr("Train a run first.")
-    best, scores = ranked.runs[0], ranked.validation
-    if len(scores.by_run) > 1 and best.id in scores.by_run:
+    best, scores = ranked.recommended, ranked.validation
+    if best and len(scores.by_run) > 1 and best.id in scores.by_run:
         return tr_n(
             "Run {run} scores best on the same {count} validation photo, with today's labels.",
             "Run {run} scores best on the same {count} validation photos, with today's labels.",

@@ -5,7 +5,6 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
 
 from sqlalchemy import select
@@ -105,7 +104,7 @@ def export(
             )
         )
     card, positions = cards.card_of(project, run)
-    score_run = partial(scoring.score_runs, project, [run.id], supervisor, progress)
+    evaluation = scoring.score_runs(project, [run.id], supervisor, progress)
     with tempfile.TemporaryDirectory(prefix="orchard-") as scratch:
         full, outcome = Path(scratch, "fp32.onnx"), Int8Outcome()
         check = _write_model_file(project, run, card, full, supervisor, progress)
@@ -113,19 +112,16 @@ def export(
             outcome = int8.make_if_as_good(project, validation, card, full=full, progress=progress)
         elif precision == Precision.INT8:
             outcome = int8.make_and_compare(
-                project, validation, card, evaluation=score_run(), full=full, progress=progress
+                project, validation, card, evaluation=evaluation, full=full, progress=progress
             )
+        source, entry, tested = full, validation.entries[0], evaluation.entries[0].score
         if small := outcome.file:
-            source, entry, split, tested = small.path, small.validation, small.split, small.tested
+            source, entry, tested = small.path, small.validation, small.tested or tested
             card = replace(card, precision=Precision.INT8.value)
-        else:
-            evaluation = score_run()
-            source, entry = full, validation.entries[0]
-            split, tested = evaluation.split, evaluation.entries[0].score
         thresholds = entry.thresholds_for(trade_off)
         card = replace(
             cards.with_thresholds(card, thresholds, positions),
-            tested=cards.model_scores(split, tested, thresholds.by_class, positions),
+            tested=cards.model_scores(evaluation.split, tested, thresholds.by_class, positions),
         )
         progress(1, tr("Writing the model file"))
         write_with_card(source, target, card.to_metadata())

@@ -29,7 +29,7 @@ from workbench.project.train.scoring import Evaluation, RunScore
 
 _log = logging.getLogger(__name__)
 
-_CALIBRATION_PHOTOS, _SCORED_PHOTOS, _TIMINGS = 24, 150, 7
+_CALIBRATION_PHOTOS, _VALIDATION_PHOTOS, _TIMINGS = 24, 150, 7
 """The most photos of each split that are used, and the repeats of a timing."""
 _MIN_PHOTOS, _MIN_BOXES = 10, 30
 """Of the validation photos. On fewer, the loss that is measured is mostly luck."""
@@ -94,13 +94,13 @@ class Int8Comparison:
 
 @dataclass(frozen=True)
 class Int8File:
-    """One that has been scored as itself. Its card does not say so yet."""
+    """One whose card is still that of the file in full precision."""
 
     path: Path
     validation: RunScore
     """To choose its thresholds from: the run's own, unless INT8 loses a point or more."""
-    split: Split | None
-    tested: Score
+    tested: Score | None = None
+    """Its own score on the test photos. Without one, the run's holds for it."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def make_if_as_good(
 ) -> Int8Outcome:
     """An INT8 file beside `full`, if it loses under a point. The cheapest checks come first."""
     (entry,) = validation.entries
-    photos = _sample(validation.photos, _SCORED_PHOTOS)
+    photos = _sample(validation.photos, _VALIDATION_PHOTOS)
     if len(photos) < _MIN_PHOTOS or sum(len(each.boxes.objects) for each in photos) < _MIN_BOXES:
         return Int8Outcome(
             reason=tr("It is in full precision: too few validation photos can check INT8.")
@@ -125,29 +125,24 @@ def make_if_as_good(
     try:
         model = _convert(project, entry, card, full, progress)
         before, after = _validate(model, validation, progress)
-        loss = _loss(before.map50, after.map50) or 0.0
-        if loss >= _TOLERATED_LOSS:
-            reason = tr(
-                "It is in full precision: INT8 loses {points} points of mAP50 in validation.",
-                points=format_score(loss),
-            )
-            return Int8Outcome(loss=loss, reason=reason)
-        today = snapshots.split_and_read(project).snapshot.photos
-        split, held_out = scoring.photos_to_score(project, [entry.run], today)
-        tested = after
-        if split == Split.TEST:
-            tested = _score(model, entry, _sample(held_out, _SCORED_PHOTOS), progress)
     except Cancelled:
         raise
     except Exception:  # The quantiser's errors share no narrower base class.
         _log.info("No INT8 file could be made", exc_info=True)
         return Int8Outcome(reason=tr("It is in full precision: no INT8 file could be made of it."))
+    loss = _loss(before.map50, after.map50) or 0.0
+    if loss >= _TOLERATED_LOSS:
+        reason = tr(
+            "It is in full precision: INT8 loses {points} points of mAP50 in validation.",
+            points=format_score(loss),
+        )
+        return Int8Outcome(loss=loss, reason=reason)
     reason = tr(
         "It is in INT8, which scores {int8} mAP50 in validation, and full precision {full}.",
         int8=format_score(after.map50),
         full=format_score(before.map50),
     )
-    return Int8Outcome(Int8File(model.path, entry, split, tested), loss, reason)
+    return Int8Outcome(Int8File(model.path, entry), loss, reason)
 
 
 def make_and_compare(
@@ -190,7 +185,7 @@ def make_and_compare(
         figures(ModelFile(full, one_core_per_photo=True), before, evaluation.entries[0].score),
         figures(model, after, tested),
     )
-    file = Int8File(model.path, entry, evaluation.split, tested)
+    file = Int8File(model.path, entry, tested)
     return Int8Outcome(file, loss, str(comparison), comparison)
 
 
@@ -216,7 +211,7 @@ def _convert(
 def _validate(model: ModelFile, validation: Evaluation, progress: Progress) -> tuple[Score, Score]:
     """The run's score, from its stored detections, and the file's on the same photos."""
     (entry,) = validation.entries
-    photos = _sample(validation.photos, _SCORED_PHOTOS)
+    photos = _sample(validation.photos, _VALIDATION_PHOTOS)
     stored = dict(zip((photo.id for photo in validation.photos), entry.detections, strict=True))
     before = score(
         [photo.boxes for photo in photos],

@@ -125,7 +125,7 @@ def score_runs(
     for rival in (run for run in chosen if run.state == runs.State.RIVAL):
         seen = stored_detections(project, rival, candidates)
         candidates = tuple(photo for photo in candidates if photo.id in seen)
-    split, photos = photos_to_score(project, chosen, candidates)
+    split, photos = _photos_to_score(project, chosen, candidates)
     entries = []
     for run in chosen:
         val = _validation_photos(project, run, current) if run.recipe.class_thresholds else ()
@@ -220,7 +220,7 @@ def held_out_photos(
     return tuple(photo for photo in candidates if photo.split == split and photo.id not in excluded)
 
 
-def photos_to_score(
+def _photos_to_score(
     project: Project, chosen: Sequence[Run], candidates: Sequence[Photo]
 ) -> tuple[Split | None, tuple[Photo, ...]]:
     """The test photos, or where those have no boxes the validation photos."""

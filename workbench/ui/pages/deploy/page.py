@@ -79,6 +79,7 @@ class DeployPage(Page):
         self.display(
             self._content if self.exporter.runs.count() or self._model or listed else self._empty
         )
+        self.exporter.trade_off.set_compact(bool(listed) or self.bar.busy)
         self.results.setVisible(bool(listed) or self.bar.busy)
         self.survey_choice.setVisible(bool(listed))
         self.survey_choice.setEnabled(not self.bar.busy)
@@ -108,7 +109,6 @@ class DeployPage(Page):
         if sources and self._model is not None:
             self._loading.abandon()
             self.results.present(None)
-            self.exporter.trade_off.set_folded(True)
             self.status.setText("")
             work = partial(
                 self._run_survey, self._model, sources, Options(marked=self.marked.isChecked())
@@ -150,7 +150,6 @@ class DeployPage(Page):
 
     def _show(self, survey: StoredSurvey) -> None:
         self.results.present(survey)
-        self.exporter.trade_off.set_folded(True)  # The survey needs the room.
         warning = tr("Some files had problems, which the report lists.")
         self.status.setText(
             f"{survey.summary} {warning}" if survey.summary.problems else str(survey.summary)

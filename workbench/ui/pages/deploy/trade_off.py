@@ -18,7 +18,7 @@ from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.widgets import button, column, label, row, slider
 
 _STEPS = list(TradeOff)
-_VISIBLE_CLASSES = 7
+_VISIBLE_CLASSES, _VISIBLE_WHEN_COMPACT = 10, 3
 
 _Figures = tuple[Evaluation, dict[TradeOff, tuple[float, ...]]]
 """A run on its validation photos, and its thresholds at each step."""
@@ -32,9 +32,9 @@ class TradeOffPanel(QWidget):
         self._project = project
         self._run: int | None = None
         self._figures: _Figures | None = None
-        self._folded = False
+        self._folded = self._compact = False
         self.summary, self.table, self.bar = label(wrap=True), ReportTable(), TaskBar()
-        self.fold_button = button("", lambda: self.set_folded(not self._folded), "link")
+        self.fold_button = button("", lambda: self._set_folded(not self._folded), "link")
         self.slider = slider(tr("False alarms or misses"), 0, len(_STEPS) - 1, self._on_moved)
         self.slider.setTickPosition(QSlider.TickPosition.TicksBelow)
         self.slider.setValue(_STEPS.index(TradeOff.BALANCED))
@@ -57,8 +57,13 @@ class TradeOffPanel(QWidget):
                 tr("Scoring run {run}", run=run), partial(self._score, run), self._take_figures
             )
 
-    def set_folded(self, folded: bool) -> None:
-        """Whether to hide the table of classes."""
+    def set_compact(self, compact: bool) -> None:
+        """Where a survey needs the room, the table of classes starts hidden, and stays short."""
+        if compact != self._compact:
+            self._compact = compact
+            self._set_folded(compact)
+
+    def _set_folded(self, folded: bool) -> None:
         self._folded = folded
         self._show()
 
@@ -79,7 +84,7 @@ class TradeOffPanel(QWidget):
             self._show()
 
     def _on_moved(self) -> None:
-        self.set_folded(False)
+        self._set_folded(False)
         self.moved.emit()
 
     def _show(self) -> None:
@@ -112,4 +117,5 @@ class TradeOffPanel(QWidget):
         )
         table = trade_off_table(validation.classes, score, thresholds)
         self.table.present(tr("Misses and false alarms"), table)
-        self.table.setFixedHeight(self.table.height_for(min(len(table.cells), _VISIBLE_CLASSES)))
+        most = _VISIBLE_WHEN_COMPACT if self._compact else _VISIBLE_CLASSES
+        self.table.setFixedHeight(self.table.height_for(min(len(table.cells), most)))

@@ -16,8 +16,8 @@ _NAMES = (
     r"Orchard Workbench|GFCD-YOLOXS|FTR-YOLO|gfcd-yoloxs|ResNet-\d+|DINOv2\S*|Pascal VOC|labelme"
 )
 _THE_USERS_OWN = r"rot|mildew|\S*[/\\]\S*|\S+\.(jpg|txt|onnx|html|db)"
-_TYPED_IN_COMMANDS = r"object  |adamw|sgd|backbone own, .*|flip 0\.5, .*"
-"""A class's kind as `--set` takes it, and a recipe's values as its record names them."""
+_TYPED_IN_COMMANDS = r"object  |adamw|sgd|backbone own, .*|flip 0\.5, .*|orchard \w+ .*"
+"""A class's kind as `--set` takes it, a recipe's values as its record names them, and commands."""
 _EXEMPT = "|".join([_KEYS, _NAMES, _THE_USERS_OWN, _TYPED_IN_COMMANDS])
 NOT_TRANSLATED = re.compile(rf"<[^>]*>|(?<!\w)({_EXEMPT})(?!\w)")
 

@@ -34,7 +34,7 @@ def test_a_curve_that_only_the_schedule_has_flattened_is_still_climbing(validati
         (90, [(30, 0.7), (90, 1.0)], Trend.LEVELLED_OFF),
         (600, [(10, 0.02), (600, 0.8)], Trend.CLIMBING),
         (5000, [(10, 0.02), (5000, 0.8)], Trend.LEVELLED_OFF),
-        (3000, [(1000, 0.08), (3000, 0.1)], Trend.CLIMBING),
+        (3000, [(1000, 0.13), (3000, 0.15)], Trend.CLIMBING),
     ],
 )
 def test_short_runs_and_few_validations(steps, scores, trend):
@@ -45,7 +45,7 @@ def test_short_runs_and_few_validations(steps, scores, trend):
 def test_only_the_kept_score_says_whether_anything_was_learned(map50s, epoch_steps):
     scores = [(epoch_steps * n, each) for n, each in enumerate(map50s, 1)]
     judged = judge_by_scores(scores[-1][0], max(map50s), scores)
-    assert (judged.trend == Trend.NOTHING) == (max(map50s) < 0.05)
+    assert (judged.trend == Trend.NOTHING) == (max(map50s) < 0.1)
     assert 0 <= (judged.gain or 0) + 1e-9 <= 1 + 2e-9
 
 

@@ -19,7 +19,7 @@ def test_deploy_and_train_go_by_the_same_photos_and_her_own_pick_stays(user, tmp
 
     table = user.go("train").table
     user.wait(lambda: "6 validation photos and 4 test photos" in user.visible_text())
-    figures = [[table.item(row, column).text() for column in (4, 5)] for row in (0, 1)]
+    figures = [[table.item(row, column).text() for column in (5, 6)] for row in (0, 1)]
     assert figures == [["0.0", "100.0"], ["100.0", "0.0"]]
 
     user.workspace.changed.emit()

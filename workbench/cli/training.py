@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from workbench.cli import assessments
 from workbench.cli.terminal import (
     CommandOutput,
     print_to_stderr,
@@ -29,13 +31,14 @@ def train(arguments: Namespace) -> CommandOutput:
     from workbench.domain.clock import working_seconds
 
     started = working_seconds()
+    from workbench.project.compare.recommending import with_winner
     from workbench.project.train import training
 
     request = _request(arguments)
     return _train_and_report(
         arguments,
         lambda project, supervisor, listen, progress: training.train(
-            project, request, supervisor, listen, started, progress
+            project, with_winner(project, request), supervisor, listen, started, progress
         ),
     )
 
@@ -92,13 +95,14 @@ def pack(arguments: Namespace) -> CommandOutput:
     request = _request(arguments)
     with Project(arguments.project) as project, progress_line() as progress:
         run = packing.pack(project, request, arguments.out, progress)
+        fields = _fields(project, run)
     text = tr(
         "Packed {run}. In {folder}, run: {command}",
         run=run.name,
         folder=arguments.out,
         command=packing.COMMAND,
     )
-    return text, _fields(run)
+    return text, fields
 
 
 def unpack(arguments: Namespace) -> CommandOutput:
@@ -107,7 +111,7 @@ def unpack(arguments: Namespace) -> CommandOutput:
 
     with Project(arguments.project) as project:
         run = unpacking.unpack(project, arguments.folder)
-    return _describe_run(run), _fields(run)
+        return _describe_run(project, run), _fields(project, run)
 
 
 def list_runs(arguments: Namespace) -> CommandOutput:
@@ -116,8 +120,9 @@ def list_runs(arguments: Namespace) -> CommandOutput:
 
     with Project(arguments.project) as project:
         listed = runs.listed(project)
-    text = "\n".join(map(_describe_run, listed)) or tr("There are no runs yet.")
-    return text, {"runs": list(map(_fields, listed))}
+        text = "\n".join(_describe_run(project, run) for run in listed)
+        fields = [_fields(project, run) for run in listed]
+    return text or tr("There are no runs yet."), {"runs": fields}
 
 
 def _train_and_report(
@@ -126,7 +131,6 @@ def _train_and_report(
 ) -> CommandOutput:
     from workbench.jobs import events
     from workbench.jobs.supervisor import Supervisor
-    from workbench.project.compare import ranking
     from workbench.project.labels import photos
     from workbench.project.store import backups
     from workbench.project.store.folder import Project
@@ -169,18 +173,24 @@ def _train_and_report(
 
         trained = work(project, supervisor, listen, progress)
         backups.back_up_if_changed(project)
-        ranked = ranking.order_by_records(project, trained)
-        if len(ranked) > 1:
-            ranked = list(ranking.rank(project, trained).runs)
-    if not ranked:
+        return _report(project, trained, arguments.project)
+
+
+def _report(project: Project, trained: list[Run], path: Path) -> CommandOutput:
+    from workbench.project.assist import assessing
+    from workbench.project.compare import recommending
+
+    if (result := recommending.recommend(project, trained)) is None:
         raise Cancelled
-    best = ranked[0]
-    if len(trained) > 1:
-        verdict = tr("Of these, run {run} is the one to use.", run=best.id)
-    else:
-        verdict = tr("Run {run} is ready.", run=best.id)
-    lines = [*map(_describe_run, trained), verdict]
-    return "\n".join(lines), _fields(best) | {"runs": list(map(_fields, trained))}
+    best = result.made[0]
+    advice, assessed = assessments.describe(assessing.assess_run(project, best), path)
+    lines = [*(_describe_run(project, run) for run in trained), advice, result.text]
+    return "\n".join(lines), {
+        **_fields(project, best),
+        **assessed,
+        "recommended": result.run and result.run.id,
+        "runs": [_fields(project, run) for run in trained],
+    }
 
 
 def _request(arguments: Namespace) -> Request:
@@ -228,20 +238,35 @@ def _switches(given: Iterable[str]) -> dict[str, dict[str, bool | int | str]]:
     return switches
 
 
-def _describe_run(run: Run) -> str:
+def _describe_run(project: Project, run: Run) -> str:
+    from workbench.project.train import learning
+
     values = {"run": run.name, "start": run.start_title, "state": run.state.label}
     if run.state in ("rival", "packed"):
         return tr("{run}, from {start}; {state}.", **values)
-    text = tr(
-        "{run}, from {start}; {state} after {duration}; validation mAP50 {map50}.",
-        duration=format_duration(run.seconds or 0),
-        map50=format_score(run.val_map50),
-        **values,
-    )
+    values |= {"duration": format_duration(run.seconds or 0), "map50": format_score(run.val_map50)}
+    if judged := learning.judge(project, run):
+        text = tr(
+            "{run}, from {start}; {state} after {duration}; validation mAP50 {map50}; {trend}.",
+            trend=judged.trend.label,
+            **values,
+        )
+    else:
+        text = tr(
+            "{run}, from {start}; {state} after {duration}; validation mAP50 {map50}.", **values
+        )
     return f"{text} {run.message}" if run.state == "failed" else text
 
 
-def _fields(run: Run) -> dict[str, Any]:
+def _fields(project: Project, run: Run) -> dict[str, Any]:
+    from workbench.project.train import learning
+
     kept = ("title", "state", "plan", "message", "seconds", "device", "parameters", "threshold")
-    about = {name: getattr(run, name) for name in (*kept, "val_map50", "val_map")}
-    return {"run": run.id, "detector": run.recipe.detector, "start": run.start_title, **about}
+    judged = learning.judge(project, run)
+    return {
+        "run": run.id,
+        "detector": run.recipe.detector,
+        "start": run.start_title,
+        **{name: getattr(run, name) for name in (*kept, "val_map50", "val_map")},
+        "learning": judged and judged.trend,
+    }

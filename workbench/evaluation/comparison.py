@@ -7,10 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from workbench.domain.boxes import Boxes, Floats
+from workbench.domain.detections import Threshold
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.photo import Photo
 from workbench.domain.words import format_score
 from workbench.evaluation import bootstrap
+from workbench.evaluation.assessment import Assessment
 from workbench.evaluation.bootstrap import Draws, Interval
 from workbench.evaluation.errors import ERRORS, Outcome, Outcomes, outcomes
 from workbench.evaluation.learning import Learning, Trend
@@ -32,6 +34,8 @@ class ComparedRun:
     detections: Sequence[Boxes]
     score: Score
     threshold: float
+    """The pooled one."""
+    class_thresholds: tuple[float, ...] = ()
     parameters: int | None = None
     file_bytes: int | None = None
     seconds: float | None = None
@@ -40,7 +44,17 @@ class ComparedRun:
     epochs: Sequence[tuple[int, float, float | None]] = ()
     """Each with its loss and its validation mAP50."""
     learning: Learning | None = None
+    assessment: Assessment | None = None
     settings: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def own_threshold(self) -> Threshold:
+        """What it works at: one for each class, where they differ from the pooled one."""
+        return (
+            self.class_thresholds
+            if set(self.class_thresholds) - {self.threshold}
+            else self.threshold
+        )
 
     @property
     def trend(self) -> Trend | None:
@@ -58,6 +72,10 @@ class Comparison:
     """For site, block and date: each photo's, or an empty text."""
     runs: tuple[ComparedRun, ...]
     remarks: Sequence[str] = ()
+
+    @property
+    def thresholds(self) -> list[Threshold]:
+        return [run.own_threshold for run in self.runs]
 
     @cached_property
     def draws(self) -> Draws:
@@ -182,7 +200,7 @@ class Comparison:
             **values,
         )
 
-    def by_disagreement(self, thresholds: Sequence[float]) -> list[int]:
+    def by_disagreement(self, thresholds: Sequence[Threshold]) -> list[int]:
         """Positions of photos: first by where the runs differ, then by their errors together."""
         count, runs = len(self.photos), list(zip(self.outcomes, thresholds, strict=True))
         photos, is_object = self.outcomes[0].target_photos, ~self.outcomes[0].targets.ignore
@@ -198,12 +216,13 @@ class Comparison:
         errors = misses + false_positives.sum(axis=0)
         return list(map(int, np.lexsort((-errors, -disagreement))))
 
-    def boxes_by_outcome(self, run: int, photo: int, threshold: float) -> tuple[Boxes, list[int]]:
+    def boxes_by_outcome(
+        self, run: int, photo: int, threshold: Threshold
+    ) -> tuple[Boxes, list[int]]:
         """A run's detections and misses as RIGHT, WRONG or MISSED, and the class of each."""
         result, all_detections = self.outcomes[run], self.runs[run].detections
-        confident = result.count_confident(threshold)
-        in_photo = result.matches.photos[:confident] == photo
-        shown = np.flatnonzero(in_photo & (result.kinds[:confident] != Outcome.IGNORED))
+        reported = result.confident(threshold) & (result.kinds != Outcome.IGNORED)
+        shown = np.flatnonzero(reported & (result.matches.photos == photo))
         offset = sum(map(len, all_detections[:photo]))
         detections = all_detections[photo][result.matches.sources[shown] - offset]
         undetected = ~result.targets_with(threshold, Outcome.RIGHT)

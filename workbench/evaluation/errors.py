@@ -41,10 +41,6 @@ class Outcomes:
     targets: Boxes
     target_photos: Integers
 
-    def count_confident(self, threshold: float) -> int:
-        """How many detections, from the first, reach the threshold."""
-        return int(np.searchsorted(-self.matches.confidences, -threshold, side="right"))
-
     def confident(self, threshold: Threshold) -> Flags:
         """For each detection: whether it reaches the threshold."""
         return reaches(self.matches.confidences, self.matches.classes, threshold)

@@ -10,8 +10,8 @@ import numpy as np
 from workbench.domain.i18n import tr, tr_as
 from workbench.domain.words import format_score
 
-MIN_MAP50 = 0.05
-"""Below this on the validation photos, a run has learned nothing."""
+MIN_MAP50 = 0.1
+"""Below this on the validation photos, a run has learned nothing of use."""
 _NEAR_PERFECT = 0.97
 _CLIMB, _STEEP_CLIMB = 0.03, 0.15
 _MIN_STEPS, _FEW_STEPS, _AMPLE_STEPS = 25, 200, 1000

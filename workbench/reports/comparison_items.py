@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from workbench.domain.detections import Threshold
 from workbench.domain.i18n import tr
 from workbench.evaluation.comparison import Comparison
 from workbench.evaluation.errors import ERRORS, Outcome
@@ -25,7 +26,7 @@ _ERROR_TITLES = {
 }
 
 
-def overview(comparison: Comparison, thresholds: Sequence[float]) -> ReportItem:
+def overview(comparison: Comparison, thresholds: Sequence[Threshold]) -> ReportItem:
     table = comparison_tables.overview(comparison, thresholds)
     return ReportItem(id="overview", title=tr("Overview"), table=table)
 
@@ -56,21 +57,30 @@ def pr_curves(comparison: Comparison, class_index: int | None = None) -> ReportI
     )
 
 
-def f1_curves(comparison: Comparison, thresholds: Sequence[float]) -> ReportItem:
+def f1_curves(comparison: Comparison, thresholds: Sequence[Threshold]) -> ReportItem:
     lines = [
-        Line(run.name, run.colour, _CONFIDENCES, run.score.f1(_CONFIDENCES), dot=threshold)
+        Line(
+            run.name,
+            run.colour,
+            _CONFIDENCES,
+            run.score.f1(_CONFIDENCES),
+            dot=run.threshold if isinstance(threshold, Sequence) else threshold,
+        )
         for run, threshold in zip(comparison.runs, thresholds, strict=True)
     ]
     return ReportItem(
         id="f1_curves",
         title=tr("F1 against confidence"),
-        about=tr("F1 weighs misses and wrong finds alike. Each dot is at its run's threshold."),
+        about=tr(
+            "F1 weighs misses and wrong finds alike. Each dot is at its run's threshold for all "
+            "classes together."
+        ),
         table=_table_of_lines(Column("confidence", tr("Confidence")), lines),
         draw=partial(charts.draw_lines, lines, x_label=tr("Least confidence"), y_label=tr("F1")),
     )
 
 
-def confusion(comparison: Comparison, run_index: int, threshold: float) -> ReportItem:
+def confusion(comparison: Comparison, run_index: int, threshold: Threshold) -> ReportItem:
     run, names = comparison.runs[run_index], (*comparison.classes, tr("background"))
     labelled, detected, photos = comparison.outcomes[run_index].confusions(threshold).T
     cells = labelled * len(names) + detected
@@ -108,7 +118,7 @@ def confusion(comparison: Comparison, run_index: int, threshold: float) -> Repor
     )
 
 
-def errors(comparison: Comparison, thresholds: Sequence[float]) -> ReportItem:
+def errors(comparison: Comparison, thresholds: Sequence[Threshold]) -> ReportItem:
     groups: list[BarGroup] = []
     rows: list[list[Cell]] = []
     for error in ERRORS:
@@ -159,7 +169,7 @@ def errors(comparison: Comparison, thresholds: Sequence[float]) -> ReportItem:
     )
 
 
-def whole_photos(comparison: Comparison, thresholds: Sequence[float]) -> ReportItem:
+def whole_photos(comparison: Comparison, thresholds: Sequence[Threshold]) -> ReportItem:
     return ReportItem(
         id="per_photo",
         title=tr("Per photo"),

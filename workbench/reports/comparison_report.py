@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from workbench.domain.boxes import Boxes
+from workbench.domain.detections import Threshold
 from workbench.domain.files import file_name
 from workbench.domain.i18n import english, tr
 from workbench.domain.manifest import replacing_results
@@ -14,7 +15,12 @@ from workbench.domain.spreadsheet import unedited_rows, write_csv
 from workbench.evaluation.comparison import MARK_COLOURS, MARK_KEY, Comparison
 from workbench.imaging.decode import UnreadablePhoto, open_photo, upright
 from workbench.imaging.marking import mark
-from workbench.reports import comparison_breakdowns, comparison_items, comparison_tables
+from workbench.reports import (
+    comparison_assessment,
+    comparison_breakdowns,
+    comparison_items,
+    comparison_tables,
+)
 from workbench.reports.pages import image_url, write_page
 from workbench.reports.report_item import ReportItem
 from workbench.reports.style import FORMATS, save
@@ -23,7 +29,7 @@ _EXAMPLES, _EXAMPLE_EDGE, _MAX_CAPTIONS = 6, 360, 8
 
 
 def write_report(comparison: Comparison, project: str, target: Path) -> None:
-    thresholds = [run.threshold for run in comparison.runs]
+    thresholds = comparison.thresholds
     write_page(
         target,
         "comparison.html",
@@ -41,7 +47,7 @@ def write_report(comparison: Comparison, project: str, target: Path) -> None:
 
 def write_files(comparison: Comparison, folder: Path) -> None:
     """Every table as CSV, and every chart in each format, in place of an earlier comparison's."""
-    thresholds = [run.threshold for run in comparison.runs]
+    thresholds = comparison.thresholds
     items = [
         comparison_items.overview(comparison, thresholds),
         comparison_items.leads(comparison),
@@ -76,11 +82,12 @@ def _find_own_files(folder: Path, named: Mapping[str, ReportItem]) -> list[str]:
     return own if any(not name.endswith(".csv") for name in own) else []
 
 
-def _items(comparison: Comparison, thresholds: Sequence[float]) -> list[ReportItem]:
+def _items(comparison: Comparison, thresholds: Sequence[Threshold]) -> list[ReportItem]:
     """Without those that would show a single group."""
     breakdowns = [each.make() for each in comparison_breakdowns.by_size_and_place(comparison)]
     by_class = [comparison_breakdowns.by_class(comparison)] if len(comparison.classes) > 1 else []
     return [
+        *(comparison_assessment.item(run.assessment) for run in comparison.runs if run.assessment),
         comparison_items.pr_curves(comparison),
         comparison_items.f1_curves(comparison, thresholds),
         *by_class,
@@ -93,7 +100,7 @@ def _items(comparison: Comparison, thresholds: Sequence[float]) -> list[ReportIt
 
 
 def _examples(
-    comparison: Comparison, thresholds: Sequence[float]
+    comparison: Comparison, thresholds: Sequence[Threshold]
 ) -> Iterator[tuple[str, list[tuple[str, str]]]]:
     """For each photo its name, and a caption and an image for the labels and for each run."""
     for position in comparison.by_disagreement(thresholds)[:_EXAMPLES]:

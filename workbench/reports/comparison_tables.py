@@ -5,6 +5,7 @@ from statistics import fmean, stdev
 
 import numpy as np
 
+from workbench.domain.detections import Threshold
 from workbench.domain.i18n import tr
 from workbench.evaluation import per_photo
 from workbench.evaluation.bootstrap import Interval
@@ -21,7 +22,7 @@ def interval_text(interval: Interval | None) -> str:
     return tr("too few photos") if interval is None else str(interval)
 
 
-def overview(comparison: Comparison, thresholds: Sequence[float]) -> Table:
+def overview(comparison: Comparison, thresholds: Sequence[Threshold]) -> Table:
     header = [
         columns.RUN,
         columns.MAP50,
@@ -81,7 +82,7 @@ def leads(comparison: Comparison) -> Table:
     return Table(header, rows, colours=colours, text_columns=2)
 
 
-def whole_photos(comparison: Comparison, thresholds: Sequence[float]) -> Table:
+def whole_photos(comparison: Comparison, thresholds: Sequence[Threshold]) -> Table:
     """Whether a photo shows each class. The last row of a run is about any finding at all."""
     header = [
         columns.RUN,

@@ -42,8 +42,7 @@ def test_the_earlier_run_stays_recommended_if_going_on_did_worse(project, stored
 
 def test_a_run_that_went_on_is_judged_against_the_one_before(project):
     add_run(project, own=0.6, curve=[(30, 0.3), (100, 0.6)], seconds=150)
-    again = learning.request_to_go_on(project, runs.get(project, 1))
-    assert (again.earlier, again.minutes) == (1, 5)
+    assert learning.minutes_to_go_on(project, runs.get(project, 1)) == 5
     for best in (0.7, 0.61):
         add_run(project, own=best, curve=[(50, 0.4), (200, best)], start=RunStart(run=1))
     judged = [learning.judge(project, run) for run in runs.listed(project)]

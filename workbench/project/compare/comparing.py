@@ -1,7 +1,7 @@
 """Gathers all that the project knows of some runs into a comparison."""
 
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict, replace
 
@@ -13,6 +13,7 @@ from workbench.domain.i18n import tr, tr_as, tr_n
 from workbench.domain.palette import run_colour
 from workbench.domain.photo import Split
 from workbench.domain.progress import Progress, no_progress
+from workbench.evaluation.assessment import Assessment
 from workbench.evaluation.comparison import ComparedRun, Comparison
 from workbench.jobs import events
 from workbench.jobs.job import MeasureJob
@@ -56,7 +57,9 @@ _RECIPE_TITLES = {
 }
 
 
-def comparison(project: Project, evaluation: Evaluation) -> Comparison | None:
+def comparison(
+    project: Project, evaluation: Evaluation, assessments: Sequence[Assessment] = ()
+) -> Comparison | None:
     """None if there are no runs, or no photos to score them on."""
     if evaluation.split is None or not evaluation.entries:
         return None
@@ -67,12 +70,16 @@ def comparison(project: Project, evaluation: Evaluation) -> Comparison | None:
         "block": [each.block for each in in_order],
         "date": [f"{each.taken_at:%Y-%m-%d}" if each.taken_at else "" for each in in_order],
     }
+    assessed = {each.run: each for each in assessments}
     return Comparison(
         evaluation.classes,
         evaluation.healthy,
         evaluation.photos,
         places,
-        tuple(_compared_run(project, entry) for entry in evaluation.entries),
+        tuple(
+            _compared_run(project, entry, assessed.get(entry.run.id))
+            for entry in evaluation.entries
+        ),
         [evaluation.basis, *_remarks(project, evaluation)],
     )
 
@@ -118,7 +125,7 @@ def _speed(run: Run) -> Speed | None:
     return run.speed if run.speed and run.speed.computer == platform.node() else None
 
 
-def _compared_run(project: Project, entry: RunScore) -> ComparedRun:
+def _compared_run(project: Project, entry: RunScore, assessment: Assessment | None) -> ComparedRun:
     run = entry.run
     weights, speed = runs.weights_file(project, run), _speed(run)
     return ComparedRun(
@@ -128,6 +135,7 @@ def _compared_run(project: Project, entry: RunScore) -> ComparedRun:
         detections=entry.detections,
         score=entry.score,
         threshold=entry.threshold,
+        class_thresholds=entry.thresholds,
         parameters=run.parameters,
         file_bytes=weights.stat().st_size if weights.is_file() else None,
         seconds=run.seconds,
@@ -135,13 +143,15 @@ def _compared_run(project: Project, entry: RunScore) -> ComparedRun:
         fps=speed.fps if speed else None,
         epochs=runs.learning_curve(project, run.id),
         learning=learning.judge(project, run),
-        settings=_settings(project, run),
+        assessment=assessment,
+        settings=_settings(project, entry),
     )
 
 
-def _settings(project: Project, run: Run) -> dict[str, str]:
+def _settings(project: Project, entry: RunScore) -> dict[str, str]:
+    run = entry.run
     start = {tr("started from"): run.start_title}
-    threshold = {tr("threshold"): f"{run.confidence:.2f}"}
+    threshold = {tr("threshold"): _span(entry.thresholds or (entry.threshold,))}
     if run.state == State.RIVAL:
         return start | threshold
     snapshot = snapshots.load(project, run.snapshot_id).snapshot
@@ -163,6 +173,10 @@ def _settings(project: Project, run: Run) -> dict[str, str]:
             for name, value in asdict(run.recipe).items()
         },
     }
+
+
+def _span(thresholds: Sequence[float]) -> str:
+    return "–".join(dict.fromkeys(f"{each:.2f}" for each in (min(thresholds), max(thresholds))))
 
 
 def _setting_text(name: str, value: object) -> str:

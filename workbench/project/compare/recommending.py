@@ -1,7 +1,7 @@
 """What the ranking means for a training: which detector goes first, and which run to use after."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from workbench.api import discovery
 from workbench.api.detector import Role
@@ -10,7 +10,7 @@ from workbench.evaluation.learning import Trend
 from workbench.project.compare import ranking
 from workbench.project.store.folder import Project
 from workbench.project.train import learning, runs
-from workbench.project.train.planning import Winner
+from workbench.project.train.planning import Request, Winner
 from workbench.project.train.runs import Run
 
 _MIN_LEAD = 0.02
@@ -50,6 +50,13 @@ def recommend(project: Project, trained: Sequence[Run]) -> Recommendation | None
         return Recommendation(candidates, None if nothing else candidates[0])
     ranked = ranking.rank(project, candidates)
     return Recommendation([run for run in ranked.runs if run.id in made], ranked.recommended)
+
+
+def with_winner(project: Project, request: Request) -> Request:
+    """Only the one click looks for one."""
+    if request.detectors or request.earlier is not None:
+        return request
+    return replace(request, winner=find_winner(project))
 
 
 def find_winner(project: Project) -> Winner | None:

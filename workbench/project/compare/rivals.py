@@ -67,7 +67,7 @@ def add(
     snapshot = snapshots.freeze(project, current)
     run = runs.create(
         project,
-        Recipe("rival"),
+        Recipe("rival", class_thresholds=True),
         snapshot_id=snapshot,
         model_name=classes.tidy(title),
         notes=notes,

@@ -1,6 +1,5 @@
 """How far a run has got, from its stored epochs, and how to go on from it."""
 
-import math
 from collections.abc import Iterator
 
 from workbench.dataset.loader import steps_per_epoch
@@ -9,7 +8,6 @@ from workbench.evaluation import learning
 from workbench.evaluation.learning import Learning, Trend
 from workbench.project.store.folder import Project
 from workbench.project.train import runs
-from workbench.project.train.planning import Request
 from workbench.project.train.runs import Run
 
 _MIN_MINUTES = 2
@@ -39,6 +37,8 @@ def judge(project: Project, run: Run) -> Learning | None:
 
 
 def learned_nothing(project: Project, run: Run) -> bool:
+    if run.val_map50 is not None:  # Rankings ask for every run, and this needs no query.
+        return run.usable and run.val_map50 < learning.MIN_MAP50
     judged = judge(project, run)
     return judged is not None and judged.trend == Trend.NOTHING
 
@@ -59,10 +59,10 @@ def total_seconds(project: Project, run: Run) -> float:
     return sum(each.seconds or 0 for each in (run, *runs.ancestors(project, run)))
 
 
-def request_to_go_on(project: Project, run: Run) -> Request:
-    """For twice the time that it has had on these labels, as scores grow with its logarithm."""
+def minutes_to_go_on(project: Project, run: Run) -> int:
+    """Twice the time that it has had on these labels, as scores grow with its logarithm."""
     seconds = sum(each.seconds or 0 for each in _lineage_on_same_labels(project, run))
-    return Request(minutes=max(math.floor(2 * seconds / 60 + 0.5), _MIN_MINUTES), earlier=run.id)
+    return max(round(2 * seconds / 60), _MIN_MINUTES)
 
 
 def _lineage_on_same_labels(project: Project, run: Run) -> Iterator[Run]:

@@ -23,6 +23,7 @@ from workbench.project.labels import photos
 from workbench.project.store.folder import Project
 from workbench.project.train import (
     augmentation_settings,
+    competition,
     planning,
     pretrained,
     runs,
@@ -187,9 +188,10 @@ def create_runs(
                 continue
             choice = fetched
         recipe = _recipe(project, labelled.snapshot, choice, request, statistics)
+        recipe = replace(recipe, minutes=minutes, **request.settings)
         run = runs.create(
             project,
-            replace(recipe, minutes=minutes, **request.settings),
+            competition.with_class_rules(recipe, labelled),
             snapshot_id=snapshot,
             state=state,
             model_name=english(choice.detector.title),

@@ -91,7 +91,7 @@ def describe(request: Request, machine: Machine | None) -> str:
     if not turns.reserves:
         return first
     rest = tr(
-        "Only if it leaves enough, it is the turn of: {detectors}.",
+        "Time that it leaves goes to {detectors}, if it is enough to be of use.",
         detectors=", ".join(each.title for each in turns.reserves),
     )
     return f"{first} {rest}"

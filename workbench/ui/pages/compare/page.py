@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from workbench.domain.detections import Threshold
 from workbench.domain.i18n import tr
+from workbench.project.assist import assessing
 from workbench.project.train import runs, scoring
 from workbench.project.train.scoring import Evaluation
 from workbench.reports.report_item import LazyItem
@@ -15,6 +18,8 @@ from workbench.ui.pages.compare.run_list import RunList
 from workbench.ui.pages.compare.side_by_side import SideBySide
 from workbench.ui.pages.compare.studies import StudiesView
 from workbench.ui.pages.page import Page
+from workbench.ui.pages.train import assessment_view
+from workbench.ui.pages.train.assessment_view import AssessmentView
 from workbench.ui.report_panel import ReportPanel
 from workbench.ui.report_table import ReportTable
 from workbench.ui.tasks import Task, TaskBar
@@ -73,8 +78,10 @@ class ComparePage(Page):
         self.threshold_text.setMinimumWidth(1)
         self.panels = {tab: ReportPanel() for tab in _PANEL_TITLES}
         self.photos, self.studies = SideBySide(workspace), StudiesView(workspace, self.runs.ticked)
+        self.assessment = AssessmentView(workspace)
         self.tabs = Tabs(
             [
+                Tab("assessment", assessment_view.TITLE, self.assessment),
                 *(Tab(tab, title, self.panels[tab]) for tab, title in _PANEL_TITLES.items()),
                 Tab("photos", tr("Photos"), self.photos),
                 Tab("studies", tr("Studies"), self.studies),
@@ -99,9 +106,9 @@ class ComparePage(Page):
         )
 
     @property
-    def thresholds(self) -> list[float]:
+    def thresholds(self) -> list[Threshold]:
         shown = self.comparison.runs if self.comparison else ()
-        return [self._thresholds.get(run.id, run.threshold) for run in shown]
+        return [self._thresholds.get(run.id, run.own_threshold) for run in shown]
 
     def refresh(self) -> None:
         listed = [run for run in runs.listed(self.project) if run.comparable][::-1]
@@ -115,17 +122,18 @@ class ComparePage(Page):
 
         def work(task: Task) -> Result:
             return self._compare(
-                scoring.score_runs(self.project, ticked, task.supervisor, task.progress)
+                task, scoring.score_runs(self.project, ticked, task.supervisor, task.progress)
             )
 
         self.bar.restart(tr("Scoring"), work, self._show_and_measure_speed)
 
-    def _compare(self, evaluation: Evaluation) -> Result:
+    def _compare(self, task: Task, evaluation: Evaluation) -> Result:
         """In a task's thread, which also pays for the imports and the resampling."""
         from workbench.project.compare import comparing
         from workbench.reports import comparison_breakdowns, comparison_items  # noqa: F401
 
-        comparison = comparing.comparison(self.project, evaluation)
+        assessments = assessing.assess(self.project, evaluation, task.supervisor, task.progress)
+        comparison = comparing.comparison(self.project, evaluation, assessments)
         if comparison is not None:
             _ = comparison.verdict, comparison.outcomes
         return evaluation, comparison
@@ -138,7 +146,8 @@ class ComparePage(Page):
 
         def work(task: Task) -> Result:
             return self._compare(
-                comparing.measure_speeds(self.project, evaluation, task.supervisor, task.progress)
+                task,
+                comparing.measure_speeds(self.project, evaluation, task.supervisor, task.progress),
             )
 
         if comparing.runs_without_speed(self.project, evaluation):
@@ -152,6 +161,7 @@ class ComparePage(Page):
         for control in (self.tabs, self.report_button):
             control.setEnabled(comparison is not None)
         if comparison is None:
+            self.assessment.present(None)
             self.verdict.setText(
                 evaluation.basis if evaluation.entries else tr("Tick the runs to compare.")
             )
@@ -160,7 +170,10 @@ class ComparePage(Page):
         self.basis.setText(" ".join(comparison.remarks))
         self._fill_overview()
         self.table.setFixedHeight(self.table.height_for(min(len(comparison.runs), 4)))
-        self.table.selectRow(min(max(self.table.currentRow(), 0), len(comparison.runs) - 1))
+        if (selected := self.table.currentRow()) < 0:
+            scores = [run.score.map50 or 0 for run in comparison.runs]
+            selected = scores.index(max(scores))
+        self.table.selectRow(min(selected, len(comparison.runs) - 1))
         self._on_run_selected()
         self._fill()
 
@@ -176,18 +189,20 @@ class ComparePage(Page):
 
     def _on_run_selected(self) -> None:
         if self.comparison is not None:
+            run = self.comparison.runs[self._run_index]
             self.confidence.blockSignals(True)
-            self.confidence.setValue(round(100 * self.thresholds[self._run_index]))
+            self.confidence.setValue(round(100 * self._thresholds.get(run.id, run.threshold)))
             self.confidence.blockSignals(False)
             self._explain()
-            if self.tabs.current_id == "confusion":
+            if self.tabs.current_id in ("assessment", "confusion"):
                 self._fill()
 
     def _on_threshold_moved(self) -> None:
         if self.comparison is not None:
-            self._thresholds[self.comparison.runs[self._run_index].id] = (
-                self.confidence.value() / 100
-            )
+            run = self.comparison.runs[self._run_index]
+            self._thresholds[run.id] = self.confidence.value() / 100
+            if self.confidence.value() == round(100 * run.threshold):
+                del self._thresholds[run.id]
             self._fill_overview()
             self._explain()
             if self.tabs.current_id in _FOLLOW_THRESHOLD:
@@ -202,6 +217,8 @@ class ComparePage(Page):
         tab = self.tabs.current_id
         if tab == "studies":
             self.studies.refresh()
+        elif self.comparison is not None and tab == "assessment":
+            self.assessment.present(self.comparison.runs[self._run_index].assessment)
         elif self.comparison is not None and tab == "photos":
             self.photos.present(self.comparison, self.thresholds)
         elif self.comparison is not None:
@@ -252,23 +269,26 @@ class ComparePage(Page):
             )
 
 
-def _describe_threshold(run: ComparedRun, threshold: float) -> str:
+def _describe_threshold(run: ComparedRun, threshold: Threshold) -> str:
     precision, recall = run.score.at(threshold)
-    values = {
-        "confidence": f"{threshold:.0%}",
-        "run": run.id,
-        "recall": f"{100 * recall:.0f}",
-        "precision": f"{100 * precision:.0f}",
-    }
-    if abs(threshold - run.threshold) < 0.005:
+    values = {"run": run.id, "recall": f"{100 * recall:.0f}", "precision": f"{100 * precision:.0f}"}
+    if isinstance(threshold, Sequence):
+        return tr(
+            "At its own threshold for each class, run {run} finds {recall} of 100 objects, "
+            "and {precision} of 100 finds are right.",
+            **values,
+        )
+    if threshold == run.threshold:
         return tr(
             "From {confidence} sure (its own threshold), run {run} finds {recall} of 100 objects, "
             "and {precision} of 100 finds are right.",
+            confidence=f"{threshold:.0%}",
             **values,
         )
     return tr(
         "From {confidence} sure (its own is {own}), run {run} finds {recall} of 100 objects, "
         "and {precision} of 100 finds are right.",
+        confidence=f"{threshold:.0%}",
         own=f"{run.threshold:.0%}",
         **values,
     )

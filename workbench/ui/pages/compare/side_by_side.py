@@ -13,6 +13,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from workbench.domain.detections import Threshold
 from workbench.domain.i18n import tr
 from workbench.project.labels import photos
 from workbench.project.labels.boxes import Box
@@ -35,7 +36,7 @@ class SideBySide(QWidget):
         super().__init__()
         self._workspace = workspace
         self._comparison: Comparison | None = None
-        self._thresholds: Sequence[float] = ()
+        self._thresholds: Sequence[Threshold] = ()
         self.order: list[int] = []
         self._index = 0
         self._syncing = False
@@ -76,7 +77,7 @@ class SideBySide(QWidget):
         )
         self.setLayout(column(top, (self._grid, 1)))
 
-    def present(self, comparison: Comparison, thresholds: Sequence[float]) -> None:
+    def present(self, comparison: Comparison, thresholds: Sequence[Threshold]) -> None:
         """While only the thresholds change, the order and the photo stay."""
         previous, self._comparison, self._thresholds = self._comparison, comparison, thresholds
         if previous is None or previous.photos is not comparison.photos:

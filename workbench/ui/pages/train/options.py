@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
 from workbench.api import discovery
@@ -22,6 +23,9 @@ _NUMBER_TITLES = {
 
 
 class Options(QWidget):
+    turns_changed = Signal()
+    """Other detectors would train, or by another rule."""
+
     def __init__(self) -> None:
         super().__init__()
         self.detectors: dict[str, QCheckBox] = {}
@@ -64,6 +68,12 @@ class Options(QWidget):
             number.setSpecialValueText(_AUTO)
             form.addRow(_NUMBER_TITLES[name], number)
         form.addRow(tr("Seed"), self.seed)
+        for changed in (
+            *(box.toggled for box in (*self.detectors.values(), self.published)),
+            self.numbers["epochs"].valueChanged,
+            self.earlier.currentIndexChanged,
+        ):
+            changed.connect(self.turns_changed)
         self.setLayout(
             column(*parts, self.published, label(tr("Recipe"), "strong"), form, None, spacing=6)
         )

@@ -1,30 +1,24 @@
 """One button, and the model as it learns."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
-
-from PySide6.QtGui import QImage
 
 from workbench.api import discovery
 from workbench.domain.i18n import tr, tr_as, tr_n
-from workbench.domain.palette import run_colour
 from workbench.domain.photo import Status
-from workbench.imaging.marking import mark
-from workbench.imaging.thumbnails import thumbnail
 from workbench.jobs import events
+from workbench.project.compare import recommending
+from workbench.project.compare.recommending import Recommendation
 from workbench.project.labels import photos
 from workbench.project.train import packing, planning, pretrained, runs, training, unpacking
+from workbench.project.train.planning import Request
 from workbench.project.train.runs import Run, State
 from workbench.ui import dialogs
-from workbench.ui.chart import Chart
-from workbench.ui.contact_sheet import ContactSheet
-from workbench.ui.image_cache import to_qt
+from workbench.ui.next_steps import next_steps
 from workbench.ui.pages.page import Page
+from workbench.ui.pages.train.forecast import Forecast
 from workbench.ui.pages.train.options import Options
 from workbench.ui.pages.train.queue import TrainingQueue
+from workbench.ui.pages.train.run_details import RunDetails
 from workbench.ui.pages.train.run_list import RunList
 from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.widgets import (
@@ -41,19 +35,12 @@ from workbench.ui.widgets import (
 )
 from workbench.ui.workspace import Workspace
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from workbench.reports.style import ChartStyle
-
 
 class TrainPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, workspace.changed, workspace.runs_changed)
         self._runs: list[Run] = []
-        self._previews: dict[int, QImage] = {}
-        self._hardware_advice = ""
-        self._colours: list[str] = []
+        self._hardware_advice = self._setback = ""
         self.initial_focus = self.minutes = Minutes(planning.DEFAULT_MINUTES)
         self.train_button = button(tr_as("button", "Train"), self._train, "primary")
         self.train_button.setMinimumWidth(120)
@@ -62,7 +49,7 @@ class TrainPage(Page):
         self.compare_button = button(
             tr("Go on to Compare"), partial(workspace.page_wanted.emit, "compare")
         )
-        self.plan = label(_introduction(), "muted", wrap=True)
+        self.introduction = label(_introduction(), "muted", wrap=True)
         self.waiting = Notice(button(tr("Mark them done"), self._mark_waiting_done))
         self.to_recheck = Notice(button(tr("Look at them"), self._show_photos_to_recheck))
         self.remarks = Notice()
@@ -70,18 +57,19 @@ class TrainPage(Page):
         self.bar.event_received.connect(self._on_event)
         self.bar.trained.connect(self._announce)
         self.file_bar.ended.connect(workspace.runs_changed)
-        self.chart = Chart(tr("Learning curves"), 180)
-        self.sheet = ContactSheet(tr("Validation photos"))
+        next_steps(workspace).training_wanted.connect(self._queue)
+        self.details = RunDetails(workspace, lambda: self.bar.busy)
         self.run_list = RunList(workspace)
         self.table = self.run_list.table
         self.table.itemSelectionChanged.connect(self._show_selected)
         self.resume_button = button(tr("Resume"), lambda: self.bar.resume(self._selected()[0].id))
         self.options = Options()
-        for changed in (
-            self.options.published.toggled,
-            self.options.numbers["epochs"].valueChanged,
-        ):
-            changed.connect(lambda: self.minutes.setEnabled(not self.options.by_epochs))
+        self.forecast = Forecast(workspace, self._request)
+        for changed in (self.options.turns_changed, self.minutes.valueChanged):
+            changed.connect(self.forecast.refresh)
+        self.options.turns_changed.connect(
+            lambda: self.minutes.setEnabled(not self.options.by_epochs)
+        )
 
         file_buttons = (
             button(tr("Weights from a folder…"), self._import_weights),
@@ -100,21 +88,13 @@ class TrainPage(Page):
             self.compare_button,
             self.more_button,
         )
-        self._preview_card = card(
-            label(tr("What it finds on validation photos"), "muted"), (self.sheet, 1)
-        )
-        self._preview_card.hide()
-        self._learning = panel(
-            column(
-                (row((card(self.chart), 2), (self._preview_card, 1)), 5), (card(self.run_list), 3)
-            )
-        )
+        self._learning = panel(column((self.details, 1), card(self.run_list)))
         self._empty = empty_state(
             tr("Nothing is trained yet"),
             tr("Press Train, and watch the model learn here. Ten done photos do for a first try."),
         )
         main = column(
-            card(controls, self.plan, self.bar, self.file_bar),
+            card(controls, self.introduction, self.forecast, self.bar, self.file_bar),
             self.waiting,
             self.to_recheck,
             self.remarks,
@@ -140,6 +120,8 @@ class TrainPage(Page):
         shown_before, self._runs = len(self._runs), runs.listed(self.project)[::-1]
         self._learning.setVisible(bool(self._runs))
         self._empty.setVisible(not self._runs)
+        self.introduction.setVisible(not self._runs)
+        self.forecast.setVisible(not self.bar.busy)
         usable = [run for run in self._runs if run.usable]
         self.options.offer_runs(usable)
         self.compare_button.setVisible(bool(usable))
@@ -158,49 +140,33 @@ class TrainPage(Page):
         remarks = [
             *discovery.detectors().broken,
             self._hardware_advice,
+            self._setback,
             *(run.message for run in selected),
         ]
         self.remarks.show_text(" ".join(filter(None, remarks)))
         self.resume_button.setVisible(any(runs.resumable(self.project, run) for run in selected))
-        self.plan.setText(selected[0].plan if selected else _introduction())
-        self.chart.plot(partial(self._draw, selected))
-
-    def _draw(self, shown: Sequence[Run], figure: Figure, style: ChartStyle) -> None:
-        from workbench.reports.charts import Curve, draw_learning
-
-        curves = [
-            Curve(run.name, run_colour(run.id), runs.learning_curve(self.project, run.id))
-            for run in shown
-        ]
-        draw_learning(curves, figure, style)
+        for run in selected:
+            self.details.show_run(run)
 
     def _on_event(self, run: int, event: events.Event) -> None:
         match event:
-            case events.Detected(photo, detections):
-                details = photos.details(self.project, [photo])[photo]
-                image = thumbnail(self.project.cache, details.path)
-                scale = image.width / details.width
-                boxes = detections.scaled(scale, scale)
-                self._previews[photo] = to_qt(mark(image, boxes, self._colours))
-                self.sheet.show_images(list(self._previews.values()))
-                self._preview_card.show()
+            case events.Detected():
+                self.details.show_preview(event)
                 return
             case events.Started(device, precision, note=note):
-                self._previews.clear()
+                self.details.start_previews(run)
                 self._hardware_advice = planning.Machine(device, precision, note=note).advice
-                self._colours = runs.class_colours(self.project, runs.get(self.project, run))
         self.invalidate()
 
-    def _announce(self, trained: list[Run]) -> None:
-        if trained and (best := trained[0]).state == State.FINISHED:
-            self.workspace.status_message.emit(
-                tr("{run}, the best of these on validation photos, is ready.", run=best.name)
-                if len(trained) > 1
-                else tr("{run} is ready.", run=best.name)
-            )
-            self._runs = runs.listed(self.project)[::-1]
-            self.invalidate()
-            self.table.selectRow([run.id for run in self._runs].index(best.id))
+    def _announce(self, result: Recommendation | None) -> None:
+        if result is None or (best := result.made[0]).state != State.FINISHED:
+            return
+        self.workspace.status_message.emit(result.text)
+        self._setback = result.text if result.run and result.run not in result.made else ""
+        self._runs = runs.listed(self.project)[::-1]
+        self.invalidate()
+        self.table.selectRow([run.id for run in self._runs].index(best.id))
+        self.details.tabs.show_tab("assessment")
 
     def _mark_waiting_done(self) -> None:
         self.workspace.edit(photos.set_status, photos.boxed_but_not_done(self.project), Status.DONE)
@@ -209,7 +175,15 @@ class TrainPage(Page):
         self.workspace.show_photos(photos.boxed_and_needing_recheck(self.project), "label")
 
     def _train(self) -> None:
-        self.bar.add(self.options.request(self.minutes.value()))
+        self._queue(self._request())
+
+    def _request(self) -> Request:
+        return self.options.request(self.minutes.value())
+
+    def _queue(self, request: Request) -> None:
+        self._setback = ""
+        self.details.tabs.show_tab("learning")
+        self.bar.add(request)
 
     def _import_weights(self) -> None:
         if folder := dialogs.folder(self, tr("Choose the folder that holds the weights")):
@@ -223,7 +197,7 @@ class TrainPage(Page):
             )
 
     def _pack(self) -> None:
-        request = self.options.request(self.minutes.value())
+        request = self._request()
         if parent := dialogs.folder(self, tr("Where to put the new folder")):
 
             def work(task: Task) -> str:
@@ -237,7 +211,9 @@ class TrainPage(Page):
         if folder := dialogs.folder(self, tr("Choose the packed run's folder")):
             self.file_bar.start(
                 tr("Bringing it back"),
-                lambda _: [unpacking.unpack(self.project, folder)],
+                lambda _: recommending.recommend(
+                    self.project, [unpacking.unpack(self.project, folder)]
+                ),
                 self._announce,
             )
 

@@ -9,7 +9,8 @@ from PySide6.QtCore import Signal
 from workbench.domain.clock import working_seconds
 from workbench.domain.i18n import tr, tr_n
 from workbench.jobs import events
-from workbench.project.compare import ranking, studies
+from workbench.project.compare import recommending, studies
+from workbench.project.compare.recommending import Recommendation
 from workbench.project.compare.studies import Study
 from workbench.project.train import scoring, training
 from workbench.project.train.planning import Request
@@ -25,7 +26,7 @@ class TrainingQueue(TaskBar):
     event_received = Signal(int, object)
     """A run's id, and one of its events."""
     trained = Signal(object)
-    """The usable runs that one request made, the recommended one first."""
+    """The `Recommendation` after one request, or None if it made no usable run."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(tr("Stop"), ask_before_closing=True)
@@ -36,8 +37,10 @@ class TrainingQueue(TaskBar):
 
     def add(self, request: Request) -> None:
         def work(task: Task, listen: Listener) -> list[Run]:
+            started = working_seconds()
+            informed = recommending.with_winner(self._project, request)
             return training.train(
-                self._project, request, task.supervisor, listen, working_seconds(), task.progress
+                self._project, informed, task.supervisor, listen, started, task.progress
             )
 
         self._append(work)
@@ -72,12 +75,12 @@ class TrainingQueue(TaskBar):
             )
         self._workspace.runs_changed.emit()
 
-    def _train_and_score(self, work: Work, task: Task) -> list[Run]:
+    def _train_and_score(self, work: Work, task: Task) -> Recommendation | None:
         new_runs = work(task, lambda run, event: task.message_sent.emit((run, event)))
         for run in new_runs:
             if run.usable and not task.supervisor.stopping:
                 scoring.evaluate(self._project, run.id, task.supervisor, task.progress)
-        return list(ranking.rank(self._project, new_runs).runs) if len(new_runs) > 1 else new_runs
+        return recommending.recommend(self._project, new_runs)
 
     def _relay(self, message: tuple[int, events.Event]) -> None:
         run, event = message

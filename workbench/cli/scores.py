@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
+from workbench.cli import assessments
 from workbench.cli.terminal import CommandOutput, progress_line
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr, tr_n
@@ -16,11 +17,14 @@ if TYPE_CHECKING:
 
 def evaluate(arguments: Namespace) -> CommandOutput:
     from workbench.jobs.supervisor import Supervisor
+    from workbench.project.assist import assessing
     from workbench.project.store.folder import Project
     from workbench.project.train import scoring
 
     with Project(arguments.project) as project, progress_line() as progress:
         evaluation = scoring.evaluate(project, arguments.run, Supervisor(), progress)
+        (assessment,) = assessing.assess(project, evaluation, Supervisor(), progress)
+    advice, assessed = assessments.describe(assessment, arguments.project)
     (entry,) = evaluation.entries
     lines = [evaluation.basis]
     if evaluation.split:
@@ -35,11 +39,13 @@ def evaluate(arguments: Namespace) -> CommandOutput:
             if not each.examples:
                 figure = tr("no examples")
             lines.append(f"  {name}: {figure}")
-    return "\n".join(lines), _evaluation_fields(evaluation) | _entry_fields(evaluation, entry)
+    fields = _evaluation_fields(evaluation) | _entry_fields(evaluation, entry) | assessed
+    return "\n".join([*lines, advice]), fields
 
 
 def compare(arguments: Namespace) -> CommandOutput:
     from workbench.jobs.supervisor import Supervisor
+    from workbench.project.assist import assessing
     from workbench.project.compare import comparing
     from workbench.project.store.folder import Project
     from workbench.project.train import scoring
@@ -54,9 +60,13 @@ def compare(arguments: Namespace) -> CommandOutput:
         evaluation = scoring.score_runs(project, arguments.runs, Supervisor(), progress)
         if writing:
             evaluation = comparing.measure_speeds(project, evaluation, Supervisor(), progress)
-        comparison = comparing.comparison(project, evaluation)
+        assessed = assessing.assess(project, evaluation, Supervisor(), progress)
+        comparison = comparing.comparison(project, evaluation, assessed)
     fields = _evaluation_fields(evaluation) | {
-        "runs": [_entry_fields(evaluation, e) for e in evaluation.entries]
+        "runs": [
+            _entry_fields(evaluation, entry) | assessments.describe(each, arguments.project)[1]
+            for entry, each in zip(evaluation.entries, assessed, strict=True)
+        ]
     }
     if comparison is None:
         if writing:
@@ -78,7 +88,7 @@ def compare(arguments: Namespace) -> CommandOutput:
         }
         for (a, b), lead in comparison.leads.items()
     ]
-    table = comparison_tables.overview(comparison, [run.threshold for run in comparison.runs])
+    table = comparison_tables.overview(comparison, comparison.thresholds)
     text = "\n".join([comparison.verdict, *comparison.remarks, str(table)])
     return text, fields | {
         "verdict": comparison.verdict,

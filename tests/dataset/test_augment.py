@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from workbench.dataset.augment import Sample, augment, batch_zoom, crop_boxes
+from workbench.dataset.augment import augment, batch_zoom
+from workbench.dataset.warp import Sample, crop_boxes
 from workbench.domain.boxes import Boxes
 from workbench.domain.outline import Outline
 from workbench.domain.recipe import Augmentation

@@ -8,8 +8,8 @@ import pytest
 import torch
 from support.painted_photos import FTR, GFCD, QUICK, paint, train_job
 
-from workbench.dataset.augment import Sample
 from workbench.dataset.photo_cache import PhotoCache
+from workbench.dataset.warp import Sample
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.errors import UserError
 from workbench.nn import assign as assigning
@@ -18,7 +18,8 @@ from workbench.nn.assign import assign, sim_ota, task_aligned
 from workbench.nn.losses import complete_iou, distribution_focal
 from workbench.nn.network import build_network, count_parameters
 from workbench.worker.hardware import Hardware
-from workbench.worker.train.batches import batches, collate
+from workbench.worker.train.batch import collate
+from workbench.worker.train.batches import batches
 from workbench.worker.train.frozen_backbone import FeatureExtractor
 from workbench.worker.train.schedule import Schedule
 

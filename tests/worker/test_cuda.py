@@ -20,7 +20,7 @@ from support.painted_photos import (
     train_job,
 )
 
-from workbench.dataset.augment import Sample
+from workbench.dataset.warp import Sample
 from workbench.domain.boxes import Boxes
 from workbench.inference.card import ModelCard
 from workbench.inference.model_file import ModelFile
@@ -29,7 +29,7 @@ from workbench.jobs.job import WEIGHTS, ExportJob, PredictJob
 from workbench.nn.network import build_network
 from workbench.worker.hardware import Hardware, choose_hardware
 from workbench.worker.predict import Predictor, raw_outputs
-from workbench.worker.train.batches import collate
+from workbench.worker.train.batch import collate
 from workbench.worker.train.trainer import Trainer
 
 pytestmark = [

@@ -83,6 +83,11 @@ class DatasetStatistics:
     """The minutes that there are, counted in minutes of two CPU cores with bf16."""
     size: int | None = None
     """The size that the user has asked for."""
+    class_sizes: tuple[tuple[float, ...], ...] = ()
+    """For each class that has boxes, 20 evenly spaced quantiles of their edges, as `small` is."""
+    organs: tuple[int, ...] = ()
+    lesions: tuple[int, ...] = ()
+    """The classes of those kinds, if both kinds have outlines. `tune` may put them in a recipe."""
 
 
 @dataclass(frozen=True)

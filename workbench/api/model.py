@@ -26,6 +26,13 @@ class Targets(NamedTuple):
     """Batch × targets: False for padding."""
     ignored: Tensor
     """Batch × regions × 4: the ignore regions. Padding has no area."""
+    masks: Tensor | None = None
+    """Batch × 2 × height × width, for a model that learns severity: the organs' pixels, then the
+    lesions'. Each is 0 for the background, its class plus 1, or `UNKNOWN` of `domain.masks`."""
+
+    def rows(self, chosen: slice) -> "Targets":
+        """The targets of some of the images."""
+        return self._make(each if each is None else each[chosen] for each in self)
 
     def unpadded(self) -> list[tuple[Tensor, Tensor]]:
         """Each image's own boxes and classes, which may be none. This waits for a GPU."""
@@ -68,6 +75,10 @@ class DetectionModel(nn.Module, ABC):
         of candidates into a Python number.
         """
 
+    def detections_and_masks(self, images: Tensor) -> tuple[list[Detections], Tensor | None]:
+        """A model that has learned severity also gives masks, as `domain.masks` describes them."""
+        return self.detections(images), None
+
     def start_from(self, source: str, tensors: Mapping[str, Tensor]) -> None:
         """Take in the pretrained weights that came from this `Weights.source`."""
         raise NotImplementedError
@@ -103,3 +114,38 @@ class FrozenBackboneModel(DetectionModel):
 
     def detections(self, images: Tensor) -> list[Detections]:
         return self.detections_from_features(self.features(images))
+
+
+class TwoViewModel(DetectionModel):
+    """A model that finds large objects in a small overview, and small ones at full detail.
+
+    Training alternates between crops, with only the small boxes, and features of overviews, with
+    all boxes. `Recipe.overview_share` sets the ratio.
+    """
+
+    detail: DetectionModel
+    """It learns from crops at the recipe's size."""
+    overview: FrozenBackboneModel
+    overview_size: int
+    """An overview's longer edge; a multiple of 32."""
+    max_detail_box: float
+    """The root of the largest area that `detail` learns, as a share of the photo's longer edge."""
+
+    @abstractmethod
+    def shrink(self, images: Tensor) -> Tensor:
+        """The overviews of whole images."""
+
+    @abstractmethod
+    def from_views(
+        self, images: Tensor, overview_features: Sequence[Tensor]
+    ) -> tuple[list[Detections], Tensor | None]:
+        """What `detections_and_masks` gives, from features that may have been kept."""
+
+    def training_loss(self, images: Tensor, targets: Targets) -> Tensor:
+        return self.detail.training_loss(images, targets)
+
+    def detections(self, images: Tensor) -> list[Detections]:
+        return self.detections_and_masks(images)[0]
+
+    def detections_and_masks(self, images: Tensor) -> tuple[list[Detections], Tensor | None]:
+        return self.from_views(images, self.overview.features(self.shrink(images)))

@@ -27,6 +27,14 @@ RESNET50 = Weights(
     "Apache-2.0",
     revision="767268603ca0cb0bfe326fa87277f19c419566ef",
 )
+MOBILENET = Weights(
+    "ImageNet MobileNetV3",
+    "timm/mobilenetv3_large_100.ra_in1k",
+    "f425af34cc1cead2b5d6211f789a1f30b94835dc32f9c0fcc5a916e4fd2dde85",
+    22_058_321,
+    "Apache-2.0",
+    revision="96f46a1c52932f27492dff66c72378eb99b443a7",
+)
 SAM = Weights(
     "SAM 2.1 (tiny)",
     "facebook/sam2.1-hiera-tiny",

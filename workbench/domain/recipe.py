@@ -93,6 +93,11 @@ class Recipe:
     """Share of the run after which mosaic and mixup are off."""
     balance: bool = False
     """Whether photos of rare classes are sampled more often."""
+    organs: tuple[int, ...] = ()
+    lesions: tuple[int, ...] = ()
+    """The classes whose outlines are learned, for severity. There are some of both, or none."""
+    paste: float = 0.0
+    """With those, the chance that organs are cut out and pasted on clutter; twice in overviews."""
     seed: int = 0
 
     def __post_init__(self) -> None:

@@ -57,10 +57,7 @@ def assign(
     batch_size, count, _ = scores.shape
     chunk_size = max(1, PAIRS // (count * targets.boxes.shape[1]))
     chunks = [slice(start, start + chunk_size) for start in range(0, batch_size, chunk_size)]
-    results = [
-        rule(scores[chunk], boxes[chunk], anchors, Targets(*(field[chunk] for field in targets)))
-        for chunk in chunks
-    ]
+    results = [rule(scores[chunk], boxes[chunk], anchors, targets.rows(chunk)) for chunk in chunks]
     positive, owner, quality = (torch.cat(column) for column in zip(*results, strict=True))
     quality = torch.where(positive, quality, 0)
     classes = targets.classes.gather(1, owner)

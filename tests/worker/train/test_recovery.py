@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 from support.factories import orchard, yolo_set
 from support.painted_photos import GFCD, QUICK, only, quick_job, to_overfit, train_job
 
-from workbench.dataset.augment import Sample
+from workbench.dataset.warp import Sample
 from workbench.domain.boxes import Boxes
 from workbench.domain.checksums import check_weights
 from workbench.domain.errors import Cancelled, UserError
@@ -25,8 +25,9 @@ from workbench.jobs.process import Worker
 from workbench.nn.network import build_network
 from workbench.worker.hardware import Hardware
 from workbench.worker.train import loop
-from workbench.worker.train.batches import FeatureCache, collate
+from workbench.worker.train.batch import collate
 from workbench.worker.train.checkpoint import Checkpoint
+from workbench.worker.train.feature_batches import FeatureCache
 from workbench.worker.train.trainer import Trainer
 from workbench_plugins.detectors.quick.network import Quick
 

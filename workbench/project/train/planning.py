@@ -10,7 +10,9 @@ import numpy as np
 
 from workbench.api import discovery
 from workbench.api.detector import SCRATCH, DatasetStatistics, Detector, Role, Start
+from workbench.dataset.training_masks import severity_classes
 from workbench.domain.boxes import Boxes
+from workbench.domain.classes import ClassRole
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
 from workbench.domain.photo import Split
@@ -22,6 +24,7 @@ from workbench.jobs.supervisor import Supervisor
 from workbench.project.train.machine import Machine as Machine
 
 DEFAULT_MINUTES = 10.0
+_QUANTILES = (np.arange(20) + 0.5) / 20
 
 
 @dataclass(frozen=True)
@@ -98,16 +101,25 @@ def probe_machine() -> Machine:
     return Machine(started.device, started.precision, started.cores, started.note)
 
 
-def dataset_statistics(snapshot: Snapshot, work: float) -> DatasetStatistics:
+def dataset_statistics(
+    snapshot: Snapshot, work: float, roles: Sequence[ClassRole] = ()
+) -> DatasetStatistics:
+    """With the classes' `roles`, it also tells whether severity can be learned."""
     photos = snapshot.split(Split.TRAIN)
     longest = np.array([max(photo.width, photo.height) for photo in photos])
     relative_boxes = Boxes.joined(
         [
-            photo.boxes.objects.scaled(1 / edge, 1 / edge)
+            replace(photo.boxes, outlines=None).objects.scaled(1 / edge, 1 / edge)
             for photo, edge in zip(photos, longest, strict=True)
         ]
     )
-    small, typical = np.percentile(np.sqrt(relative_boxes.areas), (10, 50)).tolist()
+    edges = np.sqrt(relative_boxes.areas)
+    small, typical = np.percentile(edges, (10, 50)).tolist()
+    class_sizes = (
+        tuple(np.quantile(edges[relative_boxes.classes == index], _QUANTILES).tolist())
+        for index in np.unique(relative_boxes.classes)
+    )
+    organs, lesions = severity_classes(photos, roles)
     return DatasetStatistics(
         photos=len(photos),
         classes=len(snapshot.classes),
@@ -116,6 +128,9 @@ def dataset_statistics(snapshot: Snapshot, work: float) -> DatasetStatistics:
         typical=typical,
         large=float(np.percentile(relative_boxes.sizes.max(axis=1), 99)),
         work=work,
+        class_sizes=tuple(class_sizes),
+        organs=organs,
+        lesions=lesions,
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Generator, Hashable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 
-from workbench.api.model import DetectionModel, FrozenBackboneModel
+from workbench.api.model import DetectionModel, FrozenBackboneModel, TwoViewModel
 from workbench.dataset.loader import steps_per_epoch
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
@@ -15,7 +15,7 @@ from workbench.imaging.decode import Pixels, UnreadablePhoto
 from workbench.jobs.job import TrainJob
 from workbench.worker.hardware import choose_hardware
 from workbench.worker.predict import Outputs, detections, raw_outputs
-from workbench.worker.train.batches import FeatureCache
+from workbench.worker.train.feature_batches import FeatureCache
 from workbench.worker.train.frozen_backbone import FeatureExtractor, ValidationFeatureCache
 from workbench.worker.train.initial_weights import initialise_network
 from workbench.worker.train.loop import training_steps
@@ -53,7 +53,7 @@ class BackgroundTrainer:
         self._reset_stale_caches(model, recipe)
 
         def predict(pixels: Pixels, keys: Sequence[Hashable]) -> Outputs:
-            if isinstance(model, FrozenBackboneModel):
+            if isinstance(model, FrozenBackboneModel | TwoViewModel):
                 self._extractor = self._extractor or FeatureExtractor(model, self.hardware)
                 boxes, scores = self._photo_features.predict(model, self._extractor, pixels, keys)
             else:
@@ -69,7 +69,8 @@ class BackgroundTrainer:
 
     def _reset_stale_caches(self, model: DetectionModel, recipe: Recipe) -> None:
         backbone = model.feature_key if isinstance(model, FrozenBackboneModel) else None
-        key = type(model), backbone, recipe.size, recipe.tile
+        overview_size = model.overview_size if isinstance(model, TwoViewModel) else None
+        key = type(model), backbone, overview_size, recipe.size, recipe.tile
         if key != self._cache_key:
             self._cache_key, self._extractor = key, None
             self._photo_cache = PhotoCache(recipe.size, _CACHE_BYTES)

@@ -1,98 +1,21 @@
-"""Where a training step's input comes from: augmented images, or crops of their features."""
+"""Where a training step's input comes from: augmented images, their features, or both in turn."""
 
-from collections import deque
+import math
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-import numpy as np
-import torch
-from numpy.typing import NDArray
-from torch import Tensor
-
-from workbench.api.model import Targets
-from workbench.dataset.augment import Sample, crop_boxes
-from workbench.dataset.loader import load_batches, steps_per_epoch
+from workbench.api.model import TwoViewModel
+from workbench.dataset.loader import load_batches
 from workbench.dataset.photo_cache import PhotoCache
-from workbench.domain.boxes import Boxes
-from workbench.domain.errors import out_of_memory
+from workbench.dataset.training_masks import has_outlines
 from workbench.domain.photo import Photo
+from workbench.domain.recipe import Recipe
 from workbench.worker.hardware import Hardware
+from workbench.worker.train.batch import Batch, collate
+from workbench.worker.train.feature_batches import FeatureCache, feature_batches
 from workbench.worker.train.frozen_backbone import FeatureExtractor
 from workbench.worker.train.schedule import Schedule
-
-FEATURE_BYTES = 1_000_000_000
-_GRID = 32
-_FRESH_UNTIL = 0.85
-"""Features are made in this first share of a run, so that the last are still learned from."""
-_FIRST_ROUND = 0.12
-"""The most of a timed run that goes on features before its first step."""
-
-
-@dataclass(frozen=True)
-class Batch:
-    inputs: Tensor | list[Tensor]
-    """Batch × height × width × RGB in bytes, or a frozen backbone's features."""
-    targets: Targets
-
-    def __len__(self) -> int:
-        return len(self.targets.boxes)
-
-    def __getitem__(self, rows: slice) -> "Batch":  # not translated
-        targets = Targets(*(each[rows] for each in self.targets))
-        if isinstance(self.inputs, Tensor):
-            return Batch(self.inputs[rows], targets)
-        return Batch([each[rows] for each in self.inputs], targets)
-
-
-def collate(samples: Sequence[Sample], hardware: Hardware) -> Batch:
-    pixels = hardware.tensor(np.stack([sample.pixels for sample in samples]))
-    return Batch(pixels, _targets([sample.boxes for sample in samples], hardware))
-
-
-@dataclass(frozen=True)
-class _CachedSample:
-    features: list[Tensor]
-    """Maps, as rows × columns × channels, and vectors."""
-    photo: Photo
-    boxes: Boxes
-    width: int
-    height: int
-
-
-class FeatureCache:
-    """A frozen backbone's features of augmented images. The oldest leave when it is full."""
-
-    def __init__(self, limit: int = FEATURE_BYTES) -> None:
-        self._free_bytes = limit
-        self._samples: deque[_CachedSample] = deque()
-
-    def __len__(self) -> int:
-        return len(self._samples)
-
-    def add(self, sample: _CachedSample) -> None:
-        self._samples.append(sample)
-        self._free_bytes -= sum(each.nbytes for each in sample.features)
-        while self._free_bytes < 0 and len(self) > 1:
-            self._drop_oldest()
-
-    def clear(self) -> None:
-        while self._samples:
-            self._drop_oldest()
-
-    def halve(self) -> None:
-        """Give back half of the memory that is in use, for good."""
-        for _ in range(len(self) // 2):
-            self._drop_oldest()
-        self._free_bytes = 0
-
-    def _drop_oldest(self) -> None:
-        self._free_bytes += sum(each.nbytes for each in self._samples.popleft().features)
-
-    def valid_for(self, photos: Sequence[Photo]) -> list[_CachedSample]:
-        """The samples that were made with the boxes that these photos have now."""
-        boxes = {photo.id: photo.boxes for photo in photos}
-        return [each for each in self._samples if each.photo.boxes == boxes.get(each.photo.id)]
 
 
 def batches(
@@ -104,142 +27,73 @@ def batches(
     extractor: FeatureExtractor | None = None,
     feature_cache: FeatureCache | None = None,
 ) -> Generator[Batch]:
-    """Endless batches of images or, with an `extractor`, of features.
+    """Endless batches of what the `extractor`'s model learns from; without one, of images.
 
     A `feature_cache` may come from an earlier training with this backbone and size, without mixing.
     """
     recipe = schedule.recipe
-    if extractor is None:
-        stream = load_batches(photos, recipe, photo_cache, schedule.share_at, first=schedule.step)
-        with closing(stream):
-            yield from (collate(samples, hardware) for samples in stream)
-        return
+    photos = _with_outlined_repeated(photos, recipe)
     if feature_cache is None:
         feature_cache = FeatureCache()
-    while True:
-        try:
-            yield from _feature_batches(
-                photos,
-                schedule,
-                hardware=hardware,
-                photo_cache=photo_cache,
-                extractor=extractor,
-                feature_cache=feature_cache,
-            )
-        except RuntimeError as error:  # Even one image at a time is too much beside the cache.
-            if len(feature_cache) <= recipe.batch or not out_of_memory(error):
-                raise
-            feature_cache.halve()
-        else:
-            feature_cache.clear()  # Features from the precision that diverged may hold NaN.
 
+    def images(step_share: float = 1.0, max_box: float = math.inf) -> Generator[Batch]:
+        stream = load_batches(
+            photos,
+            recipe,
+            photo_cache,
+            lambda step: schedule.share_at(round(step / step_share)),
+            first=round(schedule.step * step_share),
+            max_box=max_box,
+        )
+        with closing(stream):
+            yield from (collate(samples, hardware) for samples in stream)
 
-def _feature_batches(
-    photos: Sequence[Photo],
-    schedule: Schedule,
-    *,
-    hardware: Hardware,
-    photo_cache: PhotoCache,
-    extractor: FeatureExtractor,
-    feature_cache: FeatureCache,
-) -> Generator[Batch]:
-    """A replay buffer: features of new images join the cache, and steps draw from all of it.
+    def features(view: Recipe, view_cache: PhotoCache) -> Generator[Batch]:
+        assert extractor is not None
+        return feature_batches(
+            photos,
+            view,
+            schedule,
+            photo_cache=view_cache,
+            extractor=extractor,
+            feature_cache=feature_cache,
+        )
 
-    It ends when the extractor changes its precision.
-    """
-    recipe, by_id = schedule.recipe, {photo.id: photo for photo in photos}
-    extraction = replace(
-        recipe,
-        batch=3 if hardware.device.type == "cpu" else 8,
-        window=recipe.tile,
-        seed=recipe.seed + schedule.step,
+    if extractor is None:
+        return images()
+    if not isinstance(model := extractor.model, TwoViewModel):
+        return features(recipe, photo_cache)
+    return _alternate(
+        images(1 - recipe.overview_share, model.max_detail_box),
+        features(_overview_recipe(recipe, model.overview_size), PhotoCache(model.overview_size)),
+        schedule,
     )
-    pool = feature_cache.valid_for(photos)
-
-    def add_to_pool(samples: Sequence[Sample]) -> int:
-        """Gives the number of pixels that went through the backbone."""
-        pixels = np.stack([sample.pixels for sample in samples])
-        features = extractor(pixels)
-        height, width = pixels.shape[1:3]
-        for n, sample in enumerate(samples):
-            own = [
-                each[n].movedim(0, -1).clone(memory_format=torch.contiguous_format)
-                for each in features
-            ]
-            photo = by_id[sample.photo]
-            pool.append(_CachedSample(own, photo, sample.boxes, width=width, height=height))
-            feature_cache.add(pool[-1])
-        del pool[: -len(feature_cache)]
-        return len(samples) * int(height * width)
-
-    seen = {sample.photo.id for sample in pool}
-    if unseen := [photo for photo in photos if photo.id not in seen]:
-        # New photos catch up with the others, or they would seldom be drawn.
-        samples_per_photo = len(pool) // max(len(seen), 1)
-        steps = min(max(samples_per_photo, 1), 4) * steps_per_epoch(len(unseen), extraction)
-        catching_up, began = replace(extraction, seed=extraction.seed + 1), schedule.spent
-        with closing(load_batches(unseen, catching_up, photo_cache, steps=steps)) as stream:
-            for done, samples in enumerate(stream, 1):
-                add_to_pool(samples)
-                cache_is_full = done * len(samples) > len(feature_cache)
-                if cache_is_full or schedule.spent - began >= _FIRST_ROUND:
-                    break
-    pixels_due, dtype = 0.0, extractor.dtype
-    with closing(load_batches(photos, extraction, photo_cache, schedule.share_at)) as stream:
-        while extractor.dtype == dtype:
-            rng = np.random.default_rng([recipe.seed, schedule.step])
-            chosen = [pool[n] for n in rng.integers(len(pool), size=recipe.batch).tolist()]
-            batch, area = _random_crops(chosen, recipe.window, rng, hardware)
-            yield batch
-            # Where not all photos fit in the cache, they go on passing through it to the end.
-            if schedule.share < _FRESH_UNTIL or len(pool) < len(photos):
-                pixels_due += area / recipe.reuse
-            while pixels_due > 0:
-                pixels_due -= add_to_pool(next(stream))
 
 
-def _random_crops(
-    samples: Sequence[_CachedSample],
-    window: int | None,
-    rng: np.random.Generator,
-    hardware: Hardware,
-) -> tuple[Batch, int]:
-    """A crop of each sample, all of one size, and their pixels together."""
-    width = min(window or 10**6, *(sample.width for sample in samples))
-    height = min(window or 10**6, *(sample.height for sample in samples))
-    crops, boxes = [], []
-    for sample in samples:
-        # Drawn a little beyond the edges and then pushed in, or the edges would seldom be seen.
-        spare = np.array([sample.width - width, sample.height - height])
-        corner = rng.uniform(-0.15 * width, spare + 0.15 * width).clip(0, spare)
-        left, top = (_GRID * (corner / _GRID).round().astype(int)).tolist()
-        crop = []
-        for feature in sample.features:
-            if feature.ndim == 3:
-                stride = sample.width // feature.shape[1]
-                rows = slice(top // stride, (top + height) // stride)
-                columns = slice(left // stride, (left + width) // stride)
-                crop.append(feature[rows, columns])
-            else:
-                crop.append(feature)
-        crops.append(crop)
-        boxes.append(crop_boxes(sample.boxes, left, top, width, height))
-    features = [torch.stack(level).movedim(-1, 1) for level in zip(*crops, strict=True)]
-    return Batch(features, _targets(boxes, hardware)), width * height * len(samples)
+def _overview_recipe(recipe: Recipe, size: int) -> Recipe:
+    """Without mosaic and mixup, which would change what surrounds a box."""
+    return replace(
+        recipe,
+        size=size,
+        window=max(size - 64, 32),
+        tile=None,
+        paste=2 * recipe.paste,
+        augmentation=replace(recipe.augmentation, mosaic=0.0, mixup=0.0, multi_scale=0.0),
+    )
 
 
-def _targets(labels: Sequence[Boxes], hardware: Hardware) -> Targets:
-    boxes, classes, real = _pad([each.objects for each in labels])
-    ignored, _, _ = _pad([each[each.ignore] for each in labels])
-    return Targets(*(hardware.tensor(each) for each in (boxes, classes, real, ignored)))
+def _alternate(
+    crops: Generator[Batch], overviews: Generator[Batch], schedule: Schedule
+) -> Generator[Batch]:
+    share = schedule.recipe.overview_share
+    with closing(crops), closing(overviews):
+        while True:
+            overview_due = int((schedule.step + 1) * share) > int(schedule.step * share)
+            yield next(overviews if overview_due else crops)
 
 
-def _pad(
-    labels: Sequence[Boxes],
-) -> tuple[NDArray[np.float32], NDArray[np.int64], NDArray[np.bool_]]:
-    counts = np.array([len(each) for each in labels])
-    real = np.arange(max(counts.max(), 1)) < counts[:, None]
-    corners, classes = np.zeros((*real.shape, 4), np.float32), np.zeros(real.shape, np.int64)
-    joined = Boxes.joined(labels)
-    corners[real], classes[real] = joined.xyxy, joined.classes
-    return corners, classes, real
+def _with_outlined_repeated(photos: Sequence[Photo], recipe: Recipe) -> Sequence[Photo]:
+    """Where few photos have their lesions outlined, those fill up to half of an epoch."""
+    outlined = [photo for photo in photos if has_outlines(photo.boxes, recipe.lesions)]
+    repeats = max(len(photos) // len(outlined) - 2, 0) if outlined else 0
+    return [*photos, *outlined * repeats]

@@ -19,8 +19,9 @@ from workbench.jobs.job import CHECKPOINT, TrainJob
 from workbench.jobs.notes import Note, NoteId
 from workbench.nn.network import count_parameters
 from workbench.worker.hardware import choose_hardware
-from workbench.worker.train.batches import FeatureCache, batches
+from workbench.worker.train.batches import batches
 from workbench.worker.train.checkpoint import Checkpoint
+from workbench.worker.train.feature_batches import FeatureCache
 from workbench.worker.train.initial_weights import initialise_network
 from workbench.worker.train.schedule import Schedule
 from workbench.worker.train.thread_tuner import ThreadTuner

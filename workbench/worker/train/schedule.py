@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from workbench.domain.clock import working_seconds
 from workbench.domain.recipe import Recipe
 
-VALIDATION_SHARE = 0.1
+VALIDATION_SHARE = 0.06
 """Of a run's time, for validating between epochs."""
 LONGEST_VALIDATION = 0.2
 """Of a timed run, for a single validation."""

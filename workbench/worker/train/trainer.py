@@ -8,15 +8,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from workbench.api.model import DetectionModel, FrozenBackboneModel
+from workbench.api.model import DetectionModel, FrozenBackboneModel, TwoViewModel
 from workbench.domain.errors import UserError, out_of_memory
 from workbench.domain.i18n import tr
 from workbench.domain.recipe import Recipe
 from workbench.jobs.events import Emit, Noted
 from workbench.jobs.notes import Note, NoteId
 from workbench.worker.hardware import Hardware
-from workbench.worker.train.batches import Batch
-from workbench.worker.train.frozen_backbone import FeatureExtractor
+from workbench.worker.train.batch import Batch
+from workbench.worker.train.frozen_backbone import FeatureExtractor, frozen_part
 from workbench.worker.train.optimisers import optimisers
 
 _MAX_GRADIENT_NORM = 10.0
@@ -28,9 +28,9 @@ class Trainer:
     ) -> None:
         self.hardware, self._emit = hardware, emit
         self.model = hardware.place(model).train()
-        self.extractor = (
-            FeatureExtractor(model, hardware) if isinstance(model, FrozenBackboneModel) else None
-        )
+        self.extractor = None
+        if isinstance(model, FrozenBackboneModel | TwoViewModel):
+            self.extractor = FeatureExtractor(model, hardware)
 
         # As deepcopy's memo, this makes the two models share the parameters that never change.
         fixed = {id(one): one for one in model.parameters() if not one.requires_grad}
@@ -166,9 +166,8 @@ class Trainer:
             if isinstance(batch.inputs, Tensor):
                 loss = self.model.training_loss(self.hardware.images(batch.inputs), batch.targets)
             else:
-                assert isinstance(self.model, FrozenBackboneModel)
                 features = [each.to(self.hardware.dtype) for each in batch.inputs]
-                loss = self.model.loss_from_features(features, batch.targets)
+                loss = frozen_part(self.model).loss_from_features(features, batch.targets)
         loss = weight * loss.float()
         self._scaler.scale(loss).backward()
         return loss.detach()

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.api.model import FrozenBackboneModel
+from workbench.api.model import FrozenBackboneModel, TwoViewModel
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
 from workbench.domain.clock import working_seconds
@@ -124,6 +124,6 @@ class Validator:
     def _predict(self, pixels: Pixels, keys: Sequence[Hashable]) -> Outputs:
         """A frozen backbone sees each image once, in the precision that it trains in."""
         model, extractor = self._trainer.ema, self._trainer.extractor
-        if extractor is None or not isinstance(model, FrozenBackboneModel):
+        if extractor is None or not isinstance(model, FrozenBackboneModel | TwoViewModel):
             return raw_outputs(model, self._trainer.hardware, pixels)
         return self._features.predict(model, extractor, pixels, keys)

@@ -1,56 +1,22 @@
 """The quick detector, built for accuracy per minute. This file loads without torch."""
 
-from dataclasses import replace
-
-from workbench.api.detector import DatasetStatistics, Detector, Role, Start, Switch
-from workbench.api.pretrained import DINOV2, RESNET18
+from workbench.api.detector import Detector, Role, Start, Switch
+from workbench.api.pretrained import DINOV2, MOBILENET, RESNET18
 from workbench.domain.i18n import tr
 from workbench.domain.recipe import DEFAULT_AUGMENTATION, Recipe
 from workbench_plugins.detectors import tuning
+from workbench_plugins.detectors.quick import recipes
 
-_REGRESSION_RANGES = (64, 96, 128, 192, 256, 384, 512, 768, 1024)
-_DINO = Start(DINOV2.title, (DINOV2,), {"trunk": "dino"})
-_RESNET = Start(RESNET18.title, (RESNET18,), {"trunk": "resnet"})
-_FUSED = Start(tr("DINOv2-S and ResNet-18"), (DINOV2, RESNET18), {"trunk": "fused"})
-_SOME_WORK, _AMPLE_WORK = 1.5, 5
-_SCARCE = 15
-"""With fewer photos than this for each minute of work, each is seen hundreds of times."""
-
-
-def prefer(statistics: DatasetStatistics) -> Start:
-    if statistics.typical >= tuning.LARGE_BOXES:
-        return _DINO
-    # DINOv2 pays only where there are classes to tell apart. Beside the ResNet it halves the steps.
-    if statistics.classes == 1:
-        return _RESNET
-    return _FUSED if statistics.work >= _SOME_WORK else _DINO
-
-
-def tune(recipe: Recipe, statistics: DatasetStatistics) -> Recipe:
-    ample, resnet_only = statistics.work >= _AMPLE_WORK, recipe.switches["trunk"] == "resnet"
-    if statistics.typical >= tuning.LARGE_BOXES:
-        size = statistics.size or (416 if ample else 352 if statistics.work >= _SOME_WORK else 288)
-        recipe = replace(recipe, size=size, window=max(size - 64, 32))
-    elif recipe.switches["trunk"] == "dino":
-        # Features of unmixed images can be kept from one short training to the next.
-        sized = tuning.with_crops(recipe, statistics, box=44, whole_up_to=768, tile=512)
-        recipe = replace(sized, augmentation=recipe.augmentation, mixing_ends=recipe.mixing_ends)
-    else:
-        whole_up_to, tile = (1280, 768) if resnet_only else (768, 512)
-        box = 68 if ample else 60
-        recipe = tuning.with_crops(recipe, statistics, box=box, whole_up_to=whole_up_to, tile=tile)
-        if statistics.photos < _SCARCE * statistics.work:
-            augmentation = replace(recipe.augmentation, mosaic=0.5, mixup=0.3, scale=0.6)
-            recipe = replace(recipe, augmentation=augmentation, mixing_ends=0.95)
-    needed = 0.8 * statistics.large * recipe.size
-    regression_range = next(
-        (each for each in _REGRESSION_RANGES if each >= needed), _REGRESSION_RANGES[-1]
+_STARTS = {
+    trunk: Start(title, weights, {"trunk": trunk})
+    for trunk, title, weights in (
+        ("two-views", tr("DINOv2-S and MobileNetV3"), (DINOV2, MOBILENET)),
+        ("fused", tr("DINOv2-S and ResNet-18"), (DINOV2, RESNET18)),
+        ("dino", DINOV2.title, (DINOV2,)),
+        ("mobilenet", MOBILENET.title, (MOBILENET,)),
+        ("resnet", RESNET18.title, (RESNET18,)),
     )
-    recipe = replace(
-        recipe, switches={**recipe.switches, "reach": regression_range, "mirror": resnet_only}
-    )
-    return tuning.with_step_limit(recipe, statistics, 1500 + 30 * statistics.photos)
-
+}
 
 DETECTOR = Detector(
     name="quick",
@@ -62,26 +28,56 @@ DETECTOR = Detector(
     switches=(
         Switch(
             "trunk",
-            tr("Frozen DINOv2, a ResNet that learns, or both"),
-            ("dino", "resnet", "fused"),
+            tr("Frozen DINOv2 for large boxes, a network that learns for small ones, or both"),
+            tuple(_STARTS),
             label=tr("Backbone"),
-            choice_titles={"dino": "DINOv2", "resnet": "ResNet-18", "fused": tr("Both")},
+            choice_titles={
+                "two-views": tr("Overview and detail"),
+                "fused": tr("DINOv2 and ResNet-18"),
+                "dino": "DINOv2",
+                "mobilenet": "MobileNetV3",
+                "resnet": "ResNet-18",
+            },
         ),
         Switch(
             "reach",
             tr("Farthest edge of a box from its anchor point"),
-            _REGRESSION_RANGES,
+            recipes.REGRESSION_RANGES,
             label=tr("Box range"),
         ),
         Switch(
             "mirror",
-            tr("With a ResNet, also look at each photo mirrored"),
+            tr("With a ResNet or a MobileNet, also look at each photo mirrored"),
             label=tr("Mirror too"),
+        ),
+        Switch(
+            "overview",
+            tr("With two views, the overview's longer edge in pixels"),
+            recipes.OVERVIEW_SIZES,
+            label=tr("Overview size"),
+        ),
+        Switch(
+            "large",
+            tr("With two views, the overview finds boxes from this percentage of the photo's edge"),
+            recipes.LARGE_PERCENTAGES,
+            label=tr("Large from"),
+        ),
+        Switch(
+            "severity",
+            tr("With two views, also learn the outlines of organs and lesions"),
+            label=tr("Severity"),
         ),
     ),
     recipe=Recipe(
         "quick",
-        {"trunk": "dino", "reach": 384, "mirror": False},
+        {
+            "trunk": "dino",
+            "reach": 384,
+            "mirror": False,
+            "overview": 352,
+            "large": 12,
+            "severity": False,
+        },
         size=352,
         epochs=5000,
         reuse=5,
@@ -94,7 +90,7 @@ DETECTOR = Detector(
         nms_iou=0.55,
         augmentation=DEFAULT_AUGMENTATION,
     ),
-    starts=(_FUSED, _DINO, _RESNET),
-    prefer=prefer,
-    tune=tune,
+    starts=tuple(_STARTS.values()),
+    prefer=lambda statistics: _STARTS[recipes.backbone(statistics)],
+    tune=recipes.tune,
 )

@@ -1,0 +1,139 @@
+"""Organs and lesions together: frozen DINOv2 on an overview, and a MobileNet at full detail.
+
+Each view finds the boxes of its own sizes. The ranges overlap, and NMS merges what both find. The
+overview also helps to name the small boxes, as a lesion's surroundings tell much about it.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from workbench.api.model import Detections, Targets, TwoViewModel
+from workbench.api.pretrained import DINOV2
+from workbench.domain.masks import LESION_PLANE, MASK_STRIDE, ORGAN_PLANE
+from workbench.domain.recipe import Switches
+from workbench_plugins.detectors.quick.detail import Detail
+from workbench_plugins.detectors.quick.head import COARSE_WIDTH, linear_probe
+from workbench_plugins.detectors.quick.mask_losses import coverage_loss, lesion_class_loss
+from workbench_plugins.detectors.quick.one_view import FrozenOneView
+from workbench_plugins.detectors.quick.output import Output
+from workbench_plugins.detectors.quick.recipes import RANGE_OVERLAP
+
+_TOKEN = 16
+"""Pixels of the overview, each way."""
+_SUPERSAMPLING = 3
+"""ONNX export has no antialiased resize, so an overview is made this much too large and pooled."""
+_CONTEXT_WEIGHT = 1.0
+_MAX_EDGE_LOGIT = 3.0
+"""The detail moves an organ's edges. Where the overview is sure, it cannot overrule it."""
+
+
+class Overview(FrozenOneView):
+    def __init__(self, classes: int, switches: Switches) -> None:
+        size = int(switches["overview"])
+        super().__init__(classes, {**switches, "trunk": "dino", "reach": size})
+        self.min_box = size * int(switches["large"]) / 100
+        self.small_probe = nn.Linear(self.top.probe.in_features, classes)
+        self.small_context = nn.Linear(self.top.context.in_features, classes)
+        for layer in (self.small_probe, self.small_context):
+            nn.init.zeros_(layer.weight)
+        self.organ_head, cells = None, _TOKEN // MASK_STRIDE
+        if switches["severity"]:
+            self.organ_head = nn.Sequential(
+                nn.Conv2d(COARSE_WIDTH, cells**2, 3, padding=1), nn.PixelShuffle(cells)
+            )
+
+    def head(self, features: Sequence[Tensor]) -> Output:
+        output = super().head(features)
+        tokens = functional.dropout2d(features[0], self.top.dropout, self.training)
+        summary = functional.dropout(features[1], self.top.dropout, self.training)
+        return output._replace(
+            small_classes=linear_probe(tokens, summary, self.small_probe, self.small_context),
+            mask_logits=self.organ_head(output.hidden).float() if self.organ_head else None,
+        )
+
+    def loss(self, output: Output, targets: Targets) -> Tensor:
+        assert output.small_classes is not None
+        edges = (targets.boxes[..., 2:] - targets.boxes[..., :2]).prod(2).sqrt()
+        loss = super().loss(output, targets._replace(real=targets.real & (edges >= self.min_box)))
+
+        small = targets.real & (edges <= RANGE_OVERLAP * self.min_box)
+        logits = output._replace(classes=output.small_classes).classes_of(targets.boxes)
+        class_losses = functional.cross_entropy(
+            logits.transpose(1, 2), targets.classes, reduction="none", label_smoothing=0.05
+        )
+        # The boxes of one image share their surroundings, so each of many counts for less.
+        weights = small / small.sum(1, keepdim=True).clamp_min(1).sqrt()
+        loss = loss + (weights * class_losses).sum() / weights.sum().clamp_min(1)
+        if output.mask_logits is None or targets.masks is None:
+            return loss
+        return (
+            loss
+            + 5 * coverage_loss(output.mask_logits[:, 0], targets.masks[:, ORGAN_PLANE])
+            + 0.3 * lesion_class_loss(output.small_classes, targets.masks[:, LESION_PLANE])
+        )
+
+
+class TwoViews(TwoViewModel):
+    static_shapes = True
+    detail: Detail
+    overview: Overview
+
+    def __init__(self, classes: int, switches: Switches) -> None:
+        super().__init__()
+        self.detail, self.overview = Detail(classes, switches), Overview(classes, switches)
+        self.overview_size = int(switches["overview"])
+        self.max_detail_box = RANGE_OVERLAP * int(switches["large"]) / 100
+
+    def start_from(self, source: str, tensors: Mapping[str, Tensor]) -> None:
+        (self.overview if source == DINOV2.source else self.detail).start_from(source, tensors)
+
+    def mark_pretrained(self, source: str) -> None:
+        if source != DINOV2.source:
+            self.detail.mark_pretrained(source)
+
+    def pretrained(self) -> Iterable[nn.Parameter]:
+        return self.detail.pretrained()
+
+    def shrink(self, images: Tensor) -> Tensor:
+        height, width = images.shape[2:]
+        longer = (height + width + abs(height - width)) // 2  # Export cannot trace `max`.
+        tokens = self.overview_size // _TOKEN
+        size = [
+            (length * tokens + longer - 1) // longer * _TOKEN * _SUPERSAMPLING
+            for length in (height, width)
+        ]
+        resized = functional.interpolate(images, size, mode="bilinear")
+        return functional.avg_pool2d(resized, _SUPERSAMPLING)
+
+    def from_views(
+        self, images: Tensor, overview_features: Sequence[Tensor]
+    ) -> tuple[list[Detections], Tensor | None]:
+        detail, overview = self.detail(images), self.overview.head(overview_features)
+        assert overview.small_classes is not None
+        with torch.autocast(images.device.type, enabled=False):
+            context = _resized_like(overview.small_classes, detail.classes)
+            detail = detail._replace(classes=detail.classes + _CONTEXT_WEIGHT * context)
+            small_boxes, small_scores = self.detail.decode(detail)
+            large_boxes, large_scores = self.overview.decode(overview)
+            scale = detail.extent / overview.extent
+            boxes = torch.cat([small_boxes, large_boxes * torch.cat([scale, scale])], 1)
+            scores = torch.cat([small_scores, large_scores], 1)
+            return list(map(Detections, boxes.unbind(), scores.unbind())), _masks(detail, overview)
+
+
+def _masks(detail: Output, overview: Output) -> Tensor | None:
+    if detail.mask_logits is None or overview.mask_logits is None:
+        return None
+    edges, lesions = detail.mask_logits.split(1, 1)
+    organs = _resized_like(overview.mask_logits, edges)
+    organs = organs + edges.clamp(-_MAX_EDGE_LOGIT, _MAX_EDGE_LOGIT)
+    classes = _resized_like(detail.classes.softmax(1), lesions)
+    return torch.cat([organs.sigmoid(), lesions.sigmoid() * classes], 1)
+
+
+def _resized_like(coarse: Tensor, fine: Tensor) -> Tensor:
+    resized: Tensor = functional.interpolate(coarse, fine.shape[2:], mode="bilinear")
+    return resized

@@ -14,6 +14,8 @@ from workbench.imaging.letterbox import PADDING, STRIDE
 FORMAT_VERSION = 1
 INPUT = "image"
 OUTPUTS = ("boxes", "scores")
+MASKS = "masks"
+"""The third output of a model that has learned severity. See `workbench.domain.masks`."""
 HASH_PREFIX_LENGTH = 10
 """How much of a training photo's SHA-256 is kept: enough to know the photo again, and no more."""
 _VERSION_KEY = "orchard_format"

@@ -143,7 +143,7 @@ Message = Job | Rank | Pause | Prepare | Click
 
 
 def without_outlines(snapshot: Snapshot) -> Snapshot:
-    """For a `TrainJob`: detectors learn from boxes, and outlines would be most of the job file."""
+    """For a `TrainJob` that learns no severity: outlines would be most of the job file."""
     photos = (
         replace(photo, boxes=replace(photo.boxes, outlines=None)) for photo in snapshot.photos
     )

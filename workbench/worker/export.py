@@ -17,7 +17,7 @@ from workbench.domain.files import replacing
 from workbench.domain.i18n import tr
 from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import STRIDE, letterbox, load
-from workbench.inference.card import INPUT, OUTPUTS, ModelCard
+from workbench.inference.card import INPUT, MASKS, OUTPUTS, ModelCard
 from workbench.inference.model_checksum import serialise_model
 from workbench.inference.model_file import ModelFile
 from workbench.inference.tiling import cut_tiles
@@ -37,12 +37,14 @@ _OTHER_SHAPE = (4 * STRIDE, 5 * STRIDE)
 class _ExportWrapper(nn.Module):
     """From bytes to boxes and scores, so that a user of the file has only NMS left to do."""
 
-    def __init__(self, network: DetectionModel) -> None:
+    def __init__(self, network: DetectionModel, with_masks: bool) -> None:
         super().__init__()
-        self.network = network
+        self.network, self._with_masks = network, with_masks
 
-    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        ((boxes, scores),) = self.network.detections(as_images(image))
+    def forward(self, image: Tensor) -> tuple[Tensor, ...]:
+        ((boxes, scores),), masks = self.network.detections_and_masks(as_images(image))
+        if self._with_masks and masks is not None:
+            return boxes[None], scores[None], masks
         return boxes[None], scores[None]
 
 
@@ -50,7 +52,7 @@ def export(job: ExportJob, emit: Emit, stop: Event) -> None:
     card = ModelCard.from_metadata(job.card, job.target.name)
     emit(Progressed(0.0, tr("Converting the network")))
     network = load_network(job.module, job.recipe, len(card.classes), job.weights)
-    model = to_onnx(network, len(card.classes))
+    model = to_onnx(network, len(card.classes), with_masks=bool(job.recipe.lesions))
 
     job.target.parent.mkdir(parents=True, exist_ok=True)
     with replacing(job.target) as scratch:
@@ -78,26 +80,30 @@ def export(job: ExportJob, emit: Emit, stop: Event) -> None:
     emit(Exported(len(job.photos), boxes, scores))
 
 
-def to_onnx(network: DetectionModel, classes: int) -> onnx.ModelProto:
+def to_onnx(network: DetectionModel, classes: int, *, with_masks: bool = False) -> onnx.ModelProto:
     example = torch.zeros(1, 2 * STRIDE, 3 * STRIDE, 3, dtype=torch.uint8)
     file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)
         # Tracing takes a second or two, and needs no symbolic shapes from a plugin's code.
         torch.onnx.export(
-            _ExportWrapper(network).eval(),
+            _ExportWrapper(network, with_masks).eval(),
             (example,),
             file,  # type: ignore[arg-type]
             dynamo=False,
             opset_version=_OPSET,
             input_names=[INPUT],
-            output_names=list(OUTPUTS),
+            output_names=[*OUTPUTS, MASKS] if with_masks else list(OUTPUTS),
             dynamic_axes={INPUT: {1: "height", 2: "width"}},
         )
     model = onnx.load_from_string(file.getvalue())
     # The tracer leaves these shapes nameless; whoever opens the file should be able to read them.
-    for output, width in zip(model.graph.output, (4, classes), strict=True):
-        shape: list[int | str] = [1, "cells", width]
+    shapes: list[list[int | str]] = [
+        [1, "cells", 4],
+        [1, "cells", classes],
+        [1, 1 + classes, "rows", "columns"],
+    ]
+    for output, shape in zip(model.graph.output, shapes, strict=False):
         output.type.CopyFrom(onnx.helper.make_tensor_type_proto(onnx.TensorProto.FLOAT, shape))
     return model
 

@@ -10,8 +10,8 @@ from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
 from workbench.domain.progress import Progress
 from workbench.domain.recipe import Switches
-from workbench.domain.snapshot import Snapshot
 from workbench.jobs.notes import Note, NoteId
+from workbench.project.dataset.snapshots import ProjectSnapshot
 from workbench.project.store.folder import Project
 from workbench.project.train import planning, pretrained, runs, turns
 from workbench.project.train.planning import Machine, Request
@@ -29,7 +29,11 @@ class ChosenStart:
 
 
 def choose_and_fetch(
-    project: Project, snapshot: Snapshot, request: Request, machine: Machine, progress: Progress
+    project: Project,
+    labelled: ProjectSnapshot,
+    request: Request,
+    machine: Machine,
+    progress: Progress,
 ) -> tuple[list[ChosenStart], tuple[Detector, ...]]:
     """The starts of the detectors that share the minutes, and the reserves, which have none yet.
 
@@ -40,7 +44,9 @@ def choose_and_fetch(
     planned = turns.plan(request, machine)
     request.check(planned.sharing)
     minutes = (request.budget or planning.DEFAULT_MINUTES) / len(planned.sharing)
-    statistics = planning.dataset_statistics(snapshot, machine.speed * minutes)
+    statistics = planning.dataset_statistics(
+        labelled.snapshot, machine.speed * minutes, labelled.roles
+    )
     finder = _StartFinder(request, statistics, progress)
     choices: list[ChosenStart] = []
     for detector in planned.sharing:

@@ -162,9 +162,7 @@ def create_runs(
     labelled = require_snapshot(project, request, progress)
     machine = machine or planning.probe_machine()
     downloads_began = working_seconds()
-    choices, reserves = starts.choose_and_fetch(
-        project, labelled.snapshot, request, machine, progress
-    )
+    choices, reserves = starts.choose_and_fetch(project, labelled, request, machine, progress)
     began = started + working_seconds() - downloads_began
     snapshot = request.snapshot or snapshots.freeze(project, labelled)
 
@@ -177,7 +175,7 @@ def create_runs(
         if isinstance(turn, Detector) and (failed or not turns.is_enough(minutes, turn, machine)):
             continue
         statistics = planning.dataset_statistics(
-            labelled.snapshot, machine.speed * (minutes or planning.DEFAULT_MINUTES)
+            labelled.snapshot, machine.speed * (minutes or planning.DEFAULT_MINUTES), labelled.roles
         )
         if isinstance(turn, ChosenStart):
             choice = turn
@@ -227,10 +225,11 @@ def _recipe(
 
 
 def prepare_job(project: Project, run: Run, progress: Progress = no_progress) -> TrainJob:
+    snapshot = snapshots.load(project, run.snapshot_id).snapshot
     job = TrainJob(
         module=discovery.detectors().named(run.recipe.detector).module,
         recipe=run.recipe,
-        snapshot=without_outlines(snapshots.load(project, run.snapshot_id).snapshot),
+        snapshot=snapshot if run.recipe.lesions else without_outlines(snapshot),
         folder=project.run_folder(run.id),
         cache=project.cache / "decoded",
     )

@@ -12,7 +12,7 @@ from threading import Event
 
 import numpy as np
 
-from workbench.api.pretrained import DINOV2, RESNET18
+from workbench.api.pretrained import DINOV2, MOBILENET
 from workbench.domain.boxes import Boxes, iou
 from workbench.domain.photo import Split
 from workbench.domain.snapshot import Snapshot
@@ -174,7 +174,7 @@ def main() -> None:
     parser.add_argument("set", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    files = {each.source: pretrained.fetch(each) for each in (DINOV2, RESNET18)}
+    files = {each.source: pretrained.fetch(each) for each in (DINOV2, MOBILENET)}
     with tempfile.TemporaryDirectory() as scratch:
         snapshot = snapshot_of(arguments.set, Path(scratch, "project"))
         background = Background(snapshot.classes, files, Path(scratch))

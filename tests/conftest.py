@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import Phase, settings
 
-from workbench.api.pretrained import DINOV2, RESNET18, SAM
+from workbench.api.pretrained import DINOV2, MOBILENET, RESNET18, SAM
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Two tests run at once, and each gets a core.
@@ -44,7 +44,7 @@ def short_background_jobs(monkeypatch, start_weights):
 
 @pytest.fixture(scope="session")
 def start_weights():
-    return downloaded(DINOV2, RESNET18)
+    return downloaded(DINOV2, MOBILENET, RESNET18)
 
 
 @pytest.fixture(scope="session")

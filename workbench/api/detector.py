@@ -15,7 +15,7 @@ class Role(Enum):
     FAST_START = auto()
     """The one click trains the first of these."""
     GIVEN_TIME = auto()
-    """All of these join it where there is a GPU or much time."""
+    """These get the time that it leaves, if that is enough."""
     SUGGESTS = auto()
     """The first of these is the background model, and cross-validates the labels."""
     LAST_RESORT = auto()

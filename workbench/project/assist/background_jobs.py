@@ -16,8 +16,10 @@ MIN_PHOTOS = 3
 """Done ones with boxes."""
 STEPS = 250
 """Of the shortest job."""
-_MINUTES_FOR_START, _MINUTES_FOR_SIZE = 1.0, 3.0
+_WORK_FOR_START, _WORK_FOR_SIZE = 1.0, 3.0
 """The start is chosen for one short job. The image size is for longer, as jobs add up."""
+_WORK_FOR_FOLD = 0.1
+_USUAL_BATCH_PIXELS = 8 * 256**2
 
 
 def count_changes(current: Snapshot, trained_on: Snapshot | None) -> int:
@@ -34,19 +36,33 @@ def count_changes(current: Snapshot, trained_on: Snapshot | None) -> int:
 
 
 def plan(detector: Detector, current: Snapshot, steps: int) -> tuple[Start, Recipe]:
-    """For learning from all of the photos, whatever their split."""
-    photos = tuple(replace(photo, split=Split.TRAIN) for photo in current.photos)
-    statistics = planning.dataset_statistics(replace(current, photos=photos), _MINUTES_FOR_START)
-    start = planning.preferred_start(detector, statistics)
-    recipe = planning.recipe(
-        detector, start.switches, planning.Request(), replace(statistics, work=_MINUTES_FOR_SIZE)
-    )
-    epochs = math.ceil(steps / math.ceil(len(photos) / recipe.batch))
-    return start, replace(recipe, epochs=epochs, reuse=12, balance=len(current.classes) > 1)
+    """For a background job. A recipe with small batches of small crops gets more `steps`."""
+    start, recipe = _plan(detector, current, _WORK_FOR_START, _WORK_FOR_SIZE)
+    pixels = recipe.batch * (recipe.window or recipe.size) ** 2
+    return start, _with_steps(recipe, current, steps * min(max(_USUAL_BATCH_PIXELS / pixels, 1), 3))
 
 
 def plan_cross_validation(detector: Detector, current: Snapshot) -> tuple[Start, Recipe]:
-    return plan(detector, current, min(450 + len(current.photos), 1500))
+    """The user waits for this, so the sizes are the smallest and the steps grow only slowly."""
+    start, recipe = _plan(detector, current, _WORK_FOR_FOLD, _WORK_FOR_FOLD)
+    return start, _with_steps(recipe, current, min(20 + 16 * math.sqrt(len(current.photos)), 800))
+
+
+def _plan(
+    detector: Detector, current: Snapshot, start_work: float, size_work: float
+) -> tuple[Start, Recipe]:
+    """For learning from all of the photos, whatever their split."""
+    photos = tuple(replace(photo, split=Split.TRAIN) for photo in current.photos)
+    statistics = planning.dataset_statistics(replace(current, photos=photos), start_work)
+    start = planning.preferred_start(detector, statistics)
+    recipe = planning.recipe(
+        detector, start.switches, planning.Request(), replace(statistics, work=size_work)
+    )
+    return start, replace(recipe, reuse=12, balance=len(current.classes) > 1)
+
+
+def _with_steps(recipe: Recipe, current: Snapshot, steps: float) -> Recipe:
+    return replace(recipe, epochs=math.ceil(steps / math.ceil(len(current.photos) / recipe.batch)))
 
 
 def next_job(

@@ -96,7 +96,7 @@ def cross_validate(
     progress: Progress,
     on_stored: Callable[[], object] = lambda: None,
 ) -> None:
-    """Train three models, each without a third of the photos, and keep what they see in those.
+    """Train two models, each without half of the photos, and keep what they see in those.
 
     That is stored as it arrives, so a stop loses none of it. `on_stored` hears of it while the
     work goes on. Photos that have not had their turn keep what an earlier search saw.

@@ -53,6 +53,9 @@ _RECIPE_TITLES = {
     "augmentation": tr_as("setting", "augmentation"),
     "mixing_ends": tr_as("setting", "mixing ends"),
     "balance": tr_as("setting", "balance"),
+    "organs": tr_as("setting", "organ classes"),
+    "lesions": tr_as("setting", "lesion classes"),
+    "paste": tr_as("setting", "copy-paste"),
     "seed": tr_as("setting", "seed"),
 }
 

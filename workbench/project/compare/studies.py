@@ -114,9 +114,7 @@ def train_study(
     number, trained = max(listed(project), default=0) + 1, list[Run]()
     for request in study.variants.values():  # One that cannot train is refused before any does.
         labelled = training.require_snapshot(project, request, progress)
-        starts.choose_and_fetch(
-            project, labelled.snapshot, request, planning.probe_machine(), progress
-        )
+        starts.choose_and_fetch(project, labelled, request, planning.probe_machine(), progress)
     for seed in range(study.seeds):
         for position, (title, request) in enumerate(study.variants.items()):
             place = StudyPlace(

@@ -9,7 +9,8 @@ from workbench.jobs.events import Detected, Emit, Progressed
 from workbench.jobs.job import CrossValidationJob
 from workbench.worker.assist.background_trainer import BackgroundTrainer
 
-FOLDS = 3
+FOLDS = 2
+"""Steps limit these short trainings more than photos do, so few folds give the best models."""
 _TRAINING_SHARE = 0.85
 """Of a fold's time; the rest goes on prediction."""
 
@@ -28,9 +29,12 @@ def cross_validate(job: CrossValidationJob, emit: Emit, stop: Event) -> None:
     for fold in range(FOLDS):
         held_out = [photo for photo in snapshot.photos if fold_of[photo.group] == fold]
         others = tuple(photo for photo in snapshot.photos if fold_of[photo.group] != fold)
-        fold_job = replace(job.training, snapshot=replace(snapshot, photos=others))
+        # The recipe's epochs are for all of the photos, and a fold gets as many steps.
+        epochs = round(job.training.recipe.epochs * len(snapshot.photos) / max(len(others), 1))
+        recipe = replace(job.training.recipe, epochs=epochs)
+        fold_job = replace(job.training, recipe=recipe, snapshot=replace(snapshot, photos=others))
         for share, model in trainer.learn(fold_job):  # noqa: B007
             report(fold, _TRAINING_SHARE * share)
         for n, photo in enumerate(held_out):
             report(fold, _TRAINING_SHARE + (1 - _TRAINING_SHARE) * n / len(held_out))
-            emit(Detected(photo.id, trainer.detect(model, fold_job.recipe, photo)))
+            emit(Detected(photo.id, trainer.detect(model, recipe, photo)))

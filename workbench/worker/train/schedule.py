@@ -10,6 +10,7 @@ VALIDATION_SHARE = 0.06
 """Of a run's time, for validating between epochs."""
 LONGEST_VALIDATION = 0.2
 """Of a timed run, for a single validation."""
+_FIRST_VALIDATION_SHARE, _FIRST_VALIDATION_SECONDS = 0.25, 60
 _SHUTDOWN_SECONDS = 1.0
 """Seconds kept back for the worker to end, and for its parent to record the run."""
 
@@ -88,7 +89,7 @@ class Schedule:
         self._total_validation_seconds += working_seconds() - self._stepped_at
 
     def validation_due(self, epoch: int) -> bool:
-        """The first epoch is validated so that there are weights early, and the last one always."""
+        """The last epoch is always validated, and an early one so that there are weights."""
         if self.finished:
             return True
         if self.seconds + 2 * self._reserve() > self._budget:
@@ -96,7 +97,10 @@ class Schedule:
         if self.recipe.minutes is None:
             return epoch == 1 or epoch % self._epochs_apart == 0
         if self._validation_seconds is None:
-            return True
+            # A short run has time for few, and its very first epoch would tell nothing.
+            return (
+                self._share >= _FIRST_VALIDATION_SHARE or self.seconds >= _FIRST_VALIDATION_SECONDS
+            )
         spent = working_seconds() - self._began
         return self._total_validation_seconds + self._validation_seconds <= VALIDATION_SHARE * spent
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox
 
-from workbench.api.pretrained import DINOV2, RESNET18
 from workbench.domain.boxes import Boxes
 from workbench.domain.i18n import tr, tr_as
 from workbench.domain.photo import Status
 from workbench.evaluation.suggestions import FIRST_THRESHOLD
 from workbench.project.assist import suggestions
+from workbench.project.assist.suggester import required_weights
 from workbench.project.assist.suggestions import PhotoSuggestions
 from workbench.project.labels.boxes import Box
 from workbench.project.labels.photos import Details
@@ -28,7 +28,9 @@ USEFUL_FIRST = False
 
 class Suggesting(Service):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, "suggestions", tr("Suggest boxes"), (DINOV2, RESNET18))
+        super().__init__(
+            workspace, "suggestions", tr("Suggest boxes"), required_weights(None, ranking=False)
+        )
         self._suggester: Suggester | None = None
         self._by_photo: dict[int, PhotoSuggestions] = {}
         self._upcoming: Sequence[Details] = ()

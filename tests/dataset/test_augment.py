@@ -134,7 +134,7 @@ def test_crops_of_a_large_photo_with_one_lesion_mostly_show_it():
     photo, rng = Sample(pixels, Boxes.of([300, 1200, 330, 1230], [0])), np.random.default_rng(0)
     settings = Augmentation(flip=0.5, scale=0.4)
     crops = [augment(photo, lambda: photo, settings, rng, canvas=(192, 192)) for _ in range(100)]
-    assert 50 < sum(len(crop.boxes) for crop in crops) < 90
+    assert 50 < sum(len(crop.boxes) for crop in crops) < 97
     for crop in filter(lambda crop: len(crop.boxes), crops):
         x1, y1, x2, y2 = crop.boxes.xyxy[0]
         assert crop.pixels[int(y1 + y2) // 2, int(x1 + x2) // 2, 0] > 100

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from workbench.api.pretrained import DINOV2, RESNET18
 from workbench.domain.boxes import Boxes
 from workbench.domain.photo import Photo, Split
 from workbench.domain.recipe import Augmentation
@@ -50,8 +49,8 @@ def train_job(detector, photos, folder, **settings):
 def quick_job(backbone, start_weights, photos, folder, **settings):
     switches = {"trunk": backbone, "reach": 64}
     job = train_job(QUICK, photos, folder, switches=switches, **settings)
-    unused = {"dino": RESNET18.source, "resnet": DINOV2.source}.get(backbone)
-    return replace(job, start={key: file for key, file in start_weights.items() if key != unused})
+    (start,) = (each for each in QUICK.starts if each.switches["trunk"] == backbone)
+    return replace(job, start={each.source: start_weights[each.source] for each in start.weights})
 
 
 def run_in_worker(job, folder):

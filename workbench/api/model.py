@@ -32,7 +32,9 @@ class Targets(NamedTuple):
 
     def rows(self, chosen: slice) -> "Targets":
         """The targets of some of the images."""
-        return self._make(each if each is None else each[chosen] for each in self)
+        masks = None if self.masks is None else self.masks[chosen]
+        boxes, classes, real, ignored = (each[chosen] for each in self[:4])
+        return Targets(boxes, classes, real, ignored, masks)
 
     def unpadded(self) -> list[tuple[Tensor, Tensor]]:
         """Each image's own boxes and classes, which may be none. This waits for a GPU."""

@@ -101,7 +101,7 @@ def _mosaic(
             photo, size, frame=frame, zoom=rng.uniform(fill_zoom, zoom), settings=settings, rng=rng
         )
         pixels[top:bottom, left:right] = tile.pixels
-        if masks is not None:
+        if masks is not None and tile.masks is not None:
             masks[top:bottom, left:right] = tile.masks
         boxes.append(replace(tile.boxes, xyxy=np.add(tile.boxes.xyxy, (left, top, left, top))))
     return Sample(pixels, Boxes.joined(boxes), masks=masks)

@@ -84,7 +84,9 @@ def warp(
     masks = None
     if photo.masks is not None:
         source = photo.masks[low[1] : high[1], low[0] : high[0]]
-        masks = np.asarray(cv2.warpAffine(source, matrix, canvas, flags=cv2.INTER_NEAREST))
+        masks = np.asarray(
+            cv2.warpAffine(source, matrix, canvas, flags=cv2.INTER_NEAREST), np.uint8
+        )
 
     uncropped = replace(photo.boxes, xyxy=photo.boxes.xyxy - np.tile(low, 2))
     cropped = uncropped.clipped(*crop_size)

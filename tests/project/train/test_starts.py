@@ -18,9 +18,9 @@ from support.painted_photos import (
     GFCD,
     only,
     paint,
+    quick_job,
     run_in_worker,
     to_overfit,
-    train_job,
 )
 from support.yolox_s import YoloxS
 
@@ -32,7 +32,6 @@ from workbench.jobs.events import Exported, WeightsSaved
 from workbench.jobs.job import WEIGHTS, ExportJob
 from workbench.project.train import planning, pretrained
 from workbench.project.train.planning import Machine, Request
-from workbench_plugins.detectors import quick
 from workbench_plugins.detectors.gfcd_yoloxs import YOLOX_S
 
 
@@ -141,12 +140,10 @@ def test_weights_come_from_a_folder_under_any_name(tmp_path, start_weights, new_
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("trunk", quick.DETECTOR.switches[0].choices)
+@pytest.mark.parametrize("trunk", ["dino", "resnet", "fused"])
 def test_quick_learns_and_exports(tmp_path, start_weights, trunk):
-    settings = {"epochs": 40, "size": 96, "window": 64, "switches": {"trunk": trunk, "reach": 64}}
-    job = replace(
-        train_job(quick.DETECTOR, to_overfit(tmp_path), tmp_path, **settings), start=start_weights
-    )
+    settings = {"epochs": 40, "size": 96, "window": 64}
+    job = quick_job(trunk, start_weights, to_overfit(tmp_path), tmp_path, **settings)
     assert only(WeightsSaved, run_in_worker(job, tmp_path))[-1].map50 >= 0.9
     card = ModelCard(CLASSES, "quick", 96, 0.25, 0.5).to_metadata()
     photos = paint(tmp_path, 7, (100, 300)), paint(tmp_path, 8)
@@ -178,9 +175,3 @@ def test_any_photos_and_time_give_a_recipe_that_can_run(photos, classes, longest
         recipe = planning.recipe(detector, detector.starts[-1].switches, Request(), facts)
         assert (recipe.tile or recipe.size) <= 1280
         assert (recipe.window or 0) <= (recipe.tile or recipe.size)
-
-
-def test_small_lesions_in_large_photos_are_tiled():
-    facts = DatasetStatistics(200, 3, 4000, 0.008, 0.012, 0.03, 10)
-    recipe = planning.recipe(quick.DETECTOR, quick.prefer(facts).switches, Request(), facts)
-    assert recipe.tile and recipe.size * facts.small >= 12

@@ -29,7 +29,7 @@ from workbench.worker.train.batch import collate
 from workbench.worker.train.checkpoint import Checkpoint
 from workbench.worker.train.feature_batches import FeatureCache
 from workbench.worker.train.trainer import Trainer
-from workbench_plugins.detectors.quick.network import Quick
+from workbench_plugins.detectors.quick.one_view import OneView
 
 pytestmark = pytest.mark.slow
 
@@ -124,7 +124,7 @@ def test_the_batch_shrinks_when_memory_runs_out_late_and_in_validation(
     calls = []
 
     def cramp(name, size):
-        honest = getattr(Quick, name)
+        honest = getattr(OneView, name)
 
         def cramped(network, given):
             calls.append(name)
@@ -132,7 +132,7 @@ def test_the_batch_shrinks_when_memory_runs_out_late_and_in_validation(
                 raise torch.OutOfMemoryError("CUDA out of memory")
             return honest(network, given)
 
-        monkeypatch.setattr(Quick, name, cramped)
+        monkeypatch.setattr(OneView, name, cramped)
 
     cramp("features", len)
     cramp("head", lambda features: len(features[0]))
@@ -142,7 +142,7 @@ def test_the_batch_shrinks_when_memory_runs_out_late_and_in_validation(
 
 
 def test_stored_features_give_way_when_not_even_one_image_fits(quick, monkeypatch):
-    sizes, honest_add, honest_features = [0], FeatureCache.add, Quick.features
+    sizes, honest_add, honest_features = [0], FeatureCache.add, OneView.features
 
     def add(store, view):
         honest_add(store, view)
@@ -157,7 +157,7 @@ def test_stored_features_give_way_when_not_even_one_image_fits(quick, monkeypatc
     failures = []
     on_the_cpu(monkeypatch, torch.float32)
     monkeypatch.setattr(FeatureCache, "add", add)
-    monkeypatch.setattr(Quick, "features", features)
+    monkeypatch.setattr(OneView, "features", features)
     assert only(EpochEnded, trained(quick("dino", epochs=6, reuse=1)))[-1].epoch == 6
     assert failures == [3, 1]
     assert sizes[-1] < 9
@@ -165,14 +165,14 @@ def test_stored_features_give_way_when_not_even_one_image_fits(quick, monkeypatc
 
 @pytest.mark.parametrize("backbone", ["dino", "resnet"])
 def test_a_backbone_that_overflows_in_half_precision_goes_on_in_full(quick, monkeypatch, backbone):
-    honest = Quick.features
+    honest = OneView.features
 
     def overflowing(network, images):
         half = images.dtype != torch.float32 or torch.is_autocast_enabled("cpu")
         return honest(network, images * (torch.nan if half else 1))
 
     on_the_cpu(monkeypatch, torch.bfloat16)
-    monkeypatch.setattr(Quick, "features", overflowing)
+    monkeypatch.setattr(OneView, "features", overflowing)
     job, events = quick(backbone, epochs=16), []
     with pytest.raises(Cancelled):
         trained(job, stop_after=3, events=events)
@@ -197,14 +197,14 @@ def test_one_overflow_that_the_scaler_skips_does_not_spoil_batch_norm_unseen():
 def test_a_loss_that_is_no_number_in_full_precision_ends_with_the_weights_so_far(
     quick, monkeypatch
 ):
-    calls, honest = [], Quick.loss
+    calls, honest = [], OneView.loss
 
     def failing(network, output, targets):
         calls.append(1)
         return honest(network, output, targets) * (torch.nan if len(calls) == 3 else 1)
 
     on_the_cpu(monkeypatch, torch.float32)
-    monkeypatch.setattr(Quick, "loss", failing)
+    monkeypatch.setattr(OneView, "loss", failing)
     with pytest.raises(UserError, match="lower learning rate"):
         trained(job := quick(epochs=6))
     assert_finite(job)

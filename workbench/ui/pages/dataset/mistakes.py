@@ -24,9 +24,9 @@ from workbench.ui.workspace import Workspace
 _LABEL_COLOUR, _MODEL_COLOUR = "#ffffff", "#f0a000"
 _KEY = tr("White is your box, and orange the model's. The model is often wrong itself.")
 _ABOUT = tr(
-    "Three models each learn from two thirds of your photos and check the other third. "
+    "Two models each learn from half of your photos and check the other half. "
     "Test photos take no part, so that their score stays fair. "
-    "The first findings come after a third of the time, and nothing changes until you decide."
+    "The first findings come after half of the time, and nothing changes until you decide."
 )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from workbench.cli import assisting, classes, labels, models, scores, training, window
+from workbench.cli import assisting, classes, labels, models, outlining, scores, training, window
 from workbench.cli.terminal import CommandOutput
 from workbench.domain.classes import ClassKind
 from workbench.domain.errors import UserError
@@ -126,6 +126,14 @@ def parse(given: list[str]) -> argparse.Namespace:
     )
     add("--run", type=int, metavar="RUN", help=tr("a finished run (default: the background model)"))
     add("--photos", type=int, default=20, metavar="N", help=tr("how many to list (default: 20)"))
+
+    add = command("outline", outlining.outline, tr("propose outlines for lesions and organs"))
+    add(
+        "--photos",
+        type=int,
+        metavar="N",
+        help=tr("at most so many, first those that a training needs (default: all)"),
+    )
 
     command("review", assisting.review, tr("list likely label mistakes, the most suspect first"))
 

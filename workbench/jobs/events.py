@@ -118,7 +118,7 @@ class Prepared:
 
 @dataclass(frozen=True)
 class Outlined:
-    """What a click may mean, with outlines. Each score is SAM's estimate of its own IoU."""
+    """What a click may mean, each with SAM's estimate of its IoU; or the answer to `Propose`."""
 
     number: int
     boxes: Boxes

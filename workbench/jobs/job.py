@@ -129,6 +129,25 @@ class Click:
     """The width and height of the project's usual box, if it has any."""
 
 
+@dataclass(frozen=True)
+class OutlineJob:
+    """Stay, and answer each `Propose` with SAM. The next is sent only after that answer."""
+
+    weights: Path
+    background: bool
+    """Take only the time that nothing else wants."""
+
+
+@dataclass(frozen=True)
+class Propose:
+    """Outline these boxes. The answer is `Outlined`, without outlines for an unreadable photo."""
+
+    photo: int
+    path: Path
+    corners: tuple[tuple[float, float, float, float], ...]
+    are_lesions: tuple[bool, ...]
+
+
 Job = (
     TrainJob
     | PredictJob
@@ -138,8 +157,9 @@ Job = (
     | CrossValidationJob
     | SuggestJob
     | ClickJob
+    | OutlineJob
 )
-Message = Job | Rank | Pause | Prepare | Click
+Message = Job | Rank | Pause | Prepare | Click | Propose
 
 
 def without_outlines(snapshot: Snapshot) -> Snapshot:

@@ -109,6 +109,13 @@ def _run(job_file: Path, channel: Channel) -> None:
 
             _keep_freed_memory()
             ClickServer(job.weights, requests, channel.emit).serve()
+        case jobs.OutlineJob():
+            if job.background:
+                _lower_priority()
+            from workbench.worker.assist import box_outlines
+
+            _keep_freed_memory()
+            box_outlines.serve(job.weights, requests, channel.emit)
 
 
 def _lower_priority() -> None:

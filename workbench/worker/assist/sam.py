@@ -1,4 +1,4 @@
-"""SAM 2.1: from points on a photo to the boxes and outlines of what they may mean."""
+"""SAM 2.1: from points or a box on a photo to the masks of what they may mean."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from torch.nn import functional
 from transformers import Sam2Config, Sam2Model
 
 from workbench.domain.boxes import Boxes, Floats
-from workbench.imaging.decode import open_photo, upright, upright_size
+from workbench.imaging.decode import Pixels, open_photo, upright, upright_size
 from workbench.imaging.masks import outline_of
 from workbench.jobs.job import Region
 from workbench.nn.resnet import imagenet_normalise
@@ -21,6 +21,7 @@ from workbench.worker.hardware import choose_hardware
 from workbench.worker.train.initial_weights import read_tensors
 
 _INPUT_SIZE, _MASK_SIZE = 1024, 512
+_STRIDES = (4, 8, 16)
 _TOP_LEFT, _BOTTOM_RIGHT = 2, 3
 """SAM's labels for the corners of a box."""
 
@@ -82,6 +83,43 @@ class Sam:
         corners = [outline.bounds for outline in outlines]
         boxes = Boxes.of(corners, classes, scores=scores, outlines=outlines)
         return boxes[boxes.sizes.min(axis=1) >= 1]
+
+    @torch.inference_mode()
+    def box_logits(self, crop: Pixels, corners: Floats) -> tuple[NDArray[np.float32], list[float]]:
+        """Three masks for a box on a small square crop, with their estimated IoUs.
+
+        The corners are 2 × 2 shares of the crop. `Sam2Model` takes only its full size, so its parts
+        are called here. The positional encoding is that of a window in the middle of a full input,
+        as SAM's sense of scale depends on it.
+        """
+        model, span = self._model, len(crop) / _INPUT_SIZE
+        images = imagenet_normalise(self.hardware.images(self.hardware.tensor(crop[None])))
+        cells = len(crop) // _STRIDES[-1]
+        centres = 0.5 + span * ((np.arange(cells) + 0.5) / cells - 0.5)
+        grid = np.stack(np.meshgrid(centres, centres), axis=-1).astype(np.float32)
+        box = (0.5 + span * (corners - 0.5)) * _INPUT_SIZE - 0.5  # SAM adds that half pixel again.
+        with self.hardware.autocast():
+            levels = model.get_image_features(images, return_dict=True).fpn_hidden_states
+            *fine, coarse = (
+                level.permute(1, 2, 0).unflatten(2, (len(crop) // stride, -1))
+                for level, stride in zip(levels, _STRIDES, strict=True)
+            )
+            sparse, dense = model.prompt_encoder(
+                input_points=None,
+                input_labels=None,
+                input_boxes=self.hardware.tensor(box.astype(np.float32).reshape(1, 1, 4)),
+                input_masks=None,
+            )
+            positions = model.shared_image_embedding(self.hardware.tensor(grid))
+            logits, ious, *_ = model.mask_decoder(
+                image_embeddings=coarse + model.no_memory_embedding.view(1, -1, 1, 1),
+                image_positional_embeddings=positions.permute(2, 0, 1)[None],
+                sparse_prompt_embeddings=sparse,
+                dense_prompt_embeddings=dense[..., :cells, :cells],
+                multimask_output=True,
+                high_resolution_features=fine,
+            )
+        return logits[0, 0].float().cpu().numpy(), ious.flatten().tolist()
 
     @torch.inference_mode()
     def _masks(

@@ -182,6 +182,13 @@ def test_a_click_gives_a_box_and_more_clicks_and_a_key_change_that_one(user, tmp
         assert overlap(after.outline.bounds, after.corners) > 0.9
         assert after.outline != before.moved_to(after.corners).outline
 
+    user.press("Ctrl+Z", "Ctrl+Z", "Ctrl+A", "O", *"." * 8)
+    user.drag(x + 40, y, x + 40, y + 40)
+    assert overlap(user.canvas.boxes[0].corners, spots[5]) < 0.8
+    user.click_photo(x + 36, y + 20, SHIFT)
+    user.wait(lambda: overlap(user.canvas.boxes[0].corners, spots[5]) > 0.85)
+    user.press("O")
+
     def saved_now():
         status, drawn = contents(tmp_path / "p")["vine 5.png"]
         return status, len(drawn)

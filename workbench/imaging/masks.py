@@ -24,7 +24,8 @@ def outline_of(mask: NDArray[Any], *, origin: tuple[float, float] = (0, 0)) -> O
         return None
     cropped = mask[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] != 0
     # OpenCV traces pixels' centres. At twice the size, each centre lies by one pixel's corner.
-    doubled = cropped.astype(np.uint8).repeat(2, axis=0).repeat(2, axis=1)
+    # Two equal bytes of a uint16 double a row far faster than `repeat` does.
+    doubled = (np.ascontiguousarray(cropped, np.uint16) * 0x0101).view(np.uint8).repeat(2, axis=0)
     contours, hierarchy = cv2.findContours(doubled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     offset = np.add(origin, (columns[0], rows[0]), dtype=np.float64)
     rings = [_corners(contour) + offset for contour in contours]

@@ -71,7 +71,7 @@ def join_parts(outline: Outline) -> Floats:
 
 def split_parts(polygon: Floats) -> list[Floats]:
     """The inverse of `join_parts`. A hole stays bridged to the part that it lies in."""
-    rings = _rings(list(map(tuple, polygon.tolist())))
+    rings = rings_of(polygon)
     if len(rings) == 1 or Outline(tuple(rings)).bounds != Outline((polygon,)).bounds:
         return [polygon]
     areas = [signed_area(ring) for ring in rings]
@@ -117,8 +117,9 @@ def without_whiskers(polygon: Floats) -> Floats:
     return polygon
 
 
-def _rings(points: list[Point]) -> list[Floats]:
+def rings_of(polygon: Floats) -> list[Floats]:
     """What is left of a polygon without its bridges: the edges that it runs along both ways."""
+    points: list[Point] = list(map(tuple, polygon.tolist()))
     if len(set(points)) == len(points):
         return [np.array(points)]
     edges = list(zip(points, [*points[1:], points[0]], strict=True))

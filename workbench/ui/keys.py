@@ -77,7 +77,22 @@ _MODELS = Section(  # not translated: the names of keys
         Shortcut("click_to_box", tr("Click to box, on or off"), ("S",)),
         Shortcut("next_candidate", tr("Another box for the last click"), ("Q",)),
     ),
-    ((tr("Add to a clicked box, or exclude"), tr("Shift+click, Ctrl+click")),),
+    ((tr("Add to an outline, or exclude"), tr("Shift+click, Ctrl+click")),),
+)
+_OUTLINES = Section(  # not translated: the names of keys
+    tr("Outlines"),
+    (
+        Shortcut("accept_outlines", tr("Accept the photo's outlines"), ("V",), repeats=False),
+        Shortcut("next_unseen", tr("Next photo with outlines to check"), ("G",)),
+        Shortcut("brush", tr("Brush, on or off"), ("P",), repeats=False),
+        Shortcut("eraser", tr("Eraser, on or off"), ("O",), repeats=False),
+        Shortcut("smaller_brush", tr("Smaller brush"), (",", "[")),
+        Shortcut("larger_brush", tr("Larger brush"), (".", "]")),
+    ),
+    (
+        (tr("Size of the brush"), tr("Shift+wheel")),
+        (tr("With the brush, select a box"), tr("Right click")),
+    ),
 )
 _VIEW = Section(
     tr("View"),
@@ -99,7 +114,9 @@ _MOUSE = Section(
         (tr("Pan"), tr("Right or middle drag")),
     ),
 )
-LABEL_SHORTCUTS = (*_PHOTOS.shortcuts, *_BOXES.shortcuts, *_MODELS.shortcuts, *_VIEW.shortcuts)
+LABEL_SHORTCUTS = tuple(
+    each for section in (_PHOTOS, _BOXES, _MODELS, _OUTLINES, _VIEW) for each in section.shortcuts
+)
 DELETE_KEYS = next(each.keys for each in LABEL_SHORTCUTS if each.id == "delete")
 
 
@@ -118,8 +135,9 @@ def class_actions(pick: Callable[[int], object]) -> list[Action]:
 
 def show_keys(parent: QWidget) -> None:
     left = column(*map(_section_widget, (_BOXES, _MOUSE)), None)
-    right = column(*map(_section_widget, (_PHOTOS, _MODELS, _VIEW)), None)
-    dialogs.show(parent, tr("Keys and mouse"), row(left, right, spacing=24), size=(860, 560))
+    middle = column(*map(_section_widget, (_PHOTOS, _MODELS)), None)
+    right = column(*map(_section_widget, (_OUTLINES, _VIEW)), None)
+    dialogs.show(parent, tr("Keys and mouse"), row(left, middle, right), size=(1180, 560))
 
 
 def _section_widget(section: Section) -> QWidget:

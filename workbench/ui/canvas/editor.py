@@ -66,7 +66,8 @@ class Canvas(PhotoView):
     def set_boxes(self, boxes: Sequence[Box], classes: Sequence[Class]) -> None:
         if boxes == self.boxes and list(classes) == list(self.classes.values()):
             return  # An import or the split changed something else; a drag goes on.
-        if not isinstance(self._drag, Draw):
+        in_place = [(b.id, b.corners) for b in boxes] == [(b.id, b.corners) for b in self.boxes]
+        if not (in_place or isinstance(self._drag, Draw)):  # An outline may arrive at any time.
             self._end_drag()
         super().set_boxes(boxes, classes)
         self.hovered = None

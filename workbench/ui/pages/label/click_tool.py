@@ -1,4 +1,4 @@
-"""Click to box: a click on an object gives its box, and further clicks and a key correct it."""
+"""Click to box: a click on an object gives its box, and further clicks mend it or any other."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,17 +9,21 @@ from PySide6.QtCore import Qt, QTimer
 from workbench.api.pretrained import SAM
 from workbench.domain.boxes import Boxes, Floats, iou
 from workbench.domain.i18n import tr
+from workbench.domain.outline import Outline
 from workbench.domain.photo import Status
 from workbench.evaluation.suggestions import rank_outlines
+from workbench.imaging.mending import mended, rank_patches
 from workbench.jobs import events
 from workbench.jobs.job import Click, Prepare, Region
 from workbench.project.assist.click_to_box import recent_box_sizes, region_for, serve
 from workbench.project.assist.suggestions import CLICK_TO_BOX
+from workbench.project.labels.boxes import Box
 from workbench.project.labels.photos import Details
-from workbench.ui.canvas.editor import Canvas
+from workbench.ui.canvas.brush import BrushCanvas
 from workbench.ui.canvas.viewport import Point
 from workbench.ui.pages.label.box_actions import BoxActions
 from workbench.ui.pages.label.class_list import ClassList
+from workbench.ui.pages.label.outline_tools import OutlineTools
 from workbench.ui.pages.label.service import Service
 from workbench.ui.pages.label.suggesting import Suggesting
 from workbench.ui.tasks import Task
@@ -39,20 +43,25 @@ class _Prompt:
     box: int | None = None
     candidates: Boxes = field(default_factory=Boxes.of)
     shown: int = 0
+    mends: bool = False
+    """The candidates are patches for the outline that `box` already has."""
+    erases: bool = False
+    before: Outline | None = None
 
 
 class ClickTool(Service):
     def __init__(
         self,
         workspace: Workspace,
-        canvas: Canvas,
+        canvas: BrushCanvas,
         edits: BoxActions,
         classes: ClassList,
         suggesting: Suggesting,
+        outline_tools: OutlineTools,
     ) -> None:
         super().__init__(workspace, _SETTING, tr("Click to box (S)"), (SAM,))
         self._canvas, self._edits, self._classes = canvas, edits, classes
-        self._suggesting = suggesting
+        self._suggesting, self._outline_tools = suggesting, outline_tools
         self._upcoming: Sequence[Details] = ()
         self._pending: dict[int, _Prompt] = {}
         self._after_answers: Callable[[], None] | None = None
@@ -63,6 +72,7 @@ class ClickTool(Service):
         self._prepare_timer.timeout.connect(self._prepare)
         canvas.view_changed.connect(self._prepare_timer.start)
         canvas.clicked_at.connect(self._click)
+        canvas.stroked.connect(self._forget_prompt)
 
     @property
     def ready(self) -> bool:
@@ -81,6 +91,8 @@ class ClickTool(Service):
             return tr("The photo will be done as soon as your last click has its box…")
         if self._pending and not self.ready:
             return tr("Looking at the photo…")
+        if self._prompt is None and self._box_to_mend() is not None:
+            return tr("Shift+click adds a part to its outline, and Ctrl+click excludes one.")
         if self._prompt is None:
             return tr("Click the middle of an object to box it. Dragging still draws.")
         return tr("Q tries another box, Shift+click adds a part, and Ctrl+click excludes one.")
@@ -124,13 +136,7 @@ class ClickTool(Service):
                 self._ready.add((name, tuple(corners)))
             case events.Outlined(number, candidates) if number in self._pending:
                 prompt = self._pending.pop(number)
-                prompt.candidates = rank_outlines(
-                    candidates,
-                    self._centre(prompt),
-                    self._sizes(),
-                    self._suggesting.detections,
-                )
-                prompt.shown = 0
+                prompt.candidates, prompt.shown = self._ranked(prompt, candidates), 0
                 self._place(prompt)
                 if not self._pending:
                     then, self._after_answers = self._after_answers, None
@@ -149,7 +155,11 @@ class ClickTool(Service):
         if self.bar.task is None or not inside:
             return
         excluding = bool(modifiers & Qt.KeyboardModifier.ControlModifier)
-        if self._prompt is not None and modifiers:
+        if modifiers and (box := self._box_to_mend()) is not None:
+            self._prompt = _Prompt(
+                self._region(), [(*point, True)], box.id, mends=True, erases=excluding
+            )
+        elif self._prompt is not None and modifiers and not self._prompt.mends:
             self._prompt.points.append((*point, not excluding))
         elif excluding:
             return
@@ -157,9 +167,8 @@ class ClickTool(Service):
             self._prompt = _Prompt(self._region(), [(*point, True)])
         self._after_answers = None  # She is not finished after all.
         prompt, sizes = self._prompt, self._sizes()
-        usual_size = (
-            np.median(sizes, axis=0).tolist() if len(sizes) and len(prompt.points) == 1 else ()
-        )
+        is_new = len(prompt.points) == 1 and not prompt.mends
+        usual_size = np.median(sizes, axis=0).tolist() if len(sizes) and is_new else ()
         self._number += 1
         self._pending[self._number] = prompt
         self.bar.task.supervisor.send(
@@ -167,8 +176,50 @@ class ClickTool(Service):
         )
         self.changed.emit()
 
+    def _forget_prompt(self) -> None:
+        """Q and further clicks would take the brush's work away again."""
+        self._prompt = None
+
+    def _box_to_mend(self) -> Box | None:
+        """The selected box, if it has an outline that the latest clicks are not still making."""
+        box, prompt = self._canvas.in_hand, self._prompt
+        if box is None or box.outline is None:
+            return None
+        if prompt is None or prompt.mends:
+            return box
+        is_pending = any(each is prompt for each in self._pending.values())
+        return None if is_pending or prompt.box == box.id else box
+
+    def _box_of(self, prompt: _Prompt) -> Box | None:
+        return next((box for box in self._canvas.boxes if box.id == prompt.box), None)
+
+    def _ranked(self, prompt: _Prompt, candidates: Boxes) -> Boxes:
+        if not prompt.mends:
+            detections = self._suggesting.detections
+            return rank_outlines(candidates, self._centre(prompt), self._sizes(), detections)
+        box = self._box_of(prompt)
+        prompt.before = box.outline if box else None
+        if prompt.before is None:
+            return Boxes.of()
+        patches = [each for each in candidates.each_outline if each]
+        scores = candidates.scores.tolist()
+        order = rank_patches(prompt.before, patches, scores, erase=prompt.erases)
+        return candidates[np.array(order, int)]
+
+    def _place_patch(self, prompt: _Prompt) -> None:
+        patch = prompt.candidates.each_outline[prompt.shown] if len(prompt.candidates) else None
+        if (box := self._box_of(prompt)) is None or patch is None:
+            self.workspace.status_message.emit(
+                tr("Nothing stands out there; use the brush or the eraser.")
+            )
+        else:
+            self._outline_tools.mend(box, mended(prompt.before, patch, erase=prompt.erases))
+
     def _place(self, prompt: _Prompt) -> None:
         if self.workspace.photo != self._upcoming[0].id:
+            return
+        if prompt.mends:
+            self._place_patch(prompt)
             return
         if not len(prompt.candidates):
             self.workspace.status_message.emit(
@@ -181,7 +232,7 @@ class ClickTool(Service):
         duplicate = next(
             (box for box in own if iou(corners, np.array([box.corners]))[0, 0] > 0.7), None
         )
-        if placed := next((box for box in own if box.id == prompt.box), None):
+        if placed := self._box_of(prompt):
             self._edits.replace_shape(placed, tuple(corners[0].tolist()), outline)
         elif duplicate is not None:
             self._canvas.select([duplicate.id])

@@ -10,17 +10,19 @@ from PySide6.QtWidgets import QAbstractButton, QCheckBox, QComboBox, QFormLayout
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.photo import Status
 from workbench.project.assist import suggestions
-from workbench.project.labels import boxes, photos
+from workbench.project.labels import boxes, outlines, photos
 from workbench.project.labels.photos import Details, Filter
 from workbench.ui import dialogs
 from workbench.ui.actions import Action, install
-from workbench.ui.canvas.editor import Canvas
+from workbench.ui.canvas.brush import BrushCanvas
 from workbench.ui.canvas.prefetch import PhotoPrefetcher
 from workbench.ui.keys import LABEL_SHORTCUTS, class_actions
 from workbench.ui.pages.label.advice import advice_line
 from workbench.ui.pages.label.box_actions import BoxActions
 from workbench.ui.pages.label.class_list import ClassList
 from workbench.ui.pages.label.click_tool import ClickTool
+from workbench.ui.pages.label.outline_service import OutlineService
+from workbench.ui.pages.label.outline_tools import OutlineTools
 from workbench.ui.pages.label.suggesting import Suggesting
 from workbench.ui.pages.page import Page
 from workbench.ui.widgets import button, card, column, empty_state, label, panel, row, slider
@@ -35,7 +37,7 @@ class LabelPage(Page):
         super().__init__(workspace, workspace.changed, workspace.current_photo_changed)
         self.photo: Details | None = None
         self._direction = 1
-        self.initial_focus = self.canvas = Canvas()
+        self.initial_focus = self.canvas = BrushCanvas()
         self.prefetcher = PhotoPrefetcher(self.canvas)
         self.classes = ClassList(workspace)
         self._edits = BoxActions(workspace, self.canvas, self.classes)
@@ -47,8 +49,11 @@ class LabelPage(Page):
         self.classes.left.connect(self.canvas.setFocus)
         self.suggesting = Suggesting(workspace)
         self.suggesting.changed.connect(self._show_boxes)
+        self.outlining = OutlineService(workspace)
+        self.outlining.proposed.connect(self._show_proposals)
+        self.outline_tools = OutlineTools(workspace, self.canvas, self._edits)
         self.click_tool = ClickTool(
-            workspace, self.canvas, self._edits, self.classes, self.suggesting
+            workspace, self.canvas, self._edits, self.classes, self.suggesting, self.outline_tools
         )
         self.click_tool.changed.connect(self._advise)
 
@@ -80,6 +85,8 @@ class LabelPage(Page):
             (self.classes, 1),
             self.suggesting,
             self.click_tool,
+            self.outlining,
+            self.outline_tools,
             row(*tools, view_button),
             self.view_options,
             row(*steps),
@@ -126,6 +133,7 @@ class LabelPage(Page):
         upcoming = [self.photo, *(details[each] for each in near)]
         self.suggesting.follow(upcoming)
         self.click_tool.follow(upcoming)
+        self.outlining.follow(upcoming)
         self._show_boxes()
 
         self.name.setText(self.photo.name)
@@ -163,10 +171,17 @@ class LabelPage(Page):
             [*own, *self.suggesting.open_suggestions(own)], self.workspace.classes
         )
         self.classes.refresh(own)
+        self.outline_tools.refresh()
         self.done_button.setText(
             tr("Done, next (Space)") if self.canvas.boxes else tr("Healthy, next (Space)")
         )
         self._advise()
+
+    def _show_proposals(self, photo: int) -> None:
+        if self.isVisible() and photo != self.workspace.photo:
+            self.outline_tools.show_counts()
+        else:
+            self.invalidate()
 
     def _install_keys(self) -> None:
         canvas, edits = self.canvas, self._edits
@@ -182,7 +197,7 @@ class LabelPage(Page):
             "delete": edits.delete,
             "select_next": edits.select_next,
             "select_all": edits.select_all,
-            "select_none": canvas.release,
+            "select_none": canvas.escape,
             "copy": edits.copy,
             "paste": edits.paste,
             "duplicate": edits.duplicate,
@@ -197,6 +212,7 @@ class LabelPage(Page):
             "fit": canvas.fit,
             "zoom_to_selection": canvas.zoom_to_selection,
             "hide_boxes": self._toggle_boxes,
+            **self.outline_tools.handlers(),
         }
         actions = [
             Action(each.title, each.keys, handlers[each.id], each.repeats, id=f"label.{each.id}")
@@ -231,7 +247,7 @@ class LabelPage(Page):
             return
         if (photo := self.photo) is None:
             return
-        self.workspace.edit(photos.set_status, [photo.id], Status.DONE)
+        self.workspace.edit(outlines.mark_done, photo.id, self.outline_tools.seen())
         if self.photo is None or self.photo.status != Status.DONE:
             return
         self.click_tool.reset()
@@ -266,6 +282,7 @@ class LabelPage(Page):
 
     def _toggle_boxes(self) -> None:
         self.canvas.hide_boxes(not self.canvas.boxes_hidden)
+        self.outline_tools.refresh()
         self._advise()
 
     def _advise(self) -> None:

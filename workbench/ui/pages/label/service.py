@@ -35,7 +35,7 @@ class Service(QWidget):
         self.setLayout(column(self.switch, self.status, self.options, spacing=4))
         self.show_status("")
         self.options.hide()
-        QTimer.singleShot(600, self, self._restore_switch)  # After the first photo is on screen.
+        QTimer.singleShot(600, self, self.restore_switch)  # After the first photo is on screen.
 
     def prepare(self) -> None:
         """On the UI thread, before `serve`."""
@@ -48,6 +48,10 @@ class Service(QWidget):
 
     def clear(self) -> None:
         raise NotImplementedError
+
+    def is_on_by_default(self) -> bool:
+        """Whether it starts unasked, where the user has not chosen and nothing is to download."""
+        return False
 
     def show_status(self, text: str) -> None:
         self.status.setText(text)
@@ -69,7 +73,7 @@ class Service(QWidget):
             self._size_task.start("", self._megabytes, self._show_download_size)
         self.changed.emit()
 
-    def _restore_switch(self) -> None:
+    def restore_switch(self) -> None:
         if not self.switch.isChecked():
             self.switch.setChecked(self.workspace.project.setting(self._setting, False))
             self.restart()
@@ -93,6 +97,12 @@ class Service(QWidget):
         return megabytes_missing(self._weights)
 
     def _show_download_size(self, megabytes: int) -> None:
-        if not self.switch.isChecked():
+        if self.switch.isChecked():
+            return
+        default = not megabytes and self.is_on_by_default()
+        if default and self.workspace.project.setting(self._setting, default):
+            self.switch.setChecked(True)
+            self.restart()
+        else:
             with_size = tr("{helper}: download {size} MB", helper=self._title, size=megabytes)
             self.switch.setText(with_size if megabytes else self._title)

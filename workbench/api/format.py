@@ -5,12 +5,12 @@ done for it.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from workbench.api.label_files import BadLabels, Fault, LabelFile
+from workbench.api.label_files import BadLabels, Fault, Folder, LabelFile
 from workbench.api.layout import split_named as split_named
 from workbench.api.shapes import Member, objects_of
 from workbench.api.shapes import Shape as Shape
@@ -19,12 +19,18 @@ from workbench.domain.boxes import Boxes
 from workbench.domain.i18n import tr
 from workbench.domain.outline import Outline
 from workbench.domain.photo import Split, Status
+from workbench.domain.progress import Progress
 
 TAGGED = Fault(tr("The photo is tagged as a whole, and has no boxes."), cause="tagged")
 """A fault, since the tag may well name a disease."""
 KEYPOINTS = tr("Keypoints were left out, as only boxes and outlines are kept.")
 """A note."""
 BAD_OUTLINES = tr("Outlines that are damaged or lie off their box were left out; the boxes stay.")
+"""A note."""
+UNNAMED_MASKS = tr(
+    "Nothing names the classes of some masks, so they are called “mask”, with their colour or "
+    "value; rename them on Label."
+)
 """A note."""
 IGNORED = "__ignore__"
 """labelme's name for an ignore region, which its converters carry into other formats."""
@@ -61,6 +67,8 @@ class Labels:
     """The photo is not done, for a reason that the reading gives once for all its photos."""
     embedded: Callable[[], bytes] | None = None
     """Reads the photo from inside the label file. It is called only if no other is found."""
+    is_mask: bool = False
+    """The shapes are a mask's pieces. If the photo has boxes too, they become their outlines."""
 
     @contextmanager
     def part(self, where: str) -> Iterator[None]:
@@ -138,6 +146,8 @@ class Outgoing:
 
 Files = Iterator[tuple[str, str | Outgoing]]
 """Each file's path below the export's folder, with its text or the photo that goes there."""
+MaskReader = Callable[[Folder, Sequence[PurePosixPath], Progress], Mapping[PurePosixPath, Reading]]
+"""Takes all that is imported, and the names of the photos that the project already has."""
 
 
 @dataclass(frozen=True)
@@ -160,6 +170,8 @@ class Format:
     """A sentence for the report, where not one of the files has a box."""
     api_version: int = 1
     """The `workbench.api.API_VERSION` that the plugin was written for."""
+    read_masks: MaskReader | None = None
+    """For labels that are pictures. The files that it gives are neither photos nor `read`."""
 
 
 def numbered(position: int) -> str:

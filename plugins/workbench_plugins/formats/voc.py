@@ -14,7 +14,7 @@ from workbench.domain.photo import Split, Status
 from workbench_plugins.formats.cvat import POLYGONS_LOST
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
-_MASK_FOLDERS = (  # not translated
+MASK_FOLDERS = (  # not translated
     *(
         f"Segmentation{kind}{ending}"  # not translated
         for kind in ("Class", "Object")
@@ -138,7 +138,7 @@ FORMAT = Format(
     (".xml",),
     read,
     write,
-    not_photos=_MASK_FOLDERS,
+    not_photos=MASK_FOLDERS,
     advice_if_empty=POLYGONS_LOST,
     api_version=2,
 )

@@ -14,8 +14,10 @@ from workbench.project.exchange.importing.pairing import Index, find
 from workbench.project.exchange.importing.problems import Problem
 
 UNFINISHED = "in-progress.txt"
-_OTHER_TASKS = ("Segmentation", "Layout", "Action")  # not translated
+_OTHER_TASKS = ("Layout", "Action")  # not translated
 """Folders whose lists split the set for another task than detection."""
+_DETECTION, _SEGMENTATION = "Main", "Segmentation"  # not translated
+"""The lists for segmentation hold where there are none for detection."""
 
 Declared = tuple[PurePosixPath, str, Split]
 """A settings file, a path as it writes it, and that path's split."""
@@ -40,9 +42,15 @@ def of_photos(
         for photo in photos
     ]
     listed: dict[int, Split] = {}
+    list_folders = {file.name.parent for file in folder.files(".txt")}
+    outranked = {at.with_name(_SEGMENTATION) for at in list_folders if at.name == _DETECTION}
     for file in folder.files(".txt"):
         split = places.get(file.name) or split_named(file.name.stem)
-        if split and file.name.parent.name not in _OTHER_TASKS:
+        if (
+            split
+            and file.name.parent.name not in _OTHER_TASKS
+            and file.name.parent not in outranked
+        ):
             for position in _listed_in(file, index, problems):
                 # A photo that is listed twice must never train on what it is scored on.
                 listed[position] = max(split, listed.get(position, split), key=list(Split).index)

@@ -70,7 +70,7 @@ class LabelReader:
                 continue
             try:
                 if reading := format.read(file):
-                    self._add_reading(file.name, format, reading)
+                    self.add_reading(file.name, format, reading)
                     return
             except BadLabels as error:
                 faults.append(error.fault)
@@ -82,15 +82,26 @@ class LabelReader:
             self._report(file.name, fault)
 
     def keep_closest_matches(self) -> None:
-        """Keep each photo's closest matches, the one with the most shapes first."""
+        """Keep each photo's closest matches, the one with the most shapes first.
+
+        Masks come after the others, and take the place of those that have no boxes.
+        """
         for name, matches in list(self.new.items()):
             self.new[name] = self._keep_closest(name, matches)
         for position, matches in self.known.items():
             self.known[position] = self._keep_closest(self._names[1][position], matches)
 
     def _keep_closest(self, name: PurePosixPath, matches: Sequence[LabelMatch]) -> list[LabelMatch]:
-        ranked = [label_match for label_match in matches if not label_match.labels.adds]
-        ranked.sort(
+        masks = self._closest(name, [each for each in matches if each.labels.is_mask])
+        others = [each for each in matches if not (each.labels.adds or each.labels.is_mask)]
+        kept = self._closest(name, others)
+        if masks and not any(each.labels.shapes or each.labels.faults for each in kept):
+            kept = []
+        return kept + masks + [each for each in matches if each.labels.adds]
+
+    def _closest(self, name: PurePosixPath, matches: Sequence[LabelMatch]) -> list[LabelMatch]:
+        ranked = sorted(
+            matches,
             key=lambda label_match: (label_match.closeness, len(label_match.labels.shapes)),
             reverse=True,
         )
@@ -105,9 +116,9 @@ class LabelReader:
                     other=ranked[0].file,
                 )
                 self._report(label_match.file, Fault(problem, cause="outranked"))
-        return kept + [label_match for label_match in matches if label_match.labels.adds]
+        return kept
 
-    def _add_reading(self, file: PurePosixPath, format: Format, reading: Reading) -> None:
+    def add_reading(self, file: PurePosixPath, format: Format, reading: Reading) -> None:
         unmatched = [labels for labels in reading.labels if not self._match_to_photo(file, labels)]
         taken = len(reading.labels) - len(unmatched)
         if taken and not reading.labels[0].adds:

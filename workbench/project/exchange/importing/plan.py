@@ -1,11 +1,11 @@
 """Reads the label files and works out what an import would do, without changing the project."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
-from sqlalchemy import select
+from sqlalchemy import exists, select
 
 from workbench.api import discovery
 from workbench.api.format import BACKGROUND, IGNORED, Labels, split_named
@@ -21,7 +21,7 @@ from workbench.project.exchange.importing.sources import ImportSource
 from workbench.project.labels import classes
 from workbench.project.labels.photos import sort_key
 from workbench.project.store.folder import Project
-from workbench_db.tables import photos
+from workbench_db.tables import boxes, photos
 
 _NO_BOXES = tr("Not one photo has a box, as every label file is empty.")
 
@@ -43,6 +43,8 @@ class Plan:
     formats: Counter[str] = field(default_factory=Counter)
     classes: dict[str, str] = field(default_factory=dict)
     """Each class's name by its key, in the order of the source."""
+    mask_classes: dict[str, str] = field(default_factory=dict)
+    """Likewise for all masks. Those that may only outline boxes are added if a box needs them."""
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -63,17 +65,33 @@ class Plan:
 
 def make(project: Project, source: ImportSource, progress: Progress = no_progress) -> Plan:
     formats = discovery.formats()
-    masks = {name for format in formats.loaded.values() for name in format.not_photos}
-    names = [n for n in source.contents if is_photo(n) and not masks.intersection(n.parts)]
     with project.reading() as db:
         known = db.execute(select(photos.c.name, photos.c.hash).where(~photos.c.removed)).all()
         project_classes = [each.name for each in classes.read(db)]
-    reader = LabelReader(source, names, [PurePosixPath(name) for name, _ in known])
-    folder = source.folder
+        has_boxes = exists().where(boxes.c.photo_id == photos.c.id)
+        boxed = db.scalars(select(photos.c.name).where(has_boxes, ~photos.c.removed)).all()
+    folder, known_names = source.folder, [PurePosixPath(name) for name, _ in known]
+    masks = {
+        name: (format, reading)
+        for format in formats.loaded.values()
+        if format.read_masks
+        for name, reading in format.read_masks(folder, known_names, progress).items()
+    }
+    not_photos = {name for format in formats.loaded.values() for name in format.not_photos}
+    names = [
+        name
+        for name in source.contents
+        if is_photo(name) and not_photos.isdisjoint(name.parts)
+        if name not in masks and name not in source.nearby
+    ]
+    reader = LabelReader(source, names, known_names)
     suffixes = {suffix for format in formats.loaded.values() for suffix in format.suffixes}
     for done, file in enumerate(folder.files(*suffixes)):
         progress(done / (len(source.contents) - len(names)), tr("Reading labels"))
-        reader.read(file, list(formats.loaded.values()))
+        if file.name not in masks:
+            reader.read(file, list(formats.loaded.values()))
+    for name, (format, reading) in masks.items():
+        reader.add_reading(name, format, reading)
     reader.keep_closest_matches()
     source.contents.update(reader.embedded)
     names = sorted({*names, *reader.embedded}, key=lambda name: (sort_key(str(name)), name))
@@ -99,14 +117,14 @@ def make(project: Project, source: ImportSource, progress: Progress = no_progres
     labelled = bool(reader.new or reader.known)
     plan.problems += [*formats.broken, *source.problems, *problems.messages(file_problems)]
     plan.problems += skipped_files.messages(
-        source, names, formats.loaded.values(), labelled=labelled
+        source, [*names, *masks], formats.loaded.values(), labelled=labelled
     )
     if not plan.planned_photos and not plan.problems:
         raise UserError(
             tr("There are no photos or labels there; choose JPEG, PNG, HEIC, WebP or TIFF files.")
         )
     if labelled:
-        _name_classes(plan, list(reader.listed), project_classes)
+        _name_classes(plan, list(reader.listed), project_classes, set(map(PurePosixPath, boxed)))
         if all(_is_empty(each) and not each.only_listed for each in plan.labels()):
             advice = dict.fromkeys(each.advice_if_empty for each in reader.formats)
             plan.notes.append(" ".join([_NO_BOXES, *filter(None, advice)]))
@@ -125,8 +143,16 @@ def _split(matches: Sequence[LabelMatch], of_photo: Split | None) -> Split | Non
     return labels.split or of_photo or by_file or imported_split.of_path(file)
 
 
-def _name_classes(plan: Plan, listed: Sequence[str], project_classes: Sequence[str]) -> None:
-    """Neither the reserved names nor those of mere points become classes."""
+def _name_classes(
+    plan: Plan,
+    listed: Sequence[str],
+    project_classes: Sequence[str],
+    boxed: Container[PurePosixPath],
+) -> None:
+    """Neither the reserved names nor those of mere points become classes.
+
+    `boxed` are the names of the project's photos that have boxes.
+    """
     matches = [
         label_match
         for planned_photo in plan.planned_photos
@@ -137,8 +163,15 @@ def _name_classes(plan: Plan, listed: Sequence[str], project_classes: Sequence[s
         for planned_photo in plan.planned_photos
         for label_match in planned_photo.matches
         if label_match is planned_photo.matches[0] or label_match.labels.adds
+        if not (label_match.labels.is_mask and planned_photo.name in boxed)
         for shape in label_match.labels.shapes
         if shape.has_area
+    }
+    plan.mask_classes = {
+        classes.key(shape.class_name): classes.tidy(shape.class_name)
+        for label_match in matches
+        if label_match.labels.is_mask
+        for shape in label_match.labels.shapes
     }
     for named in (*listed, *sorted(used, key=sort_key)):
         if classes.key(named) not in ("", IGNORED, *BACKGROUND):

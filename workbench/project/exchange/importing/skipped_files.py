@@ -63,7 +63,8 @@ def _explanation(cause: str, formats: Collection[Format]) -> str:
         "raw": tr("Raw photos are not read; save them as JPEG."),
         "video": tr("Videos are not imported; save frames from them as JPEG."),
         "masks": tr(
-            "Labels that are pictures of masks are not read; export them as {formats}.",
+            "Masks of single objects and pictures of labels are not read; "
+            "export the labels as masks of classes, or as {formats}.",
             formats=titles,
         ),
         "no-format": tr(

@@ -89,7 +89,7 @@ def open_sources(paths: Sequence[Path]) -> Iterator[ImportSource]:
             tree.add(prefixes[path.parent] + path.name, partial(_read_file, path))
         for source, prefix in prefixes.items():
             if source not in containers:
-                _add_nearby(tree, source, prefix)
+                _add_nearby(tree, source, prefix, tuple(path.stem for path in loose))
         yield tree
 
 
@@ -145,10 +145,14 @@ def _add_folder(tree: ImportSource, folder: Path, prefix: str) -> None:
         tree.add(prefix + path.relative_to(real).as_posix(), partial(_read_file, path))
 
 
-def _add_nearby(tree: ImportSource, folder: Path, prefix: str) -> None:
+def _add_nearby(tree: ImportSource, folder: Path, prefix: str, stems: tuple[str, ...]) -> None:
+    """A PNG that begins with one of the given photos' `stems` may be its mask."""
     for path in _entries(folder):
+        may_label = not is_photo(path) or (
+            path.suffix.lower() == ".png" and path.stem.startswith(stems)
+        )
         # Unlike Path's methods, os.path's take a file that is out of reach for none.
-        if not is_photo(path) and not is_clutter(path.name) and os.path.isfile(path):  # noqa: PTH113
+        if may_label and not is_clutter(path.name) and os.path.isfile(path):  # noqa: PTH113
             tree.add(prefix + path.name, partial(_read_file, path), nearby=True)
 
 

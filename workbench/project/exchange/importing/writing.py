@@ -2,17 +2,19 @@
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
 
-from workbench.api.format import is_numbered
+from workbench.api.format import UNNAMED_MASKS, is_numbered
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.photo import Status
 from workbench.project.dataset.splitting import DONE
 from workbench.project.exchange.importing.choices import Choices
-from workbench.project.exchange.importing.fitting import FittedBox, FittedLabels, fit, match_boxes
+from workbench.project.exchange.importing.fitting import FittedBox, FittedLabels, match_boxes
 from workbench.project.exchange.importing.folder_blocks import FolderPlaces
+from workbench.project.exchange.importing.mask_merging import fit_with_masks, merge
 from workbench.project.exchange.importing.plan import Plan, PlannedPhoto
 from workbench.project.exchange.importing.problems import Problem, messages
 from workbench.project.exchange.importing.report import NoteCounts, Report
@@ -112,6 +114,8 @@ class Writer:
         report.changed, report.only_listed = len(self.changed), len(self._only_listed)
         report.problems += messages(self._problems)
         report.notes += self.plan.notes
+        if self._class_ids.keys().isdisjoint(self.plan.mask_classes):  # They only gave outlines.
+            self._note_counts.photos_by_note.pop(UNNAMED_MASKS, None)
         report.notes += self._note_counts.notes()
         if any(map(is_numbered, self.plan.classes)):
             report.notes.append(
@@ -139,7 +143,16 @@ class Writer:
             self._edit.changes += part.changes
 
     def _class_name(self, key: str) -> str:
-        return self.choices.names.get(key, self.plan.classes[key])
+        return self.choices.names.get(
+            key, self.plan.classes.get(key) or self.plan.mask_classes[key]
+        )
+
+    def _class_id(self, db: Connection, key: str) -> int:
+        """A class that only masks have may be missing until its first box."""
+        if key not in self._class_ids:
+            editor = Editor(db, Edit(tr("import")))
+            (self._class_ids[key],) = classes.ensure(editor, [self._class_name(key)])
+        return self._class_ids[key]
 
     def _follow_classes(self, db: Connection) -> None:
         """The user may merge or delete a class meanwhile. A deleted one comes back."""
@@ -171,7 +184,9 @@ class Writer:
     ) -> FittedLabels | None:
         if not planned_photo.matches:
             return None
-        fitted = fit(planned_photo.matches, row["width"], row["height"], row["orientation"])
+        fitted = fit_with_masks(
+            planned_photo.matches, row["width"], row["height"], row["orientation"]
+        )
         fitted.complete &= not planned_photo.unfinished
         self._problems += fitted.faults
         self._note_counts.photos_by_note.update(dict.fromkeys(fitted.notes, 1))
@@ -203,7 +218,10 @@ class Writer:
         held = read_boxes(db, boxes.c.photo_id == known.id)
         pairs = match_boxes(
             [((box.class_id, box.ignore), box.corners) for box in held],
-            [((self._class_ids[box.class_key], box.ignore), box.corners) for box in fitted.boxes],
+            [
+                ((self._class_ids.get(box.class_key), box.ignore), box.corners)
+                for box in fitted.boxes
+            ],
             tolerance=0 if may_replace else 1,
         )
         if may_replace:
@@ -226,7 +244,9 @@ class Writer:
                 other=known.name,
             )
             self._problems.append(Problem(str(planned_photo.name), message, cause="disputed"))
-        else:
+        elif not (
+            planned_photo.matches[0].labels.is_mask and self._outline_from_masks(db, held, fitted)
+        ):
             message = tr(
                 "{photo} already has other labels, which were kept; to take those of {file}, "
                 "import again and choose to replace labels.",
@@ -235,9 +255,20 @@ class Writer:
             )
             self._problems.append(Problem(known.name, message, cause="labels-kept"))
 
+    def _outline_from_masks(self, db: Connection, held: Sequence[Box], masks: FittedLabels) -> bool:
+        """Whether every piece of the masks has found a box among those that the photo has."""
+        keys = {each.id: classes.key(each.name) for each in classes.read(db)}
+        pieces = [
+            replace(piece, class_key=classes.key(self._class_name(piece.class_key)))
+            for piece in masks.boxes
+        ]
+        merged = merge([FittedBox(keys[b.class_id], b.ignore, b.corners) for b in held], pieces)
+        self._note_counts.outlines += _store_outlines(db, held, merged.boxes, overwrite=False)
+        return bool(pieces) and not (merged.nested or merged.left_over)
+
     def _add_boxes(self, db: Connection, photo: int, fitted: FittedLabels) -> None:
         new = (
-            Box(box.corners, self._class_ids[box.class_key], box.ignore, outline=box.outline)
+            Box(box.corners, self._class_id(db, box.class_key), box.ignore, outline=box.outline)
             for box in fitted.boxes
         )
         if rows := [box_columns(box) for box in new]:

@@ -112,11 +112,8 @@ def _window(corners: Floats, context: float, size: tuple[int, int]) -> NDArray[n
     sides = np.ptp(corners, axis=0)
     half = np.maximum(context * np.maximum(sides, sides.max() / 2), _MIN_CROP_PIXELS) / 2
     centre = corners.mean(axis=0)
-    window = np.array([np.floor(centre - half), np.ceil(centre + half)])
-    whole: NDArray[np.int64] = window.clip([(0, 0), (1, 1)], [np.subtract(size, 1), size]).astype(
-        int
-    )
-    return whole
+    low = np.floor(centre - half).clip(0, np.subtract(size, 1))
+    return np.array([low, np.ceil(centre + half).clip(1, size)], np.int64)
 
 
 def _offsets(corners: Floats, size: NDArray[np.int64]) -> Floats:

@@ -170,7 +170,7 @@ def _unmix(rgb: Floats, main: Floats) -> tuple[NDArray[np.int64], Floats]:
 
 
 def _rgb(colours: Sequence[int]) -> Floats:
-    return (np.array(colours)[:, None] >> np.array([16, 8, 0]) & 255).astype(np.float64)
+    return np.asarray(np.array(colours)[:, None] >> np.array([16, 8, 0]) & 255, np.float64)
 
 
 def _distance(first: int, second: int) -> float:

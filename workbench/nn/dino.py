@@ -81,7 +81,7 @@ class Dino(nn.Module):
         rows, columns = images.shape[2] // self.stride, images.shape[3] // self.stride
         size = rows * _PATCH, columns * _PATCH
         x = self.patch(functional.interpolate(imagenet_normalise(images), size, mode="bilinear"))
-        places = functional.interpolate(self.places.float(), (rows, columns), mode="bicubic")
+        places = self._position_embeddings(rows, columns)
         x = (x + places.to(x.dtype)).flatten(2).transpose(1, 2)
         x = torch.cat([self.summary.expand(x.shape[0], -1, -1), x], 1).to(x.dtype)
         outputs = []
@@ -93,3 +93,12 @@ class Dino(nn.Module):
             x.shape[0], rows, columns, WIDTH * len(outputs)
         )
         return tokens.permute(0, 3, 1, 2), outputs[-1][:, 0]
+
+    def _position_embeddings(self, rows: int, columns: int) -> Tensor:
+        """A bicubic resize as two matrix products, which onnxruntime does far sooner."""
+        length = self.places.shape[-1]
+        identity = torch.eye(length, device=self.places.device)[None, None]
+        down = functional.interpolate(identity, (rows, length), mode="bicubic")
+        across = functional.interpolate(identity, (length, columns), mode="bicubic")
+        embeddings: Tensor = down @ (self.places.float() @ across)
+        return embeddings

@@ -25,7 +25,6 @@ _TOKEN = 16
 """Pixels of the overview, each way."""
 _SUPERSAMPLING = 3
 """ONNX export has no antialiased resize, so an overview is made this much too large and pooled."""
-_CONTEXT_WEIGHT = 1.0
 _MAX_EDGE_LOGIT = 3.0
 """The detail moves an organ's edges. Where the overview is sure, it cannot overrule it."""
 
@@ -115,7 +114,7 @@ class TwoViews(TwoViewModel):
         assert overview.small_classes is not None
         with torch.autocast(images.device.type, enabled=False):
             context = _resized_like(overview.small_classes, detail.classes)
-            detail = detail._replace(classes=detail.classes + _CONTEXT_WEIGHT * context)
+            detail = detail._replace(classes=detail.classes + context)
             small_boxes, small_scores = self.detail.decode(detail)
             large_boxes, large_scores = self.overview.decode(overview)
             scale = detail.extent / overview.extent

@@ -37,7 +37,7 @@ def density(boxes: Floats) -> Estimate:
         return Estimate(mean, None, None)
     from scipy.special import gammaincinv  # Late, as it would slow a look at a single photo.
 
-    dispersion = max(boxes.var(ddof=1) / mean * (_student_t(photos) / _Z) ** 2, 1) if mean else 1
+    dispersion = max(boxes.var(ddof=1) / mean * (student_t(photos) / _Z) ** 2, 1) if mean else 1
     events = boxes.sum() / dispersion
     low = gammaincinv(events, 0.025) if mean else 0
     high = gammaincinv(events + 1, 0.975)
@@ -55,10 +55,10 @@ def incidence(diseased: Floats, organs: Floats) -> Estimate:
         return Estimate(100 * share, None, None)
     variance = ((diseased - share * organs) ** 2).sum() / organs.sum() ** 2 * photos / (photos - 1)
     effective_size = min(share * (1 - share) / variance, organs.sum()) if variance else photos
-    return wilson(share, float(effective_size), _student_t(photos))
+    return wilson(share, float(effective_size), student_t(photos))
 
 
-def _student_t(samples: int) -> float:
+def student_t(samples: int) -> float:
     """The 97.5th percentile of Student's t distribution."""
     from scipy.special import stdtrit
 

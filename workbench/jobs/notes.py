@@ -22,6 +22,7 @@ class NoteId(StrEnum):
     DETECTOR_LEFT_OUT = "detector_left_out"
     DETECTOR_SUBSTITUTED = "detector_substituted"
     DETECTOR_WON_BEFORE = "detector_won_before"
+    OUTLINES_NOT_PROPOSED = "outlines_not_proposed"
     RIVAL_ON_TRUST = "rival_on_trust"
     RIVAL_CUT_SHORT = "rival_cut_short"
     VERBATIM = "verbatim"
@@ -104,6 +105,9 @@ _SENTENCES: dict[NoteId, Callable[..., str]] = {
     ),
     NoteId.DETECTOR_WON_BEFORE: lambda run: tr(
         "This detector came first, as it scored best in run {run}.", run=run
+    ),
+    NoteId.OUTLINES_NOT_PROPOSED: lambda: tr(
+        "No outlines could be proposed, so severity is learned only from those that there are."
     ),
     NoteId.RIVAL_ON_TRUST: lambda: tr(
         "It is taken on trust that this model never saw the test photos."

@@ -4,13 +4,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.factories import contents, orchard, photo, write, write_spotted_photos
+from support.spotted_leaves import spotted_leaf
 
 from workbench.domain.outline import Outline
 from workbench.imaging.polygons import union_area
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.labels import boxes, outlines, photos
 from workbench.project.store.folder import Project
-from workbench.project.train import outlining
+from workbench.project.store.undo import History
+from workbench.project.train import outlining, runs
+from workbench.project.train.planning import Request
 
 KINDS = "--set", "leaf=organ:leaf", "--set", "rust=lesion:leaf", "--set", "scab=lesion:leaf"
 TRIANGLE = Outline.of([[(50, 25), (150, 25), (100, 75)]])
@@ -37,12 +40,14 @@ def test_training_photos_are_chosen_to_cover_the_lesions_and_some_healthy_leaves
             outlines.store_proposals(project, outlined)
         assert outlining.choose_training_photos(project, 12) == []
         assert len(outlining.choose_training_photos(project, 14)) == 2
+        outlines.accept(History(project), boxes.on_photo(project, chosen[0]))
+        assert len(outlining.choose_training_photos(project, 17)) == 2
 
 
 def test_a_project_without_organs_and_lesions_starts_no_worker(tmp_path):
     orchard("import", tmp_path / "p", photo(tmp_path / "a.jpg"))
     with Project(tmp_path / "p") as project:
-        assert outlining.outline_for_training(project, Supervisor()) == outlining.Report()
+        assert outlining.outline_for_training(project, Request(), Supervisor()) == ()
 
 
 @pytest.mark.slow
@@ -62,3 +67,36 @@ def test_the_command_outlines_some_photos_and_names_a_lost_one(tmp_path, sam_wei
     assert box.outline.proposed
     assert union_area(box.outline) == pytest.approx(np.pi * 22.5 * 20.5, rel=0.05)
     assert contents(tmp_path / "p") == before
+
+
+@pytest.fixture
+def boxed_leaves(tmp_path):
+    (tmp_path / "in").mkdir()
+    rows = [
+        f"{leaf.path.name},{('leaf', 'rust')[index]},{','.join(map(str, corners))}"
+        for leaf in (spotted_leaf(tmp_path / "in", number) for number in range(2))
+        for index, corners in zip(leaf.boxes.classes, leaf.boxes.xyxy, strict=True)
+    ]
+    write(tmp_path / "in" / "boxes.csv", "\n".join(["photo,class,x1,y1,x2,y2", *rows]))
+    orchard("import", tmp_path / "p", tmp_path / "in")
+    orchard("classes", tmp_path / "p", *KINDS[:4])
+    return tmp_path / "p"
+
+
+@pytest.mark.slow
+def test_the_one_click_learns_severity_from_boxes_alone(boxed_leaves, start_weights, sam_weights):
+    orchard("train", boxed_leaves, "--epochs", 1, "--size", 128)
+    with Project(boxed_leaves) as project:
+        recipe = runs.get(project, 1).recipe
+        assert outlines.photos_with_proposals(project)
+    assert (recipe.organs, recipe.lesions) == ((0,), (1,))
+
+
+def test_without_sam_a_training_goes_on_and_says_why(boxed_leaves, tmp_path, monkeypatch):
+    for name in ("HF_HUB_CACHE", "HF_ASSETS_CACHE"):
+        monkeypatch.setattr(f"huggingface_hub.constants.{name}", str(tmp_path / name))
+    with Project(boxed_leaves) as project:
+        notes = outlining.outline_for_training(project, Request(), Supervisor())
+        assert [note.id for note in notes] == ["outlines_not_proposed", "weights_not_downloaded"]
+        other = Request(detectors=("gfcd-yoloxs",))
+        assert outlining.outline_for_training(project, other, Supervisor()) == ()

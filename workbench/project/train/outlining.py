@@ -7,6 +7,8 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from workbench.api import discovery
+from workbench.api.detector import Role
 from workbench.api.pretrained import SAM
 from workbench.domain.classes import ClassKind
 from workbench.domain.errors import Cancelled, UserError
@@ -15,15 +17,19 @@ from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress, no_progress
 from workbench.jobs import events
 from workbench.jobs.job import OutlineJob, Propose
+from workbench.jobs.notes import Note, NoteId
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.dataset import snapshots
 from workbench.project.labels import classes, outlines, photos
 from workbench.project.store.folder import Project
-from workbench.project.train import pretrained
+from workbench.project.train import pretrained, runs
+from workbench.project.train.planning import Request
 
 TRAINING_PHOTOS = 40
 _MIN_PHOTOS = 4
 """Of each lesion class."""
+_CHECKED_WORTH = 4
+"""A photo whose outlines a person has drawn or accepted counts for so many with proposals."""
 _HEALTHY_SHARE = 0.15
 _NO_LESION = -1
 _BOXES_AT_ONCE = 8
@@ -121,17 +127,31 @@ def outline_photos(
 
 
 def outline_for_training(
-    project: Project, supervisor: Supervisor, progress: Progress = no_progress
-) -> Report:
+    project: Project, request: Request, supervisor: Supervisor, progress: Progress = no_progress
+) -> tuple[Note, ...]:
     """See to it that enough training photos are fully outlined to learn severity from.
 
-    Call it before the snapshot is read. It starts no worker if they are, or if the project lacks
-    an organ class or a lesion class.
+    It starts no worker if they are, or if this run would learn no severity. Without SAM the boxes
+    can still be learned, and the notes say why severity may not be.
     """
-    if not has_organs_and_lesions(each.kind for each in classes.listed(project)):
-        return Report()
+    kinds = (each.kind for each in classes.listed(project))
+    if not has_organs_and_lesions(kinds) or not _learns_severity(project, request):
+        return ()
     chosen = choose_training_photos(project, TRAINING_PHOTOS, progress)
-    return outline_photos(project, chosen, supervisor, progress)
+    try:
+        outline_photos(project, chosen, supervisor, progress)
+    except pretrained.Unavailable as error:
+        return Note(NoteId.OUTLINES_NOT_PROPOSED), error.note
+    return ()
+
+
+def _learns_severity(project: Project, request: Request) -> bool:
+    if request.snapshot is not None or request.as_published:
+        return False
+    if request.earlier is not None:
+        return bool(runs.get(project, request.earlier).recipe.lesions)
+    named = [discovery.detectors().named(name) for name in request.detectors]
+    return not named or any(Role.FAST_START in each.roles for each in named)
 
 
 def has_organs_and_lesions(kinds: Iterable[ClassKind]) -> bool:
@@ -154,17 +174,19 @@ def choose_training_photos(
     training.sort(key=lambda photo: random.Random(photo.id).random())
     shows = {photo.id: shown for photo in training if (shown := _lesion_classes(photo, kinds))}
     waiting = {photo: shown for photo, shown in shows.items() if photo in missing}
-    covered = Counter(each for photo in shows if photo not in waiting for each in shows[photo])
+    unchecked = outlines.photos_with_proposals(project)
+    worth = {p: 1 if p in unchecked else _CHECKED_WORTH for p in shows if p not in waiting}
+    covered = Counter(each for p in worth for each in [*shows[p]] * worth[p])
     lesion_classes = max(len(set().union(*shows.values()) - {_NO_LESION}), 1)
 
     def coverage(lesion_class: int) -> tuple[float, int]:
         share = _HEALTHY_SHARE if lesion_class == _NO_LESION else 1 / lesion_classes
         return covered[lesion_class] / share, -lesion_class
 
-    chosen = []
+    chosen = list[int]()
     while waiting:
         offered = set().union(*waiting.values())
-        if len(shows) - len(waiting) >= count:
+        if sum(worth.values()) + len(chosen) >= count:
             offered = {each for each in offered - {_NO_LESION} if covered[each] < _MIN_PHOTOS}
         if not offered:
             break

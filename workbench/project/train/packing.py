@@ -18,6 +18,7 @@ from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress, no_progress
 from workbench.domain.staging import recover, staged
 from workbench.imaging.files import is_clutter
+from workbench.jobs.supervisor import Supervisor
 from workbench.jobs.wire import write_job
 from workbench.project.store.folder import Project
 from workbench.project.train import runs, training
@@ -52,7 +53,15 @@ def pack(project: Project, request: Request, out: Path, progress: Progress = no_
     if not request.detectors and not request.earlier:
         request = replace(request, detectors=(discovery.detector_for(Role.FAST_START).name,))
     number, _ = next(
-        training.create_runs(project, request, 0, progress, machine=ANY_GPU, state=State.PACKING)
+        training.create_runs(
+            project,
+            request,
+            0,
+            progress,
+            machine=ANY_GPU,
+            state=State.PACKING,
+            supervisor=Supervisor(),
+        )
     )
     try:
         with runs.locked(project, number):

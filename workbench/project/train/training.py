@@ -17,6 +17,7 @@ from workbench.domain.recipe import Recipe
 from workbench.domain.snapshot import Snapshot
 from workbench.jobs import events
 from workbench.jobs.job import TrainJob, without_outlines
+from workbench.jobs.notes import Note
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.dataset import snapshots
 from workbench.project.labels import photos
@@ -24,6 +25,7 @@ from workbench.project.store.folder import Project
 from workbench.project.train import (
     augmentation_settings,
     competition,
+    outlining,
     planning,
     pretrained,
     runs,
@@ -121,7 +123,7 @@ def train(
 ) -> list[Run]:
     """Train each detector in turn. The minutes count from `started`, in `working_seconds`."""
     run_ids, failures = [], []
-    for run, began in create_runs(project, request, started, progress):
+    for run, began in create_runs(project, request, started, progress, supervisor=supervisor):
         run_ids.append(run)
         try:
             run_training(project, run, supervisor, listen, began=began)
@@ -154,11 +156,17 @@ def create_runs(
     progress: Progress = no_progress,
     machine: Machine | None = None,
     state: State = State.INTERRUPTED,
+    supervisor: Supervisor | None = None,
 ) -> Iterator[tuple[int, float]]:
     """Makes each run when its turn comes, with its share of the time that is left by then.
 
-    Gives its id, and the `working_seconds` from which its minutes count. Downloads do not count.
+    Gives its id, and the `working_seconds` from which its minutes count. Downloads do not count,
+    nor does proposing outlines, which is done only with a `supervisor`.
     """
+    outlining_began, notes = working_seconds(), tuple[Note, ...]()
+    if supervisor is not None:
+        notes = outlining.outline_for_training(project, request, supervisor, progress)
+    started += working_seconds() - outlining_began
     labelled = require_snapshot(project, request, progress)
     machine = machine or planning.probe_machine()
     downloads_began = working_seconds()
@@ -196,8 +204,9 @@ def create_runs(
             as_published=request.as_published,
             start=choice.start,
             machine=replace(machine, note=""),
-            notes=choice.notes,
+            notes=(*notes, *choice.notes),
         )
+        notes = ()
         yield run, began
         ended = runs.get(project, run)
         failed = ended.state == State.FAILED  # A reserve would only hide that from her.

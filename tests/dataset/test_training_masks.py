@@ -32,6 +32,15 @@ def test_severity_needs_outlines_of_both_kinds(tmp_path):
     assert severity_classes([replace(photo, boxes=photo.boxes[1:])], roles) == ((), ())
 
 
+def test_without_kinds_outlines_that_lie_inside_others_are_learned_as_lesions(tmp_path):
+    photo, roles = spotted_leaf(tmp_path, 0), [ClassRole()] * 2
+    assert severity_classes([photo], roles) == ((0,), (1,))
+    apart = replace(photo, boxes=photo.boxes[1:])
+    assert severity_classes([photo, apart], roles) == ((), ())
+    only_boxes = replace(photo, boxes=replace(photo.boxes, outlines=None))
+    assert severity_classes([only_boxes], roles) == ((), ())
+
+
 @pytest.mark.parametrize(("paste", "mosaic"), [(0, 0), (0, 1), (1, 0)])
 def test_masks_and_boxes_follow_the_pixels(tmp_path, paste, mosaic):
     photos = [spotted_leaf(tmp_path, number) for number in range(4)]

@@ -9,7 +9,7 @@ from workbench.project.train import planning
 from workbench_plugins.detectors.quick.recipes import RANGE_OVERLAP
 
 
-def planned(medians, longest=4000, work=1, **more):
+def planned(medians, longest=4000, work=1, switches=(), **more):
     sizes = np.minimum(np.outer(medians, np.geomspace(0.6, 1.6, 20)), 1)
     statistics = DatasetStatistics(
         200,
@@ -21,7 +21,8 @@ def planned(medians, longest=4000, work=1, **more):
         **more,
     )
     start = planning.preferred_start(QUICK, statistics)
-    return planning.recipe(QUICK, start.switches, planning.Request(), statistics)
+    request = planning.Request(switches=dict(switches))
+    return planning.recipe(QUICK, start.switches, request, statistics)
 
 
 @pytest.mark.parametrize(
@@ -47,6 +48,7 @@ def test_tiny_lesions_in_large_photos_stay_visible_and_no_leaf_is_cut_by_tiles()
 def test_outlines_of_organs_and_lesions_are_learned_whatever_their_sizes():
     recipe = planned([0.6, 0.4], organs=(0,), lesions=(1,))
     assert (recipe.switches["severity"], recipe.organs, recipe.lesions) == (True, (0,), (1,))
+    assert not planned([0.6, 0.4], switches={"severity": False}, organs=(0,), lesions=(1,)).lesions
 
 
 @given(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.domain.boxes import Boxes
+from workbench.domain.boxes import Boxes, intersections
 from workbench.domain.classes import ClassKind, ClassRole
 from workbench.domain.masks import LESION_PLANE, ORGAN_PLANE, UNKNOWN
 from workbench.domain.photo import Photo
@@ -13,18 +13,39 @@ from workbench.imaging.decode import Pixels
 from workbench.imaging.masks import mask_of
 
 _ORGAN_KINDS = (ClassKind.ORGAN, ClassKind.HEALTHY, ClassKind.DISEASED)
+_NESTED_SHARE = 0.8
 
 
 def severity_classes(
     photos: Sequence[Photo], roles: Sequence[ClassRole]
 ) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The organ classes and the lesion classes; or none, unless both kinds have outlines."""
+    """The organ classes and the lesion classes; or none, unless both kinds have outlines.
+
+    Before any class has a kind, they are guessed, so that giving kinds later needs no new run.
+    """
     kinds = [role.kind for role in roles[: UNKNOWN - 1]]
     organs = tuple(index for index, kind in enumerate(kinds) if kind in _ORGAN_KINDS)
     lesions = tuple(index for index, kind in enumerate(kinds) if kind == ClassKind.LESION)
+    if not organs and not lesions and len(roles) < UNKNOWN:
+        organs, lesions = _nested_classes(photos, len(roles))
     if all(any(has_outlines(photo.boxes, each) for photo in photos) for each in (organs, lesions)):
         return organs, lesions
     return (), ()
+
+
+def _nested_classes(photos: Sequence[Photo], count: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Those whose boxes hold others, and those that nearly always lie inside a far larger box."""
+    totals, nested, holding = np.zeros((3, count))
+    for boxes in (photo.boxes.objects for photo in photos if count and photo.boxes.outlines):
+        areas = boxes.areas[:, None]
+        inside = (intersections(boxes.xyxy, boxes.xyxy) >= 0.9 * areas) & (2 * areas < areas.T)
+        inside &= boxes.classes[:, None] != boxes.classes
+        totals += np.bincount(boxes.classes, minlength=count)
+        nested += np.bincount(boxes.classes[inside.any(axis=1)], minlength=count)
+        holding += np.bincount(boxes.classes[inside.any(axis=0)], minlength=count)
+    is_lesion = nested > _NESTED_SHARE * totals
+    organs, lesions = np.flatnonzero((holding > 0) & ~is_lesion), np.flatnonzero(is_lesion)
+    return tuple(organs.tolist()), tuple(lesions.tolist())
 
 
 def training_masks(boxes: Boxes, width: int, height: int, recipe: Recipe) -> Pixels:

@@ -76,7 +76,7 @@ DETECTOR = Detector(
             "mirror": False,
             "overview": 352,
             "large": 12,
-            "severity": False,
+            "severity": True,
         },
         size=352,
         epochs=5000,

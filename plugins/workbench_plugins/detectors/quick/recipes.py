@@ -68,7 +68,7 @@ def tune(recipe: Recipe, statistics: DatasetStatistics) -> Recipe:
         recipe = tuning.with_crops(recipe, statistics, box=box, whole_up_to=whole_up_to, tile=tile)
         recipe = _with_heavy_mixing_if_few(recipe, statistics)
     reach = _at_least(0.8 * statistics.large * recipe.size, REGRESSION_RANGES)
-    switches = {**recipe.switches, "reach": reach, "mirror": trunk == "resnet"}
+    switches = {**recipe.switches, "reach": reach, "mirror": trunk == "resnet", "severity": False}
     return tuning.with_step_limit(replace(recipe, switches=switches), statistics, steps)
 
 
@@ -84,10 +84,10 @@ def _for_mobilenet(recipe: Recipe, statistics: DatasetStatistics) -> Recipe:
     switches = {
         **recipe.switches,
         "reach": _at_least(max(1.25 * big_box, 128), REGRESSION_RANGES),
-        "mirror": size <= 1024 and _tier(statistics) > 0,
+        "mirror": not two_views and size <= 1024 and _tier(statistics) > 0,
         "overview": overview,
         "large": large,
-        "severity": two_views and bool(statistics.lesions),
+        "severity": two_views and bool(statistics.lesions and recipe.switches["severity"]),
     }
     recipe = replace(
         recipe,

@@ -173,6 +173,16 @@ detections = Table(
     Column("run_id", ForeignKey("runs.id"), primary_key=True),
     Column("photo_id", ForeignKey("photos.id"), primary_key=True),
     Column("boxes", LargeBinary, nullable=False),  # as in snapshot_photos
+    Column("masks", LargeBinary),  # PackedMasks, from a run that measures severity
+)
+
+visual_scores = _autoincrementing(
+    "visual_scores",  # severity as a person has estimated it by eye
+    Column("photo_id", ForeignKey("photos.id"), nullable=False),
+    Column("class_id", ForeignKey("classes.id")),  # null for all lesions together
+    _text("rater"),
+    Column("percent", Float, nullable=False),
+    _flag("midpoint"),  # it was given as a class of the scale
 )
 
 exports = _autoincrementing(

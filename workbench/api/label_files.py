@@ -1,7 +1,8 @@
 """The files that a format plugin is handed. They parse once, however many formats look at them."""
 
+import csv
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -50,6 +51,19 @@ class BadLabels(Exception):
 def _damage(error: Exception) -> BadLabels:
     problem = tr("The file is damaged or cut short ({error}).", error=error)
     return BadLabels(problem, cause="damaged")
+
+
+def table_rows(lines: Sequence[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows from the line at `start` on, each with the number of its last line."""
+    rows = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for cells in rows:
+            yield start + rows.line_num, cells
+    except csv.Error as error:
+        problem = tr(
+            "The file has a stray quotation mark near line {number}.", number=start + rows.line_num
+        )
+        raise BadLabels(problem, cause="stray-quotation-mark") from error
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import PurePosixPath
@@ -21,7 +21,7 @@ from workbench.api.format import (
     size,
     split_named,
 )
-from workbench.api.label_files import BadLabels, Fault, LabelFile
+from workbench.api.label_files import BadLabels, Fault, LabelFile, table_rows
 from workbench.domain.i18n import tr
 from workbench.domain.outline import Outline
 from workbench.domain.photo import Status
@@ -62,7 +62,7 @@ def read(file: LabelFile, *, detections: bool = False) -> Reading | None:
     unsure = file.name.name.lower() == _UNSURE
     photos: dict[tuple[str, str], Labels] = {}
     labels, problems = Labels(), []
-    for line, cells in _records(lines, start, delimiter):
+    for line, cells in table_rows(lines, start, delimiter):
         if not "".join(cells).strip() or columns.normalise(cells) == names:
             continue
         cells = [from_text(cell.strip()) for cell in cells]
@@ -105,18 +105,6 @@ def read(file: LabelFile, *, detections: bool = False) -> Reading | None:
     return Reading(list(photos.values()), problems=problems)
 
 
-def _records(lines: Sequence[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    rows = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        for cells in rows:
-            yield start + rows.line_num, cells
-    except csv.Error as error:
-        problem = tr(
-            "The file has a stray quotation mark near line {number}.", number=start + rows.line_num
-        )
-        raise BadLabels(problem, cause="stray-quotation-mark") from error
-
-
 def _header(lines: Sequence[str]) -> tuple[int, str, list[str], bool] | None:
     """Where the rows start, their delimiter, the columns' names, and whether those are guessed."""
     for position, line in enumerate(lines):
@@ -127,7 +115,7 @@ def _header(lines: Sequence[str]) -> tuple[int, str, list[str], bool] | None:
     for delimiter in _DELIMITERS:
         start = 0
         with suppress(BadLabels):
-            for end, cells in _records(lines, 0, delimiter):
+            for end, cells in table_rows(lines, 0, delimiter):
                 if guessed := columns.without_header(cells):
                     return start, delimiter, guessed, True
                 if columns.is_all_words(cells):

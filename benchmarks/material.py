@@ -12,7 +12,7 @@ from large import photos_in
 from PIL import Image
 from sqlalchemy import select
 
-from workbench.dataset.sample import CLASSES, draw_leaf
+from workbench.dataset.sample import CLASSES, LEAF, draw_leaf
 from workbench.domain.parallel import prefetch
 from workbench.domain.snapshot import Snapshot
 from workbench.imaging.decode import decode
@@ -60,7 +60,7 @@ def different_photos(source: Path, target: Path, numbers: range) -> list[Path]:
 
 
 def drawn_set(target: Path, count: int, size: tuple[int, int]) -> None:
-    """Drawn leaves in five blocks, with YOLO labels for all but a tenth."""
+    """Drawn leaves in five blocks, with YOLO boxes of their lesions for all but a tenth."""
     for block in range(5):
         (target / f"block {block}").mkdir(parents=True)
     (target / "classes.txt").write_text("\n".join(CLASSES), encoding="utf-8")
@@ -68,6 +68,7 @@ def drawn_set(target: Path, count: int, size: tuple[int, int]) -> None:
 
     def make(number: int) -> None:
         pixels, boxes = draw_leaf(np.random.default_rng([1, number]))
+        boxes = boxes[boxes.classes != LEAF]
         file = target / f"block {number % 5}" / f"IMG_{number:04}.jpg"
         Image.fromarray(cv2.add(cv2.resize(pixels, size), grain)).save(file, quality=90)
         if number % 10 != 9:

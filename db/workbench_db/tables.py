@@ -213,4 +213,5 @@ survey_photos = _autoincrementing(
     Column("longitude", Float),
     _flag("trained"),
     Column("boxes", LargeBinary, nullable=False),  # as in snapshot_photos
+    Column("severity", LargeBinary),  # a PhotoSeverity, from a model that measures it
 )

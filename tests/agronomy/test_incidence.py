@@ -1,25 +1,60 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from support.colour_model import CARD
 
+from workbench.agronomy.intervals import mean_severity
 from workbench.agronomy.measures import INCIDENCE
+from workbench.agronomy.seen_organs import seen_organs
 from workbench.agronomy.survey import ANY_FINDING, Survey, SurveyedPhoto
+from workbench.domain.boxes import Boxes
 from workbench.domain.classes import ClassKind, ClassRole
 from workbench.inference.card import DamagedModelFile, ModelCard
 
 
 def incidences(*classes):
-    """Each class is its name, kind, organ and number of boxes."""
+    """Each class is its name, kind, organ and number of boxes, which all lie apart."""
     names, kinds, organs, counts = zip(*classes, strict=True)
-    photo = SurveyedPhoto("a.jpg", "east", "2026-06-01", None, trained=False, counts=counts)
-    survey = Survey(names, tuple(map(ClassRole, map(ClassKind, kinds), organs)), [photo])
+    indexes = np.repeat(np.arange(len(names)), counts)
+    boxes = Boxes.of([(10 * n, 0, 10 * n + 9, 9) for n in range(len(indexes))], indexes)
+    return incidences_of(boxes, names, tuple(map(ClassRole, map(ClassKind, kinds), organs)))
+
+
+def incidences_of(boxes, names, roles):
+    counts = tuple(np.bincount(boxes.classes, minlength=len(names)))
+    organs = seen_organs(boxes, roles)
+    photo = SurveyedPhoto("a.jpg", "east", "2026-06-01", None, False, counts, organs)
     return {
         cell.group.name: cell.estimates[INCIDENCE].value
-        for cell in survey.cells()
+        for cell in Survey(names, roles, [photo]).cells()
         if INCIDENCE in cell.estimates
     }
+
+
+def test_a_leaf_counts_once_however_many_lesions_and_names_it_has():
+    kinds = {"leaf": "organ", "rust": "lesion", "scab": "lesion", "esca": "diseased"}
+    leaves = [(100 * n, 0, 100 * n + 90, 90) for n in range(10)]
+    spots = [(4 * n, 10, 4 * n + 3, 13) for n in range(20)]
+    on_no_leaf, on_the_first = (0, 200, 9, 209), (50, 50, 60, 60)
+    corners = [*leaves, *spots, on_no_leaf, on_the_first, leaves[9]]
+    boxes = Boxes.of(corners, [0] * 10 + [1] * 21 + [2, 3])
+    roles = tuple(ClassRole(ClassKind(kind), "leaf") for kind in kinds.values())
+    assert incidences_of(boxes, tuple(kinds), roles) == pytest.approx(
+        {ANY_FINDING: 20, "rust": 10, "scab": 10, "esca": 10}
+    )
+
+
+@pytest.mark.parametrize(("photos", "prevalence"), [(12, 0.6), (40, 0.15), (150, 0.05)])
+def test_the_interval_of_mean_severity_covers_the_truth(photos, prevalence):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(400):
+        organs = rng.integers(1, 5, photos)
+        sums = organs * (rng.random(photos) < prevalence) * rng.exponential(6, photos)
+        if (estimate := mean_severity(sums, organs)).low is not None:
+            covered.append(estimate.low <= 6 * prevalence <= estimate.high)
+    assert np.mean(covered) >= 0.93
 
 
 def test_incidence_is_among_the_boxes_of_the_same_organ():
@@ -31,7 +66,7 @@ def test_incidence_is_among_the_boxes_of_the_same_organ():
         ("sound bunch", "healthy", "bunch", 1),
         ("spot", "lesion", "leaf", 50),
         ("post", "object", "", 9),
-    ) == pytest.approx({"mildew": 10, "esca": 20, "rot": 75})
+    ) == pytest.approx({"mildew": 10, "esca": 20, "rot": 75, "spot": 0})
 
 
 def test_a_healthy_class_without_an_organ_counts_for_any():
@@ -42,7 +77,7 @@ def test_a_healthy_class_without_an_organ_counts_for_any():
 
 @pytest.mark.parametrize(
     "other",
-    [("bunch", "healthy", "bunch", 5), ("leaf", "organ", "leaf", 5), ("ok", "healthy", "leaf", 0)],
+    [("bunch", "healthy", "bunch", 5), ("ok", "healthy", "leaf", 0)],
 )
 def test_no_incidence_without_healthy_or_diseased_organs_to_count(other):
     assert incidences(("mildew", "diseased", "leaf", min(other[-1], 1)), other) == {}

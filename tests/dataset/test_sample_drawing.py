@@ -1,14 +1,15 @@
 import numpy as np
 import pytest
 
-from workbench.dataset.sample import CLASSES, draw_leaf
+from workbench.dataset.sample import CLASSES, LEAF, draw_leaf
 from workbench.domain.boxes import intersections
 
 
 @pytest.fixture(scope="module")
 def leaves():
     rng = np.random.default_rng(0)
-    return [draw_leaf(rng, (160, 120)) for _ in range(80)]
+    drawn = (draw_leaf(rng, (160, 120)) for _ in range(80))
+    return [(pixels, boxes[boxes.classes != LEAF]) for pixels, boxes in drawn]
 
 
 @pytest.mark.parametrize("size", [(640, 480), (240, 320), (64, 64)])

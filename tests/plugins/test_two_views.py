@@ -1,21 +1,19 @@
 from dataclasses import replace
 from threading import Event
 
-import numpy as np
-import onnxruntime
 import pytest
 import torch
 from safetensors.torch import load_file
 from support.painted_photos import CLASSES, only, quick_job
 from support.spotted_leaves import HEIGHT, WIDTH, spotted_leaf
 
+from workbench.agronomy.severity import severity_of_outlines
 from workbench.api.pretrained import DINOV2, MOBILENET
-from workbench.dataset.training_masks import training_masks
-from workbench.domain.masks import MASK_STRIDE
+from workbench.domain.classes import ClassKind, ClassRole
 from workbench.domain.photo import Split
 from workbench.evaluation.score import score
 from workbench.imaging.letterbox import load
-from workbench.inference.card import INPUT, MASKS, ModelCard
+from workbench.inference.card import ModelCard
 from workbench.inference.model_file import ModelFile
 from workbench.jobs.events import WeightsSaved
 from workbench.jobs.job import WEIGHTS, ExportJob
@@ -39,17 +37,17 @@ def test_one_file_finds_leaves_and_lesions_and_their_areas(tmp_path, start_weigh
     train(replace(job, recipe=replace(recipe, learning_rate=0.008)), events.append, Event())
     assert only(WeightsSaved, events)[-1].map50 > 0.9
 
-    card = ModelCard(CLASSES, "quick", WIDTH, 0.05, 0.5).to_metadata()
+    roles = ClassRole(ClassKind.ORGAN), ClassRole(ClassKind.LESION)
+    card = ModelCard(CLASSES, "quick", WIDTH, 0.05, 0.5, roles=roles, segmented=(0, 1))
+    card = card.to_metadata()
     held_out = photos[6:]
     export(ExportJob(job.module, recipe, tmp_path / WEIGHTS, card, held_out, file), print, Event())
     found = [ModelFile(file).detect(photo.path) for photo in held_out]
     assert all(each.ap50 > 0.9 for each in score([p.boxes for p in held_out], found, 2).classes)
-    session = onnxruntime.InferenceSession(file)
     for photo in held_out:
-        ((masks,),) = session.run([MASKS], {INPUT: load(photo.path, WIDTH).pixels[None]})
-        true_areas = (training_masks(photo.boxes, WIDTH, HEIGHT, recipe) > 0).sum((0, 1))
-        areas = (masks[[0, 2]] > 0.5).sum((1, 2)) * MASK_STRIDE**2
-        np.testing.assert_allclose(areas, true_areas, rtol=0.25)
+        _, severity = ModelFile(file).examine(load(photo.path, WIDTH))
+        true = severity_of_outlines(photo.boxes, roles, WIDTH, HEIGHT)
+        assert severity.percent == pytest.approx(true.percent, rel=0.25)
 
 
 @torch.no_grad()

@@ -7,7 +7,7 @@ from workbench.jobs.events import EpochEnded
 from workbench.jobs.job import WEIGHTS
 from workbench.project.dataset import snapshots
 from workbench.project.store.folder import Project
-from workbench.project.train import competition, runs, scoring
+from workbench.project.train import competition, predictions, runs
 
 
 def add_run(project, finds=None, *, own, state="finished", seconds=60, curve=(), **columns):
@@ -34,7 +34,7 @@ def add_run(project, finds=None, *, own, state="finished", seconds=60, curve=(),
     write(project.run_folder(run) / WEIGHTS, f"weights {run}")
     if finds is not None:
         found = {p.id: p.boxes if finds(p) else Boxes.of() for p in now.snapshot.photos}
-        scoring.store_if_current(project, run, found, scoring.weights_digest(project, run))
+        predictions.store_if_current(project, run, found, predictions.weights_digest(project, run))
     return run
 
 
@@ -57,5 +57,5 @@ def project_with_timid_class(folder):
             scores = (0.4, 0.1) if index else (0.2, 0.3) if photo.id in faint else (0.9, 0.01)
             corners = [*photo.boxes.xyxy, (0, 0, 9, 9)]
             found[photo.id] = Boxes.of(corners, [index] * 2, scores=scores)
-        scoring.store_if_current(project, run, found, scoring.weights_digest(project, run))
+        predictions.store_if_current(project, run, found, predictions.weights_digest(project, run))
     return folder / "p"

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from workbench.domain.boxes import Floats
 
 _Z = 1.959964
@@ -56,6 +58,30 @@ def incidence(diseased: Floats, organs: Floats) -> Estimate:
     variance = ((diseased - share * organs) ** 2).sum() / organs.sum() ** 2 * photos / (photos - 1)
     effective_size = min(share * (1 - share) / variance, organs.sum()) if variance else photos
     return wilson(share, float(effective_size), student_t(photos))
+
+
+def mean_severity(sums: Floats, organs: Floats) -> Estimate:
+    """The mean percentage of an organ, from each photo's sum of percentages and number of organs.
+
+    A few organs often bear most of the disease, so the interval is Fay and Feuer's gamma interval:
+    its upper bound allows for one more photo like the worst. Without any disease there is none.
+    """
+    mean, photos = float(sums.sum() / organs.sum()), int((organs > 0).sum())
+    if photos < 2 or not mean:
+        return Estimate(mean, None, None)
+    from scipy.special import gammaincinv
+
+    residuals = (sums - mean * organs) / organs.sum()
+    variance = (residuals**2).sum() * photos / (photos - 1) * (student_t(photos) / _Z) ** 2
+    worst = float(np.abs(residuals).max())
+
+    def quantile(mean: float, variance: float, share: float) -> float:
+        return float(gammaincinv(mean**2 / variance, share) * variance / mean)
+
+    if not variance:
+        return Estimate(mean, None, None)
+    high = quantile(mean + worst, variance + worst**2, 0.975)
+    return Estimate(mean, quantile(mean, variance, 0.025), min(high, 100))
 
 
 def student_t(samples: int) -> float:

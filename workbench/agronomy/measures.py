@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from workbench.agronomy.intervals import Estimate, density, incidence, wilson
+from workbench.agronomy.intervals import Estimate, density, incidence, mean_severity, wilson
 from workbench.domain.boxes import Floats
 from workbench.domain.i18n import tr
 
@@ -13,9 +13,14 @@ class Counts:
     """For one class, or several together, in the photos of one block and date."""
 
     boxes: Floats
-    """In each photo."""
-    organs: Floats | None
-    """Each photo's healthy and diseased boxes of the same organ; None without an incidence."""
+    """In each photo, as are the others."""
+    organs: Floats
+    """Those that the incidence is a share of."""
+    diseased: Floats
+    measured: Floats
+    """The organs whose severity is known."""
+    severity: Floats
+    """The sum of their percentages."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +47,11 @@ def _boxes_per_photo(counts: Counts) -> Estimate:
 
 
 def _incidence(counts: Counts) -> Estimate | None:
-    if counts.organs is None or not counts.organs.any():
-        return None
-    return incidence(counts.boxes, counts.organs)
+    return incidence(counts.diseased, counts.organs) if counts.organs.any() else None
+
+
+def _severity(counts: Counts) -> Estimate | None:
+    return mean_severity(counts.severity, counts.measured) if counts.measured.any() else None
 
 
 SHARE = Measure(
@@ -68,10 +75,19 @@ DENSITY = Measure(
 INCIDENCE = Measure(
     id="incidence",
     title=tr("Incidence"),
-    column_title=tr("Incidence (% of boxes)"),
+    column_title=tr("Incidence (% of organs)"),
     decimals=0,
     csv_name="incidence",  # not translated
-    csv_unit="% of diseased and healthy boxes",  # not translated
+    csv_unit="% of organs seen",  # not translated
     estimate=_incidence,
 )
-MEASURES = (SHARE, DENSITY, INCIDENCE)
+SEVERITY = Measure(
+    id="severity",
+    title=tr("Mean severity"),
+    column_title=tr("Mean severity (% of area)"),
+    decimals=1,
+    csv_name="severity",  # not translated
+    csv_unit="% of an organ's area, healthy organs included",  # not translated
+    estimate=_severity,
+)
+MEASURES = (SHARE, DENSITY, INCIDENCE, SEVERITY)

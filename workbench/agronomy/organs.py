@@ -9,7 +9,7 @@ from workbench.domain.boxes import Boxes, iou
 from workbench.domain.classes import ClassKind, ClassRole
 
 ORGAN_KINDS = (ClassKind.ORGAN, ClassKind.HEALTHY, ClassKind.DISEASED)
-_SAME_ORGAN_IOU = 0.7
+SAME_ORGAN_IOU = 0.7
 
 
 def organ_classes(roles: Sequence[ClassRole]) -> list[int]:
@@ -42,13 +42,23 @@ def learned_roles(
     A class whose pixels were not learned as what it is today becomes a mere object.
     """
     kept = {*organs} & {*organ_classes(roles)} | {*lesions} & {*lesion_classes(roles)}
+    return only_roles_of(roles, kept)
+
+
+def only_roles_of(roles: Sequence[ClassRole], kept: Collection[int]) -> tuple[ClassRole, ...]:
     return tuple(role if index in kept else ClassRole() for index, role in enumerate(roles))
+
+
+def measured_classes(roles: Sequence[ClassRole]) -> tuple[int, ...]:
+    """The organs that some lesion can lie on, and those lesions."""
+    table = hosts(roles)
+    return tuple(np.flatnonzero(table.any(axis=0) | table.any(axis=1)).tolist())
 
 
 def distinct_organs(detections: Boxes, roles: Sequence[ClassRole]) -> Boxes:
     """The organs' boxes in their order. Of one that was found as two classes, the surer stays."""
     organs = detections[np.isin(detections.classes, organ_classes(roles))]
-    twice = (iou(organs.xyxy, organs.xyxy) > _SAME_ORGAN_IOU) & (
+    twice = (iou(organs.xyxy, organs.xyxy) > SAME_ORGAN_IOU) & (
         organs.classes[:, None] != organs.classes
     )
     kept = np.ones(len(organs), bool)

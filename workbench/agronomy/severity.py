@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from workbench.agronomy.organs import distinct_organs, hosts, lesion_classes, organ_classes
 from workbench.domain.boxes import Boxes
 from workbench.domain.classes import ClassRole
+from workbench.domain.masks import ORGAN_EDGE, PackedMasks
 from workbench.domain.outline import Corners
 from workbench.imaging.letterbox import Resized
 from workbench.imaging.masks import mask_of
@@ -44,6 +45,8 @@ class PhotoSeverity:
     """For each class, the area of its lesions that lie on no organ of theirs."""
     host_areas: tuple[float, ...]
     """For each class, the area of the organs that its lesions can lie on."""
+    overlay: PackedMasks
+    """For showing what was measured: the lesions' classes, and `ORGAN_EDGE`."""
 
     @property
     def percent(self) -> float | None:
@@ -85,13 +88,6 @@ def measure_severity(
     `detections` have reached their thresholds, and are in pixels of the upright photo. `roles` are
     those of `organs.learned_roles`.
     """
-    return severity_of(segment(masks, detections, roles, photo), roles)
-
-
-def segment(
-    masks: NDArray[np.float32], detections: Boxes, roles: Sequence[ClassRole], photo: Resized
-) -> Segmentation:
-    """The first half of `measure_severity`. It works at the size of the network's input."""
     # Late, as OpenCV would slow every start.
     from workbench.agronomy.lesion_pixels import covered, find_lesions
     from workbench.agronomy.organ_pixels import split_organs
@@ -101,7 +97,8 @@ def segment(
     lesions, classes = np.zeros(shape, np.int32), np.zeros(0, np.int64)
     if measured := lesion_classes(roles):
         lesions, classes = find_lesions(masks, measured, photo.from_photo(detections), organs)
-    return Segmentation(boxes, organs, lesions, classes, photo.width * photo.height / organs.size)
+    pixel_area = photo.width * photo.height / organs.size
+    return severity_of(Segmentation(boxes, organs, lesions, classes, pixel_area), roles)
 
 
 def is_outlined(boxes: Boxes, roles: Sequence[ClassRole]) -> bool:
@@ -174,4 +171,13 @@ def severity_of(found: Segmentation, roles: Sequence[ClassRole]) -> PhotoSeverit
         )
         for label in np.flatnonzero((areas > 0) & can_bear.any(axis=1)).tolist()
     )
-    return PhotoSeverity(organs, tuple(lesion_areas[0]), tuple((areas @ can_bear).tolist()))
+    overlay = np.zeros(found.organs.shape, np.uint8)
+    overlay[1:][found.organs[1:] != found.organs[:-1]] = ORGAN_EDGE
+    overlay[:, 1:][found.organs[:, 1:] != found.organs[:, :-1]] = ORGAN_EDGE
+    overlay[on_lesion] = classes + 1
+    return PhotoSeverity(
+        organs=organs,
+        apart=tuple(lesion_areas[0]),
+        host_areas=tuple((areas @ can_bear).tolist()),
+        overlay=PackedMasks.of(overlay),
+    )

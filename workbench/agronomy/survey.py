@@ -9,6 +9,8 @@ import numpy as np
 
 from workbench.agronomy.intervals import Estimate
 from workbench.agronomy.measures import MEASURES, Counts, Measure
+from workbench.agronomy.organs import organ_classes, same_organ
+from workbench.agronomy.seen_organs import SeenOrgan
 from workbench.domain.boxes import Floats
 from workbench.domain.classes import ClassKind, ClassRole
 from workbench.domain.i18n import tr, tr_as
@@ -34,6 +36,7 @@ class SurveyedPhoto:
     """Whether the model learned from it, and so does better on it than it would elsewhere."""
     counts: tuple[int, ...]
     """The boxes of each class."""
+    organs: tuple[SeenOrgan, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +49,25 @@ class ClassGroup:
     members: Floats
     """1 for each class of the group, else 0. So `members @ photo.counts` are its boxes."""
     is_finding: bool
-    organs: Floats | None
-    """Likewise for the classes that its incidence is a share of; None if it has no incidence."""
+    hosts: frozenset[int]
+    """The classes of the organs that it can affect."""
+    has_incidence: bool
+    """Not where only diseased organs are ever seen."""
+    has_severity: bool
+
+    def tally(self, photo: SurveyedPhoto) -> tuple[float, int, int, int, float]:
+        """One photo's part of `Counts`."""
+        own = np.flatnonzero(self.members).tolist()
+        organs = [each for each in photo.organs if each.class_index in self.hosts]
+        counted = organs if self.has_incidence else []
+        measured = [each.severities for each in organs if each.severities and self.has_severity]
+        return (
+            sum(photo.counts[index] for index in own),
+            len(counted),
+            sum(any(index in own for index in each.diseases) for each in counted),
+            len(measured),
+            sum(each[index] for each in measured for index in own),
+        )
 
 
 @dataclass(frozen=True)
@@ -68,6 +88,8 @@ class Survey:
     classes: tuple[str, ...]
     roles: tuple[ClassRole, ...]
     photos: Sequence[SurveyedPhoto]
+    segmented: tuple[int, ...] = ()
+    """The classes whose pixels were measured."""
 
     @property
     def findings(self) -> tuple[bool, ...]:
@@ -87,18 +109,22 @@ class Survey:
 
     @property
     def has_incidence(self) -> bool:
-        return any(group.organs is not None for group in self.groups)
+        return any(group.has_incidence for group in self.groups)
+
+    @cached_property
+    def _tallies(self) -> dict[ClassGroup, Floats]:
+        return {
+            group: np.array(list(map(group.tally, self.photos)), float) for group in self.groups
+        }
 
     def cells(self, *, by_block: bool = True, by_day: bool = True) -> Iterator[Cell]:
         places: dict[tuple[str, str], list[int]] = defaultdict(list)
         for index, photo in enumerate(self.photos):
             places[photo.block if by_block else ALL, photo.day if by_day else ALL].append(index)
         for (block, day), photos in sorted(places.items()):
-            by_class = np.array([self.photos[index].counts for index in photos], float)
             trained = sum(self.photos[index].trained for index in photos)
             for group in self.groups:
-                organs = None if group.organs is None else by_class @ group.organs
-                counts = Counts(boxes=by_class @ group.members, organs=organs)
+                counts = Counts(*self._tallies[group][photos].T)
                 estimates = {
                     measure: estimate
                     for measure in MEASURES
@@ -107,30 +133,26 @@ class Survey:
                 yield Cell(block, day, group, photos=photos, trained=trained, estimates=estimates)
 
     def _group(self, name: str, *, title: str, members: Floats) -> ClassGroup:
-        roles = [self.roles[index] for index in np.flatnonzero(members)]
+        own = np.flatnonzero(members).tolist()
+        hosts = self._hosts([self.roles[index] for index in own])
         return ClassGroup(
             name=name,
             title=title,
             members=members,
             is_finding=bool(members @ self.findings),
-            organs=self._incidence_denominator(roles),
+            hosts=hosts,
+            has_incidence=any(self.roles[index].kind != ClassKind.DISEASED for index in hosts),
+            has_severity=all(
+                index in self.segmented and self.roles[index].kind == ClassKind.LESION
+                for index in own
+            ),
         )
 
-    def _incidence_denominator(self, roles: Sequence[ClassRole]) -> Floats | None:
-        """The healthy and diseased classes of the one organ that all `roles` call diseased.
-
-        A healthy class whose organ is unnamed counts for any. Without a healthy class, only
-        diseased organs are ever seen, so there is no incidence.
-        """
-        organs = {role.organ.casefold() for role in roles}
-        if len(organs) > 1 or any(role.kind != ClassKind.DISEASED for role in roles):
-            return None
-        healthy = [
-            role.kind == ClassKind.HEALTHY and role.organ.casefold() in {*organs, ""}
-            for role in self.roles
-        ]
-        diseased = [
-            role.kind == ClassKind.DISEASED and role.organ.casefold() in organs
-            for role in self.roles
-        ]
-        return np.logical_or(healthy, diseased).astype(np.float64) if any(healthy) else None
+    def _hosts(self, roles: Sequence[ClassRole]) -> frozenset[int]:
+        """There are some only if all `roles` are diseases of one organ."""
+        are_diseases = all(role.kind in (ClassKind.DISEASED, ClassKind.LESION) for role in roles)
+        if not are_diseases or len({role.organ.casefold() for role in roles}) > 1:
+            return frozenset()
+        return frozenset(
+            index for index in organ_classes(self.roles) if same_organ(self.roles[index], roles[0])
+        )

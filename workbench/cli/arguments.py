@@ -5,12 +5,25 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from workbench.cli import assisting, classes, labels, models, outlining, scores, training, window
+from workbench.cli import (
+    assisting,
+    classes,
+    labels,
+    models,
+    outlining,
+    scores,
+    severity,
+    training,
+    window,
+)
 from workbench.cli.terminal import CommandOutput
 from workbench.domain.classes import ClassKind
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
+from workbench.domain.scale import PRESETS
 from workbench.domain.trade_off import TradeOff
+
+_SCORE_UNITS = ("percent", "classes")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -109,6 +122,32 @@ def parse(given: list[str]) -> argparse.Namespace:
             kinds=", ".join(ClassKind),
         ),
     )
+
+    add = command("scale", severity.scale, tr("show or set the ordinal scale of severity"))
+    add(
+        "classes",
+        nargs="*",
+        metavar="NAME=LIMIT",
+        help=tr("each class with its upper limit in percent, from 0 up to 100"),
+    )
+    add(
+        "--preset",
+        choices=list(PRESETS),
+        metavar="NAME",
+        help=tr("one of {choices}", choices=", ".join(PRESETS)),
+    )
+    add("--clear", action="store_true", help=tr("show percentages only"))
+
+    add = command("visual-scores", severity.visual_scores, tr("import severities judged by eye"))
+    add("file", type=Path, nargs="?", metavar="FILE.csv")
+    add(
+        "--as",
+        choices=_SCORE_UNITS,
+        dest="unit",
+        metavar="UNIT",
+        help=tr("one of {choices}", choices=", ".join(_SCORE_UNITS)),
+    )
+    add("--clear", action="store_true", help=tr("remove all visual scores"))
 
     command("check", labels.check, tr("report on the health of the photos and labels"))
 

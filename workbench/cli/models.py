@@ -38,6 +38,7 @@ def export(arguments: Namespace) -> CommandOutput:
         "file": str(arguments.file),
         **asdict(written.check),
         "precision": card.precision,
+        "severity": bool(card.segmented),
         "int8_loss": written.int8.loss,
         "threshold": card.threshold,
         "thresholds": dict(zip(card.classes, card.thresholds, strict=True)),

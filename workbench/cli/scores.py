@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
-from workbench.cli import assessments
+from workbench.cli import assessments, severity
 from workbench.cli.terminal import CommandOutput, progress_line
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr, tr_n
@@ -18,12 +18,14 @@ if TYPE_CHECKING:
 def evaluate(arguments: Namespace) -> CommandOutput:
     from workbench.jobs.supervisor import Supervisor
     from workbench.project.assist import assessing
+    from workbench.project.compare.severity import check_severity
     from workbench.project.store.folder import Project
     from workbench.project.train import scoring
 
     with Project(arguments.project) as project, progress_line() as progress:
         evaluation = scoring.evaluate(project, arguments.run, Supervisor(), progress)
         (assessment,) = assessing.assess(project, evaluation, Supervisor(), progress)
+        check = check_severity(project, evaluation, Supervisor(), progress)
     advice, assessed = assessments.describe(assessment, arguments.project)
     (entry,) = evaluation.entries
     lines = [evaluation.basis]
@@ -40,13 +42,15 @@ def evaluate(arguments: Namespace) -> CommandOutput:
                 figure = tr("no examples")
             lines.append(f"  {name}: {figure}")
     fields = _evaluation_fields(evaluation) | _entry_fields(evaluation, entry) | assessed
-    return "\n".join([*lines, advice]), fields
+    text = "\n".join([*lines, *severity.describe(check), advice])
+    return text, fields | severity.fields(check, arguments.run)
 
 
 def compare(arguments: Namespace) -> CommandOutput:
     from workbench.jobs.supervisor import Supervisor
     from workbench.project.assist import assessing
     from workbench.project.compare import comparing
+    from workbench.project.compare.severity import check_severity
     from workbench.project.store.folder import Project
     from workbench.project.train import scoring
     from workbench.reports import comparison_tables
@@ -62,9 +66,12 @@ def compare(arguments: Namespace) -> CommandOutput:
             evaluation = comparing.measure_speeds(project, evaluation, Supervisor(), progress)
         assessed = assessing.assess(project, evaluation, Supervisor(), progress)
         comparison = comparing.comparison(project, evaluation, assessed)
+        check = check_severity(project, evaluation, Supervisor(), progress)
     fields = _evaluation_fields(evaluation) | {
         "runs": [
-            _entry_fields(evaluation, entry) | assessments.describe(each, arguments.project)[1]
+            _entry_fields(evaluation, entry)
+            | assessments.describe(each, arguments.project)[1]
+            | severity.fields(check, entry.run.id)
             for entry, each in zip(evaluation.entries, assessed, strict=True)
         ]
     }
@@ -76,9 +83,9 @@ def compare(arguments: Namespace) -> CommandOutput:
         from workbench.reports.comparison_report import write_files, write_report
 
         if arguments.report:
-            write_report(comparison, project.folder.name, arguments.report)
+            write_report(comparison, project.folder.name, arguments.report, check)
         if arguments.out:
-            write_files(comparison, arguments.out)
+            write_files(comparison, arguments.out, check)
     leads = [
         {
             "better": comparison.runs[a].id,
@@ -89,7 +96,9 @@ def compare(arguments: Namespace) -> CommandOutput:
         for (a, b), lead in comparison.leads.items()
     ]
     table = comparison_tables.overview(comparison, comparison.thresholds)
-    text = "\n".join([comparison.verdict, *comparison.remarks, str(table)])
+    text = "\n".join(
+        [comparison.verdict, *comparison.remarks, str(table), *severity.describe(check)]
+    )
     return text, fields | {
         "verdict": comparison.verdict,
         "leads": leads,

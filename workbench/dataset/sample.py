@@ -8,8 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from workbench.domain.boxes import Boxes, Floats, intersections
 from workbench.imaging.decode import Pixels
+from workbench.imaging.masks import outline_of
 
 CLASSES = ("black rot", "downy mildew", "powdery mildew")
+LEAF = len(CLASSES)
+"""The class of the leaf itself."""
 
 Field = NDArray[np.float32]
 """One value for each pixel."""
@@ -24,13 +27,13 @@ _SUBPIXEL_BITS = 4
 
 
 def draw_leaf(rng: np.random.Generator, size: tuple[int, int] = (640, 480)) -> tuple[Pixels, Boxes]:
-    """An image of `size` (width, height), and the boxes of its lesions, if it has any."""
+    """An image of `size` (width, height), and its outlined lesions, if any, and last its leaf."""
     image = _background(rng, size)
     outline, veins, stalk = _shape(rng, size)
     blade = np.zeros(image.shape[:2], np.uint8)
     cv2.fillPoly(blade, [_fixed_point(outline)], 255, cv2.LINE_AA, _SUBPIXEL_BITS)
     tissue = _tissue(rng, size, outline, veins)
-    boxes = _add_lesions(rng, tissue, blade)
+    boxes = Boxes.joined([*_add_lesions(rng, tissue, blade), _outlined(blade > 127, LEAF)])
 
     image = cv2.multiply(image, _shadow(rng, blade), scale=1 / 255)
     _stroke(image, [stalk], rng.uniform((120, 95, 55), (160, 150, 80)), min(size) / 70)
@@ -112,12 +115,12 @@ def _tissue(
     return np.asarray(cv2.GaussianBlur(tissue, (3, 3), 0), np.uint8)
 
 
-def _add_lesions(rng: np.random.Generator, tissue: Pixels, blade: Pixels) -> Boxes:
+def _add_lesions(rng: np.random.Generator, tissue: Pixels, blade: Pixels) -> list[Boxes]:
     """Paint up to five lesions that lie wholly on the blade, clear of each other."""
     count = 0 if rng.random() < _HEALTHY_SHARE else rng.integers(1, 6)
     height, width = blade.shape
     squares: list[tuple[int, int, int, int]] = []
-    boxes, classes = [], []
+    lesions = []
     for _ in range(200):
         if len(squares) == count:
             break
@@ -127,13 +130,16 @@ def _add_lesions(rng: np.random.Generator, tissue: Pixels, blade: Pixels) -> Box
         crowded = intersections(np.array([square]), np.reshape(squares, (-1, 4))).any()
         if crowded or blade[y : y + length, x : x + length].mean() < 253:
             continue
-        classes.append(int(rng.integers(len(CLASSES))))
-        rows, columns = np.nonzero(
-            _lesion(rng, tissue[y : y + length, x : x + length], classes[-1])
-        )
-        boxes.append((x + columns.min(), y + rows.min(), x + columns.max() + 1, y + rows.max() + 1))
+        class_index = int(rng.integers(len(CLASSES)))
+        painted = _lesion(rng, tissue[y : y + length, x : x + length], class_index)
+        lesions.append(_outlined(painted, class_index, (x, y)))
         squares.append(square)
-    return Boxes.of(boxes, classes)
+    return lesions
+
+
+def _outlined(mask: NDArray[np.bool_], class_index: int, origin: tuple[int, int] = (0, 0)) -> Boxes:
+    outline = outline_of(mask, origin=origin)
+    return Boxes.of([outline.bounds], [class_index], outlines=[outline]) if outline else Boxes.of()
 
 
 def _lesion(rng: np.random.Generator, patch: Pixels, class_index: int) -> NDArray[np.bool_]:

@@ -1,6 +1,7 @@
 """An ordinal scale of severity: named classes, each up to a percentage."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -18,6 +19,24 @@ class Scale:
 
     The last two may both be 100. The last class is then for exactly 100.
     """
+
+    @classmethod
+    def parse(cls, rows: Sequence[tuple[str, str]]) -> "Scale":
+        """From each class's name and upper limit as they are typed, such as “2,5 %”."""
+        limits = []
+        for name, limit in rows:
+            try:
+                limits.append(float(limit.replace(",", ".").strip().removesuffix("%")))
+            except ValueError as error:
+                raise UserError(
+                    tr(
+                        "The upper limit of “{name}” is no number; give a percentage.",
+                        name=name or limit,
+                    )
+                ) from error
+        scale = cls(tuple(name.strip() for name, _ in rows), tuple(limits))
+        scale.check()
+        return scale
 
     def position(self, percent: float) -> int:
         """Of the class that holds this percentage."""

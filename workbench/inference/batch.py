@@ -1,11 +1,12 @@
 """Running a model file on many photos and videos."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
+from workbench.agronomy.severity import PhotoSeverity
 from workbench.agronomy.survey import Survey, SurveyedPhoto
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError, error_message
@@ -13,8 +14,9 @@ from workbench.domain.i18n import tr, tr_n
 from workbench.domain.manifest import replacing_results
 from workbench.domain.parallel import THREADS, prefetch
 from workbench.domain.progress import Progress, no_progress
+from workbench.domain.scale import Scale
 from workbench.imaging.problems import FileProblem
-from workbench.inference import outputs
+from workbench.inference import outputs, severity_outputs
 from workbench.inference.card import ModelCard
 from workbench.inference.model_file import ModelFile
 from workbench.inference.predictor import DISK_FULL, PhotoDetections, Places, Predictor
@@ -22,6 +24,7 @@ from workbench.inference.result_recognition import recognise_results
 from workbench.inference.sources import is_video, named_files
 
 ReportWriter = Callable[["Summary", Path], None]  # not translated
+_TableWriter = Callable[[str, Boxes, PhotoSeverity | None], None]
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Options:
     """Whether to write the photos and videos with their boxes."""
     places: Places = field(default_factory=dict)
     report: ReportWriter | None = None
+    scale: Scale | None = None
+    """Severities are also given in its classes."""
 
 
 @dataclass
@@ -49,6 +54,7 @@ class Summary:
     """`str` gives each one's sentence. An older stored survey has the sentences themselves."""
     by_class: bool = False
     """Whether the model file's thresholds for each class held, and not `confidence`."""
+    scale: Scale | None = None
 
     @property
     def thresholds(self) -> tuple[float, ...]:
@@ -58,7 +64,8 @@ class Summary:
 
     @cached_property
     def survey(self) -> Survey:
-        return Survey(self.card.classes, self.card.survey_roles, self.examined)
+        card = self.card
+        return Survey(card.classes, card.survey_roles, self.examined, card.segmented)
 
     def __str__(self) -> str:
         counts = {
@@ -105,18 +112,25 @@ def detect(
         raise UserError(str(problems[0]) if problems else nothing)
     confidence = model.card.threshold if options.confidence is None else options.confidence
     summary = Summary(
-        model.card, confidence, out, problems=problems, by_class=options.confidence is None
+        model.card,
+        confidence,
+        out,
+        problems=problems,
+        by_class=options.confidence is None,
+        scale=options.scale,
     )
     marked = outputs.marked_names(suffixes) if options.marked else {}
     names = [*outputs.TABLES, *([outputs.REPORT] if options.report else []), *marked.values()]
+    names += severity_outputs.TABLES if model.card.segmented else ()
     with _replacing(out, names) as staging:
         predictor = Predictor(
             model,
             confidence=options.confidence,
             places=options.places,
             marked={name: staging / path for name, path in marked.items()},
+            scale=options.scale,
         )
-        with outputs.writing_detections(staging, model.card.classes) as write:
+        with _writing_tables(staging, model.card, options.scale) as write:
             _examine_all(
                 named, predictor, summary, write=write, progress=progress, on_photo=on_photo
             )
@@ -134,6 +148,21 @@ def add_report(summary: Summary, out: Path, write: ReportWriter) -> Path:
     with _replacing(out, [outputs.REPORT], keep_earlier=True) as staging:
         write(summary, staging / outputs.REPORT)
     return out / outputs.REPORT
+
+
+@contextmanager
+def _writing_tables(out: Path, card: ModelCard, scale: Scale | None) -> Iterator[_TableWriter]:
+    with ExitStack() as files:
+        add_boxes = files.enter_context(outputs.writing_detections(out, card.classes))
+        if card.segmented:
+            add_severity = files.enter_context(severity_outputs.writing_severity(out, card, scale))
+
+        def write(name: str, boxes: Boxes, severity: PhotoSeverity | None) -> None:
+            add_boxes(name, boxes)
+            if severity is not None:
+                add_severity(name, severity)
+
+        yield write
 
 
 @contextmanager
@@ -161,7 +190,7 @@ def _examine_all(
     predictor: Predictor,
     summary: Summary,
     *,
-    write: Callable[[str, Boxes], None],
+    write: _TableWriter,
     progress: Progress,
     on_photo: Callable[[PhotoDetections], None],
 ) -> None:
@@ -182,7 +211,7 @@ def _examine_all(
             summary.problems += problems
             if result is None:
                 continue
-            write(result.photo.name, result.boxes)
+            write(result.photo.name, result.boxes, result.severity)
             summary.photos += 1
             summary.detections += len(result.boxes)
             if result.digest[:16] not in seen:
@@ -193,6 +222,6 @@ def _examine_all(
         with closing(predictor.examine_video(name, path, summary.problems.append)) as frames:
             for number, (share, boxes) in enumerate(frames, 1):
                 progress((done + share) / len(named), tr("Looking at {name}", name=name))
-                write(f"{name}#{number}", boxes)
+                write(f"{name}#{number}", boxes, None)
                 summary.frames += 1
                 summary.detections += len(boxes)

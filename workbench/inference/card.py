@@ -4,11 +4,13 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
+from workbench.agronomy.organs import only_roles_of
 from workbench.domain import codec
 from workbench.domain.classes import ClassKind, ClassRole
 from workbench.domain.detections import ClassPairs
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
+from workbench.domain.masks import MASK_STRIDE
 from workbench.imaging.letterbox import PADDING, STRIDE
 
 FORMAT_VERSION = 1
@@ -76,6 +78,8 @@ class ModelCard:
     """One for each class. An older file has none."""
     competing: ClassPairs = ()
     """The classes that exclude each other."""
+    segmented: tuple[int, ...] = ()
+    """The classes of organs and lesions whose pixels it gives. Without any, it has no `MASKS`."""
 
     def __post_init__(self) -> None:
         if self.roles:
@@ -95,9 +99,18 @@ class ModelCard:
             for name in self.classes
         )
 
+    @property
+    def severity_roles(self) -> tuple[ClassRole, ...]:
+        return only_roles_of(self.survey_roles, self.segmented)
+
     def to_metadata(self) -> dict[str, str]:
         """ONNX metadata, which is for programs and so is English in every language."""
         tiled = f" Pass it in overlapping squares of {self.tile}, not whole."  # not translated
+        masks = (  # not translated
+            f" '{MASKS}' is [1, 1 + classes, height / {MASK_STRIDE}, width / {MASK_STRIDE}]: the "
+            "share of each cell that any organ covers, and then each class's lesions. Only the "
+            "classes in 'segmented' count. Enlarge it bilinearly, and keep what is above 0.5."
+        )
         values = codec.to_plain(self) | {"tile": self.tile or 0}
         return {  # not translated
             _VERSION_KEY: str(FORMAT_VERSION),
@@ -117,6 +130,7 @@ class ModelCard:
                 "'competing' lists pairs of classes, numbered from 0. From the best box down, "
                 "drop each that overlaps a kept box of a competing class by more than 'nms_iou'. "
                 "Last, keep the boxes that reach their class's entry in 'thresholds'."
+                + (masks if self.segmented else "")
             ),
         }
 
@@ -149,9 +163,11 @@ class ModelCard:
 
     def _is_sound(self) -> bool:
         shares = self.threshold, self.nms_iou, *self.thresholds
+        named = *self.segmented, *(index for pair in self.competing for index in pair)
         return (
             self.size >= STRIDE
             and all(0 <= share <= 1 for share in shares)
             and len(self.class_thresholds) == len(self.classes) > 0
-            and all(0 <= index < len(self.classes) for pair in self.competing for index in pair)
+            and all(0 <= index < len(self.classes) for index in named)
+            and not (self.segmented and self.tile)
         )

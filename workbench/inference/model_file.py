@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from types import ModuleType
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench.agronomy.severity import PhotoSeverity, measure_severity
 from workbench.domain.boxes import Boxes
 from workbench.domain.detections import reaches
 from workbench.domain.errors import UserError
@@ -18,7 +20,7 @@ from workbench.domain.parallel import THREADS
 from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import Resized, letterbox, load
 from workbench.inference import tiling
-from workbench.inference.card import INPUT, OUTPUTS, DamagedModelFile, ModelCard
+from workbench.inference.card import INPUT, MASKS, OUTPUTS, DamagedModelFile, ModelCard
 from workbench.inference.model_checksum import is_damaged
 
 _PROVIDERS = ("CUDA", "MIGraphX", "Dml", "OpenVINO", "CPU")  # not translated
@@ -44,10 +46,17 @@ class ModelFile:
 
         The image is letterboxed here, which changes nothing in one that already is.
         """
+        boxes, scores = self._run(pixels, OUTPUTS)
+        return boxes, scores
+
+    def raw_masks(self, pixels: Pixels) -> NDArray[np.float32]:
+        return self._run(pixels, (*OUTPUTS, MASKS))[2]
+
+    def _run(self, pixels: Pixels, names: Sequence[str]) -> list[NDArray[np.float32]]:
         image = letterbox(pixels)[None]
         try:
             with self._session_lock:
-                boxes, scores = self._session.run(OUTPUTS, {INPUT: image})
+                outputs = self._session.run(names, {INPUT: image})
         except Exception as error:  # onnxruntime's errors share no narrower base class.
             raise UserError(
                 tr(
@@ -55,9 +64,9 @@ class ModelFile:
                     name=self.path.name,
                 )
             ) from error
-        if scores.shape[-1] != len(self.card.classes):
+        if outputs[1].shape[-1] != len(self.card.classes):
             raise DamagedModelFile(self.path.name)
-        return boxes[0], scores[0]
+        return [each[0] for each in outputs]
 
     def detect(self, photo_path: Path, confidence: float | None = None) -> Boxes:
         """The detections in pixels of the upright photo, by default at the card's thresholds."""
@@ -65,19 +74,48 @@ class ModelFile:
 
     def detect_loaded(self, photo: Resized, confidence: float | None = None) -> Boxes:
         """Like `detect`, for a photo that was loaded at the card's size."""
-        if confidence is not None and not 0 <= confidence <= 1:
+        thresholds = self._thresholds(confidence)
+        tiles = tiling.cut_tiles(photo.pixels, self.card.tile)
+        outputs = [self.raw_outputs(tile.pixels) for tile in tiles]
+        return self._merged(photo, tiles, outputs, thresholds)
+
+    def examine(
+        self, photo: Resized, confidence: float | None = None
+    ) -> tuple[Boxes, PhotoSeverity | None]:
+        """`detect_loaded`, and the severity if the model measures it.
+
+        Severity keeps to the card's thresholds: at a lower one, each faint box would be an organ.
+        """
+        card = self.card
+        if not card.segmented:
+            return self.detect_loaded(photo, confidence), None
+        thresholds, whole = self._thresholds(confidence), tiling.cut_tiles(photo.pixels, None)
+        boxes, scores, masks = self._run(photo.pixels, (*OUTPUTS, MASKS))
+        found = sure = self._merged(photo, whole, [(boxes, scores)], card.class_thresholds)
+        if confidence is not None:
+            found = self._merged(photo, whole, [(boxes, scores)], thresholds)
+        return found, measure_severity(masks, sure, card.severity_roles, photo)
+
+    def _thresholds(self, confidence: float | None) -> Sequence[float]:
+        if confidence is None:
+            return self.card.class_thresholds
+        if not 0 <= confidence <= 1:
             raise UserError(
                 tr(
                     "A confidence of {confidence} is impossible; give one from 0 to 1.",
                     confidence=f"{confidence:g}",
                 )
             )
+        return [confidence] * len(self.card.classes)
+
+    def _merged(
+        self,
+        photo: Resized,
+        tiles: Sequence[tiling.Tile],
+        outputs: Sequence[tuple[NDArray[np.float32], NDArray[np.float32]]],
+        thresholds: Sequence[float],
+    ) -> Boxes:
         card = self.card
-        thresholds = (
-            card.class_thresholds if confidence is None else [confidence] * len(card.classes)
-        )
-        tiles = tiling.cut_tiles(photo.pixels, card.tile)
-        outputs = [self.raw_outputs(tile.pixels) for tile in tiles]
         merged = tiling.merge_tiles(tiles, outputs, min(thresholds), card.nms_iou, card.competing)
         return photo.to_photo(merged[reaches(merged.scores, merged.classes, thresholds)])
 

@@ -11,18 +11,22 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from workbench.agronomy.seen_organs import seen_organs
+from workbench.agronomy.severity import PhotoSeverity
 from workbench.agronomy.survey import SurveyedPhoto
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError, out_of_memory
 from workbench.domain.parallel import prefetch
+from workbench.domain.scale import Scale
 from workbench.imaging import exif
 from workbench.imaging.decode import UnreadablePhoto, open_photo, upright
 from workbench.imaging.letterbox import STRIDE, Resized, resize
 from workbench.imaging.problems import FileProblem, Reason
 from workbench.inference import outputs
-from workbench.inference.card import HASH_PREFIX_LENGTH
+from workbench.inference.card import HASH_PREFIX_LENGTH, ModelCard
 from workbench.inference.model_file import ModelFile
 from workbench.inference.places import place_of
+from workbench.inference.severity_outputs import draw_severity
 
 _log = logging.getLogger(__name__)
 
@@ -41,7 +45,20 @@ class PhotoDetections:
     digest: str
     width: int
     boxes: Boxes
-    classes: tuple[str, ...]
+    card: ModelCard
+    severity: PhotoSeverity | None = None
+
+    def draw(
+        self, image: Image.Image, scale: Scale | None = None, *, captioned: bool = True
+    ) -> Image.Image:
+        """On the photo at any size. What was measured is tinted, and the rest is boxed."""
+        boxes = self.boxes
+        if self.severity is not None and self.severity.organs:
+            image = draw_severity(image, self.width, self.severity, scale)
+            boxes = boxes[~np.isin(boxes.classes, self.card.segmented)]
+        return outputs.draw_detections(
+            image, self.width, boxes, self.card.classes, captioned=captioned
+        )
 
 
 class Predictor:
@@ -52,6 +69,7 @@ class Predictor:
         confidence: float | None,
         places: Places,
         marked: Mapping[str, Path],
+        scale: Scale | None = None,
     ) -> None:
         """`marked` says, by name, where to write a photo or video with its boxes.
 
@@ -59,7 +77,7 @@ class Predictor:
         """
         self._model, self._card = model, model.card
         self._confidence, self._places, self._marked = confidence, places, marked
-        self._trained = set(model.card.trained_on)
+        self._trained, self._scale = set(model.card.trained_on), scale
 
     def examine_photo(
         self, name: str, path: Path
@@ -71,10 +89,7 @@ class Predictor:
             return None, [self._problem(name, error)]
         if to_mark is not None:
             try:
-                marked = outputs.draw_detections(
-                    to_mark, detections.width, detections.boxes, detections.classes
-                )
-                outputs.save_marked(marked, self._marked[name])
+                outputs.save_marked(detections.draw(to_mark, self._scale), self._marked[name])
             except (OSError, MemoryError) as error:
                 if getattr(error, "errno", None) in DISK_FULL:
                     raise
@@ -99,7 +114,7 @@ class Predictor:
                 to_mark = upright(image, outputs.MARKED_EDGE)
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-        boxes, classes = self._model.detect_loaded(resized, self._confidence), self._card.classes
+        boxes, severity = self._model.examine(resized, self._confidence)
         from_project, from_folders = (
             self._places.get(digest, ("", "")),
             place_of(name, path, taken_at),
@@ -110,7 +125,8 @@ class Predictor:
             day=from_project[1] or from_folders[1],
             position=position,
             trained=digest[:HASH_PREFIX_LENGTH] in self._trained,
-            counts=tuple(np.bincount(boxes.classes, minlength=len(classes)).tolist()),
+            counts=tuple(np.bincount(boxes.classes, minlength=len(self._card.classes)).tolist()),
+            organs=seen_organs(boxes, self._card.survey_roles, severity),
         )
         return PhotoDetections(
             photo=photo,
@@ -118,7 +134,8 @@ class Predictor:
             digest=digest,
             width=resized.width,
             boxes=boxes,
-            classes=classes,
+            card=self._card,
+            severity=severity,
         ), to_mark
 
     def examine_video(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from workbench.domain import codec
 from workbench.domain.boxes import Boxes
+from workbench.domain.masks import PackedMasks
 from workbench.jobs.notes import Note
 
 STOP = "stop"
@@ -83,6 +84,8 @@ class Detected:
     """The `Photo.id`."""
     boxes: Boxes
     """In pixels of the upright photo."""
+    masks: PackedMasks | None = None
+    """From a model that has learned severity."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
+from workbench.agronomy.severity_check import SeverityCheck
 from workbench.domain.boxes import Boxes
 from workbench.domain.detections import Threshold
 from workbench.domain.files import file_name
@@ -20,6 +21,7 @@ from workbench.reports import (
     comparison_breakdowns,
     comparison_items,
     comparison_tables,
+    severity_items,
 )
 from workbench.reports.pages import image_url, write_page
 from workbench.reports.report_item import ReportItem
@@ -28,7 +30,9 @@ from workbench.reports.style import FORMATS, save
 _EXAMPLES, _EXAMPLE_EDGE, _MAX_CAPTIONS = 6, 360, 8
 
 
-def write_report(comparison: Comparison, project: str, target: Path) -> None:
+def write_report(
+    comparison: Comparison, project: str, target: Path, severity: SeverityCheck | None = None
+) -> None:
     thresholds = comparison.thresholds
     write_page(
         target,
@@ -38,20 +42,22 @@ def write_report(comparison: Comparison, project: str, target: Path) -> None:
         comparison=comparison,
         overview=comparison_tables.overview(comparison, thresholds),
         leads=comparison_tables.leads(comparison),
-        items=_items(comparison, thresholds),
+        items=_items(comparison, thresholds, severity),
         key=MARK_KEY,
         examples=list(_examples(comparison, thresholds)),
         settings=comparison_tables.settings(comparison),
     )
 
 
-def write_files(comparison: Comparison, folder: Path) -> None:
+def write_files(
+    comparison: Comparison, folder: Path, severity: SeverityCheck | None = None
+) -> None:
     """Every table as CSV, and every chart in each format, in place of an earlier comparison's."""
     thresholds = comparison.thresholds
     items = [
         comparison_items.overview(comparison, thresholds),
         comparison_items.leads(comparison),
-        *_items(comparison, thresholds),
+        *_items(comparison, thresholds, severity),
     ]
     named = {file_name(english(item.title)): item for item in items}
     names = [file for name, each in named.items() for file in _file_names(name, each)]
@@ -82,12 +88,15 @@ def _find_own_files(folder: Path, named: Mapping[str, ReportItem]) -> list[str]:
     return own if any(not name.endswith(".csv") for name in own) else []
 
 
-def _items(comparison: Comparison, thresholds: Sequence[Threshold]) -> list[ReportItem]:
+def _items(
+    comparison: Comparison, thresholds: Sequence[Threshold], severity: SeverityCheck | None
+) -> list[ReportItem]:
     """Without those that would show a single group."""
     breakdowns = [each.make() for each in comparison_breakdowns.by_size_and_place(comparison)]
     by_class = [comparison_breakdowns.by_class(comparison)] if len(comparison.classes) > 1 else []
     return [
         *(comparison_assessment.item(run.assessment) for run in comparison.runs if run.assessment),
+        *(each.item for each in (severity_items.plots(severity) if severity else ())),
         comparison_items.pr_curves(comparison),
         comparison_items.f1_curves(comparison, thresholds),
         *by_class,

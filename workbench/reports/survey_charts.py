@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
 
-from workbench.agronomy.measures import DENSITY, SHARE, Measure
+from workbench.agronomy.measures import DENSITY, INCIDENCE, SHARE, Measure
 from workbench.agronomy.survey import UNKNOWN, ClassGroup, Survey, place_title
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.palette import run_colour
@@ -32,7 +32,8 @@ def draw_blocks(
     """The highest first, over all dates."""
     bars = []
     for cell in (cell for cell in survey.cells(by_day=False) if cell.group is group):
-        each = cell.estimates[measure]
+        if (each := cell.estimates.get(measure)) is None:
+            continue
         # Bars are drawn in hundredths.
         value, low, high = ((number or 0) / 100 for number in (each.value, each.low, each.high))
         bars.append(
@@ -46,8 +47,9 @@ def draw_blocks(
         )
     bars.sort(key=lambda bar: -(bar.values[0] or 0))
     keys = [(group.title, run_colour(1))]
+    full_scale = measure in (SHARE, INCIDENCE)
     return draw_bars(
-        keys, bars[:_MAX_BARS], figure, style, y_label=measure.title, full_scale=measure is SHARE
+        keys, bars[:_MAX_BARS], figure, style, y_label=measure.column_title, full_scale=full_scale
     )
 
 

@@ -5,8 +5,8 @@ from datetime import date
 from functools import cache, partial
 from pathlib import Path
 
-from workbench.agronomy.measures import DENSITY, SHARE
-from workbench.agronomy.survey import UNKNOWN, Survey
+from workbench.agronomy.measures import DENSITY, INCIDENCE, SEVERITY, SHARE
+from workbench.agronomy.survey import UNKNOWN, Cell, Survey
 from workbench.domain.classes import ClassKind
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.words import format_score
@@ -27,7 +27,7 @@ def tables(summary: Summary) -> list[LazyItem]:
 
     def offer(item_id: str, title: str, *, by_block: bool, by_day: bool) -> LazyItem:
         def make() -> ReportItem:
-            table = survey_tables.findings(survey, by_block=by_block, by_day=by_day)
+            table = survey_tables.findings(survey, summary.scale, by_block=by_block, by_day=by_day)
             return ReportItem(id=item_id, title=title, about=about, table=table)
 
         return LazyItem(item_id, title, make)
@@ -53,7 +53,7 @@ def model_errors(summary: Summary) -> list[LazyItem]:
 def charts(summary: Summary) -> list[LazyItem]:
     """Those that have something to show."""
     survey, whiskers = summary.survey, tr("Whiskers are 95% intervals.")
-    table = cache(partial(survey_tables.findings, survey))
+    table = cache(partial(survey_tables.findings, survey, summary.scale))
     offered = []
 
     def offer(item_id: str, title: str, about: str, draw: Draw) -> None:
@@ -64,6 +64,12 @@ def charts(summary: Summary) -> list[LazyItem]:
 
     groups = [group for group in survey.groups if group.is_finding] or survey.groups[:1]
     main = groups[0]
+    if main.has_severity:
+        title = tr("Severity by block: {name}", name=main.title)
+        offer("severity_by_block", title, whiskers, partial(draw_blocks, survey, main, SEVERITY))
+    if main.has_incidence:
+        title = tr("Incidence by block: {name}", name=main.title)
+        offer("incidence_by_block", title, whiskers, partial(draw_blocks, survey, main, INCIDENCE))
     # Fruit is in every photo, so each block would stand at 100%.
     if not all(main.members @ photo.counts for photo in survey.photos):
         title = tr("By block: {name}", name=main.title)
@@ -110,8 +116,9 @@ def write_report(summary: Summary, target: Path, *, title: str, model: str) -> N
         headlines=_headlines(survey),
         trained=sum(photo.trained for photo in survey.photos),
         charts=[each.make() for each in charts(summary)] if survey.photos else [],
-        findings=survey_tables.findings(survey),
+        findings=survey_tables.findings(survey, summary.scale),
         has_incidence=survey.has_incidence,
+        has_severity=bool(survey.segmented),
         incidence_advice=incidence_advice(survey),
         reliability=survey_tables.reliability(summary.card),
         reliability_in_words=_describe_reliability(summary),
@@ -152,12 +159,22 @@ def _span(thresholds: Sequence[float]) -> str:
 
 def _headlines(survey: Survey) -> list[str]:
     cells = [cell for cell in survey.cells(by_block=False, by_day=False) if cell.group.is_finding]
-    return [
+    return list(map(_headline, sorted(cells, key=lambda cell: -cell.estimates[SHARE].value)))
+
+
+def _headline(cell: Cell) -> str:
+    sentences = [
         tr(
             "{name}: in {share} of photos, with {density} boxes per photo.",
             name=cell.group.title,
             share=estimate_text(cell.estimates[SHARE], decimals=0, unit="%"),
             density=estimate_text(cell.estimates[DENSITY], decimals=2),
         )
-        for cell in sorted(cells, key=lambda cell: -cell.estimates[SHARE].value)
     ]
+    if incidence := cell.estimates.get(INCIDENCE):
+        share = estimate_text(incidence, decimals=0, unit="%")
+        sentences.append(tr("Incidence is {share}.", share=share))
+    if severity := cell.estimates.get(SEVERITY):
+        share = estimate_text(severity, decimals=1, unit="%")
+        sentences.append(tr("Mean severity is {share}.", share=share))
+    return " ".join(sentences)

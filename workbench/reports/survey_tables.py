@@ -1,17 +1,21 @@
 """The tables of a survey: what was found, and how often the model errs."""
 
 from workbench.agronomy.intervals import Estimate
-from workbench.agronomy.measures import INCIDENCE, MEASURES
+from workbench.agronomy.measures import INCIDENCE, MEASURES, SEVERITY
 from workbench.agronomy.survey import Survey, place_title
 from workbench.domain.i18n import tr
+from workbench.domain.scale import Scale
 from workbench.inference.card import ModelCard
 from workbench.reports import columns
 from workbench.reports.columns import Column
 from workbench.reports.table import NOT_MEASURED, Cell, Table
 
 
-def findings(survey: Survey, *, by_block: bool = True, by_day: bool = True) -> Table:
-    measures = [each for each in MEASURES if each is not INCIDENCE or survey.has_incidence]
+def findings(
+    survey: Survey, scale: Scale | None = None, *, by_block: bool = True, by_day: bool = True
+) -> Table:
+    applies = {INCIDENCE: survey.has_incidence, SEVERITY: bool(survey.segmented)}
+    measures = [each for each in MEASURES if applies.get(each, True)]
     any_trained = any(photo.trained for photo in survey.photos)
     header = [
         columns.CLASS,
@@ -22,6 +26,8 @@ def findings(survey: Survey, *, by_block: bool = True, by_day: bool = True) -> T
     if any_trained:
         header.append(Column("trained", tr("Trained on")))
     header += [Column(measure.id, measure.column_title) for measure in measures]
+    if scale and survey.segmented:
+        header.append(Column("scale_class", tr("Its class on your scale")))
     cells = survey.cells(by_block=by_block, by_day=by_day)
     rows, photos = [], []
     for cell in sorted(cells, key=lambda cell: survey.groups.index(cell.group)):
@@ -31,6 +37,9 @@ def findings(survey: Survey, *, by_block: bool = True, by_day: bool = True) -> T
             row.append(cell.trained)
         for measure in measures:
             row.append(estimate_text(cell.estimates.get(measure), decimals=measure.decimals))
+        if scale and survey.segmented:
+            severity = cell.estimates.get(SEVERITY)
+            row.append(scale.name_of(severity.value) if severity else "")
         rows.append(row)
         photos.append([n for n in cell.photos if cell.group.members @ survey.photos[n].counts])
     return Table(header, rows, photos=photos, text_columns=3)
@@ -48,10 +57,10 @@ def reliability(card: ModelCard) -> Table:
     rows = [
         [
             name,
-            _out_of(counts.boxes_missed, counts.boxes),
-            _out_of(counts.finds_wrong, counts.finds),
-            _out_of(counts.photos_missed, counts.photos_with),
-            _out_of(counts.photos_flagged, counts.photos_without),
+            out_of(counts.boxes_missed, counts.boxes),
+            out_of(counts.finds_wrong, counts.finds),
+            out_of(counts.photos_missed, counts.photos_with),
+            out_of(counts.photos_flagged, counts.photos_without),
         ]
         for name, counts in zip(card.classes, by_class, strict=False)
     ]
@@ -62,14 +71,14 @@ def estimate_text(estimate: Estimate | None, *, decimals: int, unit: str = "") -
     """The value, and its interval in brackets."""
     if estimate is None:
         return ""
-    value = f"{estimate.value:.{decimals}f}{unit}"
+    value = f"{estimate.value:z.{decimals}f}{unit}"
     if estimate.low is None:
         return value
-    low, high = f"{estimate.low:.{decimals}f}", f"{estimate.high:.{decimals}f}"
+    low, high = f"{estimate.low:z.{decimals}f}", f"{estimate.high:z.{decimals}f}"
     return tr("{value} ({low} to {high})", value=value, low=low, high=high)
 
 
-def _out_of(part: int, whole: int) -> str:
+def out_of(part: int, whole: int) -> str:
     if not whole:
         return NOT_MEASURED
     share = f"{part / whole:.0%}"

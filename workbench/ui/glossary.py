@@ -47,6 +47,15 @@ MEANINGS = {
     columns.SEEDS.id: Meaning(
         tr("Repeats"), tr("How often it was trained, each time with other luck.")
     ),
+    columns.CONCORDANCE.id: Meaning(
+        tr("Agreement"), tr("1 if both always give the same figure, and 0 if they are unrelated.")
+    ),
+    columns.BIAS.id: Meaning(
+        tr("Too high by"), tr("In points of severity, on average. Below 0, it reads too low.")
+    ),
+    columns.MEAN_ERROR.id: Meaning(
+        tr("Off by"), tr("In points of severity, on average, whether too high or too low.")
+    ),
     columns.WELCH_P.id: Meaning(
         tr("By luck?"), tr("How often luck alone would give so large a difference.")
     ),

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from threading import Event
 
 import numpy as np
@@ -24,9 +25,9 @@ from workbench.inference.tiling import cut_tiles
 from workbench.jobs.events import Emit, Exported, Progressed
 from workbench.jobs.job import ExportJob
 from workbench.nn.network import as_images
-from workbench.worker.export_check import Difference, difference, unordered_difference
+from workbench.worker.export_check import Difference, difference, masks_differ, unordered_difference
 from workbench.worker.hardware import Hardware
-from workbench.worker.predict import raw_outputs
+from workbench.worker.predict import outputs_with_masks
 from workbench.worker.weights import load_network
 
 _OPSET = 18
@@ -52,7 +53,7 @@ def export(job: ExportJob, emit: Emit, stop: Event) -> None:
     card = ModelCard.from_metadata(job.card, job.target.name)
     emit(Progressed(0.0, tr("Converting the network")))
     network = load_network(job.module, job.recipe, len(card.classes), job.weights)
-    model = to_onnx(network, len(card.classes), with_masks=bool(job.recipe.lesions))
+    model = to_onnx(network, len(card.classes), with_masks=bool(card.segmented))
 
     job.target.parent.mkdir(parents=True, exist_ok=True)
     with replacing(job.target) as scratch:
@@ -130,7 +131,8 @@ def _compare(network: DetectionModel, file: ModelFile, pixels: Pixels) -> Differ
             detector=file.card.detector,
         )
     )
-    boxes, scores = raw_outputs(network, Hardware(torch.device("cpu")), letterbox(pixels)[None])
+    cpu = Hardware(torch.device("cpu"))
+    boxes, scores, *masks = outputs_with_masks(network, cpu, letterbox(pixels)[None])
     try:
         actual = file.raw_outputs(pixels)
     except UserError as error:
@@ -142,4 +144,7 @@ def _compare(network: DetectionModel, file: ModelFile, pixels: Pixels) -> Differ
         return unordered_difference((boxes[0], scores[0]), actual, width=width, height=height)
     if (actual[0].shape, actual[1].shape) != (boxes[0].shape, scores[0].shape):
         raise fixed_shape
-    return difference((boxes[0], scores[0]), actual, width=width, height=height)
+    found = difference((boxes[0], scores[0]), actual, width=width, height=height)
+    if file.card.segmented and masks_differ(masks[0][0], file.raw_masks(pixels)):
+        return replace(found, matters=True)
+    return found

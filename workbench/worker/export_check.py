@@ -16,6 +16,7 @@ _ALWAYS_CHECKED = 50
 _PIXEL_TOLERANCE, _RELATIVE_TOLERANCE = 0.1, 0.01
 _SCORE_FLOOR, _SCORE_CEILING = 1e-6, 0.002
 """onnxruntime's sigmoid is exact to about a tenth of the floor."""
+_MASK_TOLERANCE = 0.02
 _MAX_MATCHED = 300
 _UNMATCHED_SHARE = 0.05
 """Where a model selects its candidates itself, rounding and ties may exchange a few."""
@@ -59,6 +60,10 @@ def unordered_difference(
     if (~agree).mean() > _UNMATCHED_SHARE:
         return _summarise(moved, changed, agree=False)
     return _summarise(moved[agree], changed[agree], agree=True)
+
+
+def masks_differ(expected: NDArray[np.float32], actual: NDArray[np.float32]) -> bool:
+    return expected.shape != actual.shape or not np.allclose(expected, actual, 0, _MASK_TOLERANCE)
 
 
 def _select(outputs: Outputs, rows: NDArray[np.bool_] | NDArray[np.intp]) -> Outputs:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Generator, Hashable, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from itertools import groupby, islice
 from threading import Event
 
@@ -17,6 +18,7 @@ from workbench.dataset.photo_cache import PhotoCache
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import Cancelled, out_of_memory
 from workbench.domain.i18n import tr
+from workbench.domain.masks import PackedMasks
 from workbench.domain.parallel import prefetch
 from workbench.domain.photo import Photo
 from workbench.domain.recipe import Recipe
@@ -35,7 +37,9 @@ _MAX_BATCH_PIXELS = 1_500_000
 
 Outputs = tuple[NDArray[np.float32], NDArray[np.float32]]
 """Candidates' boxes and scores, of one image or of a batch."""
-BatchPredictor = Callable[[Pixels, Sequence[Hashable]], Outputs]
+Arrays = tuple[NDArray[np.float32], ...]
+"""`Outputs`, which masks may follow."""
+BatchPredictor = Callable[[Pixels, Sequence[Hashable]], Arrays]
 """Runs a model on a batch of images. Each comes with a key, under which it may be cached."""
 
 
@@ -44,10 +48,13 @@ def predict(job: PredictJob, emit: Emit, stop: Event) -> None:
     model = hardware.place(load_network(job.module, job.recipe, len(job.classes), job.weights))
     emit(Started(hardware.name, "fp32", count_parameters(model)))
     uncached, total = PhotoCache(job.recipe.size, limit=0), len(job.photos)
-    stream = detections(Predictor(model, hardware), job.recipe, job.photos, uncached)
+    predictor: BatchPredictor = Predictor(model, hardware)
+    if job.recipe.lesions:
+        predictor = partial(outputs_with_masks, model, hardware)
+    stream = _predictions(predictor, job.recipe, job.photos, uncached)
     with closing(stream):
-        for done, (photo, boxes) in enumerate(stream, 1):
-            emit(Detected(photo.id, boxes))
+        for done, (photo, boxes, masks) in enumerate(stream, 1):
+            emit(Detected(photo.id, boxes, masks))
             emit(Progressed(done / total, tr("Photo {done} of {total}", done=done, total=total)))
             if stop.is_set():
                 raise Cancelled
@@ -57,6 +64,14 @@ def detections(
     predictor: BatchPredictor, recipe: Recipe, photos: Sequence[Photo], cache: PhotoCache
 ) -> Generator[tuple[Photo, Boxes], None, None]:
     """Each photo with its detections in its own pixels. Photos of one shape come together."""
+    with closing(_predictions(predictor, recipe, photos, cache)) as stream:
+        for photo, boxes, _ in stream:
+            yield photo, boxes
+
+
+def _predictions(
+    predictor: BatchPredictor, recipe: Recipe, photos: Sequence[Photo], cache: PhotoCache
+) -> Generator[tuple[Photo, Boxes, PackedMasks | None], None, None]:
     loaded = prefetch(lambda photo: (photo, cache.get(photo)), _sort_by_shape(photos, recipe))
     with closing(loaded):
         tiled = (
@@ -71,15 +86,18 @@ def detections(
                 outputs = iter(_predict_in_chunks(predictor, pixels, keys))
                 for photo, resized, tiles in batch:
                     own = list(islice(outputs, len(tiles)))
+                    candidates = [(boxes, scores) for boxes, scores, *_ in own]
                     merged = tiling.merge_tiles(
-                        tiles, own, MIN_CONFIDENCE, recipe.nms_iou, recipe.competing
+                        tiles, candidates, MIN_CONFIDENCE, recipe.nms_iou, recipe.competing
                     )
-                    yield photo, resized.to_photo(merged)
+                    # A model with masks is never tiled.
+                    masks = PackedMasks.of_shares(own[0][2]) if len(own[0]) > 2 else None
+                    yield photo, resized.to_photo(merged), masks
 
 
 def _predict_in_chunks(
     predictor: BatchPredictor, pixels: Pixels, keys: Sequence[Hashable]
-) -> list[Outputs]:
+) -> list[Arrays]:
     """Each image's outputs. Halves a batch that is large, or for which the memory runs out."""
     if len(pixels) == 1 or pixels[..., 0].size <= _MAX_BATCH_PIXELS:
         try:
@@ -105,6 +123,14 @@ def to_arrays(batch: Sequence[Detections]) -> Outputs:
 def raw_outputs(model: DetectionModel, hardware: Hardware, pixels: Pixels) -> Outputs:
     """The candidates of a batch of letterboxed images, before NMS."""
     return to_arrays(model.detections(hardware.images(hardware.tensor(pixels))))
+
+
+@torch.inference_mode()
+def outputs_with_masks(
+    model: DetectionModel, hardware: Hardware, pixels: Pixels, *_: object
+) -> Arrays:
+    found, masks = model.detections_and_masks(hardware.images(hardware.tensor(pixels)))
+    return to_arrays(found) if masks is None else (*to_arrays(found), masks.float().cpu().numpy())
 
 
 class Predictor:

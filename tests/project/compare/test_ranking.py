@@ -13,7 +13,7 @@ from workbench.jobs.supervisor import Supervisor
 from workbench.project.compare import ranking
 from workbench.project.dataset import snapshots
 from workbench.project.store.folder import Project
-from workbench.project.train import runs, scoring
+from workbench.project.train import predictions, runs, scoring
 
 
 @pytest.fixture
@@ -64,16 +64,16 @@ def test_test_scores_are_of_the_same_photos_or_not_given(project):
 def test_detections_count_only_for_the_weights_that_made_them(project):
     run = runs.get(project, add_run(project, lambda photo: True, own=0.5))
     photos = snapshots.split_and_read(project).snapshot.photos
-    assert len(scoring.stored_detections(project, run, photos)) == len(photos)
+    assert len(predictions.stored_detections(project, run, photos)) == len(photos)
     write(runs.weights_file(project, run), "later weights, and an earlier backup's database")
-    assert scoring.stored_detections(project, run, photos) == {}
+    assert predictions.stored_detections(project, run, photos) == {}
 
     unknown = runs.get(project, add_run(project, own=0.5))
     with project.writing() as db:
-        scoring.store_detections(db, unknown.id, {photos[0].id: Boxes.of()})
-    assert scoring.stored_detections(project, unknown, photos) == {}
+        predictions.store_detections(db, unknown.id, {photos[0].id: Boxes.of()})
+    assert predictions.stored_detections(project, unknown, photos) == {}
     runs.weights_file(project, unknown).unlink()
-    assert len(scoring.stored_detections(project, unknown, photos)) == 1
+    assert len(predictions.stored_detections(project, unknown, photos)) == 1
 
 
 @pytest.mark.slow
@@ -93,4 +93,4 @@ def test_a_training_leaves_its_validation_detections_and_a_resume_spoils_a_scori
         with pytest.raises(UserError, match="trained further"):
             scoring.evaluate(project, 1, Supervisor(), resume_meanwhile)
         run, photos = runs.get(project, 1), snapshots.split_and_read(project).snapshot.photos
-        assert (run.test_map50, scoring.stored_detections(project, run, photos)) == (None, {})
+        assert (run.test_map50, predictions.stored_detections(project, run, photos)) == (None, {})

@@ -12,7 +12,7 @@ from workbench.inference.model_file import ModelFile
 from workbench.project.dataset import snapshots
 from workbench.project.deploy import cards
 from workbench.project.store.folder import Project
-from workbench.project.train import runs, scoring
+from workbench.project.train import predictions, runs
 
 ON_TARGET, OFF_TARGET = "16, 8, 48, 24", "0, 0, 4, 4"
 
@@ -28,7 +28,7 @@ def _made_once(tmp_path_factory):
         model = ModelFile(write_model(folder / "m.onnx", card.to_metadata(), ON_TARGET))
         photos = snapshots.split_and_read(project).snapshot.photos
         found = {photo.id: model.detect(photo.path, 0.001) for photo in photos}
-        scoring.store_if_current(project, 1, found, scoring.weights_digest(project, 1))
+        predictions.store_if_current(project, 1, found, predictions.weights_digest(project, 1))
     return folder / "p"
 
 

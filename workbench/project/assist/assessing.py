@@ -19,7 +19,7 @@ from workbench.project.assist import label_issues
 from workbench.project.dataset import snapshots
 from workbench.project.dataset.snapshots import ProjectSnapshot
 from workbench.project.store.folder import Project
-from workbench.project.train import learning, runs, scoring
+from workbench.project.train import learning, predictions, runs, scoring
 from workbench.project.train.runs import Run
 from workbench.project.train.scoring import Evaluation
 
@@ -76,7 +76,7 @@ def assess_run(
     evaluation = _score_validation(project, run, supervisor, progress)
     current = snapshots.split_and_read(project)
     test = scoring.held_out_photos(project, [run], current.snapshot.photos, Split.TEST)
-    stored = scoring.stored_detections(project, run, test)
+    stored = predictions.stored_detections(project, run, test)
     test = tuple(photo for photo in test if photo.id in stored)
     entry = scoring.score_detections(project, run, current, test, stored)
     if entry.score.examples:

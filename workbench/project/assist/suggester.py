@@ -31,7 +31,7 @@ from workbench.project.assist.suggestions import REMEMBERED, PhotoSuggestions, b
 from workbench.project.dataset import snapshots
 from workbench.project.labels import box_sources, classes, photos
 from workbench.project.store.folder import Project
-from workbench.project.train import pretrained, runs, scoring
+from workbench.project.train import predictions, pretrained, runs
 
 _DEBOUNCE_SECONDS = 1.0
 _POOL_SIZE = 200
@@ -159,7 +159,7 @@ class Suggester:
             class_ids = snapshots.by_class_id(
                 snapshots.load(self._project, run.snapshot_id)
             ).classes
-            job = replace(scoring.predict_job(self._project, run, ()), classes=class_ids)
+            job = replace(predictions.predict_job(self._project, run, ()), classes=class_ids)
             self._threshold = run.confidence
             self._use_model(_Model(box_sources.RUN, run.id, job))
         elif self._cache.job is not None:

@@ -22,7 +22,7 @@ from workbench.project.dataset import snapshots
 from workbench.project.labels import box_sources, photos
 from workbench.project.store.folder import NotSaved, Project
 from workbench.project.store.undo import among
-from workbench.project.train import learning, runs, scoring
+from workbench.project.train import learning, predictions, runs
 from workbench.project.train.run import Run, Speed, State
 from workbench.project.train.scoring import Evaluation, RunScore
 from workbench_db.tables import boxes
@@ -108,7 +108,7 @@ def measure_speeds(
         return evaluation
     progress(0, tr("Measuring speed"))
     job = MeasureJob(
-        tuple(scoring.predict_job(project, run, evaluation.photos[:1]) for run in waiting)
+        tuple(predictions.predict_job(project, run, evaluation.photos[:1]) for run in waiting)
     )
     timed = {}
     with closing(supervisor.run_job(job)) as stream:

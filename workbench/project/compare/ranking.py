@@ -13,7 +13,7 @@ from workbench.jobs.supervisor import Supervisor
 from workbench.project.dataset import snapshots
 from workbench.project.dataset.snapshots import ProjectSnapshot
 from workbench.project.store.folder import Project
-from workbench.project.train import learning, runs, scoring
+from workbench.project.train import learning, predictions, runs, scoring
 from workbench.project.train.runs import Run, State
 
 _MIN_SHARED_PHOTOS = 5
@@ -106,10 +106,10 @@ def rank(
     for run in (run for run in order if run.id not in broken):
         photos = scoring.held_out_photos(project, [run], current.snapshot.photos, Split.VAL)
         if supervisor is None or len(order) == 1 or runs.any_training(project):
-            detections[run.id] = scoring.stored_detections(project, run, photos)
+            detections[run.id] = predictions.stored_detections(project, run, photos)
             continue
         try:
-            detections[run.id] = scoring.ensure_detections(
+            detections[run.id] = predictions.ensure_detections(
                 project, run, photos, supervisor, progress
             )
         except UserError as error:  # Whatever uses this run will name the cause.
@@ -133,7 +133,7 @@ def test_scores(project: Project, progress: Progress = no_progress) -> Scores:
     detections = {}
     for run in comparable:
         photos = scoring.held_out_photos(project, [run], current.snapshot.photos, Split.TEST)
-        if len(stored := scoring.stored_detections(project, run, photos)) == len(photos):
+        if len(stored := predictions.stored_detections(project, run, photos)) == len(photos):
             detections[run.id] = stored
     return _on_shared_photos(project, current, comparable, detections)
 

@@ -25,7 +25,7 @@ from workbench.project.exchange.label_export import unique_names
 from workbench.project.labels import classes, photos
 from workbench.project.labels.photos import Details
 from workbench.project.store.folder import Project
-from workbench.project.train import runs, scoring
+from workbench.project.train import predictions, runs
 from workbench.project.train.runs import Run, State
 
 _TRUNCATED_CONFIDENCE = 0.05
@@ -76,7 +76,7 @@ def add(
         val_map=validation_score.map,
     )
     with project.writing() as db:
-        scoring.store_detections(db, run, seen)
+        predictions.store_detections(db, run, seen)
     runs.update(project, run, state=State.RIVAL)
     return runs.get(project, run)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
+from workbench.agronomy.organs import learned_roles, measured_classes
 from workbench.domain.detections import Threshold, reaches
 from workbench.domain.photo import Split
 from workbench.evaluation import per_photo
@@ -42,6 +43,7 @@ def card_of(project: Project, run: Run) -> tuple[ModelCard, list[int]]:
         competing=run.recipe.competing,
         tile=run.recipe.tile,
         roles=roles,
+        segmented=measured_classes(learned_roles(roles, run.recipe.organs, run.recipe.lesions)),
         licences=tuple(f"{each.title}: {each.licence}" for each in run.start.weights),
         trained_on=tuple(sorted(each[:HASH_PREFIX_LENGTH] for each in hashes)),
     )

@@ -74,7 +74,19 @@ class ExportResult:
                 photos=photos,
                 pixels=pixels,
             )
-        return "\n".join(filter(None, [f"{wrote} {check}", self.int8.reason, self.warning]))
+        lines = [f"{wrote} {check}", self.int8.reason, self._severity_note, self.warning]
+        return "\n".join(filter(None, lines))
+
+    @property
+    def _severity_note(self) -> str:
+        if self.card.segmented:
+            return tr("It measures severity.")
+        if not self.entry.run.recipe.lesions:
+            return ""
+        return tr(
+            "It gives no severity, though the run has learned outlines; say which classes are "
+            "organs and which are their lesions, and write the file again."
+        )
 
 
 def export(

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import Cancelled, UserError
@@ -36,6 +36,9 @@ _MIN_PHOTOS, _MIN_BOXES = 10, 30
 _TOLERATED_LOSS, _REFUSED_LOSS = 0.01, 0.15
 """Of mAP50 lost."""
 _MAX_TIME_RATIO = 0.9
+_SEVERITY_PHOTOS = 12
+_TOLERATED_DRIFT, _TOLERATED_RELATIVE_DRIFT = 0.05, 0.03
+"""Of a photo's severity, on average: so many points, and this share of its value."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class FileMetrics:
 class Int8Comparison:
     fp32: FileMetrics
     int8: FileMetrics
+    moves_severity: bool = False
 
     @property
     def loss(self) -> float | None:
@@ -61,7 +65,8 @@ class Int8Comparison:
     @property
     def recommended(self) -> bool:
         faster = self.int8.milliseconds < _MAX_TIME_RATIO * self.fp32.milliseconds
-        return faster and self.loss is not None and self.loss < _TOLERATED_LOSS
+        as_good = self.loss is not None and self.loss < _TOLERATED_LOSS
+        return faster and as_good and not self.moves_severity
 
     def __str__(self) -> str:
         lines = [
@@ -89,6 +94,8 @@ class Int8Comparison:
                 "Use full precision: INT8 loses {points} points in validation.",
                 points=format_score(self.loss),
             )
+        if self.moves_severity:
+            return tr("Use full precision: INT8 changes the severities.")
         return tr("Use full precision: INT8 is hardly faster on this computer.")
 
 
@@ -137,6 +144,9 @@ def make_if_as_good(
             points=format_score(loss),
         )
         return Int8Outcome(loss=loss, reason=reason)
+    if _moves_severity(model, full, photos, progress):
+        reason = tr("It is in full precision: INT8 changes the severities.")
+        return Int8Outcome(loss=loss, reason=reason)
     reason = tr(
         "It is in INT8, which scores {int8} mAP50 in validation, and full precision {full}.",
         int8=format_score(after.map50),
@@ -184,6 +194,7 @@ def make_and_compare(
     comparison = Int8Comparison(
         figures(ModelFile(full, one_core_per_photo=True), before, evaluation.entries[0].score),
         figures(model, after, tested),
+        _moves_severity(model, full, validation.photos, progress),
     )
     file = Int8File(model.path, entry, tested)
     return Int8Outcome(file, loss, str(comparison), comparison)
@@ -230,6 +241,26 @@ def _score(model: ModelFile, entry: RunScore, photos: Sequence[Photo], progress:
         progress(len(detections) / len(photos), tr("Scoring the INT8 file"))
         detections.append(scoring.in_current_classes(boxes, entry.positions, model.card.nms_iou))
     return score([photo.boxes for photo in photos], detections, len(entry.score.classes))
+
+
+def _moves_severity(
+    model: ModelFile, full: Path, photos: Sequence[Photo], progress: Progress
+) -> bool:
+    if not model.card.segmented or not photos:
+        return False
+    files = ModelFile(full, one_core_per_photo=True), model
+
+    def measure(photo: Photo) -> list[float]:
+        loaded = load(photo.path, model.card.size, photo.name)
+        severities = (file.examine(loaded)[1] for file in files)
+        return [(each and each.percent) or 0.0 for each in severities]
+
+    pairs, sample = list[list[float]](), _sample(photos, _SEVERITY_PHOTOS)
+    for pair in prefetch(measure, sample):
+        progress(len(pairs) / len(sample), tr("Checking the INT8 file's severities"))
+        pairs.append(pair)
+    allowed = _TOLERATED_DRIFT + _TOLERATED_RELATIVE_DRIFT * fmean(before for before, _ in pairs)
+    return fmean(abs(after - before) for before, after in pairs) > allowed
 
 
 def _calibration_photos(project: Project, entry: RunScore) -> list[Photo]:

@@ -136,12 +136,12 @@ def import_table(history: History, path: Path, unit: Unit | None = None) -> Impo
     problems = tuple(dict.fromkeys(fault_message(path.name, fault) for fault in faults))
     if not scores:
         raise UserError(tr("No score was imported. {problem}", problem=problems[0]))
-    replaced = _store(history, scores)
+    replaced = store(history, scores)
     photo_count = len({score.photo_id for score in scores})
     return ImportReport(len(scores), photo_count, replaced, unit, problems)
 
 
-def _store(history: History, scores: Sequence[VisualScore]) -> int:
+def store(history: History, scores: Sequence[VisualScore]) -> int:
     """Gives how many earlier scores have changed."""
     percents = {score.subject: score.percent for score in scores}
     with history.editing(tr("import visual scores")) as editor:

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Row, func, select
 
+from workbench.agronomy.seen_organs import seen_organs
+from workbench.agronomy.severity import PhotoSeverity
 from workbench.agronomy.survey import UNKNOWN, SurveyedPhoto
 from workbench.domain import codec
 from workbench.domain.boxes import Boxes
@@ -26,6 +28,7 @@ from workbench.inference.sources import TITLE_NAMES, source_names, title_of_name
 from workbench.project.exchange.importing import plan
 from workbench.project.exchange.importing.sources import ImportSource
 from workbench.project.exchange.importing.store import store
+from workbench.project.labels.scale import read_scale
 from workbench.project.store.folder import Project
 from workbench_db.tables import photos, survey_photos, surveys
 
@@ -98,13 +101,13 @@ def run_survey(
                 "trained": photo.trained,
                 "width": detections.width,
                 "boxes": codec.pack(detections.boxes),
+                "severity": detections.severity and codec.pack(detections.severity),
             }
         )
         on_photo(detections)
 
-    summary = batch.detect(
-        model, sources, out, replace(options, places=places), progress=progress, on_photo=add_row
-    )
+    options = replace(options, places=places, scale=read_scale(project))
+    summary = batch.detect(model, sources, out, options, progress=progress, on_photo=add_row)
     inside = out.resolve().is_relative_to(project.folder)
     names = tuple(map(_storable, source_names(sources)))
     totals = _Totals(
@@ -154,6 +157,7 @@ def load(project: Project, number: int) -> StoredSurvey:
     card, detections = ModelCard.from_metadata(survey.card, survey.model), []
     for row in rows:
         boxes = codec.unpack(row.boxes, Boxes)
+        severity = row.severity and codec.unpack(row.severity, PhotoSeverity)
         position = None if row.latitude is None else (row.latitude, row.longitude)
         counts = tuple(np.bincount(boxes.classes, minlength=len(card.classes)).tolist())
         photo = SurveyedPhoto(
@@ -163,6 +167,7 @@ def load(project: Project, number: int) -> StoredSurvey:
             position=position,
             trained=row.trained,
             counts=counts,
+            organs=seen_organs(boxes, card.survey_roles, severity),
         )
         detections.append(
             PhotoDetections(
@@ -171,7 +176,8 @@ def load(project: Project, number: int) -> StoredSurvey:
                 digest=row.hash,
                 width=row.width,
                 boxes=boxes,
-                classes=card.classes,
+                card=card,
+                severity=severity,
             )
         )
     totals = codec.from_plain(survey.totals, _Totals)
@@ -185,6 +191,7 @@ def load(project: Project, number: int) -> StoredSurvey:
         detections=totals.detections,
         problems=totals.problems,
         by_class=totals.by_class,
+        scale=read_scale(project),
     )
     return StoredSurvey(
         number=number,

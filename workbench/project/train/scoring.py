@@ -1,20 +1,14 @@
 """Scores runs on today's labels, and only on photos that none of them has learned from."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from pathlib import Path
+from functools import cached_property
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
-from workbench.api import discovery
-from workbench.domain import codec
 from workbench.domain.boxes import Boxes
-from workbench.domain.detections import with_area
-from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.i18n import tr, tr_n
 from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress, no_progress
@@ -23,8 +17,6 @@ from workbench.domain.words import format_score
 from workbench.evaluation.score import MIN_CONFIDENCE, Score, score
 from workbench.evaluation.thresholds import Thresholds, choose_thresholds
 from workbench.inference.nms import nms
-from workbench.jobs import events
-from workbench.jobs.job import WEIGHTS, PredictJob
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.dataset import relations, snapshots
 from workbench.project.dataset.snapshots import ProjectSnapshot
@@ -32,6 +24,12 @@ from workbench.project.labels import classes
 from workbench.project.store.folder import NotSaved, Project
 from workbench.project.store.undo import among
 from workbench.project.train import runs
+from workbench.project.train.predictions import (
+    ensure_detections,
+    is_current,
+    stored_detections,
+    weights_digest,
+)
 from workbench.project.train.runs import Run
 from workbench_db import tables
 
@@ -197,7 +195,7 @@ def evaluate(
         scored = result.entries[0].score
         figures = tables.runs.update().values(test_map50=scored.map50, test_map=scored.map)
         with suppress(NotSaved), project.writing() as db:
-            if _is_current(project, run, digest):
+            if is_current(project, run, digest):
                 db.execute(figures.where(tables.runs.c.id == run))
     return result
 
@@ -209,15 +207,20 @@ def held_out_photos(
 
     No run trained on them or on a relative, and none was tuned on a test photo or a relative.
     """
+    used = [Split.TRAIN, Split.VAL] if split == Split.TEST else [Split.TRAIN]
+    excluded = photos_used_by(project, chosen, used)
+    return tuple(photo for photo in candidates if photo.split == split and photo.id not in excluded)
+
+
+def photos_used_by(project: Project, chosen: Sequence[Run], splits: Sequence[Split]) -> set[int]:
+    """The ids of those that these runs or their ancestors had in `splits`, and of relatives."""
     lineage = [each for run in chosen for each in (run, *runs.ancestors(project, run))]
     table = tables.snapshot_photos
     used = select(table.c.photo_id).where(
-        among(table.c.snapshot_id, [run.snapshot_id for run in lineage]),
-        table.c.split.in_([Split.TRAIN, Split.VAL] if split == Split.TEST else [Split.TRAIN]),
+        among(table.c.snapshot_id, [run.snapshot_id for run in lineage]), table.c.split.in_(splits)
     )
     with project.reading() as db:
-        excluded = relations.related_to(db, db.scalars(used.distinct()).all())
-    return tuple(photo for photo in candidates if photo.split == split and photo.id not in excluded)
+        return relations.related_to(db, db.scalars(used.distinct()).all())
 
 
 def _photos_to_score(
@@ -229,106 +232,6 @@ def _photos_to_score(
         if any(len(photo.boxes.objects) for photo in photos):
             return split, photos
     return None, ()
-
-
-def predict_job(project: Project, run: Run, photos: tuple[Photo, ...]) -> PredictJob:
-    weights = runs.require_weights(project, run)
-    module = discovery.detectors().named(run.recipe.detector).module
-    names = snapshots.load(project, run.snapshot_id).snapshot.classes
-    return PredictJob(module, run.recipe, names, weights, photos)
-
-
-def store_detections(db: Connection, run: int, by_photo: Mapping[int, Boxes]) -> None:
-    rows = [{"photo_id": photo, "boxes": codec.pack(boxes)} for photo, boxes in by_photo.items()]
-    db.execute(tables.detections.insert().prefix_with("OR REPLACE").values(run_id=run), rows)
-
-
-def store_if_current(
-    project: Project, run: int, by_photo: Mapping[int, Boxes], digest: str | None
-) -> None:
-    """Store what the weights with this digest have found, if they are still the run's."""
-    with suppress(NotSaved), project.writing() as db:  # They can be made again.
-        if not by_photo or not _is_current(project, run, digest):
-            return
-        if _scored_weights(db, run) != digest:
-            db.execute(tables.detections.delete().where(tables.detections.c.run_id == run))
-            own_row = tables.runs.update().where(tables.runs.c.id == run)
-            db.execute(own_row.values(scored_weights=digest))
-        store_detections(db, run, by_photo)
-
-
-def _scored_weights(db: Connection, run: int) -> str | None:
-    """The digest of the weights that made the run's stored detections."""
-    digest: str | None = db.scalar(
-        select(tables.runs.c.scored_weights).where(tables.runs.c.id == run)
-    )
-    return digest
-
-
-def stored_detections(project: Project, run: Run, photos: Sequence[Photo]) -> dict[int, Boxes]:
-    """By photo. Those that other weights have made are left out."""
-    table = tables.detections
-    wanted = (table.c.run_id == run.id) & among(table.c.photo_id, [photo.id for photo in photos])
-    with project.reading() as db:
-        rows = db.execute(select(*table.c["photo_id", "boxes"]).where(wanted)).all()
-        made_by = _scored_weights(db, run.id)
-    # Without a digest they are of unknown weights, and serve only if they cannot be made again.
-    irreplaceable = made_by is None and run.recipe.detector not in discovery.detectors().loaded
-    if rows and not irreplaceable and weights_digest(project, run.id) not in (made_by, None):
-        return {}
-    return {photo: with_area(codec.unpack(content, Boxes)) for photo, content in rows}
-
-
-def ensure_detections(
-    project: Project,
-    run: Run,
-    photos: Sequence[Photo],
-    supervisor: Supervisor,
-    progress: Progress,
-) -> dict[int, Boxes]:
-    """Like `stored_detections`, once a worker has made those that are not there yet."""
-    digest = weights_digest(project, run.id)
-    by_photo = stored_detections(project, run, photos)
-    missing = tuple(photo for photo in photos if photo.id not in by_photo)
-    if missing:
-        job = predict_job(project, run, missing)
-        progress(0, tr("Scoring run {run}", run=run.id))
-        with closing(supervisor.run_job(job)) as stream:
-            for event in stream:
-                if isinstance(event, events.Detected):
-                    by_photo[event.photo] = event.boxes
-                    progress(len(by_photo) / len(photos), tr("Scoring run {run}", run=run.id))
-        if len(by_photo) < len(photos):
-            raise Cancelled
-        if weights_digest(project, run.id) != digest:
-            raise UserError(
-                tr("Run {run} trained further while it was scored; try again.", run=run.id)
-            )
-        store_if_current(
-            project, run.id, {photo.id: by_photo[photo.id] for photo in missing}, digest
-        )
-    return by_photo
-
-
-def weights_digest(project: Project, run: int) -> str | None:
-    """The SHA-256 of the run's weights as they are now; None if it has none."""
-    file = project.run_folder(run) / WEIGHTS
-    try:
-        status = file.stat()
-        return _sha256(file, status.st_ino, status.st_size, status.st_mtime_ns)
-    except FileNotFoundError:
-        return None
-
-
-@lru_cache(maxsize=256)
-def _sha256(file: Path, *version: int) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
-
-
-def _is_current(project: Project, run: int, digest: str | None) -> bool:
-    """Ask inside the transaction that writes: a training that begins after it deletes all that."""
-    return not runs.is_locked(project, run) and weights_digest(project, run) == digest
 
 
 def in_current_classes(boxes: Boxes, mapping: Sequence[int], nms_iou: float) -> Boxes:

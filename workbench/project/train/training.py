@@ -27,9 +27,9 @@ from workbench.project.train import (
     competition,
     outlining,
     planning,
+    predictions,
     pretrained,
     runs,
-    scoring,
     starts,
     turns,
 )
@@ -283,8 +283,8 @@ def run_training(
                 _record_event(project, run, events.Failed(error_message(error)))
                 raise
             runs.update(project, run, state=State.STOPPED)  # The window was closed on it.
-        digest = scoring.weights_digest(project, run)
-    scoring.store_if_current(project, run, validated, digest)
+        digest = predictions.weights_digest(project, run)
+    predictions.store_if_current(project, run, validated, digest)
 
 
 def _record_event(project: Project, run: int, event: events.Event) -> None:

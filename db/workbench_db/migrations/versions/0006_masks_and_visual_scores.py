@@ -1,4 +1,4 @@
-"""A run's masks beside its detections, and severities that people have estimated by eye."""
+"""Severity: a run's masks, a survey's measurements, and people's estimates by eye."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -9,6 +9,7 @@ down_revision = "0005"
 
 def upgrade() -> None:
     op.add_column("detections", sa.Column("masks", sa.LargeBinary()))
+    op.add_column("survey_photos", sa.Column("severity", sa.LargeBinary()))
     op.create_table(
         "visual_scores",
         sa.Column("id", sa.Integer(), nullable=False),

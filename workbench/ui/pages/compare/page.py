@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from workbench.agronomy.organs import measured_classes
 from workbench.domain.detections import Threshold
 from workbench.domain.i18n import tr
 from workbench.project.assist import assessing
@@ -15,6 +17,7 @@ from workbench.reports.report_item import LazyItem
 from workbench.ui import dialogs
 from workbench.ui.chart import CHART_THREAD
 from workbench.ui.pages.compare.run_list import RunList
+from workbench.ui.pages.compare.severity import SeverityView
 from workbench.ui.pages.compare.side_by_side import SideBySide
 from workbench.ui.pages.compare.studies import StudiesView
 from workbench.ui.pages.page import Page
@@ -59,6 +62,7 @@ class ComparePage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, workspace.changed, workspace.runs_changed)
         self.comparison: Comparison | None = None
+        self._evaluation: Evaluation | None = None
         self._thresholds: dict[int, float] = {}
         """Those that the user has moved, by run. They are for looking, and are never saved."""
         self.runs = RunList(workspace)
@@ -78,10 +82,11 @@ class ComparePage(Page):
         self.threshold_text.setMinimumWidth(1)
         self.panels = {tab: ReportPanel() for tab in _PANEL_TITLES}
         self.photos, self.studies = SideBySide(workspace), StudiesView(workspace, self.runs.ticked)
-        self.assessment = AssessmentView(workspace)
+        self.assessment, self.severity = AssessmentView(workspace), SeverityView(workspace)
         self.tabs = Tabs(
             [
                 Tab("assessment", assessment_view.TITLE, self.assessment),
+                Tab("severity", tr("Severity"), self.severity),
                 *(Tab(tab, title, self.panels[tab]) for tab, title in _PANEL_TITLES.items()),
                 Tab("photos", tr("Photos"), self.photos),
                 Tab("studies", tr("Studies"), self.studies),
@@ -113,6 +118,10 @@ class ComparePage(Page):
     def refresh(self) -> None:
         listed = [run for run in runs.listed(self.project) if run.comparable][::-1]
         self.display(self._content if listed else self._empty)
+        has_severity = bool(measured_classes([each.role for each in self.workspace.classes]))
+        self.tabs.buttons["severity"].setVisible(has_severity)
+        if self.tabs.current_id == "severity" and not has_severity:
+            self.tabs.show_tab("assessment")
         self.runs.offer(listed)
         self._score()
 
@@ -155,7 +164,7 @@ class ComparePage(Page):
 
     def _show(self, result: Result) -> None:
         evaluation, self.comparison = result
-        comparison = self.comparison
+        self._evaluation, comparison = result
         for each in (self._overview, self.basis):
             each.setVisible(comparison is not None)
         for control in (self.tabs, self.report_button):
@@ -217,6 +226,8 @@ class ComparePage(Page):
         tab = self.tabs.current_id
         if tab == "studies":
             self.studies.refresh()
+        elif self._evaluation is not None and tab == "severity":
+            self.severity.present(self._evaluation)
         elif self.comparison is not None and tab == "assessment":
             self.assessment.present(self.comparison.runs[self._run_index].assessment)
         elif self.comparison is not None and tab == "photos":
@@ -255,16 +266,22 @@ class ComparePage(Page):
         self.photos.setFocus()
 
     def _write_report(self) -> None:
-        from workbench.reports.comparison_report import write_report
+        name, comparison, evaluation = self.project.folder.name, self.comparison, self._evaluation
+        if comparison is None or evaluation is None:
+            return
 
-        name, comparison = self.project.folder.name, self.comparison
+        def write(target: Path, task: Task) -> None:
+            from workbench.project.compare.severity import check_severity
+            from workbench.reports.comparison_report import write_report
+
+            check = check_severity(self.project, evaluation, task.supervisor, task.progress)
+            CHART_THREAD.submit(write_report, comparison, name, target, check).result()
+
         suggested = self.project.folder / f"{name} comparison.html"
-        if comparison and (
-            target := dialogs.new_file(self, tr("Report"), suggested, tr("HTML (*.html)"))
-        ):
+        if target := dialogs.new_file(self, tr("Report"), suggested, tr("HTML (*.html)")):
             self.report_bar.start(
                 tr("Writing the report"),
-                lambda _: CHART_THREAD.submit(write_report, comparison, name, target).result(),
+                partial(write, target),
                 lambda _: self.workspace.status_message.emit(tr("Wrote {file}.", file=target)),
             )
 

@@ -11,9 +11,11 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
 from workbench.domain.i18n import tr
+from workbench.domain.scale import Scale
 from workbench.imaging.decode import open_photo, upright
-from workbench.inference.outputs import draw_detections
 from workbench.inference.predictor import PhotoDetections
+from workbench.inference.severity_outputs import percent_text
+from workbench.project.labels.scale import read_scale
 from workbench.project.survey import surveys
 from workbench.project.survey.surveys import StoredSurvey
 from workbench.ui import dialogs
@@ -30,21 +32,21 @@ from workbench.ui.workspace import Workspace
 @dataclass(frozen=True, eq=False)
 class _Preview:
     detections: PhotoDetections
+    scale: Scale | None
 
     def image(self, longest_edge: int = 480, *, captioned: bool = False) -> Image.Image:
-        detections = self.detections
-        with open_photo(detections.path) as image:
+        with open_photo(self.detections.path) as image:
             resized = upright(image, longest_edge)
-        return draw_detections(
-            resized, detections.width, detections.boxes, detections.classes, captioned=captioned
-        )
+        return self.detections.draw(resized, self.scale, captioned=captioned)
 
     def thumbnail(self) -> Thumbnail:
-        photo = self.detections.photo
-        counts = sorted(zip(photo.counts, self.detections.classes, strict=True), reverse=True)
-        note = ", ".join(f"{name}: {count}" for count, name in counts if count) or tr(
-            "Nothing found"
-        )
+        photo, severity = self.detections.photo, self.detections.severity
+        counts = sorted(zip(photo.counts, self.detections.card.classes, strict=True), reverse=True)
+        notes = [f"{name}: {count}" for count, name in counts if count]
+        if severity is not None and severity.percent is not None:
+            percent = percent_text(severity.percent, self.scale)
+            notes.insert(0, tr("Severity {percent}", percent=percent))
+        note = ", ".join(notes) or tr("Nothing found")
         return Thumbnail(
             self, photo.name, tr("Trained on. {counts}", counts=note) if photo.trained else note
         )
@@ -98,10 +100,9 @@ class Results(QWidget):
 
     def present(self, survey: StoredSurvey | None) -> None:
         """Without one, the page is cleared for photos that are about to come."""
-        self.survey, self._previews = (
-            survey,
-            [_Preview(each) for each in survey.detections] if survey else [],
-        )
+        self.survey, self._scale = survey, read_scale(self._workspace.project)
+        shown = survey.detections if survey else ()
+        self._previews = [_Preview(each, self._scale) for each in shown]
         self._refresh_timer.stop()
         self.thumbnails.show_items([])
         self._filter_photos(None)
@@ -111,7 +112,7 @@ class Results(QWidget):
             self.tabs.buttons[tab].setEnabled(bool(survey and survey.detections))
 
     def add(self, detections: PhotoDetections) -> None:
-        self._previews.append(_Preview(detections))
+        self._previews.append(_Preview(detections, self._scale))
         if not self._refresh_timer.isActive():
             self._refresh_timer.start()
 

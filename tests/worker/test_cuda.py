@@ -4,6 +4,7 @@ From a bare checkout:
 PYTHONPATH=.:plugins:resources:tests python -m pytest --noconftest tests/worker/test_cuda.py
 """
 
+from dataclasses import replace
 from threading import Event
 
 import numpy as np
@@ -13,6 +14,7 @@ from support.painted_photos import (
     CLASSES,
     FTR,
     GFCD,
+    QUICK,
     assert_close,
     only,
     run_in_worker,
@@ -35,8 +37,15 @@ from workbench.worker.train.trainer import Trainer
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA card"),
-    pytest.mark.parametrize("detector", [FTR, GFCD], ids=lambda detector: detector.name),
 ]
+papers = pytest.mark.parametrize("detector", [FTR, GFCD], ids=lambda detector: detector.name)
+_QUICKS = {
+    trunk: replace(QUICK, recipe=replace(QUICK.recipe, switches={"trunk": trunk, "severity": True}))
+    for trunk in ("two-views", "fused", "dino", "mobilenet", "resnet")
+}
+every = pytest.mark.parametrize(
+    "detector", [FTR, GFCD, *_QUICKS.values()], ids=[FTR.name, GFCD.name, *_QUICKS]
+)
 
 
 def batch_of(images, side, count):
@@ -52,7 +61,8 @@ def batch_of(images, side, count):
 
 def trainer_on(hardware, detector):
     torch.manual_seed(0)
-    return Trainer(build_network(detector.module, 2, {}), detector.recipe, hardware, print)
+    network = build_network(detector.module, 2, detector.recipe.switches)
+    return Trainer(network, detector.recipe, hardware, print)
 
 
 @pytest.fixture
@@ -61,12 +71,14 @@ def overfitted(detector, tmp_path):
     return job, run_in_worker(job, tmp_path)
 
 
+@papers
 def test_a_worker_learns_on_the_card(overfitted):
     _, events = overfitted
     assert only(Started, events)[0].device == torch.cuda.get_device_name()
     assert only(WeightsSaved, events)[-1].map50 >= 0.9
 
 
+@papers
 def test_the_model_file_gives_the_cards_boxes(overfitted, tmp_path):
     pytest.importorskip("onnx")
     pytest.importorskip("onnxruntime")
@@ -85,6 +97,7 @@ def test_the_model_file_gives_the_cards_boxes(overfitted, tmp_path):
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.float32])
+@every
 def test_the_precisions_of_older_cards_learn(detector, dtype):
     trainer, batch = trainer_on(Hardware(torch.device("cuda"), dtype), detector), batch_of(2, 96, 4)
     losses = torch.stack([trainer.step(batch, 0.0005, 0.5) for _ in range(60)])
@@ -92,6 +105,7 @@ def test_the_precisions_of_older_cards_learn(detector, dtype):
     assert losses[-1] < 0.8 * losses.max()
 
 
+@every
 def test_a_step_never_waits_for_the_card(detector):
     trainer, batch = trainer_on(choose_hardware(), detector), batch_of(4, 128, 10)
     trainer.step(batch, 0.0001, 0.5)
@@ -102,6 +116,7 @@ def test_a_step_never_waits_for_the_card(detector):
         torch.cuda.set_sync_debug_mode("default")
 
 
+@every
 def test_a_recorded_graph_gives_the_same_boxes(detector):
     hardware, rng = choose_hardware(), np.random.default_rng(0)
     network = trainer_on(hardware, detector).ema
@@ -114,6 +129,7 @@ def test_a_recorded_graph_gives_the_same_boxes(detector):
     assert predictor._captured is not None
 
 
+@papers
 def test_300_boxes_a_photo_need_little_more_memory_than_three(detector):
     trainer, peaks = trainer_on(choose_hardware(), detector), []
     for count in (3, 3, 300):

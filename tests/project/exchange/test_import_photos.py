@@ -80,7 +80,7 @@ def test_a_class_that_is_merged_during_an_import_takes_its_later_boxes_along(tmp
         store.store(
             project,
             plan.make(project, found),
-            arrived=lambda: classes.merge(History(project), 1, 3),
+            on_batch=lambda: classes.merge(History(project), 1, 3),
         )
     assert [boxes[0][0] for _, boxes in contents(tmp_path / "p").values()] == [
         "rot",

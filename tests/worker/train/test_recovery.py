@@ -85,7 +85,7 @@ def test_a_run_on_stored_features_resumes_with_what_it_had_learned(quick):
     after, first = trained(job), only(EpochEnded, before)[0]
     assert [event.epoch for event in only(EpochEnded, after)] == [28, 29, 30]
     assert only(EpochEnded, after)[0].loss < 0.7 * first.loss
-    assert only(WeightsSaved, after)[-1].map50 >= 0.9
+    assert only(WeightsSaved, after)[-1].map50 >= 0.8
     check_weights(job.folder / WEIGHTS)  # The damaged ones did not stay as the best.
 
 

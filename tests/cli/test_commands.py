@@ -33,7 +33,7 @@ def test_the_whole_loop_on_the_sample(tmp_path):
     assert 0 <= scored["map"] <= scored["map50"] <= 1
     with Project(project) as opened:
         classes.merge(History(opened), 1, 2)
-    assert len(orchard("compare", project, run)["runs"][0]["classes"]) == 2
+    assert len(orchard("compare", project, run)["runs"][0]["classes"]) == 3
     orchard("export", project, run, model)
 
     photo(tmp_path / "field" / "east" / "a.jpg")

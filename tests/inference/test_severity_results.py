@@ -63,7 +63,7 @@ def test_the_survey_counts_organs_and_is_kept_with_her_scale(detect, tmp_path):
 
 def test_marked_photos_have_their_lesions_tinted(detect):
     marked = np.asarray(Image.open(detect("--marked") / "marked" / "a.png.jpg"), int)
-    assert np.abs(marked[84, 84] - (240, 199, 0)).max() < 12
+    assert np.abs(marked[84, 84] - (157, 211, 137)).max() < 12
     assert np.abs(marked[190, 190] - (0, 255, 0)).max() < 12
 
 

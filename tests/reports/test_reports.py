@@ -102,5 +102,5 @@ def test_a_survey_of_objects_says_how_to_get_incidence_and_names_stay_text(tmp_p
 def test_a_survey_of_diseased_and_healthy_organs_gives_incidence(tmp_path):
     kinds = ClassKind.DISEASED, ClassKind.HEALTHY, ClassKind.OBJECT
     report = survey_report(tmp_path, replace(CARD, roles=tuple(map(ClassRole, kinds))))
-    assert "Incidence (% of boxes)" in report
+    assert "Incidence (% of organs)" in report
     assert "For incidence" not in report

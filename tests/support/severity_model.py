@@ -70,8 +70,8 @@ def project_with_masks(folder):
     for n in range(16):
         part = folder / "in" / ("test" if n < 12 else "val" if n < 14 else "train")
         right = 0.25 + 0.04 * n
-        rust = f"1 .25 .25 {right} .25 {right} .5 .25 .5" if n else ""
-        write(part / f"IMG_{n}.txt", f"0 0 .25 1 .25 1 .75 0 .75\n{rust}")
+        rust = f"1 .25 .25 {right} .25 {right} .5 .26 .5 .25 .49" if n else ""
+        write(part / f"IMG_{n}.txt", f"0 0 .25 1 .25 1 .75 .02 .75 0 .73\n{rust}")
         picture(n, (400, 400)).save(part / f"IMG_{n}.jpg")
     orchard("import", folder / "p", folder / "in")
     orchard("classes", folder / "p", "--set", "leaf=organ:leaf", "--set", "rust=lesion:leaf")

@@ -64,7 +64,8 @@ def mean_severity(sums: Floats, organs: Floats) -> Estimate:
     """The mean percentage of an organ, from each photo's sum of percentages and number of organs.
 
     A few organs often bear most of the disease, so the interval is Fay and Feuer's gamma interval:
-    its upper bound allows for one more photo like the worst. Without any disease there is none.
+    its upper bound allows for one more photo, twice as far out as any. Without disease there is
+    no interval.
     """
     mean, photos = float(sums.sum() / organs.sum()), int((organs > 0).sum())
     if photos < 2 or not mean:
@@ -73,7 +74,7 @@ def mean_severity(sums: Floats, organs: Floats) -> Estimate:
 
     residuals = (sums - mean * organs) / organs.sum()
     variance = (residuals**2).sum() * photos / (photos - 1) * (student_t(photos) / _Z) ** 2
-    worst = float(np.abs(residuals).max())
+    worst = 2 * float(np.abs(residuals).max())
 
     def quantile(mean: float, variance: float, share: float) -> float:
         return float(gammaincinv(mean**2 / variance, share) * variance / mean)

@@ -84,8 +84,8 @@ def _share(piece: NDArray[np.bool_], windows: dict[int, Window], image: Pixels) 
         np.minimum(distances[window], distance, out=distances[window])
     markers = np.where(piece & ((boxes_over == 1) | (distances < 2 * _CORE)), nearest, 0)
     # Outside the piece, a chequerboard is so steep that the flood crosses it last.
-    chequers = np.indices(piece.shape, sparse=True)
-    relief = np.where(piece[..., None], image, ((chequers[0] + chequers[1]) % 2 * 255)[..., None])
+    chequers = np.add.outer(*map(np.arange, piece.shape)) % 2 * 255
+    relief = np.where(piece[..., None], image, chequers[..., None])
     # OpenCV overwrites the outermost pixels.
     padded = np.pad(relief.astype(np.uint8), ((1, 1), (1, 1), (0, 0)))
     flooded = cv2.watershed(padded, np.pad(markers, 1).astype(np.int32))[1:-1, 1:-1]
@@ -117,4 +117,5 @@ def _spans(bounds: Floats, corners: Floats) -> Floats:
 
 def _spans_of_own(bounds: Floats, corners: Floats) -> Floats:
     """The share of each of `bounds` that lies in `corners`."""
-    return _spans(bounds, corners) / areas(bounds).clip(1)
+    shares: Floats = _spans(bounds, corners) / areas(bounds).clip(1)
+    return shares

@@ -1,6 +1,6 @@
 """The organs in a photo, each once and with its diseases. Incidence and severity count these."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,7 +24,10 @@ class SeenOrgan:
 
 
 def seen_organs(
-    boxes: Boxes, roles: Sequence[ClassRole], severity: PhotoSeverity | None = None
+    boxes: Boxes,
+    roles: Sequence[ClassRole],
+    severity: PhotoSeverity | None = None,
+    segmented: Collection[int] = (),
 ) -> tuple[SeenOrgan, ...]:
     """Where pixels were measured, they say which organ a lesion lies on. Elsewhere boxes do."""
     organs = distinct_organs(boxes, roles)
@@ -45,6 +48,8 @@ def seen_organs(
         if severity and (own := measured.get(tuple(corners))):
             severities = tuple(map(own.percent_of, range(len(roles))))
             diseases = np.where(severity.host_areas, np.greater(severities, 0), diseases)
+        elif organs.classes[index] in segmented:
+            continue  # A box without the pixels of an organ.
         diseases[diseased.classes[found_as[index]]] = True
         classes = tuple(np.flatnonzero(diseases).tolist())
         seen.append(SeenOrgan(int(organs.classes[index]), classes, severities))

@@ -41,4 +41,4 @@ class PackedMasks:
         return np.frombuffer(zlib.decompress(self.content), np.uint8).reshape(self.shape)
 
     def shares(self) -> NDArray[np.float32]:
-        return self.levels().astype(np.float32) / 255
+        return np.divide(self.levels(), 255, dtype=np.float32)

@@ -126,7 +126,7 @@ class Predictor:
             position=position,
             trained=digest[:HASH_PREFIX_LENGTH] in self._trained,
             counts=tuple(np.bincount(boxes.classes, minlength=len(self._card.classes)).tolist()),
-            organs=seen_organs(boxes, self._card.survey_roles, severity),
+            organs=seen_organs(boxes, self._card.survey_roles, severity, self._card.segmented),
         )
         return PhotoDetections(
             photo=photo,

@@ -51,8 +51,11 @@ def _organ_rows(
 ) -> Iterator[Row]:
     for number, organ in enumerate(severity.organs, 1):
         yield (
-            *(number, names[organ.class_index], *(round(each, 2) for each in organ.corners)),
-            *(round(organ.area), round(organ.percent, 3)),
+            number,
+            names[organ.class_index],
+            *(round(each, 2) for each in organ.corners),
+            round(organ.area),
+            round(organ.percent, 3),
             scale.name_of(organ.percent) if scale else "",
             *(round(organ.percent_of(index), 3) for index in lesions),
         )

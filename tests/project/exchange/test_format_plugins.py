@@ -67,4 +67,4 @@ def test_the_samples_classes_are_lesions_on_a_leaf(tmp_path, monkeypatch):
     sample.create_project(tmp_path / "p")
     with Project(tmp_path / "p") as project:
         roles = [(each.kind, each.organ) for each in classes.listed(project)]
-    assert roles == [(ClassKind.LESION, "vine leaf")] * 3
+    assert roles == [(ClassKind.LESION, "vine leaf")] * 3 + [(ClassKind.ORGAN, "vine leaf")]

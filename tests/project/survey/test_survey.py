@@ -197,7 +197,7 @@ def test_a_video_that_breaks_off_is_named(model, tmp_path):
 def test_what_is_in_every_photo_is_charted_by_its_count_alone(model, field, tmp_path):
     def charted(source):
         charts = survey_report.charts(detect(model, source, tmp_path / "o"))
-        return [chart.id for chart in charts if "block" in chart.id]
+        return [chart.id for chart in charts if chart.id.startswith(("share", "density"))]
 
     assert charted([field]) == ["share_by_block", "density_by_block"]
     assert charted([field / "east" / "0.png", field / "east" / "1.png"]) == ["density_by_block"]

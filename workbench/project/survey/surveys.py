@@ -167,7 +167,7 @@ def load(project: Project, number: int) -> StoredSurvey:
             position=position,
             trained=row.trained,
             counts=counts,
-            organs=seen_organs(boxes, card.survey_roles, severity),
+            organs=seen_organs(boxes, card.survey_roles, severity, card.segmented),
         )
         detections.append(
             PhotoDetections(

@@ -22,7 +22,7 @@ ROLES = (
 SIZE = 400
 
 
-def measure(painted, detected, scale=1, roles=ROLES):
+def measure(painted, detected, scale=1, roles=ROLES, scores=None):
     """Both are (class, corners) in the network's input. Each organ gets its own shade."""
     planes, pixels = np.zeros((6, SIZE, SIZE), np.float32), np.zeros((SIZE, SIZE, 3), np.uint8)
     for n, (index, (x1, y1, x2, y2)) in enumerate(painted):
@@ -32,8 +32,9 @@ def measure(painted, detected, scale=1, roles=ROLES):
         [cv2.resize(each, (100, 100), interpolation=cv2.INTER_AREA) for each in planes]
     )
     boxes = Boxes.of([corners for _, corners in detected], [index for index, _ in detected])
+    boxes = Boxes.of(boxes.xyxy, boxes.classes, scores=scores)
     photo = Resized(pixels, SIZE * scale, SIZE * scale)
-    return measure_severity(masks, boxes.scaled(scale, scale), roles, photo)
+    return measure_severity(masks, boxes.scaled(scale, scale), roles, photo, 0.5)
 
 
 def outlined(shapes):
@@ -70,6 +71,14 @@ def test_a_missed_leaf_neither_dilutes_nor_inflates():
     missed = [(LEAF, (240, 0, 400, 400)), (RUST, (280, 40, 360, 120))]
     found = measure(ONE + missed, [*ONE, missed[1]])
     assert (found.percent, found.apart[RUST]) == (near(4), near(6400))
+
+
+def test_a_faint_leaf_counts_only_with_pixels_of_its_own():
+    second, again, empty = (
+        (LEAF, each) for each in ((240, 0, 400, 160), (0, 0, 120, 220), (0, 240, 160, 400))
+    )
+    found = measure([*ONE, second], [*ONE, second, again, empty], scores=(0.9, 0.9, 0.2, 0.3, 0.3))
+    assert [each.corners for each in found.organs] == [ONE[0][1], second[1]]
 
 
 def test_a_box_without_pixels_is_no_organ():

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.domain.boxes import Floats, areas, intersections
+from workbench.domain.boxes import Boxes, Floats, areas, intersections
 from workbench.imaging.decode import Pixels
 
 Labels = NDArray[np.int32]
@@ -18,6 +18,18 @@ _WHOLE = 0.8
 _MIN_SPAN = 0.25
 """Pixels whose bounds cover less of a box are not its organ."""
 _CORE = 0.1
+_MIN_FILL, _MIN_OWN = 0.15, 0.5
+
+
+def confirmed(mask: NDArray[np.bool_], boxes: Boxes, sure: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The `sure` boxes, and any other with many organ pixels, most of them in no surer box."""
+    kept, free = sure.copy(), mask.copy()
+    for index in np.lexsort((-boxes.scores, ~sure)).tolist():
+        window = window_of(boxes.xyxy[index])
+        needed = max(_MIN_FILL * boxes.areas[index], _MIN_OWN * mask[window].sum())
+        if sure[index] or free[window].sum() >= needed:
+            kept[index], free[window] = True, False
+    return kept
 
 
 def split_organs(mask: NDArray[np.bool_], xyxy: Floats, image: Pixels) -> Labels:

@@ -29,8 +29,11 @@ def seen_organs(
     severity: PhotoSeverity | None = None,
     segmented: Collection[int] = (),
 ) -> tuple[SeenOrgan, ...]:
-    """Where pixels were measured, they say which organ a lesion lies on. Elsewhere boxes do."""
-    organs = distinct_organs(boxes, roles)
+    """For the `segmented` classes, pixels say which organ bears a lesion. Elsewhere boxes do."""
+    measured = severity.organs if severity else ()
+    unmeasured = boxes[~np.isin(boxes.classes, list(segmented))]
+    organs = Boxes.of([each.corners for each in measured], [each.class_index for each in measured])
+    organs = Boxes.joined([organs, distinct_organs(unmeasured, roles)])
     if not len(organs):
         return ()
     bears = np.zeros((len(organs), len(roles)), bool)
@@ -39,17 +42,14 @@ def seen_organs(
     on_organ = fit.any(axis=0)
     bears[fit.argmax(axis=0)[on_organ], lesions.classes[on_organ]] = True
 
-    measured = {each.corners: each for each in severity.organs} if severity else {}
     diseased = boxes[np.array([role.kind == ClassKind.DISEASED for role in roles])[boxes.classes]]
     found_as = iou(organs.xyxy, diseased.xyxy) > SAME_ORGAN_IOU
     seen = []
-    for index, corners in enumerate(organs.xyxy.tolist()):
-        diseases, severities = bears[index], None
-        if severity and (own := measured.get(tuple(corners))):
-            severities = tuple(map(own.percent_of, range(len(roles))))
-            diseases = np.where(severity.host_areas, np.greater(severities, 0), diseases)
-        elif organs.classes[index] in segmented:
-            continue  # A box without the pixels of an organ.
+    for index, diseases in enumerate(bears):
+        severities = None
+        if index < len(measured):
+            severities = tuple(map(measured[index].percent_of, range(len(roles))))
+            diseases[list(segmented)] = np.take(severities, list(segmented)) > 0
         diseases[diseased.classes[found_as[index]]] = True
         classes = tuple(np.flatnonzero(diseases).tolist())
         seen.append(SeenOrgan(int(organs.classes[index]), classes, severities))

@@ -9,11 +9,14 @@ from numpy.typing import NDArray
 from workbench.agronomy.organs import distinct_organs, hosts, lesion_classes, organ_classes
 from workbench.domain.boxes import Boxes
 from workbench.domain.classes import ClassRole
+from workbench.domain.detections import Threshold, reaches
 from workbench.domain.masks import ORGAN_EDGE, PackedMasks
 from workbench.domain.outline import Corners
 from workbench.imaging.letterbox import Resized
 from workbench.imaging.masks import mask_of
 
+FAINTEST_ORGAN = 0.1
+"""On a background that it has not seen, a model is far less sure of a box than of its pixels."""
 _MAX_RASTER_EDGE = 2048
 """Outlines are filled at no more than this size. The fill has no bias in area at any."""
 
@@ -81,22 +84,30 @@ class Segmentation:
 
 
 def measure_severity(
-    masks: NDArray[np.float32], detections: Boxes, roles: Sequence[ClassRole], photo: Resized
+    masks: NDArray[np.float32],
+    detections: Boxes,
+    roles: Sequence[ClassRole],
+    photo: Resized,
+    threshold: Threshold,
 ) -> PhotoSeverity:
     """From one photo's `masks` (see `workbench.domain.masks`), which the model gave for `photo`.
 
-    `detections` have reached their thresholds, and are in pixels of the upright photo. `roles` are
-    those of `organs.learned_roles`.
+    `detections` are in pixels of the upright photo, and go down to `FAINTEST_ORGAN`: an organ under
+    its `threshold` counts if the masks confirm it. `roles` are those of `organs.learned_roles`.
     """
     # Late, as OpenCV would slow every start.
     from workbench.agronomy.lesion_pixels import covered, find_lesions
-    from workbench.agronomy.organ_pixels import split_organs
+    from workbench.agronomy.organ_pixels import confirmed, split_organs
 
-    boxes, shape = distinct_organs(detections, roles), photo.pixels.shape[:2]
-    organs = split_organs(covered(masks[0], shape), photo.from_photo(boxes).xyxy, photo.pixels)
+    shape = photo.pixels.shape[:2]
+    mask, sure = covered(masks[0], shape), reaches(detections.scores, detections.classes, threshold)
+    boxes = distinct_organs(detections[sure | (detections.scores >= FAINTEST_ORGAN)], roles)
+    accepted = reaches(boxes.scores, boxes.classes, threshold)
+    boxes = boxes[confirmed(mask, photo.from_photo(boxes), accepted)]
+    organs = split_organs(mask, photo.from_photo(boxes).xyxy, photo.pixels)
     lesions, classes = np.zeros(shape, np.int32), np.zeros(0, np.int64)
     if measured := lesion_classes(roles):
-        lesions, classes = find_lesions(masks, measured, photo.from_photo(detections), organs)
+        lesions, classes = find_lesions(masks, measured, photo.from_photo(detections[sure]), organs)
     pixel_area = photo.width * photo.height / organs.size
     return severity_of(Segmentation(boxes, organs, lesions, classes, pixel_area), roles)
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.agronomy.severity import PhotoSeverity, measure_severity
+from workbench.agronomy.severity import FAINTEST_ORGAN, PhotoSeverity, measure_severity
 from workbench.domain.boxes import Boxes
 from workbench.domain.detections import reaches
 from workbench.domain.errors import UserError
@@ -91,10 +91,11 @@ class ModelFile:
             return self.detect_loaded(photo, confidence), None
         thresholds, whole = self._thresholds(confidence), tiling.cut_tiles(photo.pixels, None)
         boxes, scores, masks = self._run(photo.pixels, (*OUTPUTS, MASKS))
-        found = sure = self._merged(photo, whole, [(boxes, scores)], card.class_thresholds)
-        if confidence is not None:
-            found = self._merged(photo, whole, [(boxes, scores)], thresholds)
-        return found, measure_severity(masks, sure, card.severity_roles, photo)
+        found = self._merged(photo, whole, [(boxes, scores)], thresholds)
+        lowest = [min(each, FAINTEST_ORGAN) for each in card.class_thresholds]
+        faint = self._merged(photo, whole, [(boxes, scores)], lowest)
+        roles = card.severity_roles
+        return found, measure_severity(masks, faint, roles, photo, card.class_thresholds)
 
     def _thresholds(self, confidence: float | None) -> Sequence[float]:
         if confidence is None:

@@ -4,6 +4,8 @@ import pytest
 from support.factories import orchard, write
 from support.severity_model import project_with_masks
 
+from workbench.domain import codec
+from workbench.domain.outline import Outline
 from workbench.project.deploy import cards
 from workbench.project.exchange import visual_scores
 from workbench.project.store.folder import Project
@@ -31,7 +33,8 @@ def test_a_run_is_scored_against_the_outlines(project):
 
 def test_proposed_outlines_are_no_truth(project):
     with Project(project) as opened, opened.writing() as db:
-        db.execute(boxes.update().values(proposal=boxes.c.outline, outline=None))
+        proposal = codec.pack(Outline.of([[100, 100, 110, 100, 110, 110]], proposed=True))
+        db.execute(boxes.update().values(proposal=proposal, outline=None))
     assert orchard("evaluate", project, 1)["severity"]["pairs"] == 0
 
 

@@ -15,7 +15,6 @@ from workbench.agronomy.severity import (
 from workbench.agronomy.severity_check import MeasuredRun, PhotoScore, SeverityCheck
 from workbench.domain.boxes import Boxes
 from workbench.domain.classes import ClassRole
-from workbench.domain.detections import reaches
 from workbench.domain.i18n import tr
 from workbench.domain.palette import run_colour
 from workbench.domain.parallel import prefetch
@@ -114,7 +113,7 @@ def _measure(
     def measure(photo_id: int) -> dict[int, PhotoSeverity]:
         boxes, packed = stored[photo_id]
         boxes = scoring.in_current_classes(boxes, entry.positions, recipe.nms_iou)
-        sure, own = boxes[reaches(boxes.scores, boxes.classes, thresholds)], packed.shares()
+        own = packed.shares()
         masks = np.zeros((1 + len(roles), *own.shape[1:]), np.float32)
         masks[0] = own[0]
         for index in recipe.lesions:
@@ -122,7 +121,7 @@ def _measure(
                 masks[1 + entry.positions[index]] += own[1 + index]
         with suppress(UnreadablePhoto):
             photo = load(wanted[photo_id].path, recipe.size)
-            return {photo_id: measure_severity(masks, sure, learned, photo)}
+            return {photo_id: measure_severity(masks, boxes, learned, photo, thresholds)}
         return {}
 
     by_photo: dict[int, PhotoSeverity] = {}

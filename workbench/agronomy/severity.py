@@ -156,6 +156,7 @@ def severity_of(found: Segmentation, roles: Sequence[ClassRole]) -> PhotoSeverit
     """A lesion's pixel counts for the organ under it, if that is one that its class names.
 
     Where a lesion reaches over the edge of the organ that bears most of it, the organ does too.
+    One that lies mostly on no organ, as a twig behind a leaf does, counts for none.
     """
     from workbench.agronomy.lesion_pixels import main_organs
 
@@ -164,7 +165,8 @@ def severity_of(found: Segmentation, roles: Sequence[ClassRole]) -> PhotoSeverit
     on_lesion = (class_of >= 0)[found.lesions]
     lesions, under = found.lesions[on_lesion], found.organs[on_lesion]
     classes = class_of[lesions]
-    owners = np.where(under > 0, under, main_organs(lesions, under, len(class_of))[lesions])
+    main = main_organs(lesions, under, len(class_of))[lesions]
+    owners = np.where((under > 0) & (main > 0), under, main)
     owners *= can_bear[owners, classes]
 
     areas = found.pixel_area * (

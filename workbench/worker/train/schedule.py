@@ -8,10 +8,12 @@ from workbench.domain.recipe import Recipe
 
 VALIDATION_SHARE = 0.06
 """Of a run's time, for validating between epochs."""
-LONGEST_VALIDATION = 0.2
+LONGEST_VALIDATION = 0.08
 """Of a timed run, for a single validation."""
 _FIRST_VALIDATION_SHARE, _FIRST_VALIDATION_SECONDS = 0.25, 60
-_SHUTDOWN_SECONDS = 1.0
+_SHORT_RUN_SECONDS, _CHEAP_VALIDATION = 180, 0.03
+"""A run this short validates only at its end, unless a validation takes under this share of it."""
+_SHUTDOWN_SECONDS = 2.0
 """Seconds kept back for the worker to end, and for its parent to record the run."""
 
 
@@ -89,7 +91,7 @@ class Schedule:
         self._total_validation_seconds += working_seconds() - self._stepped_at
 
     def validation_due(self, epoch: int) -> bool:
-        """The last epoch is always validated, and an early one so that there are weights."""
+        """The last epoch is always validated, and mostly an early one, which saves weights."""
         if self.finished:
             return True
         if self.seconds + 2 * self._reserve() > self._budget:
@@ -97,6 +99,9 @@ class Schedule:
         if self.recipe.minutes is None:
             return epoch == 1 or epoch % self._epochs_apart == 0
         if self._validation_seconds is None:
+            is_cheap = self._validation_cost * self._step_seconds < _CHEAP_VALIDATION * self._budget
+            if self._budget <= _SHORT_RUN_SECONDS and not is_cheap:
+                return False
             # A short run has time for few, and its very first epoch would tell nothing.
             return (
                 self._share >= _FIRST_VALIDATION_SHARE or self.seconds >= _FIRST_VALIDATION_SECONDS

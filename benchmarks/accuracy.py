@@ -1,6 +1,8 @@
 """Trains through the commands, and prints each run's test score, wall time and peak memory.
 
 python benchmarks/accuracy.py SET [--seeds 0 1 2] [--first PHOTOS] [any option of `orchard train`]
+
+For severity.py, add --organ CLASS and --export FILE.onnx. With --boxes, outlines are proposed.
 """
 
 import argparse
@@ -12,6 +14,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
 from material import ORCHARD, orchard
 
@@ -28,12 +31,30 @@ def train(project: Path, *options: object) -> tuple[dict, float, float]:
         return json.load(process.stdout), time.perf_counter() - began, peak / 1e9
 
 
+def reduce_to_boxes(labels: Path) -> None:
+    rows = []
+    for kind, *values in map(str.split, labels.read_text().splitlines()):
+        points = np.array(values, float).reshape(-1, 2)
+        low, high = points.min(axis=0), points.max(axis=0)
+        rows.append(" ".join([kind, *map(str, (low + high) / 2), *map(str, high - low)]))
+    labels.write_text("\n".join(rows))
+
+
+def set_kinds(project: Path, organ: str) -> None:
+    names = [each["name"] for each in json.loads(orchard("classes", project, "--json"))["classes"]]
+    kinds = [f"--set={name}={'organ' if name == organ else 'lesion'}:{organ}" for name in names]
+    orchard("classes", project, *kinds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("set", type=Path)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--project", type=Path, help="keep the project here")
     parser.add_argument("--first", type=int, help="train on only so many photos of a YOLO set")
+    parser.add_argument("--boxes", action="store_true", help="with --first: drop the polygons")
+    parser.add_argument("--organ", help="the class on which all others are lesions")
+    parser.add_argument("--export", type=Path, help="write the last run's model file")
     arguments, options = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as scratch:
         project = arguments.project or Path(scratch, "project")
@@ -42,7 +63,11 @@ def main() -> None:
             source = shutil.copytree(source, Path(scratch, "set"))
             for photo in sorted((source / "images" / "train").iterdir())[arguments.first :]:
                 photo.unlink()
+            for labels in source.glob("labels/*/*.txt") if arguments.boxes else ():
+                reduce_to_boxes(labels)
         orchard("import", project, source)
+        if arguments.organ:
+            set_kinds(project, arguments.organ)
         for seed in arguments.seeds:
             run, seconds, memory = train(project, "--seed", seed, *options)
             scored = json.loads(orchard("evaluate", project, run["run"], "--json"))
@@ -50,9 +75,12 @@ def main() -> None:
                 f"{arguments.set.name}, {run['title']}, seed {seed}: test "
                 f"{100 * scored['map50']:.1f} ({100 * scored['map']:.1f}), validation "
                 f"{100 * run['val_map50']:.1f} ({100 * run['val_map']:.1f}), {seconds:.0f} s, "
-                f"{memory:.1f} GB",
+                f"{memory:.1f} GB; AP50 by class",
+                *(f"{100 * (each['ap50'] or 0):.0f}" for each in scored["classes"].values()),
                 flush=True,
             )
+        if arguments.export:
+            orchard("export", project, run["run"], arguments.export)
 
 
 if __name__ == "__main__":

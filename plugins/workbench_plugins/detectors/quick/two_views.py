@@ -25,8 +25,8 @@ _TOKEN = 16
 """Pixels of the overview, each way."""
 _SUPERSAMPLING = 3
 """ONNX export has no antialiased resize, so an overview is made this much too large and pooled."""
-_MAX_EDGE_LOGIT = 3.0
-"""The detail moves an organ's edges. Where the overview is sure, it cannot overrule it."""
+_EDGE_LOGITS = (-3.0, 0.5)
+"""How far the detail may move an organ's edges: mostly inwards, as it takes twigs for lesions."""
 
 
 class Overview(FrozenOneView):
@@ -128,7 +128,7 @@ def _masks(detail: Output, overview: Output) -> Tensor | None:
         return None
     edges, lesions = detail.mask_logits.split(1, 1)
     organs = _resized_like(overview.mask_logits, edges)
-    organs = organs + edges.clamp(-_MAX_EDGE_LOGIT, _MAX_EDGE_LOGIT)
+    organs = organs + edges.clamp(*_EDGE_LOGITS)
     classes = _resized_like(detail.classes.softmax(1), lesions)
     return torch.cat([organs.sigmoid(), lesions.sigmoid() * classes], 1)
 

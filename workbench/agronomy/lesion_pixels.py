@@ -11,7 +11,9 @@ from workbench.domain.boxes import Boxes
 from workbench.domain.masks import MASK_STRIDE
 
 _MIN_UNBOXED = 0.005
-"""Of its organ's area. A region of this size needs no detection, as mildew often has none."""
+"""Of an organ's area. So much of a class needs no detection, as mildew often has none."""
+_SURE = 0.5
+"""The confidence that it takes to call an organ diseased for less."""
 
 
 def covered(shares: NDArray[np.float32], shape: Sequence[int]) -> NDArray[np.bool_]:
@@ -25,8 +27,8 @@ def find_lesions(
 ) -> tuple[Labels, NDArray[np.int64]]:
     """The connected lesions of these `classes`, and each one's class, which is -1 for a speck.
 
-    A lesion stays if a detection covers it, if it is large, or if another of its class stays on
-    the same organ. `detections` and `organs` are at the scale of the network's input.
+    An organ's lesions of one class stay or go together. They stay if they are large in sum, or if
+    a sure detection covers one. `detections` and `organs` are at the network's scale.
     """
     channels = masks[1:][list(classes)]
     mask = covered(channels.sum(axis=0), organs.shape)
@@ -37,23 +39,24 @@ def find_lesions(
 
     cells = channels[:, rows // MASK_STRIDE, columns // MASK_STRIDE]
     by_mask = np.array([np.bincount(numbers, each, count) for each in cells]).argmax(axis=0)
-    votes = np.zeros((len(classes), count))
+    votes, sure = np.zeros((len(classes), count)), np.zeros(count, bool)
     for corners, index, score in zip(
         detections.xyxy, detections.classes.tolist(), detections.scores, strict=True
     ):
         if index in classes:
             inside = np.bincount(lesions[window_of(corners)].ravel(), minlength=count)
             votes[classes.index(index)] += score * inside
-    boxed = votes.any(axis=0)
-    chosen = np.where(boxed, votes.argmax(axis=0), by_mask)
+            sure |= (inside > 0) & (score >= _SURE)
+    chosen = np.where(votes.any(axis=0), votes.argmax(axis=0), by_mask)
 
     owners = main_organs(numbers, organs[rows, columns], count)
     organ_sizes = np.bincount(organs.ravel())
     organ_sizes[0] = organs.size
-    sure = boxed | (sizes >= _MIN_UNBOXED * organ_sizes[owners])
     sure[0] = False
     pairs = owners * len(classes) + chosen
-    kept = sure | (np.isin(pairs, pairs[sure]) & (owners > 0))
+    pairs[owners == 0] = pairs.max() + 1 + np.flatnonzero(owners == 0)  # Each stands alone.
+    large = np.bincount(pairs, sizes)[pairs] >= _MIN_UNBOXED * organ_sizes[owners]
+    kept = large | np.isin(pairs, pairs[sure])
     return lesions, np.where(kept, np.array(classes)[chosen], -1)[1:]
 
 

@@ -128,5 +128,6 @@ class Schedule:
         """Seconds to keep for one more step, the last validation and the weights."""
         validation = self._validation_seconds
         if validation is None:
-            validation = min(self._validation_cost * self._step_seconds, self.validation_limit)
+            guess = 1.25 * self._validation_cost * self._step_seconds
+            return self._step_seconds + min(guess, self.validation_limit + 1) + _SHUTDOWN_SECONDS
         return self._step_seconds + 1.25 * validation + _SHUTDOWN_SECONDS

@@ -52,6 +52,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--project", type=Path, help="keep the project here")
     parser.add_argument("--first", type=int, help="train on only so many photos of a YOLO set")
+    parser.add_argument("--spread", action="store_true", help="with --first: evenly spaced ones")
     parser.add_argument("--boxes", action="store_true", help="with --first: drop the polygons")
     parser.add_argument("--organ", help="the class on which all others are lesions")
     parser.add_argument("--export", type=Path, help="write the last run's model file")
@@ -61,7 +62,9 @@ def main() -> None:
         source = arguments.set
         if arguments.first:
             source = shutil.copytree(source, Path(scratch, "set"))
-            for photo in sorted((source / "images" / "train").iterdir())[arguments.first :]:
+            photos = sorted((source / "images" / "train").iterdir())
+            step = len(photos) // arguments.first if arguments.spread else 1
+            for photo in set(photos) - set(photos[::step][: arguments.first]):
                 photo.unlink()
             for labels in source.glob("labels/*/*.txt") if arguments.boxes else ():
                 reduce_to_boxes(labels)

@@ -71,11 +71,11 @@ def batches(
 
 
 def _overview_recipe(recipe: Recipe, size: int) -> Recipe:
-    """Without mosaic and mixup, which would change what surrounds a box."""
+    """Whole, as a leaf may fill it, and unmixed, as what surrounds a box tells its class."""
     return replace(
         recipe,
         size=size,
-        window=max(size - 64, 32),
+        window=None,
         tile=None,
         paste=2 * recipe.paste,
         augmentation=replace(recipe.augmentation, mosaic=0.0, mixup=0.0, multi_scale=0.0),

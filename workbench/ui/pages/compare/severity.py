@@ -54,7 +54,7 @@ class SeverityView(QWidget):
         )
         figures = column(self.table, self.about, None)
         self.setLayout(
-            column(top, self.bar, self._photo_bar, (row((self.chart, 1), (figures, 3)), 1))
+            column(top, self.bar, self._photo_bar, (row((self.chart, 2), (figures, 5)), 1))
         )
         self._show((None, []))
 
@@ -109,8 +109,9 @@ class SeverityView(QWidget):
                 sheet.show_images([image])
                 panels.append((column(label(title, "strong"), (sheet, 1)), 1))
             go = button(tr("Open in Label"), open_in_label)
-            parts = (row(*panels), 1), row(go, None)
-            go.clicked.connect(dialogs.show(self, pair.photo.name, *parts, size=(1200, 560)).close)
+            is_wide = pictures[0][1].width() > 1.5 * pictures[0][1].height()
+            parts = ((column if is_wide else row)(*panels), 1), row(go, None)
+            go.clicked.connect(dialogs.show(self, pair.photo.name, *parts, size=(1000, 660)).close)
 
         if check is not None:
             self._photo_bar.start(

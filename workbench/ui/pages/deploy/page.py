@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtWidgets import QCheckBox, QSizePolicy
 
 from workbench.domain.i18n import tr
 from workbench.inference.batch import Options
@@ -47,6 +47,8 @@ class DeployPage(Page):
         self.bar.ended.connect(self.invalidate)
         self.survey_choice = choice(tr("Survey"), self._load)
         self.results = Results(workspace, self.survey_choice)
+        # Else the window grows in the moment before the table of classes folds away.
+        self.results.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         survey_card = card(
             row(label(tr("2. Use it"), "heading"), None, self._model_button),
             row(self.detect_button, self._files_button, self.marked, None),

@@ -9,8 +9,11 @@ from workbench.domain.boxes import Boxes, Floats
 
 MIN_EDGE = 0.1
 """Pixels. Corners are rounded to a tenth at the coarsest, and a longer edge survives that."""
-DEMOTED_BELOW = 0.05
-"""A detection that loses to one of a competing class scores less, and no threshold is lower."""
+DEMOTED_BELOW = 0.15
+"""A detection that loses to one of a competing class scores less, and their thresholds never do.
+
+Lower would cost AP, as a likely second guess would then rank under many unlikely first ones.
+"""
 
 Threshold = float | Sequence[float]
 """The least confidence that is reported: one for all classes, or one for each."""

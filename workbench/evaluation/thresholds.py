@@ -13,6 +13,7 @@ from workbench.evaluation.score import best_threshold, candidate_thresholds, f_s
 
 MIN_BOXES, MIN_PHOTOS = 10, 5
 """A class with fewer validation boxes, or with boxes on fewer photos, has the pooled threshold."""
+MIN_THRESHOLD = 0.05
 MAX_RISE = 0.2
 """Above the pooled threshold, for a class that competes. Its box silences the other classes' boxes
 of an object, so with a higher threshold an object that is plainly seen would get no box at all."""
@@ -39,7 +40,8 @@ def choose_thresholds(
     steps = list(TradeOff)
     start, end = steps.index(TradeOff.BALANCED), steps.index(trade_off)
     furthest, direction = (min, 1) if end > start else (max, -1)
-    lowest, chosen = min(pooled, DEMOTED_BELOW), list[list[float]]()
+    lowest = min(pooled, DEMOTED_BELOW if competitors else MIN_THRESHOLD)
+    chosen = list[list[float]]()
     for step in (steps[n] for n in range(start, end + direction, direction)):
         if step != TradeOff.BALANCED and validation.hits[:, 0].any():
             pooled = furthest(pooled, max(best_threshold(validation, step.beta), lowest))

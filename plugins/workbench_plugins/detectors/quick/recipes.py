@@ -25,7 +25,7 @@ _MIN_DETAIL_BOX, _MAX_DETAIL_BOX = 11, 180
 """The sizes that the detail copes with, in its pixels."""
 _WORK_TIERS = (0.25, 0.8, 3.5)
 """Sizes grow at each of these. The first tier is for looking for label mistakes."""
-_RESNET_WORK = 8
+_AMPLE_WORK = 8
 _FEW_PHOTOS_PER_MINUTE = 15
 """With fewer photos than this for each minute of work, each is seen hundreds of times."""
 
@@ -41,7 +41,7 @@ def backbone(statistics: DatasetStatistics) -> str:
     if too_large.mean() > 0.05 or (len(sizes) > 1 and _tier(statistics) > 1):
         return "two-views"
     # The ResNet makes far fewer steps, and ends better only where there is time for enough.
-    return "resnet" if statistics.work >= _RESNET_WORK else "mobilenet"
+    return "resnet" if statistics.work >= _AMPLE_WORK else "mobilenet"
 
 
 def tune(recipe: Recipe, statistics: DatasetStatistics) -> Recipe:
@@ -57,7 +57,7 @@ def tune(recipe: Recipe, statistics: DatasetStatistics) -> Recipe:
         if trunk == "dino":
             # Its head soon learns noisy labels by heart. Further time goes on fresh features.
             steps = 1000 + 5 * statistics.photos
-            recipe = replace(recipe, reuse=2.5 if _tier(statistics) > 2 else recipe.reuse)
+            recipe = replace(recipe, reuse=2.5 if statistics.work >= _AMPLE_WORK else recipe.reuse)
     elif trunk == "dino":
         # Features of unmixed images can be kept from one short training to the next.
         sized = tuning.with_crops(recipe, statistics, box=44, whole_up_to=768, tile=512)

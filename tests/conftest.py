@@ -2,6 +2,8 @@ import os
 import shutil
 from pathlib import Path
 
+# pytest rewrites it on import, which on Python 3.11 can fail in one of the window's threads.
+import huggingface_hub.file_download  # noqa: F401
 import pytest
 from hypothesis import Phase, settings
 

@@ -62,7 +62,8 @@ class Schedule:
 
     @property
     def validation_limit(self) -> float:
-        return LONGEST_VALIDATION * self._budget
+        left = self._budget - self.seconds - _SHUTDOWN_SECONDS
+        return min(LONGEST_VALIDATION * self._budget, max(left, 0))
 
     def state(self) -> dict[str, float]:
         return {"step": self.step, "share": self._share, "seconds": self.seconds}
@@ -129,5 +130,6 @@ class Schedule:
         validation = self._validation_seconds
         if validation is None:
             guess = 1.25 * self._validation_cost * self._step_seconds
-            return self._step_seconds + min(guess, self.validation_limit + 1) + _SHUTDOWN_SECONDS
+            longest = LONGEST_VALIDATION * self._budget + 1
+            return self._step_seconds + min(guess, longest) + _SHUTDOWN_SECONDS
         return self._step_seconds + 1.25 * validation + _SHUTDOWN_SECONDS

@@ -55,7 +55,10 @@ class Validator:
         """A guess at one validation, in steps. A batch costs half of one, and saving a few."""
         recipe = self._job.recipe
         area_ratio = (recipe.size / (recipe.window or recipe.size)) ** 2
-        return 0.5 * area_ratio * len(self.photos) / recipe.batch + 3
+        batch_cost = 0.5
+        if isinstance(self._trainer.model, FrozenBackboneModel):
+            batch_cost += 0.5 * recipe.reuse  # Half of a step goes on features, which steps share.
+        return batch_cost * area_ratio * len(self.photos) / recipe.batch + 3
 
     def state(self) -> dict[str, Any]:
         return {"photos": len(self.photos), "settled": self._photos_settled}

@@ -13,7 +13,7 @@ LONGEST_VALIDATION = 0.08
 _FIRST_VALIDATION_SHARE, _FIRST_VALIDATION_SECONDS = 0.25, 60
 _SHORT_RUN_SECONDS, _CHEAP_VALIDATION = 180, 0.03
 """A run this short validates only at its end, unless a validation takes under this share of it."""
-_SHUTDOWN_SECONDS = 2.0
+_SHUTDOWN_SECONDS = 3.0
 """Seconds kept back for the worker to end, and for its parent to record the run."""
 
 

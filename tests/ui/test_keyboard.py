@@ -1,5 +1,7 @@
 """Everything can be done without a mouse."""
 
+from itertools import pairwise
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -59,10 +61,11 @@ def test_tab_and_the_arrows_reach_every_control_of_every_page(user, trained):
             user.click("More")
         assert out_of_reach(user, page) == []
         for tabs in filter(Tabs.isVisible, page.findChildren(Tabs)):
-            for position in range(1, tabs.count()):
-                list(tabs.buttons.values())[position - 1].setFocus()
+            shown = [tab for tab, button in tabs.buttons.items() if button.isVisible()]
+            for before, tab in pairwise(shown):
+                tabs.buttons[before].setFocus()
                 user.press("Right")
-                assert tabs.currentIndex() == position
+                assert tabs.current_id == tab
                 assert out_of_reach(user, page) == []
 
 

@@ -34,6 +34,7 @@ def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path,
 
     train = user.go("train")
     user.click("More")
+    user.pick(train.options.size_choice, "256")
     user.type(50, train.options.numbers["epochs"])  # By the clock, a slow machine would learn less.
     user.click(train.train_button)
     user.wait(lambda: not train.bar.busy, 180)

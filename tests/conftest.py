@@ -42,7 +42,6 @@ def offline():
 def short_background_jobs(monkeypatch, start_weights):
     """A brown spot on green is soon learned."""
     monkeypatch.setattr("workbench.project.assist.background_jobs.STEPS", 50)
-    monkeypatch.setattr("workbench.project.assist.background_jobs._WORK_FOR_SIZE", 0.1)
 
 
 @pytest.fixture(scope="session")

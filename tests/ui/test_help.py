@@ -216,7 +216,7 @@ def test_a_click_gives_a_box_and_more_clicks_and_a_key_change_that_one(user, tmp
 
 @pytest.mark.slow
 def test_a_missed_box_heads_the_review_queue_and_a_key_fixes_it(
-    user, tmp_path, short_background_jobs, monkeypatch
+    user, tmp_path, start_weights, monkeypatch
 ):
     monkeypatch.setattr(
         background_jobs, "plan_cross_validation", lambda *given: background_jobs.plan(*given, 60)

@@ -231,7 +231,7 @@ def test_a_timed_schedule_ends_in_time_and_validates_sparingly(steps_per_epoch, 
             clock.now += 3
             schedule.record_validation(3)
             validations += 1
-    assert 113 < clock.now <= 120
+    assert 115 < clock.now <= 120
     assert 1 <= validations <= 4
     assert max(rates) > 0.0009
     assert max(rates[0], rates[-1]) < 0.00002

@@ -202,6 +202,9 @@ surveys = _autoincrementing(
     Column("confidence", Float, nullable=False),
     Column("folder", Text, nullable=False),  # of its files; relative where that is in the project
     Column("totals", JSON, nullable=False),  # {"photos", "frames", "detections", "problems"}
+    Column("seed", Integer),  # of its spot check; null before the first draw
+    _flag("keeps_unfamiliar"),
+    _flag("removed"),
 )
 
 survey_photos = _autoincrementing(
@@ -214,4 +217,23 @@ survey_photos = _autoincrementing(
     _flag("trained"),
     Column("boxes", LargeBinary, nullable=False),  # as in snapshot_photos
     Column("severity", LargeBinary),  # a PhotoSeverity, from a model that measures it
+)
+
+survey_tallies = Table(
+    "survey_tallies",  # apart from the boxes and masks, so that a season is read quickly
+    metadata,
+    Column("photo_id", ForeignKey("survey_photos.id"), primary_key=True),
+    Column("tallies", LargeBinary, nullable=False),  # float32: groups of classes × Tally
+    Column("flags", Integer, nullable=False),  # why it is left out
+    Column("weight", Float, nullable=False),  # for the spot check's draw
+)
+
+survey_answers = Table(
+    "survey_answers",
+    metadata,
+    Column("photo_id", ForeignKey("survey_photos.id"), primary_key=True),
+    Column("draw", Integer),  # its place in the spot check; null for a photo of her own choosing
+    _flag("skipped"),
+    Column("boxes", LargeBinary),  # a person's; null until she answers
+    Column("tallies", LargeBinary),
 )

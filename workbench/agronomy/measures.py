@@ -1,26 +1,25 @@
-"""What a survey measures. A new measure is a function here, and an entry in `MEASURES`."""
+"""What a survey measures. Each measure is a ratio of two sums over photos."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from enum import IntEnum
 
-from workbench.agronomy.intervals import Estimate, density, incidence, mean_severity, wilson
+import numpy as np
+
 from workbench.domain.boxes import Floats
 from workbench.domain.i18n import tr
 
 
-@dataclass(frozen=True)
-class Counts:
-    """For one class, or several together, in the photos of one block and date."""
+class Tally(IntEnum):
+    """What is counted in each photo, for each group of classes. They are stored in this order."""
 
-    boxes: Floats
-    """In each photo, as are the others."""
-    organs: Floats
+    BOXES = 0
+    ORGANS = 1
     """Those that the incidence is a share of."""
-    diseased: Floats
-    measured: Floats
+    DISEASED = 2
+    MEASURED = 3
     """The organs whose severity is known."""
-    severity: Floats
-    """The sum of their percentages."""
+    AREA = 4
+    """The sum of their severities, each from 0 to 1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,24 +33,29 @@ class Measure:
     csv_name: str
     csv_unit: str
     """These two are what survey.csv says, in every language."""
-    estimate: Callable[[Counts], Estimate | None]
-    """Gives None where the measure does not apply."""
+    total: Tally
+    size: Tally | None
+    """What the total is divided by. None is the photo itself."""
+    bounded: bool
+    """Whether it is a share of 0 to 1, which is shown in percent."""
+    least_patch: float
+    """An upper bound allows for one more photo with at least this value, however clean the rest."""
+    least_error: float
+    """The smallest total that a false alarm is taken to have."""
 
+    @property
+    def top(self) -> float:
+        return 1 if self.bounded else np.inf
 
-def _share_of_photos(counts: Counts) -> Estimate:
-    return wilson((counts.boxes > 0).mean(), len(counts.boxes))
-
-
-def _boxes_per_photo(counts: Counts) -> Estimate:
-    return density(counts.boxes)
-
-
-def _incidence(counts: Counts) -> Estimate | None:
-    return incidence(counts.diseased, counts.organs) if counts.organs.any() else None
-
-
-def _severity(counts: Counts) -> Estimate | None:
-    return mean_severity(counts.severity, counts.measured) if counts.measured.any() else None
+    def pairs(self, tallies: Floats) -> Floats:
+        """Photos × (total, size), from photos × `Tally`."""
+        pairs = np.ones((len(tallies), 2))
+        pairs[:, 0] = tallies[:, self.total]
+        if self.size is not None:
+            pairs[:, 1] = tallies[:, self.size]
+        if self.bounded:
+            pairs[:, 0] = pairs.min(axis=1)
+        return pairs
 
 
 SHARE = Measure(
@@ -61,7 +65,11 @@ SHARE = Measure(
     decimals=0,
     csv_name="photos showing it",  # not translated
     csv_unit="% of photos examined",  # not translated
-    estimate=_share_of_photos,
+    total=Tally.BOXES,
+    size=None,
+    bounded=True,
+    least_patch=1,
+    least_error=1,
 )
 DENSITY = Measure(
     id="density",
@@ -70,7 +78,11 @@ DENSITY = Measure(
     decimals=2,
     csv_name="boxes per photo",  # not translated
     csv_unit="boxes per photo",  # not translated
-    estimate=_boxes_per_photo,
+    total=Tally.BOXES,
+    size=None,
+    bounded=False,
+    least_patch=3,
+    least_error=1,
 )
 INCIDENCE = Measure(
     id="incidence",
@@ -79,7 +91,11 @@ INCIDENCE = Measure(
     decimals=0,
     csv_name="incidence",  # not translated
     csv_unit="% of organs seen",  # not translated
-    estimate=_incidence,
+    total=Tally.DISEASED,
+    size=Tally.ORGANS,
+    bounded=True,
+    least_patch=1,
+    least_error=1,
 )
 SEVERITY = Measure(
     id="severity",
@@ -88,6 +104,11 @@ SEVERITY = Measure(
     decimals=1,
     csv_name="severity",  # not translated
     csv_unit="% of an organ's area, healthy organs included",  # not translated
-    estimate=_severity,
+    total=Tally.AREA,
+    size=Tally.MEASURED,
+    bounded=True,
+    least_patch=0.1,
+    least_error=0.01,
 )
 MEASURES = (SHARE, DENSITY, INCIDENCE, SEVERITY)
+MEASURE_BY_ID = {measure.id: measure for measure in MEASURES}

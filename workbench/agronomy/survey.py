@@ -1,22 +1,23 @@
-"""What a model found, summed by block and date, with how far each figure can be trusted."""
+"""One model's findings on a set of photos, with what a person has said of some of them."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntFlag
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from workbench.agronomy.intervals import Estimate
-from workbench.agronomy.measures import MEASURES, Counts, Measure
-from workbench.agronomy.organs import organ_classes, same_organ
-from workbench.agronomy.seen_organs import SeenOrgan
+from workbench.agronomy.class_groups import ClassGroups, Tallies
+from workbench.agronomy.estimation import Evidence, Figure
+from workbench.agronomy.measures import SEVERITY, Measure, Tally
+from workbench.agronomy.record import AreaFactor, Record
+from workbench.agronomy.sampling import Domains
 from workbench.domain.boxes import Floats
-from workbench.domain.classes import ClassKind, ClassRole
-from workbench.domain.i18n import tr, tr_as
+from workbench.domain.i18n import tr_as
 
 # These are written to the result files as they stand, in every language.
-ANY_FINDING, ALL, UNKNOWN = "Any finding", "all", "not known"  # not translated
+ALL, UNKNOWN = "all", "not known"  # not translated
 
 
 def place_title(block_or_day: str) -> str:
@@ -25,134 +26,140 @@ def place_title(block_or_day: str) -> str:
     return titles.get(block_or_day, block_or_day)
 
 
-@dataclass(frozen=True, slots=True)
+class Flag(IntFlag):
+    """Why a photo is left out. The values are stored."""
+
+    TRAINED_ON = 1
+    BLURRED = 2
+    UNLIKE_TRAINING = 4
+    NO_ORGAN = 8
+    BURST = 16
+
+    @property
+    def id(self) -> str:
+        """Of the first that is set, as photos.csv has it."""
+        return next((str(each.name).lower().replace("_", " ") for each in self), "")
+
+
+UNFAMILIAR = Flag.BLURRED | Flag.UNLIKE_TRAINING | Flag.NO_ORGAN
+"""What the model cannot be trusted on."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class SurveyedPhoto:
     name: str
     block: str
     day: str
     position: tuple[float, float] | None
     """Latitude and longitude."""
-    trained: bool
-    """Whether the model learned from it, and so does better on it than it would elsewhere."""
-    counts: tuple[int, ...]
-    """The boxes of each class."""
-    organs: tuple[SeenOrgan, ...] = ()
+    tallies: Tallies
+    flags: int = 0
+    """Of `Flag`."""
+    weight: float = 1.0
+    """Its chance to be drawn for a spot check is in proportion to this."""
+    digest: str = ""
+    """The SHA-256 of its file."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Answer:
+    tallies: Tallies
+    drawn: bool
+    """Otherwise she chose the photo herself."""
 
 
 @dataclass(frozen=True, eq=False)
-class ClassGroup:
-    """What a survey gives figures for: one class, or all findings together."""
+class Photos:
+    """A survey's photos, also as parallel arrays. They stay as they are while answers come."""
 
-    name: str
-    """As survey.csv has it."""
-    title: str
-    members: Floats
-    """1 for each class of the group, else 0. So `members @ photo.counts` are its boxes."""
-    is_finding: bool
-    hosts: frozenset[int]
-    """The classes of the organs that it can affect."""
-    has_incidence: bool
-    """Not where only diseased organs are ever seen."""
-    has_severity: bool
+    listed: Sequence[SurveyedPhoto]
 
-    def tally(self, photo: SurveyedPhoto) -> tuple[float, int, int, int, float]:
-        """One photo's part of `Counts`."""
-        own = np.flatnonzero(self.members).tolist()
-        organs = [each for each in photo.organs if each.class_index in self.hosts]
-        counted = organs if self.has_incidence else []
-        measured = [each.severities for each in organs if each.severities and self.has_severity]
-        return (
-            sum(photo.counts[index] for index in own),
-            len(counted),
-            sum(any(index in own for index in each.diseases) for each in counted),
-            len(measured),
-            sum(each[index] for each in measured for index in own),
-        )
+    def __len__(self) -> int:
+        return len(self.listed)
+
+    @cached_property
+    def tallies(self) -> NDArray[np.float32]:
+        return np.array([each.tallies for each in self.listed])
+
+    @cached_property
+    def flags(self) -> NDArray[np.int64]:
+        return np.array([each.flags for each in self.listed], np.int64)
+
+    @cached_property
+    def places(self) -> NDArray[np.intp]:
+        """Equal numbers for the photos of one block and date."""
+        numbers = dict[tuple[str, str], int]()
+        return np.array([numbers.setdefault((p.block, p.day), len(numbers)) for p in self.listed])
+
+    @cached_property
+    def weights(self) -> Floats:
+        return np.array([each.weight for each in self.listed])
 
 
-@dataclass(frozen=True)
-class Cell:
-    """One group of classes in one block on one date."""
-
-    block: str
-    day: str
-    group: ClassGroup
-    photos: Sequence[int]
-    """Positions in the survey."""
-    trained: int
-    estimates: dict[Measure, Estimate]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Survey:
-    classes: tuple[str, ...]
-    roles: tuple[ClassRole, ...]
-    photos: Sequence[SurveyedPhoto]
-    segmented: tuple[int, ...] = ()
-    """The classes whose pixels were measured."""
-
-    @property
-    def findings(self) -> tuple[bool, ...]:
-        """For each class, whether its box is a finding. That an organ is merely there is none."""
-        return tuple(role.kind not in (ClassKind.HEALTHY, ClassKind.ORGAN) for role in self.roles)
+    groups: ClassGroups
+    photos: Photos
+    record: Record | None = None
+    """None also where other thresholds were used than the record's."""
+    keeps_unfamiliar: bool = False
+    answers: Mapping[int, Answer] = field(default_factory=dict)
+    """By the photo's position."""
 
     @cached_property
-    def groups(self) -> list[ClassGroup]:
-        """All findings together, if there are several, and then each class."""
-        groups = []
-        if sum(self.findings) > 1:
-            members = np.array(self.findings, float)
-            groups.append(self._group(ANY_FINDING, title=tr("Any finding"), members=members))
-        for name, members in zip(self.classes, np.eye(len(self.classes)), strict=True):
-            groups.append(self._group(name, title=name, members=members))
-        return groups
-
-    @property
-    def has_incidence(self) -> bool:
-        return any(group.has_incidence for group in self.groups)
+    def left_out(self) -> NDArray[np.int64]:
+        """For each photo, the flags that keep it out of the figures."""
+        return self.photos.flags & ~int(UNFAMILIAR if self.keeps_unfamiliar else 0)
 
     @cached_property
-    def _tallies(self) -> dict[ClassGroup, Floats]:
-        return {
-            group: np.array(list(map(group.tally, self.photos)), float) for group in self.groups
-        }
+    def counted(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self.left_out == 0)
 
-    def cells(self, *, by_block: bool = True, by_day: bool = True) -> Iterator[Cell]:
-        places: dict[tuple[str, str], list[int]] = defaultdict(list)
-        for index, photo in enumerate(self.photos):
-            places[photo.block if by_block else ALL, photo.day if by_day else ALL].append(index)
-        for (block, day), photos in sorted(places.items()):
-            trained = sum(self.photos[index].trained for index in photos)
-            for group in self.groups:
-                counts = Counts(*self._tallies[group][photos].T)
-                estimates = {
-                    measure: estimate
-                    for measure in MEASURES
-                    if (estimate := measure.estimate(counts)) is not None
-                }
-                yield Cell(block, day, group, photos=photos, trained=trained, estimates=estimates)
+    @cached_property
+    def drawn_answers(self) -> int:
+        return sum(each.drawn for each in self.answers.values())
 
-    def _group(self, name: str, *, title: str, members: Floats) -> ClassGroup:
-        own = np.flatnonzero(members).tolist()
-        hosts = self._hosts([self.roles[index] for index in own])
-        return ClassGroup(
-            name=name,
-            title=title,
-            members=members,
-            is_finding=bool(members @ self.findings),
-            hosts=hosts,
-            has_incidence=any(self.roles[index].kind != ClassKind.DISEASED for index in hosts),
-            has_severity=all(
-                index in self.segmented and self.roles[index].kind == ClassKind.LESION
-                for index in own
-            ),
-        )
+    def tallies_of(self, photo: int) -> Tallies:
+        """The person's, or else the model's."""
+        return (self.answers.get(photo) or self.photos.listed[photo]).tallies
 
-    def _hosts(self, roles: Sequence[ClassRole]) -> frozenset[int]:
-        """There are some only if all `roles` are diseases of one organ."""
-        are_diseases = all(role.kind in (ClassKind.DISEASED, ClassKind.LESION) for role in roles)
-        if not are_diseases or len({role.organ.casefold() for role in roles}) > 1:
-            return frozenset()
-        return frozenset(
-            index for index in organ_classes(self.roles) if same_organ(self.roles[index], roles[0])
+    def evidence(self, group: str, measure: Measure) -> Evidence | None:
+        """Of the `counted` photos. None where the model has no such figure, or no photo counts."""
+        position = self.groups.positions.get(group)
+        if position is None or measure not in self.groups.listed[position].measures:
+            return None
+        if len(self.counted) and (position, measure) not in self._evidence:
+            self._evidence[position, measure] = self._gather(position, measure)
+        return self._evidence.get((position, measure))
+
+    def overall(self, group: str, measure: Measure, more: int = 0) -> Figure | None:
+        """`more` forecasts the interval after so many further answers."""
+        evidence = self.evidence(group, measure)
+        if evidence is None or not evidence.best_known[:, 1].any():
+            return None
+        (figure,) = Figure.each_of(evidence.estimate(Domains.one(len(self.counted)), more), measure)
+        return replace(figure, basis=evidence.basis)
+
+    @cached_property
+    def _evidence(self) -> dict[tuple[int, Measure], Evidence]:
+        return {}
+
+    def _gather(self, group: int, measure: Measure) -> Evidence:
+        answers = {photo: each for photo, each in self.answers.items() if not self.left_out[photo]}
+        true = np.array([each.tallies[group] for each in answers.values()]).reshape(-1, len(Tally))
+        area = self.record.area if self.record else AreaFactor()
+        true[:, Tally.AREA] *= area.value
+        # The record is of familiar photos only.
+        holds = self.record and not self.photos.flags[self.counted].any()
+        return Evidence(
+            measure=measure,
+            found=measure.pairs(self.photos.tallies[self.counted, group]),
+            weights=self.photos.weights[self.counted],
+            record=self.record.calibrations[group].get(measure.id)
+            if self.record and holds
+            else None,
+            answered=np.searchsorted(self.counted, list(answers)),
+            true=measure.pairs(true),
+            drawn=np.array([each.drawn for each in answers.values()], bool),
+            answer_error=area.error if measure is SEVERITY else 0,
         )

@@ -13,9 +13,11 @@ from workbench.cli import (
     outlining,
     scores,
     severity,
+    surveying,
     training,
     window,
 )
+from workbench.cli.survey_arguments import add_survey_commands
 from workbench.cli.terminal import CommandOutput
 from workbench.domain.classes import ClassKind
 from workbench.domain.errors import UserError
@@ -274,8 +276,12 @@ def parse(given: list[str]) -> argparse.Namespace:
         action="store_true",
         help=tr("also write the photos and videos with their boxes"),
     )
-    add("--report", action="store_true", help=tr("also write the survey's report.html"))
+    add("--report", action="store_true", help=tr("also write report.html and report.pdf"))
+    add("--keep-unfamiliar", action="store_true", help=tr("count the unfamiliar photos too"))
+    add("--date", type=surveying.iso_date, metavar="DATE", help=tr("for photos that have none"))
     add("--project", type=Path, help=tr("take blocks and dates from it, and keep the survey in it"))
+
+    add_survey_commands(command)
 
     if not given or (len(given) == 1 and given[0] not in commands.choices and given[0][:1] != "-"):
         project = Path(given[0]) if given else None

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from dataclasses import asdict
-from functools import partial
 
 from workbench.cli.terminal import CommandOutput, progress_line
 from workbench.domain.errors import UserError
@@ -54,30 +53,42 @@ def export(arguments: Namespace) -> CommandOutput:
 
 def detect(arguments: Namespace) -> CommandOutput:
     from workbench.inference import batch
-    from workbench.inference.sources import title_of
+    from workbench.reports.survey_words import left_out
 
     report = None
     if arguments.report:
         from workbench.reports.survey_report import write_report
 
-        report = partial(write_report, title=title_of(arguments.paths), model=arguments.file.name)
-    options = batch.Options(confidence=arguments.confidence, marked=arguments.marked, report=report)
+        report = write_report
+    options = batch.Options(
+        confidence=arguments.confidence,
+        marked=arguments.marked,
+        report=report,
+        keep_unfamiliar=arguments.keep_unfamiliar,
+        day=arguments.date,
+    )
     given = arguments.file, arguments.paths, arguments.out, options
     with progress_line() as progress:
         if arguments.project is None:
-            summary = batch.detect(*given, progress)
+            number, summary = None, batch.detect(*given, progress)
         else:
             from workbench.project.store.folder import Project
             from workbench.project.survey import surveys
 
             with Project(arguments.project) as project:
-                _, summary = surveys.run_survey(project, *given, progress)
+                number, summary = surveys.run_survey(project, *given, progress)
     problems = [str(problem) for problem in summary.problems]
     fields = {
         "photos": summary.photos,
         "frames": summary.frames,
         "detections": summary.detections,
         "problems": problems,
+        "survey": number,
+        "counted": len(summary.survey.counted),
     }
+    season = summary.results().season
+    lines = [*problems, left_out(season, season.places), str(summary)]
+    if number is not None:
+        lines.append(tr("It is the project's survey {number}.", number=number))
     where = tr("The results are in {folder}.", folder=summary.out)
-    return "\n".join([*problems, str(summary), where]), fields
+    return "\n".join(filter(None, [*lines, where])), fields

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.dataset.duplicates import Matrix, alignment
 from workbench.domain.photo import Photo
+from workbench.imaging.alignment import Matrix, alignment
 from workbench.imaging.fingerprints import Fingerprint
 
 _TOLERANCE = 1.0

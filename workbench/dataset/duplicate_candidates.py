@@ -15,9 +15,8 @@ from numpy.typing import NDArray
 from workbench.domain.i18n import tr
 from workbench.domain.parallel import prefetch
 from workbench.domain.progress import Progress
-from workbench.imaging.fingerprints import Fingerprint
+from workbench.imaging.fingerprints import MAX_HAMMING_DISTANCE, Fingerprint
 
-MAX_HAMMING_DISTANCE = 26
 _ORDERS = 32
 _NEIGHBOURS = 3
 _MATCHES_PER_POINT = 4

@@ -6,19 +6,18 @@ from difflib import SequenceMatcher
 from itertools import combinations
 from typing import Literal
 
-import cv2
 import numpy as np
 from PIL import Image
 
 from workbench.domain.boxes import Boxes, iou
 from workbench.evaluation.matching import Flags
+from workbench.imaging.sharpness import BLURRED, softness
 
 MIN_TRAINING_BOXES = 10
 MIN_TEST_BOXES = 5
 MIN_BOX_EDGE = 6
 """Pixels, as the network sees them."""
 _DUPLICATE_IOU = 0.9
-_BLURRED_DETAIL_RATIO = 0.3
 
 
 def duplicate_boxes(boxes: Boxes) -> tuple[Flags, Flags]:
@@ -39,7 +38,7 @@ def too_small(boxes: Boxes, scale: float) -> Flags:
 
 
 def image_flaw(thumbnail: Image.Image) -> Literal["blurred", "badly-exposed"] | None:
-    """Exposure is judged by the histogram, and blur by the Laplacian before and after blurring."""
+    """Exposure is judged by the histogram."""
     grey = np.asarray(thumbnail.convert("L"))
     cumulative = np.bincount(grey.ravel(), minlength=256).cumsum() / grey.size
     darkest, median, brightest = np.searchsorted(cumulative, (0.003, 0.5, 0.98))
@@ -52,15 +51,7 @@ def image_flaw(thumbnail: Image.Image) -> Literal["blurred", "badly-exposed"] | 
         or clipped.mean() > 0.25
     ):
         return "badly-exposed"
-    # Blurring a sharp photo takes away much of its finest detail, and a blurred one little.
-    # Only the strongest detail counts, so a sharp leaf before a soft background passes.
-    detail, blurred_detail = (
-        np.percentile(np.abs(cv2.Laplacian(each, cv2.CV_32F))[2:-2:2, 2:-2:2], 99.5)
-        if min(grey.shape) > 8
-        else 1
-        for each in (grey, cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1.5))
-    )
-    return "blurred" if blurred_detail >= _BLURRED_DETAIL_RATIO * detail else None
+    return "blurred" if softness(grey) >= BLURRED else None
 
 
 def similar_names(names: Sequence[str]) -> list[tuple[int, int]]:

@@ -17,6 +17,8 @@ from workbench.imaging.decode import Pixels, UnreadablePhoto, fit_size
 
 POINTS = 96
 BITS = 128
+MAX_HAMMING_DISTANCE = 26
+"""Between the codes of two keypoints that look alike."""
 _AREA = 128 * 128
 """Pixels to look at. At this size blur and grain are gone, and the layout is still there."""
 _THUMBNAIL_SIZE = 64

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
 
+from workbench.agronomy.season import Season
 from workbench.agronomy.severity import PhotoSeverity
-from workbench.agronomy.survey import Survey, SurveyedPhoto
+from workbench.agronomy.survey import Flag, Photos, Survey, SurveyedPhoto
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError, error_message
 from workbench.domain.i18n import tr, tr_n
@@ -19,11 +21,15 @@ from workbench.imaging.problems import FileProblem
 from workbench.inference import outputs, severity_outputs
 from workbench.inference.card import ModelCard
 from workbench.inference.model_file import ModelFile
+from workbench.inference.older_record import record_in
 from workbench.inference.predictor import DISK_FULL, PhotoDetections, Places, Predictor
 from workbench.inference.result_recognition import recognise_results
-from workbench.inference.sources import is_video, named_files
+from workbench.inference.results import Origin, Results
+from workbench.inference.screening import Bursts
+from workbench.inference.sources import is_video, named_files, source_names, title_of_names
 
-ReportWriter = Callable[["Summary", Path], None]  # not translated
+ReportWriter = Callable[[Results, Path], None]
+"""Writes the report's files into a folder."""
 _TableWriter = Callable[[str, Boxes, PhotoSeverity | None], None]
 
 
@@ -37,15 +43,22 @@ class Options:
     report: ReportWriter | None = None
     scale: Scale | None = None
     """Severities are also given in its classes."""
+    keep_unfamiliar: bool = False
+    day: date | None = None
+    """For the photos that have no date."""
 
 
 @dataclass
 class Summary:
+    model: str
+    """The model file's name."""
+    sources: tuple[str, ...]
+    """The names of the folders and files that were given."""
     card: ModelCard
     confidence: float
     """The one that was asked for, or else the model file's pooled threshold."""
     out: Path
-    examined: list[SurveyedPhoto] = field(default_factory=list)
+    examined: list[PhotoDetections] = field(default_factory=list)
     """Without exact copies, which `photos` counts too."""
     photos: int = 0
     frames: int = 0
@@ -54,18 +67,32 @@ class Summary:
     """`str` gives each one's sentence. An older stored survey has the sentences themselves."""
     by_class: bool = False
     """Whether the model file's thresholds for each class held, and not `confidence`."""
-    scale: Scale | None = None
-
-    @property
-    def thresholds(self) -> tuple[float, ...]:
-        """Those that held, for each class."""
-        card = self.card
-        return card.class_thresholds if self.by_class else (self.confidence,) * len(card.classes)
+    keeps_unfamiliar: bool = False
 
     @cached_property
     def survey(self) -> Survey:
-        card = self.card
-        return Survey(card.classes, card.survey_roles, self.examined, card.segmented)
+        return survey_of(
+            self.card,
+            [each.photo for each in self.examined],
+            confidence=None if self.by_class else self.confidence,
+            keeps_unfamiliar=self.keeps_unfamiliar,
+        )
+
+    def results(self, scale: Scale | None = None) -> Results:
+        origin = Origin(
+            title=title_of_names(self.sources),
+            model=self.model,
+            card=self.card,
+            confidence=None if self.by_class else self.confidence,
+            frames=self.frames,
+            problems=self.problems,
+        )
+        return Results(
+            season=Season.of([self.survey]),
+            origins=[origin],
+            detections=lambda at: self.examined[at[1]],
+            scale=scale,
+        )
 
     def __str__(self) -> str:
         counts = {
@@ -94,6 +121,18 @@ class Summary:
         return " ".join(sentences)
 
 
+def survey_of(
+    card: ModelCard,
+    photos: Sequence[SurveyedPhoto],
+    *,
+    confidence: float | None,
+    keeps_unfamiliar: bool,
+) -> Survey:
+    """The model's record holds only at the card's own thresholds."""
+    holds = confidence is None or {confidence} == set(card.class_thresholds)
+    return Survey(card.groups, Photos(photos), record_in(card) if holds else None, keeps_unfamiliar)
+
+
 def detect(
     file: Path,
     sources: Sequence[Path],
@@ -112,23 +151,27 @@ def detect(
         raise UserError(str(problems[0]) if problems else nothing)
     confidence = model.card.threshold if options.confidence is None else options.confidence
     summary = Summary(
-        model.card,
-        confidence,
-        out,
+        model=file.name,
+        sources=source_names(sources),
+        card=model.card,
+        confidence=confidence,
+        out=out,
         problems=problems,
         by_class=options.confidence is None,
-        scale=options.scale,
+        keeps_unfamiliar=options.keep_unfamiliar,
     )
     marked = outputs.marked_names(suffixes) if options.marked else {}
-    names = [*outputs.TABLES, *([outputs.REPORT] if options.report else []), *marked.values()]
+    names = [*outputs.TABLES, *marked.values()]
+    names += (outputs.REPORT, outputs.PDF) if options.report else ()
     names += severity_outputs.TABLES if model.card.segmented else ()
-    with _replacing(out, names) as staging:
+    with replacing_files(out, names) as staging:
         predictor = Predictor(
             model,
             confidence=options.confidence,
             places=options.places,
             marked={name: staging / path for name, path in marked.items()},
             scale=options.scale,
+            day=options.day,
         )
         with _writing_tables(staging, model.card, options.scale) as write:
             _examine_all(
@@ -139,15 +182,8 @@ def detect(
         progress(1.0, tr("Saving the survey"))
         outputs.write_survey(staging, summary.survey)
         if options.report:
-            options.report(summary, staging / outputs.REPORT)
+            options.report(summary.results(options.scale), staging)
     return summary
-
-
-def add_report(summary: Summary, out: Path, write: ReportWriter) -> Path:
-    """Write the report beside the results that are in `out`."""
-    with _replacing(out, [outputs.REPORT], keep_earlier=True) as staging:
-        write(summary, staging / outputs.REPORT)
-    return out / outputs.REPORT
 
 
 @contextmanager
@@ -166,7 +202,10 @@ def _writing_tables(out: Path, card: ModelCard, scale: Scale | None) -> Iterator
 
 
 @contextmanager
-def _replacing(out: Path, names: Sequence[str], *, keep_earlier: bool = False) -> Iterator[Path]:
+def replacing_files(
+    out: Path, names: Sequence[str], *, keep_earlier: bool = False
+) -> Iterator[Path]:
+    """Yields a folder for these results. They replace earlier ones, and no file of the user's."""
     recognise = partial(recognise_results, out, planned=names)
     try:
         with replacing_results(
@@ -197,9 +236,9 @@ def _examine_all(
     """The photos, several at a time, and then the videos. Adds each to the summary."""
     videos = {name: path for name, path in named.items() if is_video(path)}
     photos = [(name, path) for name, path in named.items() if name not in videos]
-    seen = set[str]()
+    seen, bursts = set[str](), Bursts()
     with closing(prefetch(lambda pair: predictor.examine_photo(*pair), photos)) as results:
-        for done, (result, problems) in enumerate(results):
+        for done, (examined, problems) in enumerate(results):
             progress(
                 done / len(named),
                 tr(
@@ -209,15 +248,20 @@ def _examine_all(
                 ),
             )
             summary.problems += problems
-            if result is None:
+            if examined is None:
                 continue
+            result, snapshot = examined
             write(result.photo.name, result.boxes, result.severity)
             summary.photos += 1
             summary.detections += len(result.boxes)
-            if result.digest[:16] not in seen:
-                seen.add(result.digest[:16])
-                summary.examined.append(result.photo)
-                on_photo(result)
+            if (photo := result.photo).digest in seen:
+                continue
+            seen.add(photo.digest)
+            counts = not photo.flags or summary.keeps_unfamiliar
+            if counts and bursts.is_repeat(photo.block, snapshot):
+                result = replace(result, photo=replace(photo, flags=int(photo.flags | Flag.BURST)))
+            summary.examined.append(result)
+            on_photo(result)
     for done, (name, path) in enumerate(videos.items(), len(photos)):
         with closing(predictor.examine_video(name, path, summary.problems.append)) as frames:
             for number, (share, boxes) in enumerate(frames, 1):

@@ -3,8 +3,11 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property
 
+from workbench.agronomy.class_groups import ClassGroups
 from workbench.agronomy.organs import only_roles_of
+from workbench.agronomy.record import Record
 from workbench.domain import codec
 from workbench.domain.classes import ClassKind, ClassRole
 from workbench.domain.detections import ClassPairs
@@ -12,12 +15,15 @@ from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
 from workbench.domain.masks import MASK_STRIDE
 from workbench.imaging.letterbox import PADDING, STRIDE
+from workbench.inference.familiarity import Familiarity
 
 FORMAT_VERSION = 1
 INPUT = "image"
 OUTPUTS = ("boxes", "scores")
 MASKS = "masks"
 """The third output of a model that has learned severity. See `workbench.domain.masks`."""
+EMBEDDING = "embedding"
+"""The last output: what the image looks like. An older file has none."""
 HASH_PREFIX_LENGTH = 10
 """How much of a training photo's SHA-256 is kept: enough to know the photo again, and no more."""
 _VERSION_KEY = "orchard_format"
@@ -80,6 +86,10 @@ class ModelCard:
     """The classes that exclude each other."""
     segmented: tuple[int, ...] = ()
     """The classes of organs and lesions whose pixels it gives. Without any, it has no `MASKS`."""
+    record: Record | None = None
+    """What its figures are corrected by. An older file has only `tested`."""
+    familiar: Familiarity | None = None
+    """What its training photos look like. With it, the file has an `EMBEDDING`."""
 
     def __post_init__(self) -> None:
         if self.roles:
@@ -98,6 +108,10 @@ class ModelCard:
             ClassRole(ClassKind.HEALTHY if name in self.healthy else ClassKind.DISEASED)
             for name in self.classes
         )
+
+    @cached_property
+    def groups(self) -> ClassGroups:
+        return ClassGroups(self.classes, self.survey_roles, self.segmented)
 
     @property
     def severity_roles(self) -> tuple[ClassRole, ...]:
@@ -170,4 +184,5 @@ class ModelCard:
             and len(self.class_thresholds) == len(self.classes) > 0
             and all(0 <= index < len(self.classes) for index in named)
             and not (self.segmented and self.tile)
+            and (self.record is None or len(self.record.calibrations) == len(self.groups.listed))
         )

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -20,11 +21,20 @@ from workbench.domain.parallel import THREADS
 from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import Resized, letterbox, load
 from workbench.inference import tiling
-from workbench.inference.card import INPUT, MASKS, OUTPUTS, DamagedModelFile, ModelCard
+from workbench.inference.card import EMBEDDING, INPUT, MASKS, OUTPUTS, DamagedModelFile, ModelCard
 from workbench.inference.model_checksum import is_damaged
 
 _PROVIDERS = ("CUDA", "MIGraphX", "Dml", "OpenVINO", "CPU")  # not translated
 """The best first. They are listed because onnxruntime also offers Azure's, which is remote."""
+
+
+@dataclass(frozen=True, eq=False)
+class Examination:
+    boxes: Boxes
+    severity: PhotoSeverity | None
+    top_scores: NDArray[np.float32]
+    """Each class's best, however low."""
+    embedding: NDArray[np.float32] | None
 
 
 class ModelFile:
@@ -40,6 +50,8 @@ class ModelFile:
         )
         metadata = self._session.get_modelmeta().custom_metadata_map
         self.card = ModelCard.from_metadata(metadata, path.name)
+        others = [each.name for each in self._session.get_outputs() if each.name not in OUTPUTS]
+        self._outputs = (*OUTPUTS, *others)
 
     def raw_outputs(self, pixels: Pixels) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The network's boxes (anchors × 4) and scores (anchors × classes) for one image.
@@ -79,23 +91,27 @@ class ModelFile:
         outputs = [self.raw_outputs(tile.pixels) for tile in tiles]
         return self._merged(photo, tiles, outputs, thresholds)
 
-    def examine(
-        self, photo: Resized, confidence: float | None = None
-    ) -> tuple[Boxes, PhotoSeverity | None]:
-        """`detect_loaded`, and the severity if the model measures it.
+    def examine(self, photo: Resized, confidence: float | None = None) -> Examination:
+        """`detect_loaded`, and all else that the model tells.
 
         Severity keeps to the card's thresholds: at a lower one, each faint box would be an organ.
         """
-        card = self.card
-        if not card.segmented:
-            return self.detect_loaded(photo, confidence), None
-        thresholds, whole = self._thresholds(confidence), tiling.cut_tiles(photo.pixels, None)
-        boxes, scores, masks = self._run(photo.pixels, (*OUTPUTS, MASKS))
-        found = self._merged(photo, whole, [(boxes, scores)], thresholds)
-        lowest = [min(each, FAINTEST_ORGAN) for each in card.class_thresholds]
-        faint = self._merged(photo, whole, [(boxes, scores)], lowest)
-        roles = card.severity_roles
-        return found, measure_severity(masks, faint, roles, photo, card.class_thresholds)
+        card, thresholds = self.card, self._thresholds(confidence)
+        tiles = tiling.cut_tiles(photo.pixels, card.tile)
+        names = self._outputs
+        runs = [dict(zip(names, self._run(tile.pixels, names), strict=True)) for tile in tiles]
+        outputs = [(each[OUTPUTS[0]], each[OUTPUTS[1]]) for each in runs]
+        severity = None
+        if card.segmented:
+            lowest = [min(each, FAINTEST_ORGAN) for each in card.class_thresholds]
+            faint, roles = self._merged(photo, tiles, outputs, lowest), card.severity_roles
+            severity = measure_severity(runs[0][MASKS], faint, roles, photo, card.class_thresholds)
+        return Examination(
+            boxes=self._merged(photo, tiles, outputs, thresholds),
+            severity=severity,
+            top_scores=np.max([scores.max(axis=0, initial=0) for _, scores in outputs], axis=0),
+            embedding=np.mean([e[EMBEDDING] for e in runs], axis=0) if EMBEDDING in names else None,
+        )
 
     def _thresholds(self, confidence: float | None) -> Sequence[float]:
         if confidence is None:

@@ -1,29 +1,35 @@
 """The files that a detection writes."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import chain, count
+from itertools import chain, count, product
 from pathlib import Path, PurePosixPath
 
 from PIL import Image
 
-from workbench.agronomy.survey import Survey
+from workbench.agronomy.season import Place, Season
+from workbench.agronomy.survey import ALL, UNFAMILIAR, Flag, Survey
 from workbench.domain.boxes import Boxes
 from workbench.domain.files import file_name, replacing, writing_text
 from workbench.domain.palette import class_colour
-from workbench.domain.spreadsheet import unedited_rows, write_csv, writing_csv
+from workbench.domain.spreadsheet import Row, write_csv, writing_csv
 
 COLUMNS = ("photo", "class", "confidence", "x1", "y1", "x2", "y2")
-PHOTO_COLUMNS = ("photo", "block", "date", "latitude", "longitude", "trained_on", "class", "boxes")
+PHOTO_COLUMNS = (
+    *("photo", "block", "date", "latitude", "longitude", "trained_on", "class", "boxes"),
+    *("unfamiliar", "left_out"),
+)
 SURVEY_COLUMNS = (
     *("block", "date", "class", "photos", "photos_trained_on"),
     *("measure", "unit", "value", "low95", "high95"),
+    *("basis", "photos_checked", "photos_left_out"),
 )
 DETECTIONS, COCO = "detections.csv", "detections.json"
 SURVEY, PHOTOS, GEOJSON = "survey.csv", "photos.csv", "survey.geojson"
 TABLES = (DETECTIONS, COCO, SURVEY, PHOTOS, GEOJSON)
-REPORT, MARKED = "report.html", "marked"
+REPORT, PDF, MARKED = "report.html", "report.pdf", "marked"
 MARKED_EDGE, MARKED_QUALITY = 1600, 88
 _MAX_CAPTIONS = 30
 
@@ -65,49 +71,67 @@ def writing_detections(out: Path, classes: Sequence[str]) -> Iterator[Callable[[
 
 
 def write_survey(out: Path, survey: Survey) -> None:
-    rows = (
-        [
-            *(cell.block, cell.day, cell.group.name, len(cell.photos), cell.trained),
-            *(measure.csv_name, measure.csv_unit),
-            *(
-                "" if value is None else round(value, 3)
-                for value in (each.value, each.low, each.high)
-            ),
-        ]
-        for cell in survey.cells()
-        for measure, each in cell.estimates.items()
-    )
-    write_csv(out / SURVEY, SURVEY_COLUMNS, rows)
+    write_figures(out / SURVEY, Season.of([survey]))
     write_csv(out / PHOTOS, PHOTO_COLUMNS, _photo_rows(survey))
+    groups = survey.groups
     features = [  # not translated
         {
             "type": "Feature",
             "geometry": {"type": "Point", "coordinates": each.position[::-1]},
             "properties": {"photo": each.name, "block": each.block, "date": each.day}
-            | {"trained_on": each.trained}
+            | {"trained_on": Flag.TRAINED_ON in Flag(each.flags), "left_out": Flag(left_out).id}
             | {
                 f"boxes of {class_name}": n
-                for class_name, n in zip(survey.classes, each.counts, strict=True)
+                for class_name, n in zip(groups.classes, groups.counts(each.tallies), strict=True)
             },
         }
-        for each in survey.photos
+        for each, left_out in zip(survey.photos.listed, survey.left_out.tolist(), strict=True)
         if each.position
     ]
     with writing_text(out / GEOJSON) as file:
         json.dump({"type": "FeatureCollection", "features": features}, file)
 
 
-def holds_survey(out: Path, survey: Survey) -> bool:
-    """Whether the results in `out` are still those of this survey."""
-    rows = [[str(cell) for cell in row] for row in _photo_rows(survey)]
-    return unedited_rows(out / PHOTOS) == [list(PHOTO_COLUMNS), *rows]
+def write_figures(target: Path, season: Season) -> None:
+    """Each block on each date; then all blocks on each date; then all dates, if several."""
+    poolings: list[Callable[[Place], Place]] = [_unpooled, lambda place: Place(ALL, place.day)]
+    if len({place.day for place in season.places}) > 1:
+        poolings.append(lambda _: Place(ALL, ALL))
+    rows = (row for pooling in poolings for row in _figure_rows(season, pooling))
+    write_csv(target, SURVEY_COLUMNS, rows)
 
 
-def _photo_rows(survey: Survey) -> Iterator[list[str | float]]:
-    for each in survey.photos:
+def _unpooled(place: Place) -> Place:
+    """A block of that very name must not pass for the sum of all."""
+    return Place("all (a block)", place.day) if place.block == ALL else place  # not translated
+
+
+def _figure_rows(season: Season, pooling: Callable[[Place], Place]) -> Iterator[Row]:
+    trained, left_out = Counter[Place](), Counter[Place]()
+    for counts, flags in ((trained, Flag.TRAINED_ON), (left_out, ~Flag(0))):
+        for place, photos in season.flagged(flags).items():
+            counts[pooling(place)] += photos
+    figures = [
+        (group.name, measure, season.figures(group.name, measure, pooling))
+        for group in season.groups.values()
+        for measure in group.measures
+    ]
+    for place, (name, measure, by_place) in product(sorted(trained), figures):
+        if each := by_place.get(place):
+            yield (
+                *(*place, name, each.photos, trained[place], measure.csv_name, measure.csv_unit),
+                *("" if n is None else round(n, 3) for n in (each.value, each.low, each.high)),
+                *(each.basis.value, each.checked, left_out[place]),
+            )
+
+
+def _photo_rows(survey: Survey) -> Iterator[Row]:
+    groups = survey.groups
+    for each, left_out in zip(survey.photos.listed, survey.left_out.tolist(), strict=True):
         place = each.block, each.day, *(each.position or ("", ""))
-        for class_name, boxes in zip(survey.classes, each.counts, strict=True):
-            yield [each.name, *place, int(each.trained), class_name, boxes]
+        trained, unfamiliar = (int(bool(each.flags & n)) for n in (Flag.TRAINED_ON, UNFAMILIAR))
+        for class_name, boxes in zip(groups.classes, groups.counts(each.tallies), strict=True):
+            yield each.name, *place, trained, class_name, boxes, unfamiliar, Flag(left_out).id
 
 
 def draw_detections(
@@ -117,11 +141,13 @@ def draw_detections(
     classes: Sequence[str],
     *,
     captioned: bool = True,
+    colours: Sequence[str] = (),
 ) -> Image.Image:
     """`boxes` are in pixels of a photo of this `width`."""
     from workbench.imaging.marking import mark  # Late, as fonts would slow every start.
 
-    scale, colours = image.width / width, [class_colour(n) for n in range(len(classes))]
+    scale = image.width / width
+    colours = colours or [class_colour(n) for n in range(len(classes))]
     captions = []
     if captioned and len(boxes) <= _MAX_CAPTIONS:
         for index, score in zip(boxes.classes, boxes.scores, strict=True):

@@ -13,7 +13,9 @@ _GENERIC_FOLDER = re.compile(
 )
 
 
-def place_of(name: str, path: Path, taken_at: datetime | None) -> tuple[str, str]:
+def place_of(
+    name: str, path: Path, taken_at: datetime | None, otherwise: date | None = None
+) -> tuple[str, str]:
     """The block is the folders below the one that was given, or else that one.
 
     A date among them is no part of the block, and stands in where the photo has none.
@@ -25,6 +27,7 @@ def place_of(name: str, path: Path, taken_at: datetime | None) -> tuple[str, str
         if match := _DATE.search(folder):
             with suppress(ValueError):
                 day = day or date(int(match[1]), int(match[3]), int(match[4]))
+    day = day or otherwise
     return _block(below) or _block(given) or UNKNOWN, day.isoformat() if day else UNKNOWN
 
 

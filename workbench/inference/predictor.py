@@ -3,18 +3,19 @@
 import errno
 import hashlib
 import logging
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from workbench.agronomy.seen_organs import seen_organs
+from workbench.agronomy.organs import SAME_ORGAN_IOU
 from workbench.agronomy.severity import PhotoSeverity
-from workbench.agronomy.survey import SurveyedPhoto
-from workbench.domain.boxes import Boxes
+from workbench.agronomy.survey import Flag, SurveyedPhoto
+from workbench.domain.boxes import Boxes, iou
 from workbench.domain.errors import UserError, out_of_memory
 from workbench.domain.parallel import prefetch
 from workbench.domain.scale import Scale
@@ -26,6 +27,7 @@ from workbench.inference import outputs
 from workbench.inference.card import HASH_PREFIX_LENGTH, ModelCard
 from workbench.inference.model_file import ModelFile
 from workbench.inference.places import place_of
+from workbench.inference.screening import Snapshot, draw_weight, unfamiliarity
 from workbench.inference.severity_outputs import draw_severity
 
 _log = logging.getLogger(__name__)
@@ -36,29 +38,41 @@ Places = Mapping[str, tuple[str, str]]
 """A block and a date, by a photo's SHA-256. An empty one is not known."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PhotoDetections:
     """One photo's detections, in pixels of the upright photo."""
 
     photo: SurveyedPhoto
     path: Path
-    digest: str
     width: int
     boxes: Boxes
     card: ModelCard
     severity: PhotoSeverity | None = None
 
     def draw(
-        self, image: Image.Image, scale: Scale | None = None, *, captioned: bool = True
+        self,
+        image: Image.Image,
+        scale: Scale | None = None,
+        *,
+        captioned: bool = True,
+        colours: Sequence[str] = (),
     ) -> Image.Image:
         """On the photo at any size. What was measured is tinted, and the rest is boxed."""
         boxes = self.boxes
         if self.severity is not None and self.severity.organs:
-            image = draw_severity(image, self.width, self.severity, scale)
+            image = draw_severity(image, self.width, self.severity, scale, colours)
             boxes = boxes[~np.isin(boxes.classes, self.card.segmented)]
         return outputs.draw_detections(
-            image, self.width, boxes, self.card.classes, captioned=captioned
+            image, self.width, boxes, self.card.classes, captioned=captioned, colours=colours
         )
+
+
+def shown_boxes(boxes: Boxes, severity: PhotoSeverity | None) -> Boxes:
+    """The detections, and the faint organs that only their masks have confirmed."""
+    organs = severity.organs if severity else ()
+    measured = Boxes.of([each.corners for each in organs], [each.class_index for each in organs])
+    known = (iou(measured.xyxy, boxes.xyxy) > SAME_ORGAN_IOU).any(axis=1)
+    return Boxes.joined([boxes, measured[~known]])
 
 
 class Predictor:
@@ -70,21 +84,24 @@ class Predictor:
         places: Places,
         marked: Mapping[str, Path],
         scale: Scale | None = None,
+        day: date | None = None,
     ) -> None:
         """`marked` says, by name, where to write a photo or video with its boxes.
 
-        Without a `confidence`, each class has the threshold that the model file gives it.
+        Without a `confidence`, each class has the threshold that the model file gives it. `day` is
+        for the photos that have none.
         """
         self._model, self._card = model, model.card
         self._confidence, self._places, self._marked = confidence, places, marked
         self._trained, self._scale = set(model.card.trained_on), scale
+        self._day = day
 
     def examine_photo(
         self, name: str, path: Path
-    ) -> tuple[PhotoDetections | None, list[FileProblem]]:
+    ) -> tuple[tuple[PhotoDetections, Snapshot] | None, list[FileProblem]]:
         """The detections, unless the photo had to be skipped, and any problem."""
         try:
-            detections, to_mark = self._detect_in_photo(name, path)
+            detections, snapshot, to_mark = self._detect_in_photo(name, path)
         except Exception as error:  # Decoders raise nearly anything on a damaged file.
             return None, [self._problem(name, error)]
         if to_mark is not None:
@@ -93,10 +110,12 @@ class Predictor:
             except (OSError, MemoryError) as error:
                 if getattr(error, "errno", None) in DISK_FULL:
                     raise
-                return detections, [FileProblem(name, Reason.NOT_MARKED)]
-        return detections, []
+                return (detections, snapshot), [FileProblem(name, Reason.NOT_MARKED)]
+        return (detections, snapshot), []
 
-    def _detect_in_photo(self, name: str, path: Path) -> tuple[PhotoDetections, Image.Image | None]:
+    def _detect_in_photo(
+        self, name: str, path: Path
+    ) -> tuple[PhotoDetections, Snapshot, Image.Image | None]:
         """Also gives the image to be marked, if one is wanted."""
         _require_file(name, path)
         to_mark = None
@@ -114,29 +133,30 @@ class Predictor:
                 to_mark = upright(image, outputs.MARKED_EDGE)
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-        boxes, severity = self._model.examine(resized, self._confidence)
-        from_project, from_folders = (
+        card, seen = self._card, self._model.examine(resized, self._confidence)
+        tallies = card.groups.tally(seen.boxes, seen.severity)
+        snapshot = Snapshot(resized.pixels, taken_at)
+        if digest[:HASH_PREFIX_LENGTH] in self._trained:
+            flags = Flag.TRAINED_ON
+        else:
+            flags = unfamiliarity(card, seen, tallies, snapshot)
+        thresholds = card.class_thresholds if self._confidence is None else self._confidence
+        known, guessed = (
             self._places.get(digest, ("", "")),
-            place_of(name, path, taken_at),
+            place_of(name, path, taken_at, self._day),
         )
         photo = SurveyedPhoto(
             name=name,
-            block=from_project[0] or from_folders[0],
-            day=from_project[1] or from_folders[1],
+            block=known[0] or guessed[0],
+            day=known[1] or guessed[1],
             position=position,
-            trained=digest[:HASH_PREFIX_LENGTH] in self._trained,
-            counts=tuple(np.bincount(boxes.classes, minlength=len(self._card.classes)).tolist()),
-            organs=seen_organs(boxes, self._card.survey_roles, severity, self._card.segmented),
-        )
-        return PhotoDetections(
-            photo=photo,
-            path=path,
+            tallies=tallies,
+            flags=int(flags),
+            weight=draw_weight(card.groups, tallies, seen.top_scores, thresholds),
             digest=digest,
-            width=resized.width,
-            boxes=boxes,
-            card=self._card,
-            severity=severity,
-        ), to_mark
+        )
+        detections = PhotoDetections(photo, path, resized.width, seen.boxes, card, seen.severity)
+        return detections, snapshot, to_mark
 
     def examine_video(
         self, name: str, path: Path, on_problem: Callable[[FileProblem], None]

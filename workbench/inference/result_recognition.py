@@ -11,6 +11,7 @@ from typing import Any
 
 from PIL import Image
 
+from workbench.agronomy.survey import ALL
 from workbench.domain.spreadsheet import unedited_rows
 from workbench.imaging.decode import UnreadablePhoto, open_photo
 from workbench.inference import outputs
@@ -21,6 +22,7 @@ _REPORT = re.compile(
     rb"</body>\n</html>",
     re.DOTALL,
 )
+_FIRST_WIDTHS = {PHOTOS: 8, SURVEY: 10}
 _MALFORMED = (OSError, ValueError, KeyError, TypeError)
 
 
@@ -54,10 +56,15 @@ def recognise_results(out: Path, planned: Collection[str]) -> set[str]:
         ours.add(PHOTOS)
     if survey_rows is not None:
         ours.add(SURVEY)
-    if photos is not None and survey_rows is not None:
+    if survey_rows and not all(cell.isdecimal() for r in survey_rows for cell in (r[3], *r[12:])):
+        ours.remove(SURVEY)
+    elif photos is not None and survey_rows is not None:
         examined = Counter(place for _, place in {(row[0], (row[1], row[2])) for row in photos})
-        summed = {((row[0], row[1]), row[3]) for row in survey_rows}
-        if summed != {(place, str(count)) for place, count in examined.items()}:
+        # Only a file with the last column leaves photos out.
+        summed = {
+            ((r[0], r[1]), int(r[3]) + sum(map(int, r[12:]))) for r in survey_rows if r[0] != ALL
+        }
+        if not summed <= set(examined.items()):
             ours -= {PHOTOS, SURVEY}
     with suppress(*_MALFORMED):
         text = (out / GEOJSON).read_bytes().decode()
@@ -77,8 +84,10 @@ def recognise_results(out: Path, planned: Collection[str]) -> set[str]:
 
 
 def _table(path: Path, header: tuple[str, ...]) -> list[list[str]] | None:
+    """The first release wrote fewer columns."""
     rows = unedited_rows(path)
-    return rows[1:] if rows and tuple(rows[0]) == header else None
+    headers = header, header[: _FIRST_WIDTHS.get(path.name)]
+    return rows[1:] if rows and tuple(rows[0]) in headers else None
 
 
 def _is_our_geojson(content: Any, text: str) -> bool:

@@ -73,13 +73,17 @@ def percent_text(percent: float, scale: Scale | None = None) -> str:
 
 
 def draw_severity(
-    image: Image.Image, width: int, severity: PhotoSeverity, scale: Scale | None = None
+    image: Image.Image,
+    width: int,
+    severity: PhotoSeverity,
+    scale: Scale | None = None,
+    colours: Sequence[str] = (),
 ) -> Image.Image:
     """Tints the lesions, and gives each organ its percentage. The photo has this `width`."""
     from workbench.imaging.marking import mark, tint  # Late, as fonts would slow every start.
 
     organs, ratio = severity.organs, image.width / width
-    colours = [class_colour(index) for index in range(len(severity.apart))]
+    colours = colours or [class_colour(index) for index in range(len(severity.apart))]
     boxes = Boxes.of([each.corners for each in organs], [each.class_index for each in organs])
     captions = [percent_text(each.percent, scale) for each in organs]
     tinted = tint(image, severity.overlay.levels(), colours)

@@ -33,10 +33,6 @@ def own_name(path: PurePath) -> str:
     return path.name or path.drive.rpartition("\\")[2] or "/"
 
 
-def title_of(sources: Sequence[Path]) -> str:
-    return title_of_names(source_names(sources))
-
-
 def title_of_names(names: Sequence[str]) -> str:
     """What people see a survey called, from its `source_names`."""
     listed = ", ".join(map(_shown_name, names[:TITLE_NAMES]))

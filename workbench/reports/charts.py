@@ -102,15 +102,14 @@ def draw_bars(
             axes.bar(at, value, 0.9 * width, color=runs[n][1])
             if interval is not None:
                 axes.plot([at, at], [interval.low, interval.high], color=style.text, linewidth=0.9)
-            top = max(value, interval.high if interval else 0)
-            if width * inches > 0.18:
+            if width * inches > 0.18:  # In a row above the chart, apart from the whiskers.
                 text = f"{100 * value:z.{0 if full_scale else 1}f}"
-                shift = {"xytext": (0, 2), "textcoords": "offset points"}
-                axes.annotate(text, (at, top), ha="center", color=style.text, size=SMALL, **shift)  # type: ignore[arg-type]
+                font = {"color": style.text, "size": SMALL}
+                axes.text(at, 1, text, font, ha="center", transform=axes.get_xaxis_transform())
             # The whole column can be clicked, as a low bar is hard to hit.
             areas.append((axes.axvspan(at - width / 2, at + width / 2, alpha=0), group.photos[n]))
     if full_scale:
-        percent_scale(axes, top=1.1)
+        percent_scale(axes, top=1.06)
     else:
         axes.set_ylim(0, 1.1 * max(axes.get_ylim()[1], 0.01))
         axes.yaxis.set_major_formatter(lambda value, _: f"{100 * value:g}")

@@ -27,3 +27,7 @@ class LazyItem:
     id: str
     title: str
     make: Callable[[], ReportItem]
+
+    @classmethod
+    def of(cls, item: ReportItem) -> "LazyItem":
+        return cls(item.id, item.title, lambda: item)

@@ -13,7 +13,8 @@ from workbench.domain.scale import Scale
 from workbench.reports import columns
 from workbench.reports.columns import Column
 from workbench.reports.report_item import ReportItem
-from workbench.reports.survey_tables import estimate_text, out_of
+from workbench.reports.survey_tables import out_of
+from workbench.reports.survey_words import estimate_text
 from workbench.reports.table import NOT_MEASURED, Cell, Table
 
 

@@ -7,15 +7,17 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Protocol
 
 from matplotlib import rc_context
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontEntry, FontPath, fontManager, get_font
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import PercentFormatter
+from matplotlib.transforms import Bbox
 
 from workbench.domain.errors import UserError
 from workbench.domain.files import replacing
@@ -35,7 +37,16 @@ class ChartStyle:
 
 
 LIGHT = ChartStyle()
-ClickAreas = Sequence[tuple[Artist, Sequence[int]]]
+_TICKS = ["%Y", "%Y-%m", "%m-%d", "%H:%M", "%H:%M", "%S"]
+"""For years, months, days, hours, minutes and seconds. Names of months would be in English."""
+_LEAST_DAYS = 6
+
+
+class Clickable(Protocol):
+    def get_window_extent(self) -> Bbox: ...
+
+
+ClickAreas = Sequence[tuple[Clickable, Sequence[int]]]
 """The clickable areas of a chart, each with the positions of the photos behind it."""
 Draw = Callable[[Figure, ChartStyle], ClickAreas | None]
 FORMATS = ("png", "svg", "pdf")
@@ -50,14 +61,16 @@ def plot(draw: Draw, figure: Figure, style: ChartStyle) -> ClickAreas:
     return areas or ()
 
 
-def render(draw: Draw, format: str, inches: tuple[float, float] = (7.0, 3.8)) -> bytes:
+def render(
+    draw: Draw, format: str, inches: tuple[float, float] = (7.0, 3.8), dpi: int = 300
+) -> bytes:
     """On white, as wide as a journal's page."""
     figure, file = Figure(inches), io.BytesIO()
     plot(draw, figure, LIGHT)
     # Journals refuse the default, Type 3, but only TrueType outlines can be embedded as Type 42.
     used = fonts_for("".join(text.get_text() for text in figure.findobj(Text)))
     with rc_context({"pdf.fonttype": 42 if all(map(_is_truetype, used)) else 3}):
-        figure.savefig(file, format=format, dpi=300)
+        figure.savefig(file, format=format, dpi=dpi)
     return file.getvalue()
 
 
@@ -90,8 +103,11 @@ def _register(font: Font) -> str:
     return name
 
 
-def fit_text(text: str, width: int, lines: int = 1) -> str:
-    """A user's text, cut to fit and escaped so that matplotlib sees no formula in it."""
+def fit_text(text: str, width: int, lines: int = 1, *, keep_end: bool = False) -> str:
+    """A user's text, cut to fit and escaped so that matplotlib sees no formula in it.
+
+    With `keep_end` it is cut in the middle, as the names of blocks often differ only at the end.
+    """
     # A file name on Linux may hold bytes that are not UTF-8.
     text = text.encode(errors="replace").decode()
     # A wide (CJK) letter takes about 1.8 times the room of a Latin one.
@@ -100,7 +116,8 @@ def fit_text(text: str, width: int, lines: int = 1) -> str:
     parts = textwrap.wrap(text, width) if lines > 1 else [" ".join(text.split())]
     if len(parts) > lines:
         parts[lines - 1 :] = [" ".join(parts[lines - 1 :])]
-    cut = (part if len(part) <= width else f"{part[: width - 1]}…" for part in parts)
+    end = width // 2 if keep_end else 0
+    cut = (p if len(p) <= width else f"{p[: width - 1 - end]}…{p[len(p) - end :]}" for p in parts)
     return "\n".join(cut).replace("$", r"\$")
 
 
@@ -127,6 +144,23 @@ def percent_scale(axes: Axes, top: float = 1.04) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
+def date_axis(axes: Axes, style: ChartStyle) -> None:
+    """In whole days, however short the time that is shown."""
+    low, high = axes.get_xlim()
+    margin = max(_LEAST_DAYS - (high - low), 0) / 2
+    axes.set_xlim(low - margin, high + margin)
+    locator = AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
+    formatter = ConciseDateFormatter(  # type: ignore[no-untyped-call]
+        locator,
+        formats=_TICKS,
+        zero_formats=[*_TICKS[:3], "%m-%d", *_TICKS[4:]],
+        offset_formats=["", "", "%Y", "%Y", "%Y", "%Y"],
+    )
+    axes.xaxis.set_major_locator(locator)
+    axes.xaxis.set_major_formatter(formatter)
+    axes.xaxis.get_offset_text().set(color=style.muted, size=SMALL)
+
+
 def draw_notice(axes: Axes, text: str, style: ChartStyle) -> None:
     """Say why there is nothing to see."""
     axes.text(
@@ -151,7 +185,7 @@ def draw_legend(
     figure.legend(
         # Given outright, a label that starts with an underscore is shown like any other.
         [Line2D([], [], color=colour, linewidth=4) for _, colour in entries],
-        [fit_text(name, 34) for name, _ in entries],
+        [fit_text(name, 34, keep_end=True) for name, _ in entries],
         loc="outside upper center",  # not translated
         ncols=columns or (4 if figure.get_figwidth() >= 9 else 2),
         frameon=False,

@@ -1,126 +1,131 @@
-"""A survey by block, on the ground, and over time. None needs a network."""
+"""A season by block and over time. Behind what can be clicked are positions in its places."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import date
 
 import numpy as np
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
+from matplotlib.axes import Axes
+from matplotlib.dates import date2num
 from matplotlib.figure import Figure
 
-from workbench.agronomy.measures import DENSITY, INCIDENCE, SHARE, Measure
-from workbench.agronomy.survey import UNKNOWN, ClassGroup, Survey, place_title
-from workbench.domain.i18n import tr, tr_n
+from workbench.agronomy.estimation import Figure as SeasonFigure
+from workbench.agronomy.outlook import Outlook
+from workbench.agronomy.season import Place, Season
+from workbench.agronomy.season_notes import Event, EventKind
+from workbench.agronomy.survey import UNKNOWN, place_title
+from workbench.domain.i18n import tr
 from workbench.domain.palette import run_colour
-from workbench.evaluation.bootstrap import Interval
-from workbench.reports.charts import BarGroup, draw_bars
-from workbench.reports.style import ChartStyle, ClickAreas, draw_legend, percent_scale, reset_axes
+from workbench.reports.ranking_chart import Bar, draw_ranking
+from workbench.reports.style import (
+    SMALL,
+    ChartStyle,
+    ClickAreas,
+    date_axis,
+    draw_legend,
+    draw_notice,
+    fit_text,
+    reset_axes,
+)
+from workbench.reports.survey_words import figure_text, level_text
 
-_MAX_BARS, _MAX_LINES = 24, 8
-_NO_FINDING_COLOUR = "#9aa0a6"
-_METRES_A_DEGREE = 111_320
-# For ticks of years, months, days, hours, minutes and seconds. Names of months would be in English.
-_TICK_FORMATS = ["%Y", "%Y-%m", "%m-%d", "%H:%M", "%H:%M", "%S"]
-_NUMERIC_DATES = {
-    "formats": _TICK_FORMATS,
-    "zero_formats": [*_TICK_FORMATS[:3], "%m-%d", *_TICK_FORMATS[4:]],
-    "offset_formats": ["", "", "%Y", "%Y", "%Y", "%Y"],
-}
+_MAX_COLOURED = 8
+_OTHER_BLOCKS = "#b4b9bf"
+_MAX_NAMED_EVENTS = 12
 
 
 def draw_blocks(
-    survey: Survey, group: ClassGroup, measure: Measure, figure: Figure, style: ChartStyle
+    season: Season, outlook: Outlook, colour: str, figure: Figure, style: ChartStyle
 ) -> ClickAreas:
-    """The highest first, over all dates."""
+    """Each block at its latest visit. One that the season's latest visit lacks has its date."""
+    latest = set(next(reversed(season.visits.values()), ()))
+    positions = {place: n for n, place in enumerate(season.places)}
     bars = []
-    for cell in (cell for cell in survey.cells(by_day=False) if cell.group is group):
-        if (each := cell.estimates.get(measure)) is None:
+    for each in outlook.blocks:
+        block, day = map(place_title, each.place)
+        name = block if each.place in latest else f"{block} ({day})"
+        text = figure_text(each.figure, outlook.measure)
+        bars.append(Bar(name, each.figure, text, colour, [positions[each.place]]))
+    label = tr("{name}: {measure}", name=outlook.group.title, measure=outlook.measure.column_title)
+    return draw_ranking(bars, figure, style, x_label=label, threshold=outlook.threshold)
+
+
+def draw_curves(
+    season: Season,
+    outlook: Outlook,
+    events: Sequence[Event],
+    figure: Figure,
+    style: ChartStyle,
+    *,
+    block: str | None = None,
+) -> ClickAreas:
+    """Each block's curve. The worst, or else the one `block`, have colours and whiskers."""
+    (axes,) = reset_axes(figure, style, outlook.measure.column_title)
+    curves = defaultdict[str, list[tuple[Place, SeasonFigure]]](list)
+    for place, each in season.figures(outlook.group.name, outlook.measure, lambda p: p).items():
+        if place.day != UNKNOWN:
+            curves[place.block].append((place, each))
+    if not curves:
+        axes.set_axis_off()
+        draw_notice(axes, tr("No photo with a date counts"), style)
+        return []
+    ranked = [each.place.block for each in outlook.blocks if each.place.block in curves]
+    coloured = [block] if block in ranked else ranked[:_MAX_COLOURED]
+    days = {
+        place.day: _number(date.fromisoformat(place.day)) for c in curves.values() for place, _ in c
+    }
+    span, areas = np.ptp(list(days.values())) or 7, []
+    positions = {place: n for n, place in enumerate(season.places)}
+    for name, curve in curves.items():
+        xs = np.array([days[place.day] for place, _ in curve])
+        ys, lows, highs = np.array([(e.value, e.low, e.high) for _, e in curve], float).T
+        if name not in coloured:
+            axes.plot(xs, ys, ".-", color=_OTHER_BLOCKS, linewidth=0.8, markersize=3, zorder=1)
             continue
-        # Bars are drawn in hundredths.
-        value, low, high = ((number or 0) / 100 for number in (each.value, each.low, each.high))
-        bars.append(
-            BarGroup(
-                name=place_title(cell.block),
-                note=tr_n("{count} photo", "{count} photos", len(cell.photos)),
-                values=[value],
-                intervals=[None if each.low is None else Interval(value, low, high)],
-                photos=[cell.photos],
-            )
-        )
-    bars.sort(key=lambda bar: -(bar.values[0] or 0))
-    keys = [(group.title, run_colour(1))]
-    full_scale = measure in (SHARE, INCIDENCE)
-    return draw_bars(
-        keys, bars[:_MAX_BARS], figure, style, y_label=measure.column_title, full_scale=full_scale
-    )
+        # Each line is dodged sideways, so that the whiskers do not coincide.
+        n = coloured.index(name)
+        xs = xs + (n - (len(coloured) - 1) / 2) * span / 140
+        axes.plot(xs, ys, "-", color=run_colour(n + 1), zorder=3)
+        axes.vlines(xs, lows, highs, color=run_colour(n + 1), linewidth=0.8)
+        for x, y, (place, _) in zip(xs, ys, curve, strict=True):
+            (dot,) = axes.plot(x, y, "o", color=run_colour(n + 1), ms=5, clip_on=False, zorder=4)
+            areas.append((dot, [positions[place]]))
+    if outlook.threshold is not None:
+        axes.axhline(outlook.threshold, color=style.text, linestyle="--", linewidth=1)
+        text = tr("Action threshold {level}", level=level_text(outlook.threshold, outlook.measure))
+        axes.annotate(
+            text, (0.005, outlook.threshold), xycoords=axes.get_yaxis_transform(),
+            color=style.text, size=SMALL, va="bottom",
+        )  # fmt: skip
+    # A year's notes would squeeze the visits into a corner.
+    first, last = min(days.values()) - max(span, 30), max(days.values()) + max(span, 30)
+    own = [
+        e
+        for e in events
+        if first <= _number(e.day) <= last and (not block or e.block in ("", block))
+    ]
+    _draw_events(axes, own, style)
+    date_axis(axes, style)
+    axes.set_ylim(bottom=0)
+    keys = [(place_title(name), run_colour(n + 1)) for n, name in enumerate(coloured)]
+    others = [(tr("Other blocks"), _OTHER_BLOCKS)] if len(curves) > len(coloured) else []
+    draw_legend(figure, keys + others, style, columns=3 if figure.get_figwidth() < 11 else 5)
+    return areas
 
 
-def draw_map(survey: Survey, figure: Figure, style: ChartStyle) -> ClickAreas:
-    """Each photo has the colour of its commonest finding, and grows with its number of boxes."""
-    located = [photo for photo in survey.photos if photo.position]
-    latitudes, longitudes = np.array([photo.position for photo in located]).T
-    centre = np.median(latitudes), np.median(longitudes)
-    north = (latitudes - centre[0]) * _METRES_A_DEGREE
-    east = (
-        ((longitudes - centre[1] + 180) % 360 - 180)
-        * _METRES_A_DEGREE
-        * np.cos(np.radians(centre[0]))
-    )
-    unit, metres = ("km", 1000) if max(np.ptp(north), np.ptp(east)) > 5000 else ("m", 1)
-    (axes,) = reset_axes(figure, style, tr("North ({unit})", unit=unit))
-    axes.set_xlabel(
-        tr("East ({unit}) of {position}", unit=unit, position=f"{centre[0]:.5f}°, {centre[1]:.5f}°")
-    )
-    axes.set_aspect("equal", "datalim")
-    axes.grid(axis="x", color=style.grid, linewidth=0.8)
-    counts = np.array([photo.counts for photo in located]) * np.array(survey.findings)
-    commonest = np.where(counts.any(axis=1), counts.argmax(axis=1), -1)
-    sizes = 14 + 70 * counts.sum(axis=1) / max(counts.sum(axis=1).max(), 1)
-    keys = list[tuple[str, str]]()
-    for class_index in np.unique(commonest).tolist():
-        keys.append(
-            (tr("No finding"), _NO_FINDING_COLOUR)
-            if class_index < 0
-            else (survey.classes[class_index], run_colour(len(keys) + 1))
-        )
-        own = commonest == class_index
-        place = east[own] / metres, north[own] / metres
-        axes.scatter(
-            *place,
-            sizes[own],
-            color=keys[-1][1],
-            marker="x" if class_index < 0 else "o",
-            linewidths=0.8,
-        )
-    draw_legend(figure, keys, style)
-    return []
+def _draw_events(axes: Axes, events: Sequence[Event], style: ChartStyle) -> None:
+    """A triangle for a spray, and a diamond for a growth stage."""
+    above, texts = axes.get_xaxis_transform(), defaultdict[float, list[str]](list)
+    for event in events:
+        x, marker = _number(event.day), "v" if event.kind == EventKind.SPRAY else "d"
+        axes.axvline(x, color=style.muted, linestyle=":", linewidth=0.8)
+        axes.plot(x, 1, marker, color=style.muted, markersize=5, transform=above, clip_on=False)
+        texts[x].append(f"{event.text} ({event.block})" if event.block else event.text)
+    for x, own in texts.items() if len(texts) <= _MAX_NAMED_EVENTS else ():
+        font = {"color": style.muted, "size": SMALL, "rotation": 90}
+        text = fit_text("; ".join(own), 24)
+        axes.text(x, 0.96, text, font, ha="right", va="top", transform=above, in_layout=False)
 
 
-def draw_trend(survey: Survey, group: ClassGroup, figure: Figure, style: ChartStyle) -> ClickAreas:
-    """A line for each block, or one for all where there are too many to tell apart."""
-    blocks = {photo.block for photo in survey.photos}
-    by_block = len(blocks) <= _MAX_LINES
-    cells = [c for c in survey.cells(by_block=by_block) if c.group is group and c.day != UNKNOWN]
-    names = list(dict.fromkeys(cell.block for cell in cells))
-    panels = reset_axes(figure, style, SHARE.title, DENSITY.title)
-    days = [date2num(date.fromisoformat(cell.day)) for cell in cells]  # type: ignore[no-untyped-call]
-    for axes, measure, unit in zip(panels, (SHARE, DENSITY), (100, 1), strict=True):
-        for n, name in enumerate(names):
-            # Each line is dodged sideways, so that the whiskers do not coincide.
-            dodge = (n - (len(names) - 1) / 2) * np.ptp(days) / 100
-            own = [
-                (d + dodge, c.estimates[measure])
-                for d, c in zip(days, cells, strict=True)
-                if c.block == name
-            ]
-            xs, ys, lows, highs = np.array([(d, e.value, e.low, e.high) for d, e in own], float).T
-            axes.plot(xs, ys / unit, "o-", color=run_colour(n + 1), markersize=4, clip_on=False)
-            axes.vlines(xs, lows / unit, highs / unit, color=run_colour(n + 1), linewidth=0.8)
-        locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
-        axes.xaxis.set_major_locator(locator)
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, **_NUMERIC_DATES))  # type: ignore[no-untyped-call]
-        axes.xaxis.get_offset_text().set(color=style.muted, size=8)
-    percent_scale(panels[0])
-    panels[1].set_ylim(bottom=0)
-    draw_legend(
-        figure, [(place_title(name), run_colour(n + 1)) for n, name in enumerate(names)], style
-    )
-    return []
+def _number(day: date) -> float:
+    return float(date2num(day))  # type: ignore[no-untyped-call]

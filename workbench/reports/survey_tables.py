@@ -1,48 +1,80 @@
-"""The tables of a survey: what was found, and how often the model errs."""
+"""The tables of a season: what was found, and how often the model errs.
 
-from workbench.agronomy.intervals import Estimate
-from workbench.agronomy.measures import INCIDENCE, MEASURES, SEVERITY
-from workbench.agronomy.survey import Survey, place_title
+Behind each row of figures are positions in the season's places.
+"""
+
+from collections.abc import Sequence
+
+from workbench.agronomy.class_groups import ClassGroup
+from workbench.agronomy.estimation import Figure
+from workbench.agronomy.measures import MEASURES, SEVERITY, SHARE, Measure
+from workbench.agronomy.outlook import Outlook, Side, latest_visit, pooled, side_of
+from workbench.agronomy.season import Season
+from workbench.agronomy.season_notes import Event
+from workbench.agronomy.survey import Flag, place_title
 from workbench.domain.i18n import tr
 from workbench.domain.scale import Scale
 from workbench.inference.card import ModelCard
 from workbench.reports import columns
 from workbench.reports.columns import Column
+from workbench.reports.survey_words import BASIS_TITLES, change_text, estimate_text
 from workbench.reports.table import NOT_MEASURED, Cell, Table
 
+_BLOCK, _DATE = Column("block", tr("Block")), Column("date", tr("Date"))
+_PHOTOS, _BASIS = Column("photos", tr("Photos counted")), Column("basis", tr("Basis"))
+_SIDES = {Side.ABOVE: tr("above"), Side.UNCLEAR: tr("too close to tell"), Side.BELOW: tr("below")}
 
-def findings(
-    survey: Survey, scale: Scale | None = None, *, by_block: bool = True, by_day: bool = True
+
+def latest_by_block(season: Season, outlook: Outlook) -> Table:
+    measure, threshold = outlook.measure, outlook.threshold
+    header = [_BLOCK, _DATE, _PHOTOS, Column(measure.id, measure.column_title)]
+    changed = any(each.change for each in outlook.blocks)
+    header += [Column("change", tr("Change")), Column("since", tr("Since"))] if changed else []
+    header += [] if threshold is None else [Column("threshold", tr("Action threshold"))]
+    rows = []
+    for each in outlook.blocks:
+        row: list[Cell] = [*map(place_title, each.place), each.figure.photos]
+        row.append(_text(each.figure, measure))
+        if changed:
+            row += [change_text(each.change, measure), each.change.since if each.change else ""]
+        if threshold is not None:
+            row.append(_SIDES[side_of(each.figure, threshold)])
+        rows.append([*row, BASIS_TITLES[each.figure.basis]])
+    positions = {place: n for n, place in enumerate(season.places)}
+    behind = [[positions[each.place]] for each in outlook.blocks]
+    return Table([*header, _BASIS], rows, photos=behind, text_columns=2)
+
+
+def by_block_and_date(season: Season, group: ClassGroup, scale: Scale | None = None) -> Table:
+    figures = {m: season.figures(group.name, m, lambda place: place) for m in group.measures}
+    header = [_BLOCK, _DATE, _PHOTOS, Column("left_out", tr("Left out"))]
+    header += [Column("checked", tr("Judged")), *_measure_columns(group.measures, scale), _BASIS]
+    left_out, rows = season.flagged(~Flag(0)), []
+    for place in season.places:
+        own = {measure: each.get(place) for measure, each in figures.items()}
+        share = own[SHARE]
+        counts = (
+            (share.photos, left_out[place], share.checked) if share else (0, left_out[place], 0)
+        )
+        rows.append([*map(place_title, place), *counts, *_measure_cells(own, scale)])
+    return Table(header, rows, photos=[[n] for n in range(len(rows))], text_columns=2)
+
+
+def latest_by_class(
+    season: Season, groups: Sequence[ClassGroup], scale: Scale | None = None
 ) -> Table:
-    applies = {INCIDENCE: survey.has_incidence, SEVERITY: bool(survey.segmented)}
-    measures = [each for each in MEASURES if applies.get(each, True)]
-    any_trained = any(photo.trained for photo in survey.photos)
-    header = [
-        columns.CLASS,
-        Column("block", tr("Block")),
-        Column("date", tr("Date")),
-        Column("photos", tr("Photos examined")),
-    ]
-    if any_trained:
-        header.append(Column("trained", tr("Trained on")))
-    header += [Column(measure.id, measure.column_title) for measure in measures]
-    if scale and survey.segmented:
-        header.append(Column("scale_class", tr("Its class on your scale")))
-    cells = survey.cells(by_block=by_block, by_day=by_day)
-    rows, photos = [], []
-    for cell in sorted(cells, key=lambda cell: survey.groups.index(cell.group)):
-        row: list[Cell] = [cell.group.title, place_title(cell.block), place_title(cell.day)]
-        row.append(len(cell.photos))
-        if any_trained:
-            row.append(cell.trained)
-        for measure in measures:
-            row.append(estimate_text(cell.estimates.get(measure), decimals=measure.decimals))
-        if scale and survey.segmented:
-            severity = cell.estimates.get(SEVERITY)
-            row.append(scale.name_of(severity.value) if severity else "")
-        rows.append(row)
-        photos.append([n for n in cell.photos if cell.group.members @ survey.photos[n].counts])
-    return Table(header, rows, photos=photos, text_columns=3)
+    measures = [m for m in MEASURES if any(m in group.measures for group in groups)]
+    latest, rows = latest_visit(season), []
+    for group in groups:
+        own = {measure: pooled(season, group.name, measure, latest) for measure in measures}
+        rows.append([group.title, *_measure_cells(own, scale)])
+    return Table([columns.CLASS, *_measure_columns(measures, scale), _BASIS], rows)
+
+
+def diary(events: Sequence[Event]) -> Table:
+    header = [_DATE, Column("kind", tr("Kind")), _BLOCK, Column("note", tr("Note"))]
+    rows = [[str(e.day), e.kind.label, e.block or tr("All blocks"), e.text] for e in events]
+    return Table(header, rows, text_columns=4)
 
 
 def reliability(card: ModelCard) -> Table:
@@ -67,19 +99,29 @@ def reliability(card: ModelCard) -> Table:
     return Table(header, rows)
 
 
-def estimate_text(estimate: Estimate | None, *, decimals: int, unit: str = "") -> str:
-    """The value, and its interval in brackets."""
-    if estimate is None:
-        return ""
-    value = f"{estimate.value:z.{decimals}f}{unit}"
-    if estimate.low is None:
-        return value
-    low, high = f"{estimate.low:z.{decimals}f}", f"{estimate.high:z.{decimals}f}"
-    return tr("{value} ({low} to {high})", value=value, low=low, high=high)
-
-
 def out_of(part: int, whole: int) -> str:
     if not whole:
         return NOT_MEASURED
     share = f"{part / whole:.0%}"
     return tr("{part} of {whole} ({share})", part=f"{part:,}", whole=f"{whole:,}", share=share)
+
+
+def _measure_columns(measures: Sequence[Measure], scale: Scale | None) -> list[Column]:
+    header = [Column(measure.id, measure.column_title) for measure in measures]
+    if scale and SEVERITY in measures:
+        header.append(Column("scale_class", tr("Its class on your scale")))
+    return header
+
+
+def _measure_cells(figures: dict[Measure, Figure | None], scale: Scale | None) -> list[Cell]:
+    """And last, their basis."""
+    cells: list[Cell] = [_text(figure, measure) for measure, figure in figures.items()]
+    if scale and SEVERITY in figures:
+        severity = figures[SEVERITY]
+        cells.append(scale.name_of(severity.value) if severity else "")
+    bases = dict.fromkeys(BASIS_TITLES[each.basis] for each in figures.values() if each)
+    return [*cells, next(iter(bases)) if len(bases) == 1 else "; ".join(bases)]
+
+
+def _text(figure: Figure | None, measure: Measure) -> str:
+    return estimate_text(figure, decimals=measure.decimals)

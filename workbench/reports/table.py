@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 
 from workbench.domain.i18n import english, tr
 from workbench.reports.columns import Column
@@ -44,6 +44,9 @@ class Table:
     @property
     def records(self) -> list[dict[str, Cell]]:
         return [dict(zip(self.header, row, strict=True)) for row in self.rows]
+
+    def first(self, rows: int) -> "Table":
+        return replace(self, cells=self.cells[:rows])
 
     def __str__(self) -> str:
         lines = [self.titles, *self.texts]

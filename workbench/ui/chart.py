@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
@@ -26,6 +27,15 @@ ClickArea = tuple[QRectF, Sequence[int]]
 
 CHART_THREAD = ThreadPoolExecutor(1, thread_name_prefix="charts")
 """matplotlib is safe in one thread at a time only."""
+
+
+def late(name: str, *arguments: object, **options: object) -> Draw:
+    """A function of `workbench.reports`, as `module:name`, that is imported only as it draws."""
+
+    def draw(*figure_and_style: object) -> Any:
+        return resolve_name(f"workbench.reports.{name}")(*arguments, *figure_and_style, **options)
+
+    return draw
 
 
 class Chart(QWidget):

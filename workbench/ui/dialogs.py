@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
@@ -18,6 +19,7 @@ from workbench.ui import settings
 from workbench.ui.widgets import LayoutItem, column, escape_mnemonics, label
 
 APP = "Orchard Workbench"  # not translated
+MODEL_FILTER = tr("Model files (*.onnx)")
 
 
 def _message(parent: QWidget | None, icon: QMessageBox.Icon, text: str) -> QMessageBox:
@@ -137,6 +139,11 @@ def new_file(parent: QWidget, title: str, suggested: Path, filters: str = "") ->
     name = dialog.selectedFiles()[0] if dialog.exec() else ""
     dialog.deleteLater()
     return _remember_pick(name)
+
+
+def open_path(path: Path) -> None:
+    """In the system's own program for it."""
+    QDesktopServices.openUrl(QUrl.fromLocalFile(str(path)))
 
 
 def _remember_pick(name: str) -> Path | None:

@@ -25,7 +25,8 @@ _PRELOADED = (
     "workbench.project.assist.label_issues",
     "workbench.project.compare.rivals",
     "workbench.project.compare.studies",
-    "workbench.project.survey.surveys",
+    "workbench.project.survey.seasons",
+    "scipy.special",
 )
 
 

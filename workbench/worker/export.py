@@ -18,13 +18,14 @@ from workbench.domain.files import replacing
 from workbench.domain.i18n import tr
 from workbench.imaging.decode import Pixels
 from workbench.imaging.letterbox import STRIDE, letterbox, load
-from workbench.inference.card import INPUT, MASKS, OUTPUTS, ModelCard
+from workbench.inference.card import EMBEDDING, INPUT, MASKS, OUTPUTS, ModelCard
 from workbench.inference.model_checksum import serialise_model
 from workbench.inference.model_file import ModelFile
 from workbench.inference.tiling import cut_tiles
 from workbench.jobs.events import Emit, Exported, Progressed
 from workbench.jobs.job import ExportJob
 from workbench.nn.network import as_images
+from workbench.worker.embedding import tapping_embedding
 from workbench.worker.export_check import Difference, difference, masks_differ, unordered_difference
 from workbench.worker.hardware import Hardware
 from workbench.worker.predict import outputs_with_masks
@@ -43,10 +44,13 @@ class _ExportWrapper(nn.Module):
         self.network, self._with_masks = network, with_masks
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
-        ((boxes, scores),), masks = self.network.detections_and_masks(as_images(image))
+        images = as_images(image)
+        with tapping_embedding(self.network) as embeddings:
+            ((boxes, scores),), masks = self.network.detections_and_masks(images)
+        embedding = embeddings[0] if embeddings else images.mean((2, 3))
         if self._with_masks and masks is not None:
-            return boxes[None], scores[None], masks
-        return boxes[None], scores[None]
+            return boxes[None], scores[None], masks, embedding
+        return boxes[None], scores[None], embedding
 
 
 def export(job: ExportJob, emit: Emit, stop: Event) -> None:
@@ -94,17 +98,19 @@ def to_onnx(network: DetectionModel, classes: int, *, with_masks: bool = False) 
             dynamo=False,
             opset_version=_OPSET,
             input_names=[INPUT],
-            output_names=[*OUTPUTS, MASKS] if with_masks else list(OUTPUTS),
+            output_names=[*OUTPUTS, *([MASKS] if with_masks else []), EMBEDDING],
             dynamic_axes={INPUT: {1: "height", 2: "width"}},
         )
     model = onnx.load_from_string(file.getvalue())
     # The tracer leaves these shapes nameless; whoever opens the file should be able to read them.
-    shapes: list[list[int | str]] = [
-        [1, "cells", 4],
-        [1, "cells", classes],
-        [1, 1 + classes, "rows", "columns"],
-    ]
-    for output, shape in zip(model.graph.output, shapes, strict=False):
+    shapes: dict[str, list[int | str]] = {
+        OUTPUTS[0]: [1, "cells", 4],
+        OUTPUTS[1]: [1, "cells", classes],
+        MASKS: [1, 1 + classes, "rows", "columns"],
+        EMBEDDING: [1, "features"],
+    }
+    for output in model.graph.output:
+        shape = shapes[output.name]
         output.type.CopyFrom(onnx.helper.make_tensor_type_proto(onnx.TensorProto.FLOAT, shape))
     return model
 

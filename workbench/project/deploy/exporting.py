@@ -23,6 +23,7 @@ from workbench.jobs.supervisor import Supervisor
 from workbench.project.dataset import snapshots
 from workbench.project.deploy import cards, int8
 from workbench.project.deploy.int8 import Int8Outcome
+from workbench.project.deploy.rehearsal import rehearse
 from workbench.project.store.folder import NotSaved, Project
 from workbench.project.train import learning, runs, scoring
 from workbench.project.train.runs import Run
@@ -134,6 +135,15 @@ def export(
         card = replace(
             cards.with_thresholds(card, thresholds, positions),
             tested=cards.model_scores(evaluation.split, tested, thresholds.by_class, positions),
+        )
+        snapshot = snapshots.load(project, run.snapshot_id).snapshot
+        card = rehearse(
+            source,
+            card,
+            learned=[*snapshot.split(Split.TRAIN), *snapshot.split(Split.VAL)],
+            tested=evaluation,
+            positions=positions,
+            progress=progress,
         )
         progress(1, tr("Writing the model file"))
         write_with_card(source, target, card.to_metadata())

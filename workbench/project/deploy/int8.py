@@ -1,7 +1,6 @@
 """An INT8 model file, and the evidence on whether it is worth having."""
 
 import logging
-import random
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -23,6 +22,7 @@ from workbench.inference.card import ModelCard
 from workbench.inference.model_checksum import write_with_card
 from workbench.inference.model_file import ModelFile
 from workbench.project.dataset import snapshots
+from workbench.project.deploy.rehearsal import sample
 from workbench.project.store.folder import Project
 from workbench.project.train import scoring
 from workbench.project.train.scoring import Evaluation, RunScore
@@ -124,7 +124,7 @@ def make_if_as_good(
 ) -> Int8Outcome:
     """An INT8 file beside `full`, if it loses under a point. The cheapest checks come first."""
     (entry,) = validation.entries
-    photos = _sample(validation.photos, _VALIDATION_PHOTOS)
+    photos = sample(validation.photos, _VALIDATION_PHOTOS)
     if len(photos) < _MIN_PHOTOS or sum(len(each.boxes.objects) for each in photos) < _MIN_BOXES:
         return Int8Outcome(
             reason=tr("It is in full precision: too few validation photos can check INT8.")
@@ -222,7 +222,7 @@ def _convert(
 def _validate(model: ModelFile, validation: Evaluation, progress: Progress) -> tuple[Score, Score]:
     """The run's score, from its stored detections, and the file's on the same photos."""
     (entry,) = validation.entries
-    photos = _sample(validation.photos, _VALIDATION_PHOTOS)
+    photos = sample(validation.photos, _VALIDATION_PHOTOS)
     stored = dict(zip((photo.id for photo in validation.photos), entry.detections, strict=True))
     before = score(
         [photo.boxes for photo in photos],
@@ -252,12 +252,12 @@ def _moves_severity(
 
     def measure(photo: Photo) -> list[float]:
         loaded = load(photo.path, model.card.size, photo.name)
-        severities = (file.examine(loaded)[1] for file in files)
+        severities = (file.examine(loaded).severity for file in files)
         return [(each and each.percent) or 0.0 for each in severities]
 
-    pairs, sample = list[list[float]](), _sample(photos, _SEVERITY_PHOTOS)
-    for pair in prefetch(measure, sample):
-        progress(len(pairs) / len(sample), tr("Checking the INT8 file's severities"))
+    pairs, chosen = list[list[float]](), sample(photos, _SEVERITY_PHOTOS)
+    for pair in prefetch(measure, chosen):
+        progress(len(pairs) / len(chosen), tr("Checking the INT8 file's severities"))
         pairs.append(pair)
     allowed = _TOLERATED_DRIFT + _TOLERATED_RELATIVE_DRIFT * fmean(before for before, _ in pairs)
     return fmean(abs(after - before) for before, after in pairs) > allowed
@@ -265,14 +265,8 @@ def _moves_severity(
 
 def _calibration_photos(project: Project, entry: RunScore) -> list[Photo]:
     snapshot = snapshots.load(project, entry.run.snapshot_id).snapshot
-    return _sample(snapshot.split(Split.TRAIN), _CALIBRATION_PHOTOS)
+    return sample(snapshot.split(Split.TRAIN), _CALIBRATION_PHOTOS)
 
 
 def _loss(before: float | None, after: float | None) -> float | None:
     return None if before is None or after is None else before - after
-
-
-def _sample(photos: Sequence[Photo], most: int) -> list[Photo]:
-    """In their order, by which AP ranks detections of equal confidence."""
-    chosen = random.Random(0).sample(range(len(photos)), min(len(photos), most))
-    return [photos[n] for n in sorted(chosen)]

@@ -1,50 +1,37 @@
-"""Surveys that are made in a project, and kept in its database."""
+"""Makes a survey, and keeps it in the project's database."""
 
+import hashlib
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-import numpy as np
-from sqlalchemy import Row, func, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select
 
-from workbench.agronomy.seen_organs import seen_organs
-from workbench.agronomy.severity import PhotoSeverity
-from workbench.agronomy.survey import UNKNOWN, SurveyedPhoto
+from workbench.agronomy.survey import UNKNOWN, Flag, SurveyedPhoto
 from workbench.domain import codec
-from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
 from workbench.domain.files import STAGING, file_name, unused_path
+from workbench.domain.i18n import tr
 from workbench.domain.progress import Progress, no_progress
 from workbench.domain.staging import recover
+from workbench.imaging.files import walk
 from workbench.imaging.problems import FileProblem
-from workbench.inference import batch, outputs
-from workbench.inference.batch import Options, ReportWriter, Summary
-from workbench.inference.card import ModelCard
+from workbench.inference import batch
+from workbench.inference.batch import Options, Summary
 from workbench.inference.predictor import PhotoDetections
 from workbench.inference.sources import TITLE_NAMES, source_names, title_of_names
-from workbench.project.exchange.importing import plan
-from workbench.project.exchange.importing.sources import ImportSource
-from workbench.project.exchange.importing.store import store
 from workbench.project.labels.scale import read_scale
 from workbench.project.store.folder import Project
-from workbench_db.tables import photos, survey_photos, surveys
+from workbench.project.store.undo import History
+from workbench_db.tables import photos, survey_answers, survey_photos, survey_tallies, surveys
 
 
 @dataclass(frozen=True)
-class StoredSurvey:
-    number: int
-    title: str
-    model: str
-    """The model file's name."""
-    summary: Summary
-    detections: Sequence[PhotoDetections]
-
-
-@dataclass(frozen=True)
-class _Totals:
+class Totals:
     """A survey's `totals` column."""
 
     photos: int
@@ -84,33 +71,14 @@ def run_survey(
             digest: ("/".join(filter(None, (site, block))), day or "")
             for digest, site, block, day in db.execute(place_query)
         }
-    rows = []
-
-    def add_row(detections: PhotoDetections) -> None:
-        photo = detections.photo
-        latitude, longitude = photo.position or (None, None)
-        rows.append(
-            {
-                "name": _storable(photo.name),
-                "block": _storable(photo.block),
-                "day": photo.day,
-                "path": _storable(str(detections.path)),
-                "hash": detections.digest,
-                "latitude": latitude,
-                "longitude": longitude,
-                "trained": photo.trained,
-                "width": detections.width,
-                "boxes": codec.pack(detections.boxes),
-                "severity": detections.severity and codec.pack(detections.severity),
-            }
-        )
-        on_photo(detections)
-
     options = replace(options, places=places, scale=read_scale(project))
-    summary = batch.detect(model, sources, out, options, progress=progress, on_photo=add_row)
-    inside = out.resolve().is_relative_to(project.folder)
-    names = tuple(map(_storable, source_names(sources)))
-    totals = _Totals(
+    summary = batch.detect(model, sources, out, options, progress=progress, on_photo=on_photo)
+    return store(project, summary), summary
+
+
+def store(project: Project, summary: Summary) -> int:
+    out, names = summary.out.resolve(), tuple(map(_storable, summary.sources))
+    totals = Totals(
         photos=summary.photos,
         frames=summary.frames,
         detections=summary.detections,
@@ -121,116 +89,136 @@ def run_survey(
     row = {
         "created_at": datetime.now(),
         "title": ", ".join(names[:TITLE_NAMES]),
-        "model": _storable(model.name),
-        "card": replace(summary.card, trained_on=()).to_metadata(),
+        "model": _storable(summary.model),
+        "card": replace(summary.card, trained_on=(), familiar=None).to_metadata(),
         "confidence": summary.confidence,
         "folder": _storable(
-            str(out.resolve().relative_to(project.folder) if inside else out.resolve())
+            str(out.relative_to(project.folder) if out.is_relative_to(project.folder) else out)
         ),
         "totals": codec.to_plain(totals),
+        "keeps_unfamiliar": summary.keeps_unfamiliar,
     }
+    rows = list(map(_photo_row, summary.examined))
     with project.writing() as db:
         number: int = db.execute(surveys.insert().returning(surveys.c.id), row).scalar_one()
         if rows:
             db.execute(survey_photos.insert().values(survey_id=number), rows)
-    return number, summary
+            ids = db.scalars(select(survey_photos.c.id).where(_of(number)).order_by("id")).all()
+            store_tallies(db, dict(zip(ids, summary.survey.photos.listed, strict=True)))
+    return number
+
+
+def store_tallies(db: Connection, by_id: dict[int, SurveyedPhoto]) -> None:
+    rows = [
+        {"photo_id": key, "tallies": p.tallies.tobytes(), "flags": p.flags, "weight": p.weight}
+        for key, p in by_id.items()
+    ]
+    db.execute(survey_tallies.insert().prefix_with("OR REPLACE"), rows)
 
 
 def list_surveys(project: Project) -> dict[int, str]:
     """The newest first."""
     with project.reading() as db:
-        rows = db.execute(
-            select(*surveys.c["id", "title", "totals", "created_at"]).order_by(surveys.c.id.desc())
-        )
-        return {row.id: f"{_title(row)}, {row.created_at:%Y-%m-%d %H:%M}" for row in rows}
+        query = select(*surveys.c["id", "title", "totals", "created_at"]).where(~surveys.c.removed)
+        rows = db.execute(query.order_by(surveys.c.id.desc()))
+        return {row.id: f"{title_of(row)}, {row.created_at:%Y-%m-%d %H:%M}" for row in rows}
 
 
-def load(project: Project, number: int) -> StoredSurvey:
-    photo_query = (
-        select(survey_photos)
-        .where(survey_photos.c.survey_id == number)
-        .order_by(survey_photos.c.id)
-    )
-    with project.reading() as db:
-        survey = db.execute(select(surveys).where(surveys.c.id == number)).one()
-        rows = db.execute(photo_query).all()
-    card, detections = ModelCard.from_metadata(survey.card, survey.model), []
-    for row in rows:
-        boxes = codec.unpack(row.boxes, Boxes)
-        severity = row.severity and codec.unpack(row.severity, PhotoSeverity)
-        position = None if row.latitude is None else (row.latitude, row.longitude)
-        counts = tuple(np.bincount(boxes.classes, minlength=len(card.classes)).tolist())
-        photo = SurveyedPhoto(
-            name=row.name,
-            block=row.block,
-            day=row.day,
-            position=position,
-            trained=row.trained,
-            counts=counts,
-            organs=seen_organs(boxes, card.survey_roles, severity, card.segmented),
-        )
-        detections.append(
-            PhotoDetections(
-                photo=photo,
-                path=Path(row.path),
-                digest=row.hash,
-                width=row.width,
-                boxes=boxes,
-                card=card,
-                severity=severity,
-            )
-        )
-    totals = codec.from_plain(survey.totals, _Totals)
-    summary = Summary(
-        card=card,
-        confidence=survey.confidence,
-        out=project.folder / survey.folder,
-        examined=[each.photo for each in detections],
-        photos=totals.photos,
-        frames=totals.frames,
-        detections=totals.detections,
-        problems=totals.problems,
-        by_class=totals.by_class,
-        scale=read_scale(project),
-    )
-    return StoredSurvey(
-        number=number,
-        title=_title(survey),
-        model=survey.model,
-        summary=summary,
-        detections=detections,
-    )
+def title_of(row: Row[Any]) -> str:
+    return title_of_names(codec.from_plain(row.totals, Totals).sources) or str(row.title)
 
 
-def add_report(project: Project, stored: StoredSurvey, write: ReportWriter) -> Path:
-    """Beside the survey's tables, or in the project if those have gone or been replaced."""
-    out = stored.summary.out
-    if not outputs.holds_survey(out, stored.summary.survey):
-        out = project.folder / "surveys" / f"Report {stored.number}"
-    return batch.add_report(stored.summary, out, write)
+def require(project: Project, numbers: Sequence[int]) -> None:
+    if unknown := sorted(set(numbers) - set(list_surveys(project))):
+        raise _no_survey(unknown[0])
 
 
-def import_photos(
-    project: Project, chosen: Sequence[PhotoDetections], progress: Progress
-) -> tuple[list[int], list[str]]:
-    """Import these photos, with their blocks, to be labelled. Gives their ids, and any problems."""
-    source = ImportSource()
-    for each in chosen:
-        source.add(each.photo.name, each.path.read_bytes)
-    report = store(project, plan.make(project, source, progress), progress=progress)
-    ids = list[int]()
+def set_removed(history: History, number: int, removed: bool = True) -> None:
+    """A removed survey is out of the season. Its answers and its files stay, so it can return."""
+    with history.editing(tr("remove a survey")) as editor:
+        if editor.db.scalar(select(surveys.c.id).where(surveys.c.id == number)) is None:
+            raise _no_survey(number)
+        editor.update(surveys, surveys.c.id == number, removed=removed)
+
+
+def _no_survey(number: int) -> UserError:
+    return UserError(tr("There is no survey {number}; `orchard season` lists them.", number=number))
+
+
+def set_date(project: Project, number: int, day: date) -> None:
+    """For those of its photos that have none."""
+    undated = survey_photos.update().where(_of(number), survey_photos.c.day == UNKNOWN)
     with project.writing() as db:
-        for each in chosen:
-            same = photos.c.hash == each.digest
-            if each.photo.block != UNKNOWN:
-                unplaced = (photos.c.block == "") & (photos.c.site == "")
-                db.execute(photos.update().where(same, unplaced).values(block=each.photo.block))
-            ids += db.scalars(select(photos.c.id).where(same)).all()
-    return ids, report.problems
+        db.execute(undated.values(day=day.isoformat()))
 
 
-def _title(row: Row[Any]) -> str:
-    return title_of_names(codec.from_plain(row.totals, _Totals).sources) or str(row.title)
+def keep_unfamiliar(project: Project, number: int, keep: bool) -> None:
+    """Other photos then count, so the spot check is drawn afresh. Her answers stay, and return."""
+    drawn = survey_answers.update().where(photos_of(survey_answers.c.photo_id, number))
+    with project.writing() as db:
+        db.execute(surveys.update().where(surveys.c.id == number).values(keeps_unfamiliar=keep))
+        db.execute(drawn.values(draw=None))
+
+
+def find_photos(
+    project: Project, folder: Path, progress: Progress = no_progress
+) -> tuple[int, int]:
+    """Looks there for the photos that have moved. Gives how many were found, and how many not.
+
+    Cameras reuse their names, so a file counts only if its content is the same.
+    """
+    if not folder.is_dir():
+        raise UserError(tr("There is no folder at {path}; check the path.", path=folder))
+    with project.reading() as db:
+        rows = db.execute(select(*survey_photos.c["id", "name", "path", "hash"])).all()
+    lost = defaultdict[str, list[int]](list)
+    names = set[str]()
+    for row in (row for row in rows if not Path(row.path).is_file()):
+        lost[row.hash].append(row.id)
+        names.add(PurePosixPath(row.name).name.casefold())
+    candidates = [path for path in walk(folder.resolve()) if path.name.casefold() in names]
+    found: list[dict[str, object]] = []
+    for done, path in enumerate(candidates):
+        progress(done / len(candidates), tr("Looking for the photos"))
+        with suppress(OSError), path.open("rb") as file:
+            ids = lost.pop(hashlib.file_digest(file, "sha256").hexdigest(), [])
+            found += [{"photo": each, "path": _storable(str(path))} for each in ids]
+    if found:
+        with project.writing() as db:
+            db.execute(
+                survey_photos.update().where(survey_photos.c.id == bindparam("photo")), found
+            )
+    return len(found), sum(map(len, lost.values()))
+
+
+def describe_search(found: int, lost: int) -> str:
+    return tr("Photos found again: {found:,}. Still missing: {lost:,}.", found=found, lost=lost)
+
+
+def photos_of(column: ColumnElement[int], number: int) -> ColumnElement[bool]:
+    return column.in_(select(survey_photos.c.id).where(_of(number)))
+
+
+def _of(number: int) -> ColumnElement[bool]:
+    return survey_photos.c.survey_id == number
+
+
+def _photo_row(detections: PhotoDetections) -> dict[str, object]:
+    photo = detections.photo
+    latitude, longitude = photo.position or (None, None)
+    return {
+        "name": _storable(photo.name),
+        "block": _storable(photo.block),
+        "day": photo.day,
+        "path": _storable(str(detections.path)),
+        "hash": photo.digest,
+        "latitude": latitude,
+        "longitude": longitude,
+        "trained": Flag.TRAINED_ON in Flag(photo.flags),
+        "width": detections.width,
+        "boxes": codec.pack(detections.boxes),
+        "severity": detections.severity and codec.pack(detections.severity),
+    }
 
 
 def _storable(text: str) -> str:

@@ -24,5 +24,6 @@ PAGES = (
     PageEntry("train", tr_as("page", "Train"), "workbench.ui.pages.train:TrainPage"),
     PageEntry("compare", tr_as("page", "Compare"), "workbench.ui.pages.compare:ComparePage"),
     PageEntry("deploy", tr_as("page", "Deploy"), "workbench.ui.pages.deploy:DeployPage"),
+    PageEntry("survey", tr_as("page", "Survey"), "workbench.ui.pages.survey:SurveyPage"),
 )
 """In the order of the work."""

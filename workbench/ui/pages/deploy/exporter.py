@@ -19,7 +19,6 @@ from workbench.ui.tasks import Task, TaskBar
 from workbench.ui.widgets import button, choice, column, label, row, set_options
 from workbench.ui.workspace import Workspace
 
-MODEL_FILTER = tr("Model files (*.onnx)")
 _PRECISIONS = {
     Precision.AUTOMATIC: tr("Small if as good"),
     Precision.FULL: tr("Full precision"),
@@ -136,7 +135,9 @@ class Exporter(QWidget):
         precision, trade_off = Precision(self.precision.currentData()), self.trade_off.trade_off
         suffix = " int8" if precision == Precision.INT8 else ""
         suggested = folder / f"{folder.name} {run}{suffix}.onnx"
-        if (target := dialogs.new_file(self, tr("Model file"), suggested, MODEL_FILTER)) is None:
+        if (
+            target := dialogs.new_file(self, tr("Model file"), suggested, dialogs.MODEL_FILTER)
+        ) is None:
             return
 
         self._keep_pick()

@@ -15,10 +15,10 @@ from workbench.project.train.scoring import Evaluation
 from workbench.reports.trade_off_table import trade_off_table
 from workbench.ui.report_table import ReportTable
 from workbench.ui.tasks import Task, TaskBar
-from workbench.ui.widgets import button, column, label, row, slider
+from workbench.ui.widgets import column, label, row, slider
 
 _STEPS = list(TradeOff)
-_VISIBLE_CLASSES, _VISIBLE_WHEN_COMPACT = 10, 3
+_VISIBLE_CLASSES = 10
 
 _Figures = tuple[Evaluation, dict[TradeOff, tuple[float, ...]]]
 """A run on its validation photos, and its thresholds at each step."""
@@ -32,15 +32,12 @@ class TradeOffPanel(QWidget):
         self._project = project
         self._run: int | None = None
         self._figures: _Figures | None = None
-        self._folded = self._compact = False
         self.summary, self.table, self.bar = label(wrap=True), ReportTable(), TaskBar()
-        self.fold_button = button("", lambda: self._set_folded(not self._folded), "link")
         self.slider = slider(tr("False alarms or misses"), 0, len(_STEPS) - 1, self._on_moved)
         self.slider.setTickPosition(QSlider.TickPosition.TicksBelow)
         self.slider.setValue(_STEPS.index(TradeOff.BALANCED))
         ends = row(label(tr("Fewer false alarms")), (self.slider, 1), label(tr("Fewer misses")))
-        figures = row((self.summary, 1), self.fold_button)
-        self.setLayout(column(ends, figures, self.table, self.bar, spacing=4))
+        self.setLayout(column(ends, self.summary, self.table, self.bar, spacing=4))
 
     @property
     def trade_off(self) -> TradeOff:
@@ -56,16 +53,6 @@ class TradeOffPanel(QWidget):
             self.bar.restart(
                 tr("Scoring run {run}", run=run), partial(self._score, run), self._take_figures
             )
-
-    def set_compact(self, compact: bool) -> None:
-        """Where a survey needs the room, the table of classes starts hidden, and stays short."""
-        if compact != self._compact:
-            self._compact = compact
-            self._set_folded(compact)
-
-    def _set_folded(self, folded: bool) -> None:
-        self._folded = folded
-        self._show()
 
     def _score(self, run_id: int, task: Task) -> _Figures:
         run, validation = runs.get(self._project, run_id), None
@@ -84,15 +71,13 @@ class TradeOffPanel(QWidget):
             self._show()
 
     def _on_moved(self) -> None:
-        self._set_folded(False)
+        self._show()
         self.moved.emit()
 
     def _show(self) -> None:
         measured = self._figures is not None and self._figures[0].split is not None
         self.slider.setEnabled(measured or self._figures is None)
-        self.fold_button.setVisible(measured)
-        self.fold_button.setText(tr("Each class") if self._folded else tr("Hide the classes"))
-        self.table.setVisible(measured and not self._folded)
+        self.table.setVisible(measured)
         if self._figures is None:
             self.summary.setText("")
         elif not measured:
@@ -117,5 +102,4 @@ class TradeOffPanel(QWidget):
         )
         table = trade_off_table(validation.classes, score, thresholds)
         self.table.present(tr("Misses and false alarms"), table)
-        most = _VISIBLE_WHEN_COMPACT if self._compact else _VISIBLE_CLASSES
-        self.table.setFixedHeight(self.table.height_for(min(len(table.cells), most)))
+        self.table.setFixedHeight(self.table.height_for(min(len(table.cells), _VISIBLE_CLASSES)))

@@ -1,0 +1,184 @@
+"""Reads a trial's plot sheet, and a table of a person's own scores."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from pathlib import Path
+
+from workbench.agronomy.trial import AUDPC, Plot, PlotScore, Trial, When
+from workbench.api.label_files import BadLabels
+from workbench.domain.i18n import tr
+from workbench.project.exchange import sheets
+from workbench.project.exchange.sheet_columns import date_reader, looks_like_date, number_reader
+from workbench.project.exchange.sheets import Sheet, find
+from workbench.project.labels.classes import key, tidy
+
+_NUMBERED = r"\.?([ _-]?(no\.?|number|nr\.?|id|name|code|#))?"
+_TREATMENT = re.compile(rf"(treatments?|trt|treat|tratamiento|traitement){_NUMBERED}")
+_REPLICATE = re.compile(rf"(reps?|replicates?|replication|r[eé]p[eé]ti[ct]i[oó]n){_NUMBERED}")
+_BLOCK = re.compile(rf"(block|bloc|bloque){_NUMBERED}")
+_PLOT = re.compile(rf"(plot|folder|parcela|parcelle){_NUMBERED}")
+_DATE = re.compile(r"(assessment )?(date|fecha|days?|da[atp]|dpi|time)( ?\(.*\))?")
+_VALUE = re.compile(r"(value|valor|valeur)(\W.*)?")
+_SCORE = re.compile(r"(score|severity|incidence|count|yield|rating)s?([\W_].*)?")
+_REMARKS = re.compile(r"(notes?|comments?|remarks?)?")
+
+PlotSheet = Mapping[str, Plot]
+"""By the `plot_key` of each plot's name."""
+
+
+def plot_key(name: str) -> str:
+    """A spreadsheet drops the zeros before a number, and Windows writes backslashes."""
+    return re.sub(r"(?<!\d)0+(?=\d)", "", key(name)).replace("\\", "/").strip("/")
+
+
+def read_plot_sheet(path: Path) -> PlotSheet:
+    with sheets.naming(path):
+        sheet = sheets.read_sheet(
+            path,
+            lambda headings: (
+                _has(_TREATMENT, headings) and (_has(_PLOT, headings) or _has(_BLOCK, headings))
+            ),
+            tr("The sheet lacks its headings; they are plot, treatment and replicate."),
+        )
+        # “Block” is the replicate beside a column of plots, and otherwise the folder of photos.
+        has_plots = _has(_PLOT, sheet.headings)
+        columns = {
+            "plot": _PLOT if has_plots else _BLOCK,
+            "treatment": _TREATMENT,
+            "replicate": _replicate_heading(sheet) if has_plots else _REPLICATE,
+        }
+        plots, spellings = dict[str, Plot](), _Spellings()
+        for line, cells in sheet.records(columns):
+            with sheets.at_line(line):
+                _require(cells, sheet, columns)
+                plot = spellings.plot(cells)
+                if plots.setdefault(plot_key(plot.name), plot)[:2] != plot[:2]:
+                    raise BadLabels(tr("Plot {name} is listed twice, differently.", name=plot.name))
+        return plots
+
+
+def read_scores(path: Path, plots: PlotSheet | None = None) -> Trial:
+    """A row for each plot and date, or a row for each plot with a column for each date."""
+    with sheets.naming(path):
+        sheet = sheets.read_sheet(
+            path,
+            lambda headings: _has(_TREATMENT, headings) or bool(plots and _has(_PLOT, headings)),
+            tr("The table lacks its headings; they are treatment, replicate, date and value."),
+        )
+        columns = {"plot": _PLOT}
+        if not (plots and _has(_PLOT, sheet.headings)):
+            columns |= {"treatment": _TREATMENT, "replicate": _replicate_heading(sheet)}
+        value_columns = _value_columns(sheet)
+        cells = list(_cells(sheet, value_columns, _plots_by_line(sheet, columns, plots or {})))
+        scored = [(when, text) for _, _, when, text in cells if not sheets.is_blank(text)]
+        read_number = number_reader([text for _, text in scored], sheet.delimiter)
+        read_date = date_reader({when for when, _ in scored})
+        is_dated, scores = any(when for when, _ in scored), []
+        for line, plot, written, text in cells:
+            with sheets.at_line(line):
+                if sheets.is_blank(text):
+                    scores.append(PlotScore(plot, None, None))
+                elif is_dated and not written:
+                    raise BadLabels(tr("The score has no date."))
+                else:
+                    when: When = read_date(written) if is_dated else None
+                    scores.append(PlotScore(plot, when, read_number(text)))
+        if len({isinstance(each.when, date) for each in scores if each.when is not None}) > 1:
+            raise BadLabels(tr("Dates and numbers of days are mixed; give one or the other."))
+    scores += [PlotScore(plot, None, None) for plot in (plots or {}).values() if len(columns) == 1]
+    heading = sheet.headings[value_columns[0]]
+    is_plain = looks_like_date(heading) or heading.casefold() == "value"
+    return Trial.of(scores, "" if is_plain else heading)
+
+
+class _Spellings:
+    """Names that differ in letter case or spaces are one, as it was first written."""
+
+    def __init__(self) -> None:
+        self._first = dict[tuple[str, str], str]()
+
+    def plot(self, cells: Mapping[str, str]) -> Plot:
+        return Plot(
+            *(
+                self._first.setdefault((column, key(cells[column])), tidy(cells[column]))
+                for column in ("treatment", "replicate", "plot")
+            )
+        )
+
+
+def _has(pattern: re.Pattern[str], headings: Sequence[str]) -> bool:
+    return find(pattern, headings) is not None
+
+
+def _replicate_heading(sheet: Sheet) -> re.Pattern[str]:
+    return _REPLICATE if _has(_REPLICATE, sheet.headings) else _BLOCK
+
+
+def _require(
+    cells: Mapping[str, str], sheet: Sheet, columns: Mapping[str, re.Pattern[str]]
+) -> None:
+    for column, pattern in columns.items():
+        if not cells[column] and (position := find(pattern, sheet.headings)) is not None:
+            raise BadLabels(
+                tr(
+                    "The cell below “{heading}” is empty; fill it in on every row.",
+                    heading=sheet.headings[position],
+                )
+            )
+
+
+def _plots_by_line(
+    sheet: Sheet, columns: Mapping[str, re.Pattern[str]], plots: PlotSheet
+) -> dict[int, Plot]:
+    """A column that is empty throughout counts as not there."""
+    records, spellings, by_line = sheet.records(columns), _Spellings(), {}
+    used = {name: each for name, each in columns.items() if any(c[name] for _, c in records)}
+    dated = find(_DATE, sheet.headings)
+    has_dates = dated is not None and len({cells[dated] for _, cells in sheet.rows}) > 1
+    if used.keys() == {"treatment"} and has_dates:
+        raise BadLabels(tr("Add a column “replicate”, so that each plot is known on every date."))
+    for line, cells in records:
+        with sheets.at_line(line):
+            _require(cells, sheet, used)
+            if used.keys() == {"treatment"}:
+                by_line[line] = spellings.plot(cells | {"replicate": "", "plot": str(line)})
+            elif "treatment" in columns:
+                by_line[line] = spellings.plot(cells)
+            elif plot_key(cells["plot"]) in plots:
+                by_line[line] = plots[plot_key(cells["plot"])]
+            else:
+                raise BadLabels(tr("The plot sheet has no plot “{name}”.", name=cells["plot"]))
+    return by_line
+
+
+def _value_columns(sheet: Sheet) -> list[int]:
+    known = _TREATMENT, _REPLICATE, _BLOCK, _PLOT, _DATE, _REMARKS
+    others = {
+        n: heading.casefold()
+        for n, heading in enumerate(sheet.headings)
+        if heading != AUDPC and not any(each.fullmatch(heading.casefold()) for each in known)
+    }
+    dates = [n for n in others if looks_like_date(sheet.headings[n])]
+    if dates and not _has(_DATE, sheet.headings):
+        return dates
+    for pattern in (_VALUE, _SCORE, re.compile(".*")):
+        if len(matching := [n for n, heading in others.items() if pattern.fullmatch(heading)]) == 1:
+            return matching
+    raise BadLabels(tr("It is not clear which column holds the scores; write “value” above it."))
+
+
+def _cells(
+    sheet: Sheet, value_columns: Sequence[int], plots: Mapping[int, Plot]
+) -> Iterator[tuple[int, Plot, str, str]]:
+    """Each with its line, plot, date and score."""
+    dated = find(_DATE, sheet.headings)
+    for line, cells in sheet.rows:
+        for position in value_columns:
+            heading = sheet.headings[position]
+            when = heading * looks_like_date(heading) if dated is None else cells[dated]
+            if line in plots:
+                yield line, plots[line], "" if sheets.is_blank(when) else when, cells[position]
+            elif not sheets.is_blank(cells[position]):
+                with sheets.at_line(line):
+                    raise BadLabels(tr("The score has no treatment or plot."))

@@ -1,0 +1,145 @@
+"""One class on one visit, on the ground. It needs no network."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
+from matplotlib.transforms import Bbox
+
+from workbench.agronomy.class_groups import ClassGroup
+from workbench.agronomy.measures import Tally
+from workbench.agronomy.season import At, Season
+from workbench.agronomy.survey import place_title
+from workbench.domain.boxes import Floats
+from workbench.domain.i18n import tr
+from workbench.reports.style import (
+    SMALL,
+    ChartStyle,
+    ClickAreas,
+    draw_legend,
+    draw_notice,
+    fit_text,
+    reset_axes,
+)
+
+_METRES_A_DEGREE = 111_320
+_CLEAN, _LEFT_OUT = "#9aa0a6", "#d0d4d9"
+_GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
+_MAX_NAMED = 40
+
+
+@dataclass(frozen=True)
+class _Dot:
+    """What can be clicked. An artist for each of thousands of photos would be slow."""
+
+    axes: Axes
+    place: Floats
+    inches: float
+
+    def get_window_extent(self) -> Bbox:
+        centre = self.axes.transData.transform(self.place)
+        radius = self.inches / 2 * self.axes.figure.dpi
+        return Bbox([centre - radius, centre + radius])
+
+
+def draw_map(
+    season: Season,
+    photos: Sequence[At],
+    group: ClassGroup,
+    colour: str,
+    figure: Figure,
+    style: ChartStyle,
+) -> ClickAreas:
+    """Behind each dot is its position in `photos`, which all have a GPS position."""
+    if not photos:
+        (axes,) = reset_axes(figure, style, "")
+        axes.set_axis_off()
+        draw_notice(axes, tr("No photo of this visit has a GPS position"), style)
+        return []
+    axes, points = _ground(figure, style, np.array([season.photo(at).position for at in photos]))
+    width, height = figure.get_size_inches() - (0.9, 0.9)
+    inches = float(np.clip(np.sqrt(width * height / len(photos)) / 4, 0.035, 0.13))
+    extent = np.maximum(np.ptp(points, axis=0), 20 if not np.ptp(points) else 0)
+    points = _spread(points, inches * 1.25 * max(extent / (width, height)))
+    boxes = np.array([_boxes(season, at, group.name) for at in photos])
+    sizes = (72 * inches) ** 2 * (0.55 + 0.45 * boxes.clip(0) / max(boxes.max(), 1))
+    kinds = [
+        (boxes < 0, tr("Left out"), _LEFT_OUT, {"marker": "x", "color": _LEFT_OUT}),
+        (boxes == 0, tr("Not found"), _CLEAN, {"facecolors": "none", "edgecolors": _CLEAN}),
+        (boxes > 0, group.title, colour, {"facecolors": colour, "edgecolors": style.text}),
+    ]
+    for own, _, _, look in kinds:
+        axes.scatter(*points[own].T, sizes[own], linewidths=0.7, **look)  # type: ignore[arg-type]
+    draw_legend(figure, [(n, c) for own, n, c, _ in kinds[::-1] if own.any()], style, columns=3)
+    if not np.ptp(points, axis=0).max() > extent.max() / 2:
+        axes.update_datalim([points[0] - extent / 2, points[0] + extent / 2])
+    axes.margins(0.1)
+    _name_blocks(axes, [season.photo(at).block for at in photos], points, style)
+    return [(_Dot(axes, point, inches), [n]) for n, point in enumerate(points)]
+
+
+def _ground(figure: Figure, style: ChartStyle, degrees: Floats) -> tuple[Axes, Floats]:
+    """Axes in metres or kilometres from the middle, and each photo's place on them."""
+    centre = np.median(degrees, axis=0)
+    north, east = (((degrees - centre + 180) % 360 - 180) * _METRES_A_DEGREE).T
+    points = np.column_stack([east * np.cos(np.radians(centre[0])), north])
+    unit, metres = ("km", 1000) if np.ptp(points, axis=0).max() > 5000 else ("m", 1)
+    (axes,) = reset_axes(figure, style, tr("North ({unit})", unit=unit))
+    position = f"{centre[0]:.5f}°, {centre[1]:.5f}°"
+    axes.set_xlabel(tr("East ({unit}) of {position}", unit=unit, position=position))
+    axes.set_aspect("equal", "datalim")
+    axes.grid(axis="x", color=style.grid, linewidth=0.8)
+    return axes, points / metres
+
+
+def _spread(points: Floats, apart: float) -> Floats:
+    """A phone gives one position to many photos. Each takes the nearest spot that is still free."""
+    taken = defaultdict[tuple[int, int], list[tuple[float, float]]](list)
+    tries, spread = defaultdict[tuple[int, int], int](int), []
+
+    def is_free(x: float, y: float) -> bool:
+        cells = ((int(x // 1) + i, int(y // 1) + j) for i in (-1, 0, 1) for j in (-1, 0, 1))
+        return all(
+            (x - a) ** 2 + (y - b) ** 2 >= 1 for cell in cells for a, b in taken.get(cell, ())
+        )
+
+    for home_x, home_y in (points / apart).tolist():
+        x, y, home = home_x, home_y, (int(home_x // 1), int(home_y // 1))
+        while not is_free(x, y):  # Along Vogel's spiral, from where the last of this cell stopped.
+            tries[home] += 1
+            radius, angle = 0.6 * tries[home] ** 0.5, _GOLDEN_ANGLE * tries[home]
+            x, y = home_x + radius * np.cos(angle), home_y + radius * np.sin(angle)
+        taken[int(x // 1), int(y // 1)].append((x, y))
+        spread.append((x, y))
+    return apart * np.array(spread)
+
+
+def _boxes(season: Season, at: At, group: str) -> float:
+    """-1 for a photo that does not count."""
+    survey = season.surveys[at[0]]
+    if survey.left_out[at[1]] or group not in survey.groups.positions:
+        return -1
+    return float(survey.tallies_of(at[1])[survey.groups.positions[group], Tally.BOXES])
+
+
+def _name_blocks(axes: Axes, blocks: Sequence[str], points: Floats, style: ChartStyle) -> None:
+    """Above each block's dots."""
+    names, of_photo = np.unique(blocks, return_inverse=True)
+    halo = [withStroke(linewidth=2.5, foreground=style.background)]
+    for n, name in enumerate(names.tolist()):
+        own = points[of_photo == n]
+        axes.annotate(
+            fit_text(place_title(name), 24 if len(names) <= _MAX_NAMED else 10, keep_end=True),
+            (np.median(own[:, 0]), np.quantile(own[:, 1], 0.95, method="higher")),
+            xytext=(0, 7),
+            textcoords="offset points",
+            ha="center",
+            color=style.text,
+            size=SMALL,
+            path_effects=halo,
+            in_layout=False,
+        )

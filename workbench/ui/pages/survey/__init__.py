@@ -1,0 +1,5 @@
+"""The Survey page."""
+
+from workbench.ui.pages.survey.page import SurveyPage
+
+__all__ = ["SurveyPage"]

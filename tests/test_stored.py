@@ -24,6 +24,7 @@ from support.factories import contents, details, orchard
 from support.paths import STORED
 from support.seeded_weights import seeded_pixels, write_seeded_weights
 
+from workbench.agronomy.survey import Flag
 from workbench.api import discovery
 from workbench.inference.model_file import ModelFile
 from workbench.nn.network import build_network
@@ -31,7 +32,7 @@ from workbench.project.assist import suggestions
 from workbench.project.dataset import snapshots
 from workbench.project.labels import boxes, classes
 from workbench.project.store.folder import Project
-from workbench.project.survey import surveys
+from workbench.project.survey import seasons
 from workbench.project.train import runs
 from workbench.worker.hardware import Hardware
 from workbench.worker.predict import raw_outputs
@@ -46,7 +47,7 @@ def flattened(boxes):
 def everything_in(folder):
     project, model = folder / "project", ModelFile(folder / "model.onnx")
     with Project(project) as opened:
-        survey, (first, *_) = surveys.load(opened, 1), runs.listed(opened)
+        survey, (first, *_) = seasons.load(opened).season.surveys[0], runs.listed(opened)
         read = {
             "photos": contents(project),
             "runs": [[r.name, r.state, r.recipe.size, r.threshold] for r in runs.listed(opened)],
@@ -60,7 +61,10 @@ def everything_in(folder):
                 for box in boxes.on_photo(opened, 1)
             ],
             "decided": suggestions.decided_corners(opened, 1).tolist(),
-            "survey": [[p.name, p.block, p.trained, p.counts] for p in survey.summary.examined],
+            "survey": [
+                [p.name, p.block, Flag.TRAINED_ON in Flag(p.flags), survey.groups.counts(p.tallies)]
+                for p in survey.photos.listed
+            ],
             "card": [model.card.classes, model.card.tested.photos, len(model.card.trained_on)],
         }
     scores = [run["map50"] for run in orchard("compare", project, 1, 2)["runs"]]

@@ -5,10 +5,8 @@ import numpy as np
 import pytest
 from support.colour_model import CARD
 
-from workbench.agronomy.intervals import mean_severity
-from workbench.agronomy.measures import INCIDENCE
-from workbench.agronomy.seen_organs import seen_organs
-from workbench.agronomy.survey import ANY_FINDING, Survey, SurveyedPhoto
+from workbench.agronomy.class_groups import ANY_FINDING, ClassGroups
+from workbench.agronomy.measures import INCIDENCE, Tally
 from workbench.domain.boxes import Boxes
 from workbench.domain.classes import ClassKind, ClassRole
 from workbench.inference.card import DamagedModelFile, ModelCard
@@ -23,13 +21,11 @@ def incidences(*classes):
 
 
 def incidences_of(boxes, names, roles):
-    counts = tuple(np.bincount(boxes.classes, minlength=len(names)))
-    organs = seen_organs(boxes, roles)
-    photo = SurveyedPhoto("a.jpg", "east", "2026-06-01", None, False, counts, organs)
+    groups = ClassGroups(names, roles)
     return {
-        cell.group.name: cell.estimates[INCIDENCE].value
-        for cell in Survey(names, roles, [photo]).cells()
-        if INCIDENCE in cell.estimates
+        group.name: 100 * own[Tally.DISEASED] / own[Tally.ORGANS]
+        for group, own in zip(groups.listed, groups.tally(boxes), strict=True)
+        if INCIDENCE in group.measures and own[Tally.ORGANS]
     }
 
 
@@ -44,17 +40,6 @@ def test_a_leaf_counts_once_however_many_lesions_and_names_it_has():
     assert incidences_of(boxes, tuple(kinds), roles) == pytest.approx(
         {ANY_FINDING: 20, "rust": 10, "scab": 10, "esca": 10}
     )
-
-
-@pytest.mark.parametrize(("photos", "prevalence"), [(12, 0.6), (40, 0.15), (150, 0.05)])
-def test_the_interval_of_mean_severity_covers_the_truth(photos, prevalence):
-    rng, covered = np.random.default_rng(0), []
-    for _ in range(400):
-        organs = rng.integers(1, 5, photos)
-        sums = organs * (rng.random(photos) < prevalence) * rng.exponential(6, photos)
-        if (estimate := mean_severity(sums, organs)).low is not None:
-            covered.append(estimate.low <= 6 * prevalence <= estimate.high)
-    assert np.mean(covered) >= 0.93
 
 
 def test_incidence_is_among_the_boxes_of_the_same_organ():

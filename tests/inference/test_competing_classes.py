@@ -19,7 +19,7 @@ from workbench.inference import tiling
 from workbench.inference.model_file import ModelFile
 from workbench.inference.nms import nms
 from workbench.project.store.folder import Project
-from workbench.project.survey import surveys
+from workbench.project.survey import seasons
 
 RULES = replace(CARD, thresholds=(0.7, 0.3, 0.2), competing=((0, 1),))
 
@@ -78,7 +78,7 @@ def test_a_survey_remembers_whether_one_confidence_replaced_the_classes_own(tmp_
     assert orchard(*command, tmp_path / "one", "--confidence", RULES.threshold)["detections"] == 0
     assert "20% to 70% (by class)" in (tmp_path / "own" / "report.html").read_text("utf-8")
     with Project(tmp_path / "p") as project:
-        held = [surveys.load(project, number).summary.thresholds for number in (1, 2)]
+        held = [each.thresholds for each in seasons.load(project).surveys]
     assert held == [RULES.thresholds, (0.5, 0.5, 0.5)]
 
 

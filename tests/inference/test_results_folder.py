@@ -28,6 +28,11 @@ TABLES = {"detections.csv", "detections.json", "photos.csv", "survey.csv", "surv
 MANIFEST = ".orchard-detect.json"
 
 
+def write_released_report(_, folder):
+    ending = "Made with Orchard Workbench on 2026-06-01.</p>\n</body>\n</html>"
+    write(folder / "report.html", f"<!doctype html>\n<title>Survey: May</title>{ending}".encode())
+
+
 @pytest.fixture
 def model(tmp_path):
     return write_model(tmp_path / "vine.onnx", CARD.to_metadata())
@@ -35,8 +40,8 @@ def model(tmp_path):
 
 @pytest.fixture
 def survey(model, tmp_path, monkeypatch):
-    """Surveys May's or June's photos into `out`, with a report that is spared its charts."""
-    monkeypatch.setattr(survey_report, "charts", lambda _: {})
+    """Surveys May's or June's photos into `out`, with a report that is quickly made."""
+    monkeypatch.setattr(survey_report, "write_report", write_released_report)
     write_photo(tmp_path / "may" / "east" / "a.png")
     write_video(tmp_path / "may" / "walk.avi", [(255, 0, 0)] * 2)
     write_photo(tmp_path / "june" / "west" / "b.jpg", "blue")
@@ -167,19 +172,13 @@ sys.exit(main())
     assert set(held(out)) == {*TABLES, MANIFEST}
 
 
-def test_a_kept_surveys_report_never_joins_another_surveys_tables(survey, out, tmp_path):
+def test_a_projects_report_joins_a_surveys_tables_and_goes_with_them(survey, out, tmp_path):
     orchard("import", tmp_path / "p", tmp_path / "june")
-    for month in ("may", "june"):
-        survey(month, "--project", tmp_path / "p")
-    with Project(tmp_path / "p") as project:
-        may, june = (
-            surveys.add_report(project, surveys.load(project, n), lambda _, path: write(path, "x"))
-            for n in (1, 2)
-        )
-    assert (may.is_relative_to(tmp_path / "p"), june) == (True, out / "report.html")
+    survey("june", "--project", tmp_path / "p")
+    orchard("report", tmp_path / "p", "--out", out)
     assert set(held(out)) == {*TABLES, MANIFEST, "report.html"}
     survey("may")
-    assert not june.exists()
+    assert set(held(out)) == {*TABLES, MANIFEST}
 
 
 def test_a_killed_surveys_folder_is_cleared_from_the_project(survey, tmp_path):

@@ -8,7 +8,7 @@ from support.factories import orchard, photo
 from support.severity_model import CARD, write_leaves, write_model
 
 from workbench.project.store.folder import Project
-from workbench.project.survey import surveys
+from workbench.project.survey import seasons
 
 
 @pytest.fixture
@@ -54,11 +54,9 @@ def test_the_survey_counts_organs_and_is_kept_with_her_scale(detect, tmp_path):
     assert (float(values["incidence"]), float(values["severity"])) == (50, near(5))
     classes = [row["scale_class"] for row in rows(out / "organs.csv") if row["organ"]]
     assert classes == ["slight", "bad", "none", "none"]
-    assert "Mean severity is 5.0%" in (out / "report.html").read_text("utf-8")
+    assert "raw severity is 5.0%" in (out / "report.html").read_text("utf-8")
     with Project(tmp_path / "p") as project:
-        stored = surveys.load(project, 1)
-    assert [each.diseases for each in stored.summary.examined[0].organs] == [(1,), (1,)]
-    assert stored.detections[0].severity.percent == near(10)
+        assert seasons.load(project).detections((0, 0)).severity.percent == near(10)
 
 
 def test_marked_photos_have_their_lesions_tinted(detect):

@@ -95,7 +95,7 @@ def survey_report(tmp_path, card):
 def test_a_survey_of_objects_says_how_to_get_incidence_and_names_stay_text(tmp_path):
     report = survey_report(tmp_path, replace(CARD, roles=(ClassRole(),) * 3))
     assert "For incidence, box whole leaves" in report
-    assert "1 photo examined with a&amp;b.onnx, counting finds of 50% confidence" in report
+    assert "examined with a&amp;b.onnx, counting finds of 50% confidence" in report
     assert "<h1>Survey: R&amp;D</h1>" in report
 
 

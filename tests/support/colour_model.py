@@ -1,5 +1,7 @@
 """A model file that needs no training, and photos whose colour says what it finds."""
 
+import json
+
 import onnx
 from PIL import ExifTags, Image
 
@@ -11,7 +13,7 @@ CARD = ModelCard(("=1+1", "green", "mildiú"), "ftr-yolo", size=64, threshold=0.
 # One cell with a fixed box, whose three scores are the first pixel's red, green and blue.
 NETWORK = """
 <ir_version: 9, opset_import: ["" : 18]>
-colour (uint8[1,H,W,3] image) => (float[1,1,4] boxes, float[1,1,3] scores) {
+colour (uint8[1,H,W,3] image) => (float[1,1,4] boxes, float[1,1,K] scores) {
     boxes = Constant<value = float[1,1,4] {4, 8, 16, 60}>()
     zero = Constant<value = int64 {0}>()
     first = Constant<value = int64[1] {0}>()
@@ -19,13 +21,18 @@ colour (uint8[1,H,W,3] image) => (float[1,1,4] boxes, float[1,1,3] scores) {
     row = Gather<axis = 1>(image, zero)
     pixel = Gather<axis = 1>(row, first)
     levels = Cast<to = 1>(pixel)
-    scores = Div(levels, white)
+    shares = Div(levels, white)
+    last = Constant<value = int64[1] {K}>()
+    colours = Constant<value = int64[1] {2}>()
+    scores = Slice(shares, first, last, colours)
 }
 """
 
 
 def write_model(path, metadata, box="4, 8, 16, 60"):
-    network = onnx.parser.parse_model(NETWORK.replace("4, 8, 16, 60", box))
+    """A card with fewer classes gets the first colours."""
+    classes = str(min(len(json.loads(metadata["classes"])), 3))
+    network = onnx.parser.parse_model(NETWORK.replace("4, 8, 16, 60", box).replace("K", classes))
     path.write_bytes(serialise_model(network, metadata))
     return path
 

@@ -32,6 +32,8 @@ _ROLES = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole
 
 def run_commands(project, photos, scratch):
     model, report = scratch / "1.onnx", scratch / "1.html"
+    scores = (f"{t},{r},{d},{t * d + r * t % 2}" for t in (1, 2) for r in (1, 2, 3) for d in (7, 9))
+    (scratch / "3.csv").write_text("\n".join(["treatment,replicate,date,value", *scores]))
     commands = [
         ["import", project, photos, "--replace-labels"],
         ["classes", project],
@@ -42,7 +44,20 @@ def run_commands(project, photos, scratch):
         ["evaluate", project, 1],
         ["compare", project, 1, 2, "--report", report],
         ["export", project, 1, model],
-        ["detect", model, photos, "--out", scratch / "2", "--report", "--project", project],
+        [
+            "detect",
+            model,
+            photos,
+            "--out",
+            scratch / "2",
+            "--report",
+            "--project",
+            project,
+            "--keep-unfamiliar",
+        ],
+        ["spot-check", project, 1, "--photos", 2],
+        ["season", project, "--threshold", "rot=10", "--spray", "2026-06-01", "1"],
+        ["trial", scratch / "3.csv", "--control", "1", "--out", scratch / "4"],
         ["restore", project, "--list"],
     ]
     refused = [["resume", project, 1], ["evaluate", project, 9], ["unpack", project, scratch]]
@@ -51,7 +66,7 @@ def run_commands(project, photos, scratch):
             status = main(list(map(str, words)))
         assert status == (2 if words in refused else 0), printed.getvalue()
         TEXTS.update(printed.getvalue().splitlines())
-    for page in (report, scratch / "2" / "report.html"):
+    for page in (report, scratch / "2" / "report.html", scratch / "4" / "report.html"):
         body = re.sub(r"(?s)<style.*?</style>", "", page.read_text(encoding="utf-8"))
         TEXTS.update(map(html.unescape, re.split(r"<[^>]*>", body)))
 

@@ -50,11 +50,12 @@ def writing_a_model_file(user, field, out):
 
 
 def surveying(user, field, out):
-    page = user.go("deploy")
+    page = user.go("survey")
+    user.wait(lambda: page.loaded)
     with user.answering(write_model(field / "vines.onnx", CARD.to_metadata())):
-        user.click("Choose a model file")
+        user.click("I have a model file")
     with user.answering(field):
-        user.click(page.detect_button)
+        user.click(page.starter.folder_button)
 
 
 @pytest.fixture

@@ -46,18 +46,16 @@ def test_she_defines_a_scale_and_imports_scores_in_its_classes(user, view, tmp_p
     assert view.table.content.records[0]["Same class"] == "2 of 3 (67%)"
 
 
-def test_deploy_shows_each_photos_severity_and_the_blocks_mean(user, tmp_path):
+def test_survey_shows_each_photos_severity_and_the_blocks_mean(user, tmp_path):
     write_leaves(tmp_path / "east" / "a.png", rust=(40, 80))
     orchard("import", tmp_path / "p", photo(tmp_path / "a.jpg"))
+    model = write_model(tmp_path / "m.onnx")
+    orchard(
+        "detect", model, tmp_path / "east", "--out", tmp_path / "o", "--project", tmp_path / "p"
+    )
     user.open(tmp_path / "p")
-    page = user.go("deploy")
-    with user.answering(write_model(tmp_path / "m.onnx")):
-        user.click("I have a model file")
-    with user.answering(tmp_path / "east"):
-        user.click(page.detect_button)
-    user.wait(lambda: page.results.survey)
-    user.click(page.results.tabs.buttons["tables"])
-    user.wait(lambda: page.results.tables.item)
-    rust = page.results.tables.table.content.records[1]
-    assert rust["Incidence (% of organs)"] == "100"
-    assert float(rust["Mean severity (% of area)"]) == pytest.approx(10, rel=0.03)
+    page = user.go("survey")
+    user.wait(lambda: "on 100% of the organs seen" in page.latest.conclusion.text())
+    assert "raw severity is 10.0%" in page.latest.conclusion.text()
+    user.click(page.tabs.buttons["photos"])
+    assert page.photos.grid.thumbnail(0)[0].note.startswith("Severity 10.0%")

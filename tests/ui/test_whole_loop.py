@@ -49,10 +49,12 @@ def test_from_an_empty_project_to_a_detection_by_clicks_and_keys(user, tmp_path,
     with user.answering(tmp_path / "vines.onnx"):
         user.click("Write a model file")
     user.wait(lambda: not deploy.exporter.bar.busy, 120)
+    user.click("Go to Survey")
+    survey = user.window.bench.page("survey")
     with user.answering(tmp_path / "card"):
-        user.click(deploy.detect_button)
-    user.wait(lambda: not deploy.bar.busy, 60)
-    assert len(deploy.results.thumbnails.items) == 12
+        user.click(survey.starter.folder_button)
+    user.wait(lambda: "the model trained on it" in survey.left_out.text.text(), 60)
+    assert len(survey.model.stored.season.surveys[0].photos) == 12
     (table,) = (tmp_path / "Vines").rglob("detections.csv")
     with table.open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))

@@ -4,6 +4,7 @@ This is Rogan and Gladen's correction, widened from shares to any ratio. It take
 given the truth to be the same everywhere, and so holds at any prevalence.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,8 @@ from workbench.domain.boxes import Floats
 
 Matrix = tuple[tuple[float, float], tuple[float, float]]
 
+_MAX_GROWTH = 1.6
+"""Where few photos were affected, Fieller's interval would have no end."""
 _DRIFT = 0.12
 """The standard error of the correction, as a share of it, far from the prevalence that was seen."""
 _MIN_SLOPE = 0.1
@@ -74,34 +77,33 @@ class Calibration:
         drift = _DRIFT * divided(true - usual, true + usual, 0) * (value - true)
         alarm = max(self.error, measure.least_error)
         room = (measure.top * affected.found[1] - affected.found[0]) / affected.photos
-        miss = affected.found[0] / affected.photos
         moments = Moments(
             value=value,
             variance=variance / size**2 + drift**2,
             up=np.maximum(alpha * alarm, beta * min(alarm, room)) / size,
-            down=np.maximum(-alpha * alarm, beta * max(miss, alarm)) / size,
+            down=np.maximum(-alpha * alarm, beta * max(self.patch, alarm)) / size,
         )
         return moments.intervals(bounded=measure.bounded)
 
     def corrected(self, found: Intervals, measure: Measure) -> Intervals:
         """The true values that agree with what was `found`.
 
-        The two uncertainties are joined by MOVER. The calibration's own is taken at a first guess
-        of each bound, which is one step towards Fieller's interval.
+        The two uncertainties are joined by MOVER. As in Fieller's interval, the calibration's own
+        is that at each bound, which one secant step finds.
         """
         value = self._inverse(found.value, measure)
-        expected = self.expected(value, measure)
         # A figure below the rate of false alarms is taken as that rate.
-        seen = expected.value
+        seen = self.expected(value, measure)
 
-        def bounds(at_low: Intervals, at_high: Intervals) -> tuple[Floats, Floats]:
-            return (
-                self._inverse(seen - np.hypot(found.below, at_low.above), measure),
-                self._inverse(seen + np.hypot(found.above, at_high.below), measure),
-            )
+        def bound(sign: int, sampling: Floats, own: Callable[[Intervals], Floats]) -> Floats:
+            first = np.hypot(sampling, own(seen))
+            guess = self._inverse(seen.value + sign * first, measure)
+            second = np.hypot(sampling, own(self.expected(guess, measure)))
+            growth = 1 / (2 - divided(second, first, 1)).clip(1 / _MAX_GROWTH)
+            return self._inverse(seen.value + sign * first * growth, measure)
 
-        low, high = bounds(expected, expected)
-        low, high = bounds(self.expected(low, measure), self.expected(high, measure))
+        low = bound(-1, found.below, lambda expected: expected.above)
+        high = bound(1, found.above, lambda expected: expected.below)
         return Intervals.between(value, low, high)
 
     def _inverse(self, found: Floats, measure: Measure) -> Floats:
@@ -125,6 +127,10 @@ def calibrate(found: Floats, true: Floats, weights: Floats | None = None) -> Cal
         parts.append(own * own.sum() / (own**2).sum())  # Kish's effective sample size.
     scaled = np.array(parts)
     residuals = found - true @ np.linalg.solve(scaled @ true, scaled @ found)
+
+    # The fit runs close to a photo with much disease, whose residual is then too small (HC3).
+    leverage = scaled[1] * true[:, 0] / (scaled[1] @ true[:, 0])
+    residuals /= (1 - leverage.clip(0, 0.5))[:, None]
 
     def sums(own: Floats) -> Sums:
         weighted = own[:, None] * residuals

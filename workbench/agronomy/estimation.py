@@ -24,7 +24,7 @@ class Basis(StrEnum):
 
     RAW = "raw count"
     RECORD = "test record"
-    BOTH = "test record and spot check"
+    BOTH = "test record and spot check"  # not translated
     SPOT_CHECK = "spot check"
 
 

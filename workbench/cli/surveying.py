@@ -99,8 +99,9 @@ def season(arguments: Namespace) -> CommandOutput:
         lines.append(line)
     lines += [f"{name}: {each.value:g} ({each.measure})" for name, each in notes.thresholds.items()]
     lines += [f"{each.day} {each.kind.label}: {each.text}" for each in notes.events]
-    plain = codec.to_plain(notes)
-    fields = {"surveys": listed, "thresholds": plain["thresholds"], "events": plain["events"]}
+    fields = codec.to_plain(
+        {"surveys": listed, "thresholds": notes.thresholds, "events": notes.events}
+    )
     return "\n".join(lines) or tr("The project has no survey yet."), fields
 
 

@@ -28,10 +28,10 @@ def _calibrations(group: ClassGroup, tested: ModelScores) -> dict[str, Calibrati
     ones = np.ones(len(true))
     sizes = {SHARE: (ones, ones), DENSITY: (ones, ones)}
     if INCIDENCE in group.measures and index in group.hosts and len(true):
-        others = [tested.classes[each] for each in group.hosts if each != index]
+        hosts = [tested.classes[each] for each in group.hosts]
         sizes[INCIDENCE] = (
-            found + sum(each.finds for each in others) / len(true),
-            true + sum(each.boxes for each in others) / len(true),
+            np.maximum(found, sum(each.finds for each in hosts) / len(true)),
+            np.maximum(true, sum(each.boxes for each in hosts) / len(true)),
         )
     calibrations = dict[str, Calibration]()
     for measure, both in sizes.items():

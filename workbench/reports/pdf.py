@@ -110,7 +110,7 @@ class _Pages(FPDF):
         rows = [[_clean(cell)[:_MAX_CELL] for cell in row] for row in content.texts]
         # A heading may wrap, and so may a long name. A figure stays on its line.
         widths = [
-            4 + max(map(self.get_string_width, [*title.split(), *(row[n][:36] for row in rows)]))
+            6 + max(map(self.get_string_width, [*title.split(), *(row[n][:36] for row in rows)]))
             for n, title in enumerate(content.titles)
         ]
         self.set_draw_color(LIGHT.grid)
@@ -119,7 +119,7 @@ class _Pages(FPDF):
             col_widths=widths,
             text_align=["L" if n < content.text_columns else "R" for n in range(len(widths))],
             line_height=height,
-            padding=0.6,
+            padding=(0.6, 1.2),
             borders_layout="HORIZONTAL_LINES",
             headings_style=FontFace(color=ImageColor.getrgb(LIGHT.muted)[:3]),
         ) as table:
@@ -131,6 +131,7 @@ class _Pages(FPDF):
         width, line = (self.epw - 3 * _GAP) / 4, self._use("muted")
         aspect = max(image.height / image.width for image, _ in pictures.captioned)
         height = width * min(aspect, 1) * self.scale
+        self.ln(_GAP)
         if self.will_page_break(height + line):
             self.add_page()
         top = self.y

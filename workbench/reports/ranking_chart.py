@@ -60,14 +60,15 @@ def draw_ranking(
         draw_notice(axes, tr("No photo counts"), style)
         return []
     rows, estimates = range(len(shown)), [bar.estimate for bar in shown]
-    axes.barh(rows, [each.value for each in estimates], 0.62, color=[bar.colour for bar in shown])
+    values, colours = [each.value for each in estimates], [bar.colour for bar in shown]
+    axes.barh(rows, values, 0.62, color=colours, edgecolor=style.muted, linewidth=0.4)
     for row, each in enumerate(estimates):
         if each.low is not None and each.high is not None:
             axes.plot([each.low, each.high], [row, row], "|-", c=style.text, lw=0.9, markersize=4)
     if threshold is not None:
         axes.axvline(threshold, color=style.text, linestyle="--", linewidth=1)
     highest = max(threshold or 0, *(each.high or each.value for each in estimates))
-    axes.set(xlim=(0, 1.03 * highest or 1), ylim=(max(len(shown), room / 2) - 0.5, -0.5))
+    axes.set(xlim=(0, 1.03 * highest or 1), ylim=(max(len(shown), room / 3) - 0.5, -0.5))
     names = [fit_text(bar.name, _NAME_LETTERS, lines=2, keep_end=True) for bar in shown]
     axes.set_yticks(rows, names, color=style.text, fontfamily=fonts(names), linespacing=0.9)
     figures = axes.secondary_yaxis("right")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Protocol
 
 from matplotlib import rc_context
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
@@ -177,14 +178,17 @@ def draw_notice(axes: Axes, text: str, style: ChartStyle) -> None:
 
 
 def draw_legend(
-    figure: Figure, entries: Sequence[tuple[str, str]], style: ChartStyle, columns: int = 0
+    figure: Figure, entries: Sequence[tuple[str, str | Artist]], style: ChartStyle, columns: int = 0
 ) -> None:
-    """A key of names and colours above the axes, where it hides no data."""
+    """A key above the axes, where it hides no data. Each name has a colour, or what it names."""
     if not entries:
         return
     figure.legend(
         # Given outright, a label that starts with an underscore is shown like any other.
-        [Line2D([], [], color=colour, linewidth=4) for _, colour in entries],
+        [
+            Line2D([], [], color=key, linewidth=4) if isinstance(key, str) else key
+            for _, key in entries
+        ],
         [fit_text(name, 34, keep_end=True) for name, _ in entries],
         loc="outside upper center",  # not translated
         ncols=columns or (4 if figure.get_figwidth() >= 9 else 2),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.dates import date2num
 from matplotlib.figure import Figure
@@ -90,13 +91,15 @@ def draw_curves(
         for x, y, (place, _) in zip(xs, ys, curve, strict=True):
             (dot,) = axes.plot(x, y, "o", color=run_colour(n + 1), ms=5, clip_on=False, zorder=4)
             areas.append((dot, [positions[place]]))
+    keys: list[tuple[str, str | Artist]] = [
+        (place_title(name), run_colour(n + 1)) for n, name in enumerate(coloured)
+    ]
+    if len(curves) > len(coloured):
+        keys.append((tr("Other blocks"), _OTHER_BLOCKS))
     if outlook.threshold is not None:
-        axes.axhline(outlook.threshold, color=style.text, linestyle="--", linewidth=1)
-        text = tr("Action threshold {level}", level=level_text(outlook.threshold, outlook.measure))
-        axes.annotate(
-            text, (0.005, outlook.threshold), xycoords=axes.get_yaxis_transform(),
-            color=style.text, size=SMALL, va="bottom",
-        )  # fmt: skip
+        line = axes.axhline(outlook.threshold, color=style.text, linestyle="--", linewidth=1)
+        level = level_text(outlook.threshold, outlook.measure)
+        keys.append((tr("Action threshold {level}", level=level), line))
     # A year's notes would squeeze the visits into a corner.
     first, last = min(days.values()) - max(span, 30), max(days.values()) + max(span, 30)
     own = [
@@ -107,9 +110,7 @@ def draw_curves(
     _draw_events(axes, own, style)
     date_axis(axes, style)
     axes.set_ylim(bottom=0)
-    keys = [(place_title(name), run_colour(n + 1)) for n, name in enumerate(coloured)]
-    others = [(tr("Other blocks"), _OTHER_BLOCKS)] if len(curves) > len(coloured) else []
-    draw_legend(figure, keys + others, style, columns=3 if figure.get_figwidth() < 11 else 5)
+    draw_legend(figure, keys, style, columns=3 if figure.get_figwidth() < 10 else 4)
     return areas
 
 

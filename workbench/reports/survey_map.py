@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -27,7 +28,7 @@ from workbench.reports.style import (
 )
 
 _METRES_A_DEGREE = 111_320
-_CLEAN, _LEFT_OUT = "#9aa0a6", "#d0d4d9"
+_CLEAN = "#9aa0a6"
 _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 _MAX_NAMED = 40
 
@@ -61,23 +62,25 @@ def draw_map(
         draw_notice(axes, tr("No photo of this visit has a GPS position"), style)
         return []
     axes, points = _ground(figure, style, np.array([season.photo(at).position for at in photos]))
-    width, height = figure.get_size_inches() - (0.9, 0.9)
-    inches = float(np.clip(np.sqrt(width * height / len(photos)) / 4, 0.035, 0.13))
+    width, height = 0.75 * (figure.get_size_inches() - 0.9)
+    inches = float(np.clip(np.sqrt(width * height / len(photos)) / 3, 0.035, 0.13))
     extent = np.maximum(np.ptp(points, axis=0), 20 if not np.ptp(points) else 0)
     points = _spread(points, inches * 1.25 * max(extent / (width, height)))
     boxes = np.array([_boxes(season, at, group.name) for at in photos])
     sizes = (72 * inches) ** 2 * (0.55 + 0.45 * boxes.clip(0) / max(boxes.max(), 1))
-    kinds = [
-        (boxes < 0, tr("Left out"), _LEFT_OUT, {"marker": "x", "color": _LEFT_OUT}),
-        (boxes == 0, tr("Not found"), _CLEAN, {"facecolors": "none", "edgecolors": _CLEAN}),
-        (boxes > 0, group.title, colour, {"facecolors": colour, "edgecolors": style.text}),
+    kinds: list[tuple[Any, str, float, dict[str, Any]]] = [
+        (boxes > 0, group.title, 1, {"facecolors": colour, "edgecolors": style.text, "zorder": 3}),
+        (boxes == 0, tr("Not found"), 0.4, {"color": _CLEAN}),
+        (boxes < 0, tr("Left out"), 0.6, {"marker": "x", "color": _CLEAN}),
     ]
-    for own, _, _, look in kinds:
-        axes.scatter(*points[own].T, sizes[own], linewidths=0.7, **look)  # type: ignore[arg-type]
-    draw_legend(figure, [(n, c) for own, n, c, _ in kinds[::-1] if own.any()], style, columns=3)
-    if not np.ptp(points, axis=0).max() > extent.max() / 2:
-        axes.update_datalim([points[0] - extent / 2, points[0] + extent / 2])
-    axes.margins(0.1)
+    keys = [
+        (name, axes.scatter(*points[own].T, s=size * sizes[own], linewidths=0.8, **look))
+        for own, name, size, look in kinds
+        if own.any()
+    ]
+    draw_legend(figure, keys, style, columns=3)
+    margin = 0.12 * np.maximum(np.ptp(points, axis=0), extent)  # With room for the names.
+    axes.update_datalim([points.min(axis=0) - margin, points.max(axis=0) + margin])
     _name_blocks(axes, [season.photo(at).block for at in photos], points, style)
     return [(_Dot(axes, point, inches), [n]) for n, point in enumerate(points)]
 

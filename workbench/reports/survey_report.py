@@ -104,6 +104,7 @@ def _first_page(results: Results, outlooks: Sequence[Outlook]) -> Iterator[Part]
         )
         yield Text(text, "muted")
     if len(outlooks[0].blocks) > 1:
+        yield Text(tr("The worst blocks"), "heading")
         yield _block_chart(results, outlooks[0], _WORST_BLOCKS)
     figures = [each.overall for each in outlooks if each.overall]
     if sentences := [*filter(None, [words.certainty(results, figures)]), *words.cautions(results)]:
@@ -175,7 +176,7 @@ def _details(results: Results, outlooks: Sequence[Outlook]) -> Iterator[Part]:
             title = tr("Over the season: {name}", name=group.title)
             yield Text(title, "heading")
             yield Chart(title, partial(draw_curves, season, each, notes.events), 3.2)
-        if on_map:
+        if on_map and (each is outlooks[0] or group.name in notes.thresholds):
             title = tr("Map: {name}, {date}", name=group.title, date=words.visit_title(latest))
             yield Text(title, "heading")
             colour = results.colour_of(group.name)

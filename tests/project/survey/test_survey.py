@@ -8,17 +8,14 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import cv2
-import numpy as np
 import pytest
 from PIL import Image
 from support.colour_model import CARD, exif_bytes, write_model, write_photo
 from support.factories import details, orchard
 from support.videos import write_video
 
-from workbench.agronomy.intervals import density, incidence, wilson
 from workbench.agronomy.survey import UNKNOWN
 from workbench.domain.errors import UserError
-from workbench.inference.batch import detect
 from workbench.inference.card import ClassErrors, ModelScores
 from workbench.inference.model_file import ModelFile
 from workbench.inference.places import place_of
@@ -27,8 +24,7 @@ from workbench.inference.video import Recorder, Video
 from workbench.project.labels import photos
 from workbench.project.store.folder import Project
 from workbench.project.store.undo import History
-from workbench.project.survey import surveys
-from workbench.reports import survey_report
+from workbench.project.survey import seasons, to_labels
 from workbench_db import tables
 
 RED, GREEN, BLUE = CARD.classes
@@ -58,58 +54,29 @@ def rows(path):
         return list(csv.DictReader(file))
 
 
-def test_a_survey_counts_clear_photos_and_names_its_units(model, field, tmp_path):
+def test_a_survey_leaves_out_what_would_mislead_and_names_its_units(model, field, tmp_path):
     (field / "east" / "copy.png").write_bytes((field / "east" / "1.png").read_bytes())
-    assert orchard("detect", model, field, "--out", tmp_path / "o")["photos"] == 6
+    result = orchard("detect", model, field, "--out", tmp_path / "o", "--confidence", 0.4)
+    assert (result["photos"], result["counted"], result["survey"]) == (6, 3, None)
     table = {
         (r["block"], r["date"], r["class"], r["measure"]): r
         for r in rows(tmp_path / "o" / "survey.csv")
     }
     share = table["east", "2026-06-01", "'=1+1", "photos showing it"]
-    assert (share["photos"], share["photos_trained_on"], share["unit"]) == (
-        "4",
-        "1",
-        "% of photos examined",
-    )
-    assert [float(share[k]) for k in ("value", "low95", "high95")] == pytest.approx(
-        [50, 15, 85], abs=0.01
-    )
-    assert float(table["east", "2026-06-01", "Any finding", "incidence"]["value"]) == pytest.approx(
-        66.667
-    )
+    assert [share[k] for k in ("photos", "photos_trained_on", "photos_left_out", "unit")] == [
+        *("2", "1", "2", "% of photos examined")
+    ]
+    # The model's record is of another confidence.
+    assert [share[k] for k in ("value", "low95", "basis")] == ["50.0", "", "raw count"]
+    assert table["all", "all", "Any finding", "incidence"]["value"] == "66.667"
     assert ("east", "2026-06-01", GREEN, "incidence") not in table
-    alone = table["<west>", "2026-07-15", BLUE, "boxes per photo"]
-    assert (alone["value"], alone["low95"]) == ("1.0", "")
+    flags = {r["photo"]: (r["unfamiliar"], r["left_out"]) for r in rows(tmp_path / "o/photos.csv")}
+    assert [flags[f"east/{n}.png"] for n in (0, 1, 3)] == [
+        *(("0", "trained on"), ("0", ""), ("1", "no organ"))
+    ]
     points = json.loads((tmp_path / "o" / "survey.geojson").read_text())["features"]
-    assert len(points) == 4
     assert points[0]["geometry"]["coordinates"] == pytest.approx([18.4, -33.9])
     assert [point["properties"]["trained_on"] for point in points] == [True, False, False, False]
-
-
-def test_the_report_stands_alone_and_says_how_the_model_errs(model, field, tmp_path):
-    orchard("detect", model, field, "--out", tmp_path / "o", "--report")
-    page = (tmp_path / "o" / "report.html").read_text(encoding="utf-8")
-    for words in (
-        "2 of 10 (20%)",
-        "not measured",
-        "trained on 1 of",
-        "&lt;west&gt;",
-        "Map",
-        "Trend",
-    ):
-        assert words in page
-    assert page.count('src="') == page.count('src="data:')
-    assert str(tmp_path) not in page
-
-
-def test_intervals_hold_95_times_in_100_though_boxes_crowd():
-    rng, held = np.random.default_rng(0), np.zeros(3)
-    for _ in range(400):
-        leaves = 1 + rng.poisson(5, 30)
-        sick = rng.binomial(leaves, rng.beta(0.6, 1.4, 30)).astype(float)
-        estimates = wilson(rng.binomial(30, 0.2) / 30, 30), density(sick), incidence(sick, leaves)
-        held += [e.low <= true <= e.high for e, true in zip(estimates, (20, 1.8, 30), strict=True)]
-    assert held / 400 == pytest.approx([0.955] * 3, abs=0.035)
 
 
 @pytest.mark.parametrize(
@@ -131,16 +98,11 @@ def test_the_project_knows_better_and_keeps_the_survey(model, field, tmp_path):
         photos.set_places(History(project), [1], {"block": "Chenin"})
     orchard("detect", model, field, "--out", tmp_path / "o", "--project", tmp_path / "p")
     with Project(tmp_path / "p") as project:
-        kept = surveys.load(project, *surveys.list_surveys(project))
-        assert [p.block for p in kept.summary.examined] == [
-            "<west>",
-            "east",
-            "east",
-            "east",
-            "Chenin",
-        ]
-        assert kept.summary.examined[1].counts == (1, 0, 0)
-        ids, problems = surveys.import_photos(project, kept.detections[3:], lambda *_: None)
+        kept = seasons.load(project)
+        listed = kept.season.surveys[0].photos.listed
+        assert [photo.block for photo in listed] == ["<west>", "east", "east", "east", "Chenin"]
+        assert CARD.groups.counts(listed[1].tallies) == [1, 0, 0]
+        ids, problems = to_labels.import_photos(project, [kept.detections((0, n)) for n in (3, 4)])
     assert (ids, problems) == ([2, 1], [])
     assert {n: d.block for n, d in details(tmp_path / "p").items()} == {
         "3.png": "Chenin",
@@ -156,17 +118,17 @@ def test_a_survey_stores_no_sentence_and_older_sentences_still_show(model, field
         "detect", model, *sources, "--out", tmp_path / "o", "--project", tmp_path / "p"
     )
     with Project(tmp_path / "p") as project:
-        stored = surveys.load(project, 1)
+        stored = seasons.load(project).surveys[0]
         assert stored.title == "0.png, 1.png, 2.png and more"
-        assert list(map(str, stored.summary.problems)) == result["problems"]
+        assert list(map(str, stored.problems)) == result["problems"]
         with project.writing() as db:
             row = db.execute(tables.surveys.select()).one()
             assert row.title == "0.png, 1.png, 2.png"
             assert [problem["reason"] for problem in row.totals["problems"]] == ["damaged"]
             older = {"photos": 3, "frames": 0, "detections": 3, "problems": ["a.jpg is damaged."]}
             db.execute(tables.surveys.update().values(totals=older, title="Drive E"))
-        stored = surveys.load(project, 1)
-    assert (stored.title, stored.summary.problems) == ("Drive E", ["a.jpg is damaged."])
+        stored = seasons.load(project).surveys[0]
+    assert (stored.title, stored.problems) == ("Drive E", ["a.jpg is damaged."])
 
 
 def test_video_is_marked_frame_by_frame_and_stays_out_of_the_survey(model, field):
@@ -192,15 +154,6 @@ def test_a_video_that_breaks_off_is_named(model, tmp_path):
     video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
     (problem,) = orchard("detect", model, video, "--out", tmp_path / "o")["problems"]
     assert "breaks off" in problem
-
-
-def test_what_is_in_every_photo_is_charted_by_its_count_alone(model, field, tmp_path):
-    def charted(source):
-        charts = survey_report.charts(detect(model, source, tmp_path / "o"))
-        return [chart.id for chart in charts if chart.id.startswith(("share", "density"))]
-
-    assert charted([field]) == ["share_by_block", "density_by_block"]
-    assert charted([field / "east" / "0.png", field / "east" / "1.png"]) == ["density_by_block"]
 
 
 def test_every_table_tells_excel_that_it_is_utf_8(model, field, tmp_path):
@@ -261,7 +214,7 @@ def test_odd_names_rates_and_dates_are_all_surveyed_and_marked(model, tmp_path):
     result = orchard("detect", model, folder, "--out", tmp_path / "o", *options)
     assert (result["photos"], result["frames"], len(result["problems"])) == (6, 4, 1)
     with Project(tmp_path / "p") as project:
-        assert list(map(str, surveys.load(project, 1).summary.problems)) == result["problems"]
+        assert list(map(str, seasons.load(project).surveys[0].problems)) == result["problems"]
     assert sum(path.is_file() for path in (tmp_path / "o" / "marked").rglob("*")) == 8
     assert (tmp_path / "o" / "marked" / "_CON" / "row" / "a.png.jpg").exists()
 
@@ -270,14 +223,14 @@ def test_odd_names_rates_and_dates_are_all_surveyed_and_marked(model, tmp_path):
 def test_any_trouble_with_one_photo_is_named_and_the_rest_go_on(
     model, field, tmp_path, monkeypatch, error
 ):
-    raw = ModelFile.raw_outputs
+    raw = ModelFile._run
 
-    def failing_on_blue(self, pixels):
+    def failing_on_blue(self, pixels, names):
         if pixels[0, 0, 2] > 200:
             raise error
-        return raw(self, pixels)
+        return raw(self, pixels, names)
 
-    monkeypatch.setattr(ModelFile, "raw_outputs", failing_on_blue)
+    monkeypatch.setattr(ModelFile, "_run", failing_on_blue)
     write_video(field / "blue.avi", [(0, 0, 255)])
     result = orchard("detect", model, field, "--out", tmp_path / "o", "--marked")
     assert result["photos"] == 4

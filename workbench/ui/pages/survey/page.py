@@ -141,6 +141,7 @@ class SurveyPage(Page):
         has_figures, busy = has_season or self._wants_trial, self.starter.bar.busy
         if busy or (self.arrivals.items and self.loading.busy):
             self._body.setCurrentWidget(self.arrivals)
+            self.arrivals.setFocus()
         else:
             self.arrivals.clear()
             views = self._figures if has_figures else self._first

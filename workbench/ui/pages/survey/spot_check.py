@@ -32,7 +32,7 @@ class SpotCheckTab(SeasonTab):
         self.judge.image_changed.connect(self._enable)
         self.progress, self.figure = label(style="muted"), label(style="strong", wrap=True)
         self.forecast = label(style="muted", wrap=True)
-        keys = [
+        keys = [  # not translated: the names of keys
             Action(
                 tr("The boxes are right (Space)"), ("Space", "Y"), self._confirm, False, id="right"
             ),

@@ -33,7 +33,7 @@ def test_blurred_photos_and_a_bursts_repeats_are_left_out(tmp_path):
     for n, (image, second) in enumerate(photos.values()):
         exif = Image.Exif()
         exif.get_ifd(0x8769)[0x9003] = f"2026:06:01 10:00:{second:02}"
-        image.save(tmp_path / "in" / f"{n}.png", exif=exif)
+        image.save(tmp_path / "in" / f"{n}.png", exif=exif.tobytes())
     card = replace(CARD, size=320, classes=("a", "b", "c"), roles=(ClassRole(),) * 3)
     model = write_model(tmp_path / "m.onnx", card.to_metadata())
     orchard("detect", model, tmp_path / "in", "--out", tmp_path / "o")

@@ -18,7 +18,7 @@ Matrix = tuple[tuple[float, float], tuple[float, float]]
 
 _MAX_GROWTH = 1.6
 """Where few photos were affected, Fieller's interval would have no end."""
-_DRIFT = 0.12
+_DRIFT = 0.08
 """The standard error of the correction, as a share of it, far from the prevalence that was seen."""
 _MIN_SLOPE = 0.1
 """A model whose figure follows the truth less than this cannot be corrected."""

@@ -106,7 +106,7 @@ class ClassGroups:
         return self._matrix([group.hosts for group in self.listed])
 
     def _matrix(self, rows: Sequence[tuple[int, ...]]) -> NDArray[np.bool_]:
-        return np.array([np.isin(np.arange(len(self.classes)), row) for row in rows])
+        return np.array([[n in row for n in range(len(self.classes))] for row in map(set, rows)])
 
     def _group(self, name: str, title: str, members: tuple[int, ...]) -> ClassGroup:
         roles = [self.roles[index] for index in members]

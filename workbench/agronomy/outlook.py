@@ -12,6 +12,8 @@ from workbench.agronomy.season import Place, Season
 from workbench.agronomy.season_notes import SeasonNotes
 from workbench.agronomy.survey import UNKNOWN
 
+_CORRECTED = 12
+"""So many classes are ranked by their corrected figures, and the others by their raw counts."""
 _EVERYWHERE = 90
 """Percent of photos. What is in more, as fruit is, is told by its count."""
 
@@ -81,11 +83,17 @@ def ranked_groups(season: Season) -> list[ClassGroup]:
     """Single findings, the commonest at the latest visit first; then their sum; then the rest."""
     latest = latest_visit(season)
 
-    def rank(group: ClassGroup) -> tuple[bool, bool, float]:
-        share = pooled(season, group.name, SHARE, latest)
-        return not group.is_finding, len(group.members) > 1, -share.value if share else 1
+    def rank(group: ClassGroup, share: float) -> tuple[bool, bool, float]:
+        return not group.is_finding, len(group.members) > 1, -share
 
-    return sorted(season.groups.values(), key=rank)
+    def corrected(group: ClassGroup) -> float:
+        figure = pooled(season, group.name, SHARE, latest)
+        return figure.value if figure else 0
+
+    showing = season.photos_showing(latest)
+    ranked = sorted(season.groups.values(), key=lambda group: rank(group, showing[group.name]))
+    first = sorted(ranked[:_CORRECTED], key=lambda group: rank(group, corrected(group)))
+    return first + ranked[_CORRECTED:]
 
 
 def outlook(season: Season, group: ClassGroup, measure: Measure, notes: SeasonNotes) -> Outlook:

@@ -1,6 +1,6 @@
 """Surveys, joined by block and date."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from workbench.agronomy.class_groups import ClassGroup
 from workbench.agronomy.estimation import Basis, Evidence, Figure, pooled
 from workbench.agronomy.intervals import Intervals
-from workbench.agronomy.measures import MEASURES, Measure
+from workbench.agronomy.measures import MEASURES, Measure, Tally
 from workbench.agronomy.sampling import Domains, divided
 from workbench.agronomy.survey import UNKNOWN, Survey, SurveyedPhoto
 from workbench.domain.boxes import Floats
@@ -104,13 +104,21 @@ class Season:
 
     def photos_at(self, places: Sequence[Place]) -> list[At]:
         """Those left out are among them."""
-        chosen = set(places)
-        wanted = np.array([*(place in chosen for place in self.places), False])
+        wanted = self._among(places)
         return [
             (survey, photo)
             for survey, place_of in enumerate(self._layout.place_of)
             for photo in np.flatnonzero(wanted[place_of]).tolist()
         ]
+
+    def photos_showing(self, places: Sequence[Place]) -> Counter[str]:
+        """For each group of classes, in how many of the photos that count the model found it."""
+        counts, wanted = Counter[str](), self._among(places)
+        for survey, place_of in zip(self.surveys, self._layout.place_of, strict=True):
+            if (own := wanted[place_of] & (survey.left_out == 0)).any():
+                showing = (survey.photos.tallies[own, :, Tally.BOXES] > 0).sum(axis=0).tolist()
+                counts.update(dict(zip(survey.groups.positions, showing, strict=True)))
+        return counts
 
     def located(self, places: Sequence[Place]) -> list[At]:
         return [at for at in self.photos_at(places) if self.photo(at).position]
@@ -156,6 +164,11 @@ class Season:
             )
             if size[n] > 0
         }
+
+    def _among(self, places: Sequence[Place]) -> NDArray[np.bool_]:
+        """To be indexed by a `place_of`."""
+        chosen = set(places)
+        return np.array([*(place in chosen for place in self.places), False])
 
     def _strata(self, group: str, measure: Measure) -> list[tuple[Evidence, NDArray[np.intp]]]:
         """Each with the places of its photos. Surveys that share a record share its errors."""

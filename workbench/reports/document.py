@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +11,7 @@ from PIL import Image
 
 from workbench.agronomy.season_notes import Signature
 from workbench.domain.i18n import tr
-from workbench.reports.style import Draw
+from workbench.reports.style import Draw, render
 from workbench.reports.table import Table
 
 HTML, PDF = "report.html", "report.pdf"
@@ -30,6 +31,10 @@ class Chart:
     """In inches, at `WIDTH`."""
 
     WIDTH = 8.0
+
+    @cached_property
+    def png(self) -> bytes:
+        return render(self.draw, "png", (self.WIDTH, self.height), dpi=200)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +62,14 @@ def signed(signature: Signature) -> list[Part]:
 
 
 def write_document(document: Document, folder: Path) -> None:
-    from workbench.reports.pages import image_url, write_page
+    from workbench.reports.pages import data_url, image_url, write_page
     from workbench.reports.pdf import write_pdf
 
-    values = {"document": document, "image_url": image_url, "today": date.today()}
+    values = {
+        "document": document,
+        "image_url": image_url,
+        "data_url": data_url,
+        "today": date.today(),
+    }
     write_page(folder / HTML, "document.html", **values)
     write_pdf(document, folder / PDF)

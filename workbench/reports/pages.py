@@ -32,12 +32,12 @@ def image_url(image: Image.Image) -> str:
     """Encoded anew, and so without the photo's EXIF and its GPS position."""
     file = io.BytesIO()
     Image.frombytes("RGB", image.size, image.tobytes()).save(file, "JPEG", quality=80)
-    return _data_url("image/jpeg", file.getvalue())
+    return data_url("image/jpeg", file.getvalue())
 
 
 def _chart(draw: Draw, width: float = 9.0, height: float = 3.4) -> str:
-    return _data_url("image/svg+xml", render(draw, "svg", (width, height)))
+    return data_url("image/svg+xml", render(draw, "svg", (width, height)))
 
 
-def _data_url(media_type: str, content: bytes) -> str:
+def data_url(media_type: str, content: bytes) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

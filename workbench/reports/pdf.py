@@ -4,7 +4,6 @@ import io
 import logging
 import re
 from datetime import date
-from functools import cache
 from pathlib import Path
 
 from fpdf import FPDF, FontFace
@@ -14,7 +13,7 @@ from workbench.domain.files import replacing
 from workbench.domain.i18n import tr
 from workbench.imaging.fonts import Font, default_font, fonts_for
 from workbench.reports.document import Chart, Document, Part, Pictures, Text
-from workbench.reports.style import LIGHT, render
+from workbench.reports.style import LIGHT
 from workbench.reports.table import Table
 
 _MARGIN, _GAP = 16, 2
@@ -34,14 +33,14 @@ logging.getLogger("fontTools").setLevel(logging.ERROR)
 
 def write_pdf(document: Document, target: Path) -> None:
     texts = [document.title, _footer(1), *map(_text_of, (*document.first_page, *document.rest))]
-    fonts, png = fonts_for("".join(texts)), cache(_png)
+    fonts = fonts_for("".join(texts))
     for scale in _SCALES:
         pdf = _Pages(fonts, scale)
         pdf.set_title(_clean(document.title))
         pdf.add_page()
         pdf.put_text(document.title, "title")
         for part in document.first_page:
-            pdf.put(png(part) if isinstance(part, Chart) else part)
+            pdf.put(part)
         if pdf.page == 1:
             break
     pdf.scale = 1
@@ -54,7 +53,7 @@ def write_pdf(document: Document, target: Path) -> None:
             )
             if pdf.will_page_break(12 + height):
                 pdf.add_page()
-        pdf.put(_png(part) if isinstance(part, Chart) else part)
+        pdf.put(part)
     with replacing(target) as scratch:
         scratch.write_bytes(pdf.output())
 
@@ -78,7 +77,7 @@ class _Pages(FPDF):
         self.set_text_color(LIGHT.muted)
         self.cell(0, 4, _footer(self.page), align="R")
 
-    def put(self, part: Text | Table | Pictures | Image.Image) -> None:
+    def put(self, part: Part) -> None:
         if isinstance(part, Text):
             self.put_text(part.text, part.style)
         elif isinstance(part, Table):
@@ -86,7 +85,9 @@ class _Pages(FPDF):
         elif isinstance(part, Pictures):
             self._put_pictures(part)
         else:
-            self.image(part, x="C", w=self.epw * self.scale)  # type: ignore[arg-type]
+            self.image(
+                Image.open(io.BytesIO(part.png)).convert("RGB"), "C", w=self.epw * self.scale
+            )
             self.ln(_GAP)
 
     def put_text(self, text: str, style: str) -> None:
@@ -146,11 +147,6 @@ class _Pages(FPDF):
             self.set_xy(left, top + height)
             self.cell(width, line, text, align="C")
         self.ln(line + _GAP)
-
-
-def _png(chart: Chart) -> Image.Image:
-    content = render(chart.draw, "png", (Chart.WIDTH, chart.height), dpi=200)
-    return Image.open(io.BytesIO(content)).convert("RGB")
 
 
 def _footer(page: int) -> str:

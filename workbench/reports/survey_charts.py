@@ -28,7 +28,7 @@ from workbench.reports.style import (
     fit_text,
     reset_axes,
 )
-from workbench.reports.survey_words import figure_text, level_text
+from workbench.reports.survey_words import block_titles, figure_text, level_text
 
 _MAX_COLOURED = 8
 _OTHER_BLOCKS = "#b4b9bf"
@@ -41,9 +41,9 @@ def draw_blocks(
     """Each block at its latest visit. One that the season's latest visit lacks has its date."""
     latest = set(next(reversed(season.visits.values()), ()))
     positions = {place: n for n, place in enumerate(season.places)}
-    bars = []
+    bars, titles = [], block_titles(season)
     for each in outlook.blocks:
-        block, day = map(place_title, each.place)
+        block, day = titles[each.place.block], place_title(each.place.day)
         name = block if each.place in latest else f"{block} ({day})"
         text = figure_text(each.figure, outlook.measure)
         bars.append(Bar(name, each.figure, text, colour, [positions[each.place]]))
@@ -92,7 +92,7 @@ def draw_curves(
             (dot,) = axes.plot(x, y, "o", color=run_colour(n + 1), ms=5, clip_on=False, zorder=4)
             areas.append((dot, [positions[place]]))
     keys: list[tuple[str, str | Artist]] = [
-        (place_title(name), run_colour(n + 1)) for n, name in enumerate(coloured)
+        (block_titles(season)[name], run_colour(n + 1)) for n, name in enumerate(coloured)
     ]
     if len(curves) > len(coloured):
         keys.append((tr("Other blocks"), _OTHER_BLOCKS))

@@ -14,7 +14,6 @@ from matplotlib.transforms import Bbox
 from workbench.agronomy.class_groups import ClassGroup
 from workbench.agronomy.measures import Tally
 from workbench.agronomy.season import At, Season
-from workbench.agronomy.survey import place_title
 from workbench.domain.boxes import Floats
 from workbench.domain.i18n import tr
 from workbench.reports.style import (
@@ -26,11 +25,14 @@ from workbench.reports.style import (
     fit_text,
     reset_axes,
 )
+from workbench.reports.survey_words import block_titles
 
 _METRES_A_DEGREE = 111_320
 _CLEAN = "#9aa0a6"
 _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
-_MAX_NAMED = 40
+_FEW_BLOCKS = 12
+_MAX_SPREAD, _MAX_TRIES = 3000, 40
+"""More dots than that have no room to move apart."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,8 @@ def draw_map(
     width, height = 0.75 * (figure.get_size_inches() - 0.9)
     inches = float(np.clip(np.sqrt(width * height / len(photos)) / 3, 0.035, 0.13))
     extent = np.maximum(np.ptp(points, axis=0), 20 if not np.ptp(points) else 0)
-    points = _spread(points, inches * 1.25 * max(extent / (width, height)))
+    if len(photos) <= _MAX_SPREAD:
+        points = _spread(points, inches * 1.25 * max(extent / (width, height)))
     boxes = np.array([_boxes(season, at, group.name) for at in photos])
     sizes = (72 * inches) ** 2 * (0.55 + 0.45 * boxes.clip(0) / max(boxes.max(), 1))
     kinds: list[tuple[Any, str, float, dict[str, Any]]] = [
@@ -74,14 +77,15 @@ def draw_map(
         (boxes < 0, tr("Left out"), 0.6, {"marker": "x", "color": _CLEAN}),
     ]
     keys = [
-        (name, axes.scatter(*points[own].T, s=size * sizes[own], linewidths=0.8, **look))
+        (name, axes.scatter(*points[own].T, s=size * sizes[own], linewidths=6 * inches, **look))
         for own, name, size, look in kinds
         if own.any()
     ]
     draw_legend(figure, keys, style, columns=3)
     margin = 0.12 * np.maximum(np.ptp(points, axis=0), extent)  # With room for the names.
     axes.update_datalim([points.min(axis=0) - margin, points.max(axis=0) + margin])
-    _name_blocks(axes, [season.photo(at).block for at in photos], points, style)
+    titles = block_titles(season)
+    _name_blocks(axes, [titles[season.photo(at).block] for at in photos], points, style)
     return [(_Dot(axes, point, inches), [n]) for n, point in enumerate(points)]
 
 
@@ -112,7 +116,9 @@ def _spread(points: Floats, apart: float) -> Floats:
 
     for home_x, home_y in (points / apart).tolist():
         x, y, home = home_x, home_y, (int(home_x // 1), int(home_y // 1))
-        while not is_free(x, y):  # Along Vogel's spiral, from where the last of this cell stopped.
+        for _ in range(_MAX_TRIES):  # Along Vogel's spiral, from where this cell's last stopped.
+            if is_free(x, y):
+                break
             tries[home] += 1
             radius, angle = 0.6 * tries[home] ** 0.5, _GOLDEN_ANGLE * tries[home]
             x, y = home_x + radius * np.cos(angle), home_y + radius * np.sin(angle)
@@ -136,7 +142,7 @@ def _name_blocks(axes: Axes, blocks: Sequence[str], points: Floats, style: Chart
     for n, name in enumerate(names.tolist()):
         own = points[of_photo == n]
         axes.annotate(
-            fit_text(place_title(name), 24 if len(names) <= _MAX_NAMED else 10, keep_end=True),
+            fit_text(name, 24 if len(names) <= _FEW_BLOCKS else 12, keep_end=True),
             (np.median(own[:, 0]), np.quantile(own[:, 1], 0.95, method="higher")),
             xytext=(0, 7),
             textcoords="offset points",

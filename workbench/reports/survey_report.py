@@ -29,7 +29,7 @@ from workbench.reports.survey_map import draw_map
 
 _HEADLINES, _WORST_BLOCKS, _PICTURES = 3, 5, 4
 """On the first page."""
-_MAX_BARS, _MAX_ROWS, _MAX_PROBLEMS = 12, 60, 30
+_MAX_BARS, _MAX_ROWS, _MAX_PROBLEMS = 12, 20, 30
 _PICTURE_EDGE = 640
 
 
@@ -180,7 +180,7 @@ def _details(results: Results, outlooks: Sequence[Outlook]) -> Iterator[Part]:
             title = tr("Map: {name}, {date}", name=group.title, date=words.visit_title(latest))
             yield Text(title, "heading")
             colour = results.colour_of(group.name)
-            yield Chart(title, partial(draw_map, season, on_map, group, colour), 3.8)
+            yield Chart(title, partial(draw_map, season, on_map, group, colour), 4.6)
     if notes.events:
         yield Text(tr("Sprays and growth stages"), "heading")
         yield survey_tables.diary(notes.events)

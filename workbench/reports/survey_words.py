@@ -1,6 +1,8 @@
 """A season's figures in sentences, for the page and the report."""
 
+import re
 from collections.abc import Iterable, Sequence
+from os.path import commonprefix
 
 from workbench.agronomy.estimation import Basis, Figure
 from workbench.agronomy.intervals import Estimate
@@ -26,7 +28,7 @@ BASIS_TITLES = {
     Basis.BOTH: tr("test record and spot check"),
     Basis.SPOT_CHECK: tr("spot check"),
 }
-_WORST_BLOCKS = 3
+_WORST_BLOCKS, _LONG_NAME = 3, 24
 
 
 def estimate_text(
@@ -65,6 +67,15 @@ def visit_title(places: Sequence[Place]) -> str:
     return first if first == last else tr("{first} to {last}", first=first, last=last)
 
 
+def block_titles(season: Season) -> dict[str, str]:
+    """For where room is short. Long names lose the beginning that all share, but its last word."""
+    titles = {place.block: place_title(place.block) for place in season.places}
+    if len(titles) < 2 or max(map(len, titles.values())) <= _LONG_NAME:
+        return titles
+    shared = re.match(r"(.*[ /])\S+[ /]", commonprefix(list(titles.values())))  # noqa: RUF071
+    return {block: title[len(shared[1]) if shared else 0 :] for block, title in titles.items()}
+
+
 def how_much(name: str, figure: Figure, measure: Measure) -> str:
     values = {"name": name, "figure": figure_text(figure, measure)}
     sentence = {
@@ -96,8 +107,13 @@ def conclusion(season: Season, outlook: Outlook) -> str:
             )
     worst = [each for each in outlook.blocks[:_WORST_BLOCKS] if each.figure.value > 0]
     if worst and len(outlook.blocks) > 1:
+        titles = block_titles(season)
         listed = (
-            f"{_short(place_title(each.place.block))} {figure_text(each.figure, measure)}"
+            tr(
+                "{block} at {figure}",
+                block=_short(titles[each.place.block]),
+                figure=figure_text(each.figure, measure),
+            )
             for each in worst
         )
         sentences.append(tr("Highest in: {blocks}.", blocks="; ".join(listed)))

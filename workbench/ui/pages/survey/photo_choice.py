@@ -8,7 +8,6 @@ from workbench.agronomy.measures import Tally
 from workbench.agronomy.season import At, Place, Season
 from workbench.agronomy.survey import place_title
 from workbench.domain.i18n import tr
-from workbench.project.labels.photos import sort_key
 from workbench.reports.survey_words import visit_title
 from workbench.ui.widgets import choice, row, set_options
 
@@ -76,4 +75,4 @@ class PhotoChoice(QWidget):
                 return sorted(photos, key=boxes, reverse=True)
             case "doubt":
                 return sorted(photos, key=lambda at: -season.photo(at).weight)
-        return sorted(photos, key=lambda at: (-at[0], sort_key(season.photo(at).name)))
+        return sorted(photos, key=lambda at: -at[0])  # A survey has its photos by name.

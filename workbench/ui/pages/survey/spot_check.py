@@ -46,6 +46,7 @@ class SpotCheckTab(SeasonTab):
         }
         self.label_button = button(tr("Add the answers to the labels"), self._add_to_labels)
         self.label_button.setToolTip(tr("They then teach the next model."))
+        self.begin_button = button(tr("Begin"), self._draw, "primary")
         self._start_view = empty_state(
             tr("Correct the figures by a spot check"),
             tr(
@@ -53,7 +54,7 @@ class SpotCheckTab(SeasonTab):
                 "each whole photo, mend its boxes if need be, and press a key. Thirty photos are "
                 "a good start."
             ),
-            button(tr("Begin"), self._draw, "primary"),
+            self.begin_button,
         )
         self._end_view = empty_state(
             tr("There is no photo left to judge"), tr("Photos that are left out are not drawn.")

@@ -87,7 +87,7 @@ def test_two_means_share_a_letter_just_if_they_do_not_differ(seed, count):
         "1;None;03.06.2026;40,5;wet;\r\n"
         "2;none;03.06.2026;1.200\r\n1;Cu;03.06.2026;10 %\r\n2;Cu;03.06.2026;0\r\n;;;\r\n"
         "1;None;17.06.2026;60\r\n2;None;17.06.2026;70\r\n1;Cu;17.06.2026;20\r\n2;Cu;17.06.2026;NA",
-        'Treatment,Block,6/3/26,6/17/26\nNone,1,40.5,60\nNone,2,"1,200",70\nCu,1,10,20\nCu,2,0,-',
+        'Treatment,Block,6/3/26,6/17/26\nNone,1,40.5,60\nNone,2,"1,200",70\nCu,1,10,20\nCu,02,0,-\nCu,Mean,5,20',
         CLEAN.replace("2026-06-03", "46176").replace("2026-06-17", "17-Jun-26").replace(",", "\t"),
         CLEAN.replace("Cu,1,2026-06-17,20", "Cu,1,2026-06-17 00:00:00,15\nCu,1,2026-06-17,25"),
     ],

@@ -1,6 +1,7 @@
 """Reads a column of numbers or dates. One cell may be ambiguous where the whole column is not."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection
 from datetime import date, timedelta
 
@@ -93,7 +94,8 @@ def looks_like_date(cell: str) -> bool:
 
 def _bare(cell: str) -> str:
     """Spaces and apostrophes can only mark thousands."""
-    return re.sub(r"(?<=\d)[\s'’](?=\d{3}(?!\d))", "", cell.removesuffix("%").strip())
+    plain = unicodedata.normalize("NFKC", cell).removesuffix("%").strip()
+    return re.sub(r"(?<=\d)[\s'’](?=\d{3}(?!\d))", "", plain)
 
 
 def _decimal_sign(text: str) -> str:

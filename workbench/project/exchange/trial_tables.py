@@ -1,7 +1,9 @@
 """Reads a trial's plot sheet, and a table of a person's own scores."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -21,6 +23,7 @@ _PLOT = re.compile(rf"(plot|folder|parcela|parcelle){_NUMBERED}")
 _DATE = re.compile(r"(assessment )?(date|fecha|days?|da[atp]|dpi|time)( ?\(.*\))?")
 _VALUE = re.compile(r"(value|valor|valeur)(\W.*)?")
 _SCORE = re.compile(r"(score|severity|incidence|count|yield|rating)s?([\W_].*)?")
+_SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|media|moyenne|std|s\.?[de]\.?)s?:?")
 _REMARKS = re.compile(r"(notes?|comments?|remarks?)?")
 
 PlotSheet = Mapping[str, Plot]
@@ -28,8 +31,9 @@ PlotSheet = Mapping[str, Plot]
 
 
 def plot_key(name: str) -> str:
-    """A spreadsheet drops the zeros before a number, and Windows writes backslashes."""
-    return re.sub(r"(?<!\d)0+(?=\d)", "", key(name)).replace("\\", "/").strip("/")
+    """A spreadsheet changes the zeros around a number, and Windows writes backslashes."""
+    plain = unicodedata.normalize("NFKC", key(name))
+    return re.sub(r"(?<![\d.,])0+(?=\d)|(?<=\d)[.,]0+$", "", plain).replace("\\", "/").strip("/")
 
 
 def read_plot_sheet(path: Path) -> PlotSheet:
@@ -55,6 +59,8 @@ def read_plot_sheet(path: Path) -> PlotSheet:
                 plot = spellings.plot(cells)
                 if plots.setdefault(plot_key(plot.name), plot)[:2] != plot[:2]:
                     raise BadLabels(tr("Plot {name} is listed twice, differently.", name=plot.name))
+        if not plots:
+            raise BadLabels(tr("The sheet has no plots."))
         return plots
 
 
@@ -66,6 +72,7 @@ def read_scores(path: Path, plots: PlotSheet | None = None) -> Trial:
             lambda headings: _has(_TREATMENT, headings) or bool(plots and _has(_PLOT, headings)),
             tr("The table lacks its headings; they are treatment, replicate, date and value."),
         )
+        sheet = _without_summaries(sheet)
         columns = {"plot": _PLOT}
         if not (plots and _has(_PLOT, sheet.headings)):
             columns |= {"treatment": _TREATMENT, "replicate": _replicate_heading(sheet)}
@@ -101,10 +108,21 @@ class _Spellings:
     def plot(self, cells: Mapping[str, str]) -> Plot:
         return Plot(
             *(
-                self._first.setdefault((column, key(cells[column])), tidy(cells[column]))
+                self._first.setdefault((column, plot_key(cells[column])), tidy(cells[column]))
                 for column in ("treatment", "replicate", "plot")
             )
         )
+
+
+def _without_summaries(sheet: Sheet) -> Sheet:
+    """A row of means must not pass for one more replicate."""
+    named = {find(each, sheet.headings) for each in (_TREATMENT, _REPLICATE, _BLOCK, _PLOT)}
+    rows = [
+        (line, cells)
+        for line, cells in sheet.rows
+        if not any(_SUMMARY.fullmatch(cells[n].casefold()) for n in named if n is not None)
+    ]
+    return replace(sheet, rows=rows)
 
 
 def _has(pattern: re.Pattern[str], headings: Sequence[str]) -> bool:

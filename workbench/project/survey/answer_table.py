@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from workbench.api.label_files import BadLabels
 from workbench.domain.boxes import Boxes
 from workbench.domain.i18n import tr
 from workbench.project.exchange import sheets
+from workbench.project.exchange.sheet_columns import number_reader
 from workbench.project.labels.classes import key
 
 _CORNERS = ("x1", "y1", "x2", "y2")
@@ -41,6 +42,7 @@ def read_answers(
         if not rows:
             raise BadLabels(tr("The table has no answers."))
         photo_of, class_of = _PhotoNames(photos), {key(name): n for n, name in enumerate(classes)}
+        number = number_reader([c[each] for _, c in rows for each in _CORNERS], sheet.delimiter)
         by_photo, skipped = defaultdict[int, list[tuple[float, ...]]](list), set[int]()
         for line, cells in rows:
             with sheets.at_line(line):
@@ -48,7 +50,7 @@ def read_answers(
                 boxes = by_photo[photo]
                 if cells["class"] == _CANNOT_TELL:
                     skipped.add(photo)
-                elif box := _box(cells, class_of):
+                elif box := _box(cells, class_of, number):
                     boxes.append(box)
         corners = np.array([box[:4] for boxes in by_photo.values() for box in boxes])
         if corners.size and corners.max() <= 1 and (corners % 1).any():
@@ -59,10 +61,12 @@ def read_answers(
     }
 
 
-def _box(cells: dict[str, str], class_of: dict[str, int]) -> tuple[float, ...] | None:
+def _box(
+    cells: dict[str, str], class_of: dict[str, int], number: Callable[[str], float]
+) -> tuple[float, ...] | None:
     """Its corners and its class; None for the row of a photo that has none."""
     if not cells["class"]:
-        if any(sheets.number(cells[each]) for each in _CORNERS if not sheets.is_blank(cells[each])):
+        if any(number(cells[each]) for each in _CORNERS if not sheets.is_blank(cells[each])):
             raise BadLabels(tr("The box has no class."))
         return None
     if key(cells["class"]) not in class_of:
@@ -73,7 +77,7 @@ def _box(cells: dict[str, str], class_of: dict[str, int]) -> tuple[float, ...] |
                 name=cells["class"],
             )
         )
-    x1, y1, x2, y2 = (sheets.number(cells[each]) for each in _CORNERS)
+    x1, y1, x2, y2 = (number(cells[each]) for each in _CORNERS)
     if x1 == x2 or y1 == y2:
         raise BadLabels(tr("The box has no area."))
     return min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2), class_of[key(cells["class"])]

@@ -233,6 +233,7 @@ survey_answers = Table(
     metadata,
     Column("photo_id", ForeignKey("survey_photos.id"), primary_key=True),
     Column("draw", Integer),  # its place in the spot check; null for a photo of her own choosing
+    Column("draw_of_all", Integer),  # likewise, while unfamiliar photos count
     _flag("skipped"),
     Column("boxes", LargeBinary),  # a person's; null until she answers
     Column("tallies", LargeBinary),

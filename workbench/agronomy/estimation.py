@@ -59,6 +59,7 @@ class Evidence:
     """These two are for the `answered` photos. One that was not drawn was of her own choosing."""
     answer_error: float = 0
     """The relative standard error of the answers themselves, which give no areas."""
+    skipped: int = 0
 
     @property
     def basis(self) -> Basis:
@@ -89,12 +90,15 @@ class Evidence:
     def _estimate(self, domains: Domains, more: int) -> Intervals:
         found = self._with_own_corrections(self._from_random_evidence(domains, more), domains)
         answered = divided(domains[self.answered].photos, domains.photos)
-        error = (
-            Z
-            * self.answer_error
-            * found.value
-            * (1 if self.basis == Basis.SPOT_CHECK else answered)
-        )
+        error = Z * self.answer_error * found.value
+        if self.basis != Basis.SPOT_CHECK:
+            error *= answered
+        elif self.skipped:  # Those may differ from the judged ones, as far as photos do differ.
+            totals, sizes = self.best_known.T
+            deviation = (totals - totals.sum() / max(sizes.sum(), 1) * sizes).std()
+            deviation = max(deviation, self.found[:, 0].std()) / max(sizes.mean(), 1e-9)
+            share = self.skipped / (self.skipped + self.drawn.sum())
+            error = np.hypot(error, Z * deviation * share * (answered < 1))
         widened = Intervals(found.value, np.hypot(found.below, error), np.hypot(found.above, error))
         return widened.clipped(self.measure.top)
 

@@ -45,6 +45,8 @@ class BlockOutlook:
     """Its own latest."""
     figure: Figure
     change: Change | None
+    is_current: bool
+    """Whether that belongs to the season's latest visit."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Outlook:
     """Of the latest visit. None if no photo of it counts."""
     change: Change | None
     blocks: list[BlockOutlook]
-    """The worst first."""
+    """The worst first, and last those that the latest visit passed by."""
 
 
 def latest_visit(season: Season) -> list[Place]:
@@ -97,25 +99,27 @@ def ranked_groups(season: Season) -> list[ClassGroup]:
 
 
 def outlook(season: Season, group: ClassGroup, measure: Measure, notes: SeasonNotes) -> Outlook:
-    by_place = season.figures(group.name, measure, lambda place: place)
+    by_place = season.figures(group.name, measure, season.first_place.get)
     by_block = defaultdict[str, list[Place]](list)
     for place in (place for places in season.visits.values() for place in places):
         if place in by_place:
             by_block[place.block].append(place)
-    blocks = []
+    blocks, latest = [], latest_visit(season)
     for *earlier, last in by_block.values():
         change = None
         if earlier and earlier[-1].day != UNKNOWN:
             change = Change(earlier[-1].day, by_place[last].minus(by_place[earlier[-1]]))
-        blocks.append(BlockOutlook(last, by_place[last], change))
+        blocks.append(BlockOutlook(last, by_place[last], change, last in latest))
     threshold = notes.thresholds.get(group.name)
     return Outlook(
         group=group,
         measure=measure,
         threshold=threshold.value if threshold and threshold.measure == measure.id else None,
-        overall=pooled(season, group.name, measure, latest_visit(season)),
-        change=_overall_change(season, group, measure, set(by_place)),
-        blocks=sorted(blocks, key=lambda each: -each.figure.value),
+        overall=pooled(season, group.name, measure, latest),
+        change=_overall_change(
+            season, group, measure, {p for p in season.places if season.first_place[p] in by_place}
+        ),
+        blocks=sorted(blocks, key=lambda each: (not each.is_current, -each.figure.value)),
     )
 
 
@@ -123,11 +127,13 @@ def _overall_change(
     season: Season, group: ClassGroup, measure: Measure, known: set[Place]
 ) -> Change | None:
     """Since the last visit that shares a block with the latest."""
-    now = {place.block: place for place in latest_visit(season) if place in known}
+    now = [place for place in latest_visit(season) if place in known]
     for day, places in list(season.visits.items())[-2::-1]:
-        before = [place for place in places if place in known and place.block in now]
-        if before and day != UNKNOWN:
-            after = [now[place.block] for place in before]
-            old, new = (pooled(season, group.name, measure, each) for each in (before, after))
-            return Change(day, new.minus(old), len(before)) if old and new else None
+        both = {place.block for place in now} & {place.block for place in places if place in known}
+        if both and day != UNKNOWN:
+            old, new = (
+                pooled(season, group.name, measure, [p for p in visit if p.block in both])
+                for visit in (places, now)
+            )
+            return Change(day, new.minus(old), len(both)) if old and new else None
     return None

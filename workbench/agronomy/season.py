@@ -22,7 +22,7 @@ Key = TypeVar("Key", bound=Hashable)
 At = tuple[int, int]
 """A photo: the position of its survey, and its own position in that."""
 
-_VISIT_DAYS = 3
+_VISIT_DAYS = 5
 """A round of the blocks may take a few days. Its last date is at most so long after its first."""
 _BASES = list(Basis)
 
@@ -50,12 +50,18 @@ class Season:
 
     @classmethod
     def of(cls, surveys: Sequence[Survey]) -> "Season":
-        seen, taken = set[str](), dict[int, list[tuple[str, str] | None]]()
+        seen = defaultdict[frozenset[str], set[tuple[str, str]]](set)
+        taken = dict[int, list[tuple[str, str] | None]]()
         ranked = sorted(enumerate(surveys), key=lambda pair: (pair[1].drawn_answers > 0, pair[0]))
         for number, survey in reversed(ranked):
-            photos = survey.photos.listed
-            taken[number] = [None if p.digest in seen else (p.block, p.day) for p in photos]
-            seen |= {photo.digest for photo in photos} - {""}
+            photos, classes = survey.photos.listed, frozenset(survey.groups.classes)
+            # A model of other classes tells something else of the same photo.
+            alike = [each for others, each in seen.items() if others & classes]
+            known = alike[0] if len(alike) == 1 else set().union(*alike)
+            taken[number] = [
+                None if (p.digest, p.day) in known else (p.block, p.day) for p in photos
+            ]
+            seen[classes] |= {(photo.digest, photo.day) for photo in photos if photo.digest}
         places = sorted({place for own in taken.values() for place in own if place})
         index = {None: -1} | {place: position for position, place in enumerate(places)}
         place_of = [np.array([index[p] for p in taken[n]], np.intp) for n in range(len(surveys))]
@@ -97,10 +103,27 @@ class Season:
         undated, visits, first = by_day.pop(UNKNOWN, []), dict[str, list[Place]](), ""
         for day, places in sorted(by_day.items()):
             is_near = first and (_date(day) - _date(first)).days <= _VISIT_DAYS
-            if not is_near or {p.block for p in places} & {p.block for p in visits[first]}:
+            # A block that is finished the next morning has not been visited again.
+            blocks = {place.block for place in places}
+            earlier = {p.block: p.day for p in visits.get(first, ()) if p.block in blocks}
+            if not is_near or any((_date(day) - _date(each)).days > 1 for each in earlier.values()):
                 first = day
             visits.setdefault(first, []).extend(places)
         return ({UNKNOWN: undated} if undated else {}) | visits
+
+    @cached_property
+    def first_place(self) -> dict[Place, Place]:
+        """For each place, that of its block's first day in the same visit."""
+        firsts = dict[tuple[str, str], Place]()
+        return {
+            place: firsts.setdefault((visit, place.block), place)
+            for visit, places in self.visits.items()
+            for place in places
+        }
+
+    def positions_of(self, first: Place) -> list[int]:
+        """In `places`, of the days of one block's visit."""
+        return [n for n, place in enumerate(self.places) if self.first_place[place] == first]
 
     def photos_at(self, places: Sequence[Place]) -> list[At]:
         """Those left out are among them."""

@@ -105,6 +105,8 @@ class Survey:
     keeps_unfamiliar: bool = False
     answers: Mapping[int, Answer] = field(default_factory=dict)
     """By the photo's position."""
+    skipped: int = 0
+    """Drawn photos that could not be judged."""
 
     @cached_property
     def left_out(self) -> NDArray[np.int64]:
@@ -161,5 +163,6 @@ class Survey:
             answered=np.searchsorted(self.counted, list(answers)),
             true=measure.pairs(true),
             drawn=np.array([each.drawn for each in answers.values()], bool),
+            skipped=self.skipped,
             answer_error=area.error if measure is SEVERITY else 0,
         )

@@ -72,7 +72,7 @@ def shown_boxes(boxes: Boxes, severity: PhotoSeverity | None) -> Boxes:
     organs = severity.organs if severity else ()
     measured = Boxes.of([each.corners for each in organs], [each.class_index for each in organs])
     known = (iou(measured.xyxy, boxes.xyxy) > SAME_ORGAN_IOU).any(axis=1)
-    return Boxes.joined([boxes, measured[~known]])
+    return Boxes.joined([boxes, measured[np.flatnonzero(~known)]])
 
 
 class Predictor:

@@ -6,7 +6,7 @@ import re
 from datetime import date
 from pathlib import Path
 
-from fpdf import FPDF, FontFace
+from fpdf import FPDF, Align, FontFace
 from PIL import Image, ImageColor
 
 from workbench.domain.files import replacing
@@ -86,7 +86,7 @@ class _Pages(FPDF):
             self._put_pictures(part)
         else:
             self.image(
-                Image.open(io.BytesIO(part.png)).convert("RGB"), "C", w=self.epw * self.scale
+                Image.open(io.BytesIO(part.png)).convert("RGB"), Align.C, w=self.epw * self.scale
             )
             self.ln(_GAP)
 

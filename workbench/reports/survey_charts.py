@@ -39,14 +39,12 @@ def draw_blocks(
     season: Season, outlook: Outlook, colour: str, figure: Figure, style: ChartStyle
 ) -> ClickAreas:
     """Each block at its latest visit. One that the season's latest visit lacks has its date."""
-    latest = set(next(reversed(season.visits.values()), ()))
-    positions = {place: n for n, place in enumerate(season.places)}
     bars, titles = [], block_titles(season)
     for each in outlook.blocks:
         block, day = titles[each.place.block], place_title(each.place.day)
-        name = block if each.place in latest else f"{block} ({day})"
+        name = block if each.is_current else f"{block} ({day})"
         text = figure_text(each.figure, outlook.measure)
-        bars.append(Bar(name, each.figure, text, colour, [positions[each.place]]))
+        bars.append(Bar(name, each.figure, text, colour, season.positions_of(each.place)))
     label = tr("{name}: {measure}", name=outlook.group.title, measure=outlook.measure.column_title)
     return draw_ranking(bars, figure, style, x_label=label, threshold=outlook.threshold)
 
@@ -63,7 +61,9 @@ def draw_curves(
     """Each block's curve. The worst, or else the one `block`, have colours and whiskers."""
     (axes,) = reset_axes(figure, style, outlook.measure.column_title)
     curves = defaultdict[str, list[tuple[Place, SeasonFigure]]](list)
-    for place, each in season.figures(outlook.group.name, outlook.measure, lambda p: p).items():
+    for place, each in season.figures(
+        outlook.group.name, outlook.measure, season.first_place.get
+    ).items():
         if place.day != UNKNOWN:
             curves[place.block].append((place, each))
     if not curves:
@@ -76,7 +76,6 @@ def draw_curves(
         place.day: _number(date.fromisoformat(place.day)) for c in curves.values() for place, _ in c
     }
     span, areas = np.ptp(list(days.values())) or 7, []
-    positions = {place: n for n, place in enumerate(season.places)}
     for name, curve in curves.items():
         xs = np.array([days[place.day] for place, _ in curve])
         ys, lows, highs = np.array([(e.value, e.low, e.high) for _, e in curve], float).T
@@ -90,7 +89,7 @@ def draw_curves(
         axes.vlines(xs, lows, highs, color=run_colour(n + 1), linewidth=0.8)
         for x, y, (place, _) in zip(xs, ys, curve, strict=True):
             (dot,) = axes.plot(x, y, "o", color=run_colour(n + 1), ms=5, clip_on=False, zorder=4)
-            areas.append((dot, [positions[place]]))
+            areas.append((dot, season.positions_of(place)))
     keys: list[tuple[str, str | Artist]] = [
         (block_titles(season)[name], run_colour(n + 1)) for n, name in enumerate(coloured)
     ]

@@ -77,7 +77,12 @@ def draw_map(
         (boxes < 0, tr("Left out"), 0.6, {"marker": "x", "color": _CLEAN}),
     ]
     keys = [
-        (name, axes.scatter(*points[own].T, s=size * sizes[own], linewidths=6 * inches, **look))
+        (
+            name,
+            axes.scatter(
+                points[own, 0], points[own, 1], size * sizes[own], linewidths=6 * inches, **look
+            ),
+        )
         for own, name, size, look in kinds
         if own.any()
     ]
@@ -124,7 +129,7 @@ def _spread(points: Floats, apart: float) -> Floats:
             x, y = home_x + radius * np.cos(angle), home_y + radius * np.sin(angle)
         taken[int(x // 1), int(y // 1)].append((x, y))
         spread.append((x, y))
-    return apart * np.array(spread)
+    return np.multiply(spread, apart, dtype=np.float64)
 
 
 def _boxes(season: Season, at: At, group: str) -> float:

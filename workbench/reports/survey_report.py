@@ -89,7 +89,7 @@ def _first_page(results: Results, outlooks: Sequence[Outlook]) -> Iterator[Part]
             "Latest visit: {date}. {photos} in {blocks}.",
             date=words.visit_title(latest),
             photos=tr_n("{count} photo", "{count} photos", len(season.photos_at(latest))),
-            blocks=tr_n("{count} block", "{count} blocks", len(latest)),
+            blocks=tr_n("{count} block", "{count} blocks", len({place.block for place in latest})),
         ),
         "muted",
     )
@@ -187,7 +187,7 @@ def _details(results: Results, outlooks: Sequence[Outlook]) -> Iterator[Part]:
 
 
 def _methods(results: Results) -> Iterator[Part]:
-    season, origin = results.season, results.origins[-1]
+    season = results.season
     measures = {measure for group in season.groups.values() for measure in group.measures}
     sentences = [
         tr(
@@ -223,9 +223,11 @@ def _methods(results: Results) -> Iterator[Part]:
     if len(season.visits) > 1 and (left_out := words.left_out(season, season.places)):
         yield Text(tr("Over the whole season: {sentence}", sentence=left_out))
     yield Text(tr("The model's errors"), "heading")
-    yield Text(words.describe_model(origin))
-    if origin.card.tested:
-        yield survey_tables.reliability(origin.card)
+    models = {(each.model, each.card.tested, each.thresholds): each for each in results.origins}
+    for origin in reversed(models.values()):
+        yield Text(words.describe_model(origin))
+        if origin.card.tested:
+            yield survey_tables.reliability(origin.card)
     if problems := [problem for each in results.origins for problem in each.problems]:
         yield Text(tr("Problems with some files"), "heading")
         lines = list(map(str, problems[:_MAX_PROBLEMS]))

@@ -38,10 +38,10 @@ def latest_by_block(season: Season, outlook: Outlook) -> Table:
         if changed:
             row += [change_text(each.change, measure), each.change.since if each.change else ""]
         if threshold is not None:
-            row.append(_SIDES[side_of(each.figure, threshold)])
+            raw = tr("above, unsure") if each.figure.value > threshold else tr("below, unsure")
+            row.append(raw if each.figure.low is None else _SIDES[side_of(each.figure, threshold)])
         rows.append([*row, BASIS_TITLES[each.figure.basis]])
-    positions = {place: n for n, place in enumerate(season.places)}
-    behind = [[positions[each.place]] for each in outlook.blocks]
+    behind = [season.positions_of(each.place) for each in outlook.blocks]
     return Table([*header, _BASIS], rows, photos=behind, text_columns=2)
 
 

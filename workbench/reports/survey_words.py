@@ -53,7 +53,7 @@ def figure_text(figure: Estimate | None, measure: Measure) -> str:
 
 
 def change_text(change: Change | None, measure: Measure) -> str:
-    return estimate_text(change and change.by, decimals=measure.decimals, sign="+")
+    return estimate_text(change.by if change else None, decimals=measure.decimals, sign="+")
 
 
 def level_text(level: float, measure: Measure) -> str:
@@ -97,7 +97,7 @@ def conclusion(season: Season, outlook: Outlook) -> str:
     sentences = [how_much(outlook.group.title, outlook.overall, measure)]
     if change := outlook.change:
         sentences.append(_direction(change, measure))
-        if change.blocks < len(latest):
+        if change.blocks < len({place.block for place in latest}):
             sentences.append(
                 tr_n(
                     "That compares the {count} block that was visited both times.",
@@ -105,8 +105,9 @@ def conclusion(season: Season, outlook: Outlook) -> str:
                     change.blocks,
                 )
             )
-    worst = [each for each in outlook.blocks[:_WORST_BLOCKS] if each.figure.value > 0]
-    if worst and len(outlook.blocks) > 1:
+    current = [each for each in outlook.blocks if each.is_current]
+    worst = [each for each in current[:_WORST_BLOCKS] if each.figure.value > 0]
+    if worst and len(current) > 1:
         titles = block_titles(season)
         listed = (
             tr(
@@ -200,6 +201,14 @@ def cautions(results: Results) -> list[str]:
         sentences.append(tr("Unfamiliar photos are counted, by choice."))
     if len({(each.card.tested, each.thresholds) for each in results.origins}) > 1:
         sentences.append(tr("The surveys used different models, so raw counts do not compare."))
+    if skipped := sum(each.skipped for each in season.surveys):
+        sentences.append(
+            tr_n(
+                "{count} drawn photo could not be judged, which widens the intervals.",
+                "{count} drawn photos could not be judged, which widens the intervals.",
+                skipped,
+            )
+        )
     if season.repeated:
         sentences.append(
             tr_n(
@@ -245,7 +254,15 @@ def _direction(change: Change, measure: Measure) -> str:
 
 
 def _against_threshold(outlook: Outlook, threshold: float) -> str:
-    sides = [side_of(each.figure, threshold) for each in outlook.blocks]
+    figures = [each.figure for each in outlook.blocks if each.is_current]
+    if all(each.low is None for each in figures):
+        return tr(
+            "Blocks above the action threshold of {threshold}, with no interval: {above} of {all}.",
+            threshold=level_text(threshold, outlook.measure),
+            above=sum(each.value > threshold for each in figures),
+            all=len(figures),
+        )
+    sides = [side_of(each, threshold) for each in figures]
     return tr(
         "Blocks against the action threshold of {threshold}: {above} surely above, {unclear} too "
         "close to tell, {below} surely below.",

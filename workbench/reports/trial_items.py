@@ -110,6 +110,8 @@ def verdict(analysis: Analysis, assessment: Assessment) -> str:
 
 def remarks(analysis: Analysis, assessment: Assessment) -> list[str]:
     """The precision, and all that was out of the ordinary."""
+    if not assessment.means:
+        return [tr("No plot was scored on every date, so there is no AUDPC.")]
     sentences, anova = [], assessment.anova
     if anova and anova.cv is not None:
         sentences.append(tr("CV {cv:.1f}%.", cv=anova.cv))
@@ -132,7 +134,7 @@ def remarks(analysis: Analysis, assessment: Assessment) -> list[str]:
                 plots=_listed(list(map(_plot_title, assessment.missing))),
             )
         )
-    if assessment.means and anova is None:
+    if anova is None:
         sentences.append(tr("Too many are missing for that here, so these are plain means."))
     control = [each.mean for each in assessment.means if each.treatment == analysis.control]
     if not control:

@@ -55,7 +55,7 @@ def summary(analysis: Analysis) -> list[dict[str, str | float | None]]:
     rows = (
         (
             *(one.date, analysis.layout.value, one.transformation.value),
-            *(one.anova and one.anova.cv, items.least_difference(one), len(one.missing)),
+            *(one.anova.cv if one.anova else None, items.least_difference(one), len(one.missing)),
         )
         for one in analysis.assessments
     )

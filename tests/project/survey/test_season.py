@@ -1,5 +1,6 @@
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from support.factories import contents, orchard, write
@@ -9,7 +10,7 @@ from workbench.agronomy.measures import SHARE
 from workbench.agronomy.outlook import outlook
 from workbench.inference import outputs
 from workbench.project.store.folder import Project
-from workbench.project.survey import seasons
+from workbench.project.survey import seasons, surveys
 from workbench.reports import survey_report
 
 
@@ -116,11 +117,9 @@ def test_surveys_join_by_block_and_date_and_a_change_compares_the_same_blocks(tw
     assert list(stored.season.visits) == ["2026-06-01", "2026-06-15"]
     now = outlook(stored.season, stored.season.groups[SCAB], SHARE, stored.notes)
     assert [(each.place.block, each.figure.value) for each in now.blocks] == [
-        *(
-            ("east", pytest.approx(87.5)),
-            ("north", pytest.approx(68.75)),
-            ("<west>", pytest.approx(0)),
-        )
+        ("east", pytest.approx(87.5)),
+        ("<west>", pytest.approx(0)),
+        ("north", pytest.approx(68.75)),
     ]
     assert (now.change.blocks, now.change.by.value) == (2, pytest.approx(43.75))
     assert 0 < now.change.by.low < 30
@@ -138,7 +137,7 @@ def test_the_reports_first_page_stands_alone(two_visits, tmp_path):
     first, rest = page.split("</section>")
     for text in (
         *("Viña &amp; Co", "2026-06-15 to 2026-06-16", "It has risen since 2026-06-01"),
-        *("Highest in: east", "2 surely above", "assumes that these photos are similar"),
+        *("Highest in: east", "1 surely above", "assumes that these photos are similar"),
         *("A. N.", "Wet &lt;b&gt;"),
     ):
         assert text in first
@@ -157,6 +156,31 @@ def test_the_reports_first_page_stands_alone(two_visits, tmp_path):
         "2026-06-16",
         "all",
     }
+
+
+def test_a_block_finished_next_morning_and_a_model_of_other_classes_hide_nothing(tmp_path):
+    write_block(tmp_path / "east", 8, 8)
+    survey(tmp_path, tmp_path / "east", card=UNTESTED)
+    survey(tmp_path, write_block(tmp_path / "later" / "east", 0, 2, "2026:06:02"), card=UNTESTED)
+    survey(tmp_path, tmp_path / "east", card=replace(UNTESTED, classes=("a", "b", "c")))
+    stored = load(tmp_path)
+    now = outlook(stored.season, stored.season.groups[SCAB], SHARE, stored.notes)
+    assert (now.overall.value, [each.figure.photos for each in now.blocks]) == (80, [10])
+
+
+def test_skips_widen_the_interval_and_a_change_of_mind_keeps_the_draw(tmp_path):
+    survey(tmp_path, write_block(tmp_path / "east", red=30, photos=60))
+    drawn = check(tmp_path, "--photos", 40)["photos"]
+    answers = write_answers(tmp_path / "a.csv", drawn, sick=30)
+    check(tmp_path, "--answers", answers)
+    honest = overall(tmp_path)
+    with Project(tmp_path / "p") as project:
+        for keep in (True, False):
+            surveys.keep_unfamiliar(project, 1, keep)
+    assert overall(tmp_path) == honest
+    check(tmp_path, "--answers", write(answers, answers.read_text().replace(f"'{SCAB}", "?")))
+    assert overall(tmp_path)[1] < 10 < honest[1]
+    assert "could not be judged" in survey_report.summary(load(tmp_path).results)[-1]
 
 
 def test_what_is_left_out_is_said_first(tmp_path):

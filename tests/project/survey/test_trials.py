@@ -118,12 +118,20 @@ def test_a_table_as_people_save_it_reads_as_a_clean_one(tmp_path, text):
         (CLEAN.replace("2026-06-17", "21"), "mixed"),
         (CLEAN.replace("Cu", "None"), "two treatments"),
         ("treatment,replicate,scab,rust\nA,1,2,3", "which column"),
+        ("treatment,rep,disease,value\nA,1,scab,2\nA,1,rust,3", "differ in “disease”"),
+        ("treatment,rep,2026-06-01,2026-06-29 (last)\nA,1,2,3", "is not a date"),
         ("a,b\n1,2", "lacks its headings"),
     ],
 )
 def test_a_table_that_is_unclear_is_refused_with_its_cause(tmp_path, text, cause):
     with pytest.raises(UserError, match=cause):
         read(tmp_path, text)
+
+
+def test_replicates_side_by_side_are_no_days_and_a_standard_is_a_treatment(tmp_path):
+    trial = read(tmp_path, "Treatment,1,2,Mean\nNone,8,6,7\nStd,2,4,3\nTotal,10,10,10")
+    assert [plot[:2] for plot in trial.plots][1:3] == [("None", "2"), ("Std", "1")]
+    assert trial.values.tolist() == [[8], [6], [2], [4]]
 
 
 def test_audpc_a_clean_control_and_a_transformation_are_named(tmp_path):

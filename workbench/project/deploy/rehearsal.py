@@ -63,7 +63,7 @@ def _familiarity(
     card = model.card
     kinds = {role.kind for role in card.survey_roles}
     may_be_empty = kinds & {ClassKind.LESION, ClassKind.DISEASED} and not card.groups.needs_organ
-    boxed = np.mean([len(photo.boxes) > 0 for photo in photos])
+    boxed = sum(len(photo.boxes) > 0 for photo in photos) / len(photos)
     columns = (np.array(each, float) for each in zip(*rows, strict=True))
     return learn_familiarity(*columns, always_boxed=not may_be_empty and boxed >= _NEARLY_ALL)
 
@@ -87,9 +87,14 @@ def _record(
         rows.append((found, boxed, outlined, has_outlines))
     if tested.split is None or not rows:
         return None
-    found, boxed, outlined, flags = map(np.array, zip(*rows, strict=True))
+    by_model, by_boxes, by_outlines, flags = map(np.array, zip(*rows, strict=True))
     return record_of(
-        groups, tested.split, found=found, boxed=boxed, outlined=outlined, has_outlines=flags
+        groups,
+        tested.split,
+        found=by_model,
+        boxed=by_boxes,
+        outlined=by_outlines,
+        has_outlines=flags,
     )
 
 

@@ -29,14 +29,16 @@ class Sheet:
     """Each with the number of its line. None is empty, and none is shorter than the headings."""
     delimiter: str
 
-    def records(self, columns: Mapping[str, re.Pattern[str]]) -> list[tuple[int, dict[str, str]]]:
+    def records(
+        self, columns: Mapping[str, re.Pattern[str]], *, with_empty: bool = False
+    ) -> list[tuple[int, dict[str, str]]]:
         """The cells below the headings that match. A column that is not there is empty."""
         positions = {name: find(pattern, self.headings) for name, pattern in columns.items()}
         records = (
             (line, {name: "" if at is None else cells[at] for name, at in positions.items()})
             for line, cells in self.rows
         )
-        return [(line, cells) for line, cells in records if any(cells.values())]
+        return [(line, cells) for line, cells in records if with_empty or any(cells.values())]
 
 
 def read_sheet(path: Path, is_header: Callable[[list[str]], bool], without_header: str) -> Sheet:

@@ -3,28 +3,25 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from workbench.agronomy.trial import AUDPC, Plot, PlotScore, Trial, When
+from workbench.agronomy.trial import Plot, PlotScore, Trial, When
 from workbench.api.label_files import BadLabels
 from workbench.domain.i18n import tr
-from workbench.project.exchange import sheets
+from workbench.project.exchange import sheets, trial_columns
 from workbench.project.exchange.sheet_columns import date_reader, looks_like_date, number_reader
 from workbench.project.exchange.sheets import Sheet, find
+from workbench.project.exchange.trial_columns import (
+    BLOCK,
+    DATE,
+    PLOT,
+    REPLICATE,
+    TREATMENT,
+    has,
+    replicate_heading,
+)
 from workbench.project.labels.classes import key, tidy
-
-_NUMBERED = r"\.?([ _-]?(no\.?|number|nr\.?|id|name|code|#))?"
-_TREATMENT = re.compile(rf"(treatments?|trt|treat|tratamiento|traitement){_NUMBERED}")
-_REPLICATE = re.compile(rf"(reps?|replicates?|replication|r[eé]p[eé]ti[ct]i[oó]n){_NUMBERED}")
-_BLOCK = re.compile(rf"(block|bloc|bloque){_NUMBERED}")
-_PLOT = re.compile(rf"(plot|folder|parcela|parcelle){_NUMBERED}")
-_DATE = re.compile(r"(assessment )?(date|fecha|days?|da[atp]|dpi|time)( ?\(.*\))?")
-_VALUE = re.compile(r"(value|valor|valeur)(\W.*)?")
-_SCORE = re.compile(r"(score|severity|incidence|count|yield|rating)s?([\W_].*)?")
-_SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|media|moyenne|std|s\.?[de]\.?)s?:?")
-_REMARKS = re.compile(r"(notes?|comments?|remarks?)?")
 
 PlotSheet = Mapping[str, Plot]
 """By the `plot_key` of each plot's name."""
@@ -41,16 +38,16 @@ def read_plot_sheet(path: Path) -> PlotSheet:
         sheet = sheets.read_sheet(
             path,
             lambda headings: (
-                _has(_TREATMENT, headings) and (_has(_PLOT, headings) or _has(_BLOCK, headings))
+                has(TREATMENT, headings) and (has(PLOT, headings) or has(BLOCK, headings))
             ),
             tr("The sheet lacks its headings; they are plot, treatment and replicate."),
         )
         # “Block” is the replicate beside a column of plots, and otherwise the folder of photos.
-        has_plots = _has(_PLOT, sheet.headings)
+        has_plots = has(PLOT, sheet.headings)
         columns = {
-            "plot": _PLOT if has_plots else _BLOCK,
-            "treatment": _TREATMENT,
-            "replicate": _replicate_heading(sheet) if has_plots else _REPLICATE,
+            "plot": PLOT if has_plots else BLOCK,
+            "treatment": TREATMENT,
+            "replicate": replicate_heading(sheet) if has_plots else REPLICATE,
         }
         plots, spellings = dict[str, Plot](), _Spellings()
         for line, cells in sheet.records(columns):
@@ -69,15 +66,20 @@ def read_scores(path: Path, plots: PlotSheet | None = None) -> Trial:
     with sheets.naming(path):
         sheet = sheets.read_sheet(
             path,
-            lambda headings: _has(_TREATMENT, headings) or bool(plots and _has(_PLOT, headings)),
+            lambda headings: has(TREATMENT, headings) or bool(plots and has(PLOT, headings)),
             tr("The table lacks its headings; they are treatment, replicate, date and value."),
         )
-        sheet = _without_summaries(sheet)
-        columns = {"plot": _PLOT}
-        if not (plots and _has(_PLOT, sheet.headings)):
-            columns |= {"treatment": _TREATMENT, "replicate": _replicate_heading(sheet)}
-        value_columns = _value_columns(sheet)
-        cells = list(_cells(sheet, value_columns, _plots_by_line(sheet, columns, plots or {})))
+        sheet = trial_columns.with_a_row_for_each_plot(sheet)
+        columns = {"plot": PLOT}
+        if not (plots and has(PLOT, sheet.headings)):
+            columns |= {"treatment": TREATMENT, "replicate": replicate_heading(sheet)}
+        value_columns = trial_columns.value_columns(sheet)
+        by_row, dated = _plots_by_row(sheet, columns, plots or {}), find(DATE, sheet.headings)
+        keys = {
+            n: (plot, dated is not None and sheet.rows[n][1][dated]) for n, plot in by_row.items()
+        }
+        trial_columns.refuse_hidden_factors(sheet, value_columns, keys)
+        cells = list(_cells(sheet, value_columns, by_row))
         scored = [(when, text) for _, _, when, text in cells if not sheets.is_blank(text)]
         read_number = number_reader([text for _, text in scored], sheet.delimiter)
         read_date = date_reader({when for when, _ in scored})
@@ -114,25 +116,6 @@ class _Spellings:
         )
 
 
-def _without_summaries(sheet: Sheet) -> Sheet:
-    """A row of means must not pass for one more replicate."""
-    named = {find(each, sheet.headings) for each in (_TREATMENT, _REPLICATE, _BLOCK, _PLOT)}
-    rows = [
-        (line, cells)
-        for line, cells in sheet.rows
-        if not any(_SUMMARY.fullmatch(cells[n].casefold()) for n in named if n is not None)
-    ]
-    return replace(sheet, rows=rows)
-
-
-def _has(pattern: re.Pattern[str], headings: Sequence[str]) -> bool:
-    return find(pattern, headings) is not None
-
-
-def _replicate_heading(sheet: Sheet) -> re.Pattern[str]:
-    return _REPLICATE if _has(_REPLICATE, sheet.headings) else _BLOCK
-
-
 def _require(
     cells: Mapping[str, str], sheet: Sheet, columns: Mapping[str, re.Pattern[str]]
 ) -> None:
@@ -146,57 +129,43 @@ def _require(
             )
 
 
-def _plots_by_line(
+def _plots_by_row(
     sheet: Sheet, columns: Mapping[str, re.Pattern[str]], plots: PlotSheet
 ) -> dict[int, Plot]:
     """A column that is empty throughout counts as not there."""
-    records, spellings, by_line = sheet.records(columns), _Spellings(), {}
+    records, spellings, by_row = sheet.records(columns, with_empty=True), _Spellings(), {}
     used = {name: each for name, each in columns.items() if any(c[name] for _, c in records)}
-    dated = find(_DATE, sheet.headings)
+    dated = find(DATE, sheet.headings)
     has_dates = dated is not None and len({cells[dated] for _, cells in sheet.rows}) > 1
     if used.keys() == {"treatment"} and has_dates:
         raise BadLabels(tr("Add a column “replicate”, so that each plot is known on every date."))
-    for line, cells in records:
+    for row, (line, cells) in enumerate(records):
+        if not any(cells.values()):
+            continue
         with sheets.at_line(line):
             _require(cells, sheet, used)
             if used.keys() == {"treatment"}:
-                by_line[line] = spellings.plot(cells | {"replicate": "", "plot": str(line)})
+                by_row[row] = spellings.plot(cells | {"replicate": "", "plot": str(line)})
             elif "treatment" in columns:
-                by_line[line] = spellings.plot(cells)
+                by_row[row] = spellings.plot(cells)
             elif plot_key(cells["plot"]) in plots:
-                by_line[line] = plots[plot_key(cells["plot"])]
+                by_row[row] = plots[plot_key(cells["plot"])]
             else:
                 raise BadLabels(tr("The plot sheet has no plot “{name}”.", name=cells["plot"]))
-    return by_line
-
-
-def _value_columns(sheet: Sheet) -> list[int]:
-    known = _TREATMENT, _REPLICATE, _BLOCK, _PLOT, _DATE, _REMARKS
-    others = {
-        n: heading.casefold()
-        for n, heading in enumerate(sheet.headings)
-        if heading != AUDPC and not any(each.fullmatch(heading.casefold()) for each in known)
-    }
-    dates = [n for n in others if looks_like_date(sheet.headings[n])]
-    if dates and not _has(_DATE, sheet.headings):
-        return dates
-    for pattern in (_VALUE, _SCORE, re.compile(".*")):
-        if len(matching := [n for n, heading in others.items() if pattern.fullmatch(heading)]) == 1:
-            return matching
-    raise BadLabels(tr("It is not clear which column holds the scores; write “value” above it."))
+    return by_row
 
 
 def _cells(
     sheet: Sheet, value_columns: Sequence[int], plots: Mapping[int, Plot]
 ) -> Iterator[tuple[int, Plot, str, str]]:
     """Each with its line, plot, date and score."""
-    dated = find(_DATE, sheet.headings)
-    for line, cells in sheet.rows:
+    dated = find(DATE, sheet.headings)
+    for row, (line, cells) in enumerate(sheet.rows):
         for position in value_columns:
             heading = sheet.headings[position]
             when = heading * looks_like_date(heading) if dated is None else cells[dated]
-            if line in plots:
-                yield line, plots[line], "" if sheets.is_blank(when) else when, cells[position]
+            if row in plots:
+                yield line, plots[row], "" if sheets.is_blank(when) else when, cells[position]
             elif not sheets.is_blank(cells[position]):
                 with sheets.at_line(line):
                     raise BadLabels(tr("The score has no treatment or plot."))

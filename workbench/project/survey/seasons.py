@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Row, select
+from sqlalchemy import Column, Row, select
 
 from workbench.agronomy.class_groups import Tallies
 from workbench.agronomy.measures import Measure, Tally
@@ -146,7 +146,7 @@ def change_notes(project: Project, **changes: Any) -> SeasonNotes:
     return notes
 
 
-def _survey(project: Project, row: Row[Any], rows: list[Row[Any]]) -> tuple[StoredSurvey, Survey]:
+def _survey(project: Project, row: Row[Any], rows: list[Any]) -> tuple[StoredSurvey, Survey]:
     card, totals = (
         ModelCard.from_metadata(row.card, row.model),
         codec.from_plain(row.totals, Totals),
@@ -205,6 +205,11 @@ def _tallied_anew(project: Project, stored: StoredSurvey) -> list[SurveyedPhoto]
     return list(by_id.values())
 
 
+def draw_column(survey: Survey) -> Column[int]:
+    """With the unfamiliar photos, there are others to draw from."""
+    return survey_answers.c["draw_of_all" if survey.keeps_unfamiliar else "draw"]
+
+
 def _with_answers(
     project: Project, stored: StoredSurvey, survey: Survey
 ) -> tuple[StoredSurvey, Survey]:
@@ -212,10 +217,12 @@ def _with_answers(
 
     Otherwise she could leave out the photos that show nothing, or those that are hard.
     """
-    query = select(*survey_answers.c["photo_id", "draw", "skipped", "tallies"])
+    query = select(
+        survey_answers.c.photo_id, draw_column(survey), *survey_answers.c["skipped", "tallies"]
+    )
     with project.reading() as db:
         own = photos_of(survey_answers.c.photo_id, stored.number)
-        rows = db.execute(query.where(own).order_by("draw")).all()
+        rows = db.execute(query.where(own).order_by(draw_column(survey))).all()
     positions = np.searchsorted(stored.ids, [row.photo_id for row in rows]).tolist() if rows else []
     answers, waiting, judged = {}, list[int](), list[int]()
     for position, (_, draw, skipped, tallies) in zip(positions, rows, strict=True):
@@ -224,7 +231,9 @@ def _with_answers(
             answers[position] = Answer(_tallies(tallies, stored.card)[0], drawn)
         if draw is not None:
             (judged if skipped or tallies is not None else waiting).append(position)
-    return replace(stored, waiting=waiting, judged=judged), replace(survey, answers=answers)
+    return replace(stored, waiting=waiting, judged=judged), replace(
+        survey, answers=answers, skipped=sum(each not in answers for each in judged)
+    )
 
 
 def _model_output(row: Row[Any]) -> tuple[Boxes, PhotoSeverity | None]:

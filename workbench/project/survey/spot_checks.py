@@ -14,7 +14,7 @@ from workbench.domain import codec
 from workbench.domain.boxes import Boxes
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
-from workbench.project.survey.seasons import StoredSeason
+from workbench.project.survey.seasons import StoredSeason, draw_column
 from workbench.project.survey.surveys import photos_of
 from workbench_db.tables import survey_answers, surveys
 
@@ -27,7 +27,7 @@ def draw(stored: StoredSeason, position: int, count: int) -> StoredSeason:
     if count < 1:
         raise UserError(tr("A spot check needs at least one photo."))
     source, survey = stored.surveys[position], stored.season.surveys[position]
-    own = surveys.c.id == source.number
+    own, column = surveys.c.id == source.number, draw_column(survey).name
     with stored.project.writing() as db:
         seed = func.coalesce(surveys.c.seed, secrets.randbits(62))
         fixed = db.execute(surveys.update().where(own).values(seed=seed).returning(surveys.c.seed))
@@ -38,13 +38,13 @@ def draw(stored: StoredSeason, position: int, count: int) -> StoredSeason:
         )
         query = select(survey_answers).where(photos_of(survey_answers.c.photo_id, source.number))
         known = db.execute(query).all()
-        drawn = {row.photo_id for row in known if row.draw is not None}
+        drawn = {row.photo_id for row in known if getattr(row, column) is not None}
         judged = {row.photo_id for row in known if row.skipped or row.boxes is not None}
         for photo in np.take(source.ids, survey.counted[order]).tolist():
             if not count:
                 break
             if photo not in drawn:
-                _upsert(db, photo, draw=len(drawn))
+                _upsert(db, photo, **{column: len(drawn)})
                 drawn.add(photo)
                 count -= photo not in judged
     return stored.with_current_answers(position)

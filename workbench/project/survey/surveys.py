@@ -27,7 +27,7 @@ from workbench.inference.sources import TITLE_NAMES, source_names, title_of_name
 from workbench.project.labels.scale import read_scale
 from workbench.project.store.folder import Project
 from workbench.project.store.undo import History
-from workbench_db.tables import photos, survey_answers, survey_photos, survey_tallies, surveys
+from workbench_db.tables import photos, survey_photos, survey_tallies, surveys
 
 
 @dataclass(frozen=True)
@@ -153,11 +153,9 @@ def set_date(project: Project, number: int, day: date) -> None:
 
 
 def keep_unfamiliar(project: Project, number: int, keep: bool) -> None:
-    """Other photos then count, so the spot check is drawn afresh. Her answers stay, and return."""
-    drawn = survey_answers.update().where(photos_of(survey_answers.c.photo_id, number))
+    """Each choice has a draw of its own, and her answers serve both."""
     with project.writing() as db:
         db.execute(surveys.update().where(surveys.c.id == number).values(keeps_unfamiliar=keep))
-        db.execute(drawn.values(draw=None))
 
 
 def find_photos(

@@ -13,11 +13,9 @@ from workbench.agronomy.trial import Plot, PlotScore, Trial
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr, tr_n
 from workbench.project.exchange.trial_tables import PlotSheet, plot_key
-from workbench.project.labels.classes import key
 
-_REPLICATE = (
-    r"(?:r|rep|replicate|replication|b|block|bloc|bloque)(?:\d+|[ ._-](?:\d+|[ivx]+|[a-z]))"
-)
+_WORDS = "r|rep|replicate|replication|b|block|bloc|bloque"
+_REPLICATE = rf"(?:{_WORDS})(?:\d+|[ ._-](?:\d+|[ivx]+|[a-z]))"
 _TREATMENT_AND_REPLICATE = re.compile(rf"(.+?)[ ._-]+({_REPLICATE}|\d+)", re.I)
 
 
@@ -74,11 +72,11 @@ def _from_sheet(blocks: Sequence[str], sheet: PlotSheet) -> dict[str, Plot]:
 
 def _from_names(blocks: Sequence[str]) -> dict[str, Plot]:
     """`Copper/R1`, `R1/Copper` or `Copper R1`."""
-    plots, spellings = {}, dict[str, str]()
+    plots, treatments, replicates = {}, dict[str, str](), dict[str, str]()
     for block in blocks:
         *_, above, own = "", *block.split("/")
         joined = _TREATMENT_AND_REPLICATE.fullmatch(own)
-        if above and re.fullmatch(rf"{_REPLICATE}|\d+|[ivx]+", own, re.I):
+        if above and re.fullmatch(_REPLICATE, own, re.I):
             names = above, own
         elif re.fullmatch(_REPLICATE, above, re.I):
             names = own, above
@@ -88,7 +86,12 @@ def _from_names(blocks: Sequence[str]) -> dict[str, Plot]:
             names = above, own
         else:
             continue
-        plots[block] = Plot(*(spellings.setdefault(key(each), each) for each in names))
+        treatment, replicate = names
+        number = re.sub(rf"^({_WORDS})[ ._-]?(?=\d)", "", plot_key(replicate))
+        plots[block] = Plot(
+            treatments.setdefault(plot_key(treatment), treatment),
+            replicates.setdefault(number, replicate),
+        )
     if not plots:
         raise UserError(
             tr(

@@ -20,6 +20,7 @@ def upgrade() -> None:
     _create_for_photos(
         "survey_answers",
         sa.Column("draw", sa.Integer()),
+        sa.Column("draw_of_all", sa.Integer()),
         sa.Column("skipped", sa.Boolean(), nullable=False, server_default="0"),
         sa.Column("boxes", sa.LargeBinary()),
         sa.Column("tallies", sa.LargeBinary()),

@@ -20,9 +20,9 @@ from workbench.ui.widgets import button, card, choice, label, row, set_options
 
 
 def date_field() -> QDateEdit:
-    field = QDateEdit(
-        QDate.currentDate(), calendarPopup=True, displayFormat="yyyy-MM-dd"
-    )  # not translated
+    field = QDateEdit(QDate.currentDate())
+    field.setCalendarPopup(True)
+    field.setDisplayFormat("yyyy-MM-dd")  # not translated
     field.setAccessibleName(tr("Date"))
     field.setMinimumHeight(30)
     return field
@@ -39,7 +39,8 @@ class CurvesTab(SeasonTab):
         self.chart = Chart(tr("Over the season"))
         self.chart.picked.connect(model.places_wanted)
         self.threshold = label(wrap=True)
-        self.events = QListWidget(wordWrap=True)
+        self.events = QListWidget()
+        self.events.setWordWrap(True)
         self.events.setAccessibleName(tr("Sprays and growth stages"))
         self.events.itemSelectionChanged.connect(self._enable)
         self._delete_button = button(tr("Delete the note"), self._delete)

@@ -129,17 +129,18 @@ class PhotosTab(SeasonTab):
     def _show_note(self) -> None:
         if self._open is not None:
             at, season = self.shown[self._open], self.model.stored.season
-            self.note.setText(
-                tr(
-                    "{number:,} of {photos:,}. {block}, {date}. {note}. A box that you mend here "
-                    "counts for this photo only.",
-                    number=self._open + 1,
-                    photos=len(self.shown),
-                    block=place_title(season.photo(at).block),
-                    date=place_title(season.photo(at).day),
-                    note=self._note(at),
-                )
+            place = tr(
+                "{number:,} of {photos:,}. {block}, {date}. {note}.",
+                number=self._open + 1,
+                photos=len(self.shown),
+                block=place_title(season.photo(at).block),
+                date=place_title(season.photo(at).day),
+                note=self._note(at),
             )
+            effect = tr("A box that you mend here counts for this photo only.")
+            if season.surveys[at[0]].left_out[at[1]]:
+                effect = tr("Mending it changes no figure.")
+            self.note.setText(f"{place} {effect}")
             self._forget_button.setEnabled(at[1] in season.surveys[at[0]].answers)
 
     def _step(self, by: int) -> None:

@@ -1,5 +1,7 @@
 """She judges the photos that the program draws, and the figure follows."""
 
+from pathlib import Path
+
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
@@ -24,8 +26,8 @@ class SpotCheckTab(SeasonTab):
     def __init__(self, model: SeasonModel) -> None:
         super().__init__(model)
         self._steps_back = 0
-        self._shown: tuple[int, str] | None = None
-        """The row of the photo in view, and its path."""
+        self._shown: tuple[int, Path, Boxes] | None = None
+        """The photo in view: its row, its path and its stored boxes."""
         self._photo: int | None = None
         self.survey = choice(tr("Survey"), self._pick_survey)
         self.judge, self.bar = Judge(), TaskBar()
@@ -62,9 +64,18 @@ class SpotCheckTab(SeasonTab):
         self._views = QStackedWidget()
         for each in (self._start_view, self.judge, self._end_view):
             self._views.addWidget(each)
-        answers = *list(self.buttons.values())[:2], row(self.buttons["back"], self.buttons["skip"])
-        side = self.survey, *answers, self.progress, self.figure, self.forecast, None
-        self.setLayout(row((self._views, 1), card(*side, self.label_button, self.bar, width=290)))
+        side = card(
+            self.survey,
+            self.buttons["right"],
+            self.buttons["clear"],
+            row(self.buttons["back"], self.buttons["skip"]),
+            *(self.progress, self.figure, self.forecast),
+            None,
+            self.label_button,
+            self.bar,
+            width=290,
+        )
+        self.setLayout(row((self._views, 1), side))
 
     def refresh(self) -> None:
         stored, known = self.model.stored, self.survey.count()
@@ -78,7 +89,7 @@ class SpotCheckTab(SeasonTab):
         self._photo = queue[0] if queue else None
         if queue:
             photo, *upcoming = (stored.detections((self._position, each)) for each in queue)
-            if self._shown != (shown := (source.ids[queue[0]], str(photo.path))):
+            if self._shown != (shown := (source.ids[queue[0]], photo.path, photo.boxes)):
                 colours = stored.results.class_colours(source.card)
                 self.judge.show_photo(photo, colours, [each.path for each in upcoming])
                 self._shown = shown

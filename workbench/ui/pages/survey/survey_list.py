@@ -65,8 +65,8 @@ class SurveyListTab(SeasonTab):
         keep = not stored.season.surveys[self._position].keeps_unfamiliar
         question = tr(
             "The model's record does not hold for unfamiliar photos. With them, this survey's "
-            "figures are raw counts until you make a spot check. One that you have begun is drawn "
-            "afresh, and your answers stay."
+            "figures are raw counts until you make a spot check. One that you have begun must be "
+            "extended to them, and your answers stay."
         )
         if not keep or dialogs.ask(self, question, tr("Count them")) is not None:
             number = stored.surveys[self._position].number

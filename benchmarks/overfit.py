@@ -1,4 +1,4 @@
-"""Shows that the papers' detectors learn: each must fit 16 real photos to a mAP50 of 90 or more.
+"""Shows that detectors learn: each must fit 16 real photos to a mAP50 of 90 or more.
 
     python benchmarks/overfit.py FOLDER
 
@@ -70,7 +70,7 @@ def overfit(detector: Detector, snapshot: Snapshot, size: int, epochs: int) -> f
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--detector", action="append", choices=PAPERS)
+    parser.add_argument("--detector", action="append", choices=list(detectors().loaded))
     parser.add_argument("--size", type=int, default=128)
     parser.add_argument("--epochs", type=int, default=200)
     arguments = parser.parse_args()

@@ -7,10 +7,13 @@ from support.colour_model import CARD, write_model
 from support.factories import orchard
 from support.seasons import rows
 
-from workbench.domain.classes import ClassRole
+from workbench.agronomy.class_groups import ClassGroups
+from workbench.domain.boxes import Boxes
+from workbench.domain.classes import ClassKind, ClassRole
 from workbench.inference.card import ModelCard
 from workbench.inference.familiarity import learn_familiarity
 from workbench.inference.model_file import ModelFile
+from workbench.inference.screening import missing_organ
 
 
 def scene(seed):
@@ -52,6 +55,17 @@ def test_few_own_photos_are_unlike_the_training_photos_and_an_empty_one_is_not(a
     assert np.mean(list(map(familiar.is_unlike, own[100:], scores[100:]))) <= 0.05
     assert np.mean(list(map(familiar.is_unlike, own[100:] + 3 * shift, scores[100:]))) >= 0.9
     assert not familiar.is_unlike(own[:100].mean(axis=0), 0.0)
+
+
+def test_a_photo_whose_leaf_is_missed_is_left_out_whether_it_has_lesions_or_not():
+    roles = ClassRole(ClassKind.ORGAN, "leaf"), ClassRole(ClassKind.LESION, "leaf")
+    groups = ClassGroups(("leaf", "rust"), roles)
+    photos = (Boxes.of([(0, 0, 9, 9)] * len(classes), classes) for classes in ([], [1], [0]))
+    assert [bool(missing_organ(groups, groups.tally(each))) for each in photos] == [
+        True,
+        True,
+        False,
+    ]
 
 
 @pytest.mark.slow

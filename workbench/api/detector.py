@@ -20,6 +20,8 @@ class Role(Enum):
     """The first of these is the background model, and cross-validates the labels."""
     LAST_RESORT = auto()
     """The first of these trains when no pretrained weights can be had."""
+    BASELINE = auto()
+    """The papers' detectors are studied beside these."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class Start:
     """Those that the weights need."""
     suffix: str = ""
     """For the run's name, where this is not the paper's network."""
+    on_request: bool = False
+    """It is taken only as published, or where a switch rules out the other starts."""
 
 
 SCRATCH = Start(tr("random weights"))

@@ -228,6 +228,11 @@ def parse(given: list[str]) -> argparse.Namespace:
     )
     add("runs", type=int, nargs="*", metavar="RUN", help=tr("runs whose recipes to repeat"))
     add("--ablation", metavar="NAME", help=tr("such as gfcd-yoloxs/attention"))
+    add("--papers", action="store_true", help=tr("the papers' detectors and their baselines"))
+    add(
+        "--report", type=Path, metavar="FILE.html", help=tr("also compare each variant's first run")
+    )
+    add("--out", type=Path, metavar="DIR", help=tr("write that comparison's charts and tables"))
     add("--seeds", type=int, default=4, metavar="N", help=tr("for each variant (default: 4)"))
     add(
         "--show",

@@ -46,6 +46,13 @@ def evaluate(arguments: Namespace) -> CommandOutput:
     return text, fields | severity.fields(check, arguments.run)
 
 
+def check_report_name(arguments: Namespace) -> None:
+    if arguments.report and arguments.report.suffix.lower() not in (".html", ".htm"):
+        raise UserError(
+            tr("{file} cannot be a report; give a name that ends in .html.", file=arguments.report)
+        )
+
+
 def compare(arguments: Namespace) -> CommandOutput:
     from workbench.jobs.supervisor import Supervisor
     from workbench.project.assist import assessing
@@ -56,10 +63,7 @@ def compare(arguments: Namespace) -> CommandOutput:
     from workbench.reports import comparison_tables
 
     writing = arguments.report or arguments.out
-    if arguments.report and arguments.report.suffix.lower() not in (".html", ".htm"):
-        raise UserError(
-            tr("{file} cannot be a report; give a name that ends in .html.", file=arguments.report)
-        )
+    check_report_name(arguments)
     with Project(arguments.project) as project, progress_line() as progress:
         evaluation = scoring.score_runs(project, arguments.runs, Supervisor(), progress)
         if writing:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from workbench.cli import assessments
+from workbench.cli.scores import check_report_name, compare
 from workbench.cli.terminal import (
     CommandOutput,
     print_to_stderr,
@@ -61,31 +62,37 @@ def study(arguments: Namespace) -> CommandOutput:
     from workbench.project.store.folder import Project
     from workbench.reports import comparison_tables
 
-    if sum(map(bool, (arguments.runs, arguments.ablation, arguments.show))) != 1:
+    if sum(map(bool, (arguments.runs, arguments.ablation, arguments.papers, arguments.show))) != 1:
         names = ", ".join(studies.ablations())
         raise UserError(
-            tr("Give either runs, or --show, or --ablation with one of {names}.", names=names)
+            tr("Give runs, or --papers, or --show, or --ablation with one of {names}.", names=names)
         )
+    check_report_name(arguments)
     request, number = _request(arguments), arguments.show
     with Project(arguments.project) as project:
         if not number:
-            wanted = (
-                studies.ablation(arguments.ablation, request, arguments.seeds)
-                if arguments.ablation
-                else studies.of_recipes(project, arguments.runs, arguments.seeds)
-            )
+            if arguments.papers:
+                wanted = studies.of_papers(request, arguments.seeds)
+            elif arguments.ablation:
+                wanted = studies.ablation(arguments.ablation, request, arguments.seeds)
+            else:
+                wanted = studies.of_recipes(project, arguments.runs, arguments.seeds)
             _train_and_report(
                 arguments, lambda opened, *rest: studies.train_study(opened, wanted, *rest)
             )
             number = max(studies.listed(project))
         with progress_line() as progress:
             scores, basis = studies.score_study(project, number, Supervisor(), progress)
+        compared = studies.first_runs(project, number)
     table = comparison_tables.study(scores)
     if arguments.csv:
         write_csv(arguments.csv, table.header, table.rows)
     fields = {"study": number, "variants": table.records, "note": basis}
     heading = tr("Study {study}.", study=number)
-    return f"{heading} {basis}\n{table}", fields
+    lines = [f"{heading} {basis}", str(table)]
+    if arguments.report or arguments.out:
+        lines.append(compare(Namespace(**vars(arguments) | {"runs": compared}))[0])
+    return "\n".join(lines), fields | {"runs": compared}
 
 
 def pack(arguments: Namespace) -> CommandOutput:

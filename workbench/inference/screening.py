@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from workbench.agronomy.class_groups import ClassGroups, Tallies
+from workbench.agronomy.measures import Tally
+from workbench.agronomy.organs import lesion_classes, organ_classes
 from workbench.agronomy.survey import Flag
 from workbench.imaging import thumbnails
 from workbench.imaging.decode import Pixels, fit_size
@@ -83,12 +85,21 @@ def unfamiliarity(card: ModelCard, seen: Examination, tallies: Tallies, photo: S
     if photo.softness >= max(BLURRED, _SOFTER * familiar.softness if familiar else 0):
         flags |= Flag.BLURRED
     if familiar and seen.embedding is not None:
-        flags |= Flag.UNLIKE_TRAINING * familiar.is_unlike(seen.embedding, seen.top_scores.max())
+        flags |= Flag.UNLIKE_TRAINING * familiar.is_unlike(seen.embedding, top_score(card, seen))
     return flags
 
 
+def top_score(card: ModelCard, seen: Examination) -> float:
+    """Not of a lesion, whose lack makes no photo unfamiliar."""
+    return float(np.delete(seen.top_scores, lesion_classes(card.survey_roles)).max(initial=0))
+
+
 def missing_organ(groups: ClassGroups, tallies: Tallies) -> Flag:
-    return Flag.NO_ORGAN if groups.needs_organ and not tallies.any() else Flag(0)
+    """Also with lesions, or else the photos whose organ was missed would count only if diseased."""
+    counts = groups.counts(tallies)
+    boxed = any(counts[index] for index in organ_classes(groups.roles))
+    is_seen = boxed or tallies[:, Tally.ORGANS].any()  # A mask can confirm a faint box.
+    return Flag.NO_ORGAN if groups.needs_organ and not is_seen else Flag(0)
 
 
 def draw_weight(

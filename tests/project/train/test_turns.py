@@ -62,7 +62,8 @@ def take_turns(project, monkeypatch):
 )
 def test_the_others_get_only_what_is_left(take_turns, machine, minutes, needs, given):
     assert take_turns(Request(minutes=minutes), machine, needs) == given
-    assert ("COCO YOLOX-s" in take_turns.fetched) == (len(given) > 1)
+    assert ("ImageNet ResNet-18" in take_turns.fetched) >= (len(given) > 1)
+    assert "COCO YOLOX-s" not in take_turns.fetched
 
 
 def test_no_reserve_hides_a_failure(take_turns):

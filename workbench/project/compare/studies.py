@@ -1,14 +1,15 @@
-"""Many runs that answer one question: a paper's ablation, or some recipes over several seeds."""
+"""Many runs that answer one question: an ablation, the papers' table, or recipes over seeds."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 
 from workbench.api import discovery
-from workbench.api.detector import Detector
+from workbench.api.detector import Detector, Role
 from workbench.domain.clock import staying_awake, working_seconds
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import english, tr
 from workbench.domain.progress import Progress, no_progress
+from workbench.domain.recipe import Switches
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.store.folder import Project
 from workbench.project.train import planning, runs, scoring, starts, training
@@ -16,6 +17,7 @@ from workbench.project.train.planning import Request
 from workbench.project.train.run import Run, State, StudyPlace
 from workbench.project.train.training import Listener
 
+PAPERS = tr("The papers' detectors and their baselines")
 SEEDS = 4
 _MAX_SEEDS = 20
 
@@ -28,7 +30,7 @@ class Study:
     ablation: str | None = None
     """A key of the detector's `ablations`."""
     runs: tuple[int, ...] = ()
-    """Those whose recipes are repeated, if it is no ablation."""
+    """Those whose recipes are repeated, if any. With neither, each variant is a detector."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.seeds <= _MAX_SEEDS:
@@ -68,15 +70,26 @@ def ablation(name: str, base: Request, seeds: int = SEEDS) -> Study:
     detector = discovery.detectors().named(detector_name)
     base.check([detector])
     variants = {
-        title: replace(
-            base,
-            detectors=(detector.name,),
-            switches={**base.switches_for(detector), **switches},
-            own_switches={},
-        )
+        title: _only_for(detector, base, switches)
         for title, switches in detector.ablations[ablation_name].items()
     }
     return Study(variants, seeds, ablation=ablation_name)
+
+
+def of_papers(base: Request, seeds: int = SEEDS) -> Study:
+    """Each detector that has a paper, after the baselines that papers compare with."""
+    papers = [each for each in discovery.detectors().loaded.values() if each.published]
+    detectors = [*discovery.detectors_with(Role.BASELINE), *papers]
+    if not papers:
+        raise UserError(tr("No detector with a paper is installed."))
+    base.check(detectors)
+    variants = {each.title: _only_for(each, base, {}) for each in detectors}
+    return Study(variants, seeds)
+
+
+def _only_for(detector: Detector, base: Request, switches: Switches) -> Request:
+    own = {**base.switches_for(detector), **switches}
+    return replace(base, detectors=(detector.name,), switches=own, own_switches={})
 
 
 def of_recipes(project: Project, ids: Sequence[int], seeds: int = SEEDS) -> Study:
@@ -146,7 +159,8 @@ def listed(project: Project) -> dict[int, str]:
 
 def _study_title(run: Run, place: StudyPlace) -> str:
     if place.ablation is None:
-        return tr("Seeds of run {runs}", runs=", ".join(map(str, place.runs)))
+        repeated = tr("Seeds of run {runs}", runs=", ".join(map(str, place.runs)))
+        return repeated if place.runs else PAPERS
     if run.detector is None:
         return tr("{detector}'s {ablation}", detector=run.model_name, ablation=place.ablation)
     return _ablation_title(run.detector, place.ablation)
@@ -154,8 +168,19 @@ def _study_title(run: Run, place: StudyPlace) -> str:
 
 def _variant_title(project: Project, run: Run, place: StudyPlace) -> str:
     if place.ablation is None:
+        if not place.runs:
+            return replace(run, study=None).title
         return _repeat_title(runs.get(project, place.runs[place.variant]))
     return run.ablation_row
+
+
+def first_runs(project: Project, number: int) -> list[int]:
+    """Each variant's first finished run. The best of its seeds would flatter it."""
+    first = dict[int, int]()
+    for run in sorted(runs.listed(project), key=lambda run: run.id):
+        if run.study and run.study.number == number and run.state == State.FINISHED:
+            first.setdefault(run.study.variant, run.id)
+    return list(first.values())
 
 
 def score_study(

@@ -20,7 +20,7 @@ from workbench.imaging.letterbox import load
 from workbench.inference.card import ModelCard
 from workbench.inference.familiarity import Familiarity, learn_familiarity
 from workbench.inference.model_file import Examination, ModelFile
-from workbench.inference.screening import Snapshot, unfamiliarity
+from workbench.inference.screening import Snapshot, top_score, unfamiliarity
 from workbench.project.train.scoring import Evaluation
 
 _FAMILIAR_PHOTOS, _RECORD_PHOTOS = 128, 400
@@ -53,7 +53,7 @@ def _familiarity(
 ) -> Familiarity | None:
     chosen, text = sample(photos, _FAMILIAR_PHOTOS), tr("Noting what your photos look like")
     rows = [
-        (seen.embedding, seen.top_scores.max(), snapshot.softness)
+        (seen.embedding, top_score(model.card, seen), snapshot.softness)
         for _, seen, snapshot in _examined(model, chosen, lambda share: progress(share, text))
         if seen.embedding is not None
     ]

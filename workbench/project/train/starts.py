@@ -148,6 +148,7 @@ class _StartFinder:
             for start in filter(None, (detector.prefer(self._statistics), *detector.starts))
             if start == SCRATCH or wanted.items() <= detector.chosen(start.switches).items()
         ]
+        fitting = [start for start in fitting if wanted or not start.on_request]
         # Whoever asks for a pretrained backbone does not mean its shape with random weights.
         named = [start for start in fitting if asked.items() & start.switches.items()]
         for start in named or fitting:

@@ -80,7 +80,7 @@ DETECTOR = Detector(
         frozen=0.05,
         pretrained_rate=0.2,
     ),
-    starts=(Start(YOLOX_S.title, (YOLOX_S,)), *RESNET_STARTS, SCRATCH),
+    starts=(*RESNET_STARTS, Start(YOLOX_S.title, (YOLOX_S,), on_request=True), SCRATCH),
     tune=tune_paper_detector,
     ablations=_ABLATIONS,
     ablation_titles={"parts": tr("parts"), "attention": tr("attention"), "edges": tr("edges")},

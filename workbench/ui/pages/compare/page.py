@@ -93,6 +93,7 @@ class ComparePage(Page):
             ]
         )
         self.tabs.currentChanged.connect(self._fill)
+        self.studies.runs_wanted.connect(self._compare_only)
         for each in self.panels.values():
             each.picked.connect(self._show_photos)
         self.report_button = button(tr("Write a report…"), self._write_report)
@@ -259,6 +260,10 @@ class ComparePage(Page):
             "learning": partial(comparison_items.learning, comparison),
         }
         return [LazyItem(tab, _PANEL_TITLES[tab], makers[tab])]
+
+    def _compare_only(self, runs: list[int]) -> None:
+        self.runs.tick_only(runs)
+        self.tabs.show_tab(next(iter(_PANEL_TITLES)))
 
     def _show_photos(self, positions: list[int]) -> None:
         self.tabs.show_tab("photos")

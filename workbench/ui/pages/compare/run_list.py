@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from workbench.domain.i18n import tr
@@ -50,6 +50,14 @@ class RunList(QWidget):
             ticked = ticks.get(run.id, run in ordinary[:_TICKED_AT_FIRST])
             item.setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
             self.list.addItem(item)
+
+    def tick_only(self, runs: Sequence[int]) -> None:
+        with QSignalBlocker(self.list):
+            for item in map(self.list.item, range(self.list.count())):
+                wanted = item.data(_ID) in runs
+                item.setCheckState(Qt.CheckState.Checked if wanted else Qt.CheckState.Unchecked)
+        self.list.viewport().update()
+        self.ticks_changed.emit()
 
     def _ticks(self) -> dict[int, bool]:
         items = map(self.list.item, range(self.list.count()))

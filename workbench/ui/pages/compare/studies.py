@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
+from workbench.api import discovery
 from workbench.domain.i18n import tr, tr_as, tr_n
 from workbench.domain.words import format_duration
 from workbench.project.compare import studies
@@ -22,6 +24,7 @@ from workbench.ui.workspace import Workspace
 if TYPE_CHECKING:
     from workbench.reports.table import Table
 
+_PAPERS = "papers"
 _ABOUT = tr(
     "Training twice gives two different models. A study trains each variant several times, "
     "to see which differences are larger than that."
@@ -29,6 +32,8 @@ _ABOUT = tr(
 
 
 class StudiesView(QWidget):
+    runs_wanted = Signal(list)
+
     def __init__(self, workspace: Workspace, ticked: Callable[[], list[int]]) -> None:
         super().__init__()
         self._workspace, self._ticked = workspace, ticked
@@ -36,9 +41,11 @@ class StudiesView(QWidget):
         self.about = label(_ABOUT, "muted", wrap=True)
         self.table, self.bar = ReportTable(), TaskBar()
         self._save_button = button(tr("Save…"), self.table.save)
+        self._compare_button = button(tr("Compare its runs"), self._compare)
         top = row(
             self.study_choice,
             (self.about, 1),
+            self._compare_button,
             self._save_button,
             button(tr("New study…"), self._ask_for_study),
         )
@@ -53,7 +60,7 @@ class StudiesView(QWidget):
                 for n, title in reversed(listed.items())
             ],
         )
-        for each in (self.study_choice, self._save_button):
+        for each in (self.study_choice, self._compare_button, self._save_button):
             each.setVisible(bool(listed))
         if listed:
             self._score()
@@ -78,6 +85,10 @@ class StudiesView(QWidget):
             " ".join([basis, tr("A p below 0.05 is seldom luck, but one in twenty is.")])
         )
 
+    def _compare(self) -> None:
+        number = self.study_choice.currentData()
+        self.runs_wanted.emit(studies.first_runs(self._workspace.project, number))
+
     def _ask_for_study(self) -> None:
         project = self._workspace.project
         usable = [run for run in self._ticked() if runs.get(project, run).usable]
@@ -86,6 +97,8 @@ class StudiesView(QWidget):
             (tr("{title}, part by part (ablation)", title=title), name)
             for name, title in studies.ablations().items()
         ]
+        if any(each.published for each in discovery.detectors().loaded.values()):
+            subjects.append((studies.PAPERS, _PAPERS))
         if not subjects:
             dialogs.warn(
                 self.window(), tr("Tick a run that was trained here, to study its recipe.")
@@ -96,6 +109,8 @@ class StudiesView(QWidget):
         total = label(style="strong", wrap=True)
 
         def chosen() -> Study:
+            if subject.currentData() == _PAPERS:
+                return studies.of_papers(Request(minutes=minutes.value()), seeds.value())
             if name := subject.currentData():
                 return studies.ablation(name, Request(minutes=minutes.value()), seeds.value())
             return studies.of_recipes(project, usable, seeds.value())

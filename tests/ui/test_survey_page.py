@@ -83,7 +83,7 @@ def test_a_new_folder_joins_the_season_and_the_report_is_signed(user, page, tmp_
 
 def test_she_answers_with_one_key_a_photo_and_the_answers_become_labels(user, page, tmp_path):
     check = page.spot_check
-    user.click("Spot check")
+    user.click("Make a spot check")
     user.click("Begin")
     for key in ["S", *"N" * 10, "A", "Space"]:
         user.wait(lambda: check.judge.canvas.shows_photo)

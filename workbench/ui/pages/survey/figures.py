@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from workbench.agronomy.estimation import Basis
 from workbench.agronomy.outlook import Outlook, outlook, ranked_groups
 from workbench.agronomy.season import At
 from workbench.domain.i18n import tr
@@ -28,7 +29,9 @@ class LatestTab(SeasonTab):
         )
         self.panel = ReportPanel()
         self.panel.picked.connect(model.places_wanted)
-        self.setLayout(column(card(self.conclusion, self.certainty), (card(self.panel), 1)))
+        self.check_button = button(tr("Make a spot check"))
+        basis = row((self.certainty, 1), self.check_button)
+        self.setLayout(column(card(self.conclusion, basis), (card(self.panel), 1)))
 
     def refresh(self) -> None:
         results, now = self.model.stored.results, outlook_in(self.model)
@@ -36,6 +39,7 @@ class LatestTab(SeasonTab):
         certainty = words.certainty(results, [now.overall] if now.overall else [])
         sentences = certainty, *words.cautions(results), words.incidence_advice(results.season)
         self.certainty.setText(" ".join(filter(None, sentences)))
+        self.check_button.setVisible(bool(now.overall and now.overall.basis != Basis.SPOT_CHECK))
         self.panel.offer(_items(results, now))
 
 

@@ -83,6 +83,7 @@ class SurveyPage(Page):
                 Tab("surveys", tr("Surveys"), self.surveys),
             ]
         )
+        self.latest.check_button.clicked.connect(lambda: self.tabs.show_tab("spot_check"))
         self.tabs.currentChanged.connect(self._show_notices)
         choices = row(self.tabs.button_row, None, self.group, self.measure)
         self._figures = panel(column(choices, self.left_out, self.undated, (self.tabs, 1)))

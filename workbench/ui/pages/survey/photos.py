@@ -51,8 +51,7 @@ class PhotosTab(SeasonTab):
         top = row(self.choice, self.count, None, self.label_button, find)
         self._overview = panel(column(top, self.bar, (self.grid, 1)))
 
-        self.judge, self.note = Judge(), label(style="muted")
-        self.note.setMinimumWidth(1)
+        self.judge, self.note = Judge(), label(style="muted", wrap=True)
         self.judge.edited.connect(self._save)
         keys = [
             Action(tr("Back to all (G)"), ("G",), self._close, id="photos.close"),

@@ -82,6 +82,7 @@ def seconds(act, is_done) -> tuple[float, float]:
 
 def time_page(folder: Path) -> None:
     shown = window()
+    shown.activateWindow()
     shown.open_project(folder)
     pause(4)  # The window's idle imports.
     bench = shown.bench

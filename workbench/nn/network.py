@@ -12,6 +12,7 @@ from workbench.api.model import DetectionModel, Detections, FrozenBackboneModel,
 from workbench.domain.errors import UserError
 from workbench.domain.i18n import tr
 from workbench.domain.recipe import Switches
+from workbench.nn.anchors import STRIDES
 
 Output = TypeVar("Output")
 
@@ -67,9 +68,10 @@ class FrozenBackboneNetwork(Network[Output], FrozenBackboneModel):
 
 
 class Backbone(nn.Module):
-    """Gives a list of features, at strides 8, 16 and 32. A neck needs to know only `widths`."""
+    """Gives a list of features, at its `strides`. A neck needs to know only `widths`."""
 
     widths: tuple[int, ...]
+    strides: tuple[int, ...] = STRIDES
 
 
 def build_network(module: str, classes: int, switches: Switches) -> DetectionModel:

@@ -1,13 +1,13 @@
 """FTR-YOLO (Liu, Yu and Geng, 2024). This file loads without torch."""
 
 from workbench.api.detector import SCRATCH, Detector, Role, Switch
-from workbench.api.pretrained import BACKBONE, RESNET_STARTS
 from workbench.domain.i18n import tr
 from workbench.domain.recipe import DEFAULT_AUGMENTATION, Augmentation, Recipe, Switches
-from workbench_plugins.detectors.tuning import tune_paper_detector
+from workbench_plugins.detectors import warm
 
 _FULL_MODEL: Switches = {
     "backbone": "own",
+    "stride": 8,
     "lds": True,
     "re": True,
     "ghost": True,
@@ -48,7 +48,7 @@ DETECTOR = Detector(
     roles=(Role.GIVEN_TIME,),
     api_version=2,
     switches=(
-        BACKBONE,
+        *warm.SWITCHES,
         Switch(
             "lds", tr("Learnt downsampling (LDS) in the backbone"), label=tr("Learnt downsampling")
         ),
@@ -94,8 +94,9 @@ DETECTOR = Detector(
         nms_iou=0.6,
         augmentation=DEFAULT_AUGMENTATION,
     ),
-    starts=(*RESNET_STARTS, SCRATCH),
-    tune=tune_paper_detector,
+    starts=(*warm.STARTS, SCRATCH),
+    prefer=warm.prefer,
+    tune=warm.tune,
     ablations=_ABLATIONS,
     ablation_titles={"backbone": tr("backbone"), "neck": tr("neck"), "head": tr("head")},
     published=Recipe(

@@ -49,7 +49,9 @@ class Head(nn.Module):
         super().__init__()
         self.levels = nn.ModuleList(Level(width, classes, itap=itap) for width in widths)
 
-    def forward(self, features: Sequence[Tensor]) -> Output:
+    def forward(self, features: Sequence[Tensor], strides: Sequence[int]) -> Output:
         maps = [level(x) for level, x in zip(self.levels, features, strict=True)]
         classes, edges = map(flatten_levels, zip(*maps, strict=True))
-        return Output(classes, edges.reshape(edges.shape[0], -1, 4, BINS), anchor_points(features))
+        return Output(
+            classes, edges.reshape(edges.shape[0], -1, 4, BINS), anchor_points(features, strides)
+        )

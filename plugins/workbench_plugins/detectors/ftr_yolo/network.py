@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from torch import Tensor, nn
 
-from workbench.api.model import Targets
+from workbench.api.model import DetectionModel, Targets
 from workbench.domain.recipe import Switches
 from workbench.nn.assign import sim_ota, task_aligned
 from workbench.nn.neck import WIDTHS, csp_neck
@@ -15,6 +15,7 @@ from workbench_plugins.detectors.ftr_yolo.backbone import LHVoVNet
 from workbench_plugins.detectors.ftr_yolo.head import Head, Output
 from workbench_plugins.detectors.ftr_yolo.loss import ftr_loss
 from workbench_plugins.detectors.ftr_yolo.neck import osa_neck
+from workbench_plugins.detectors.warm import networks
 
 
 class FtrYolo(Network[Output]):
@@ -41,7 +42,7 @@ class FtrYolo(Network[Output]):
 
     def forward(self, images: Tensor) -> Output:
         c3, c4, c5 = self.backbone(images)
-        output: Output = self.head(self.neck([c3, c4, self.encoder(c5)]))
+        output: Output = self.head(self.neck([c3, c4, self.encoder(c5)]), self.backbone.strides)
         return output
 
     def loss(self, output: Output, targets: Targets) -> Tensor:
@@ -51,8 +52,10 @@ class FtrYolo(Network[Output]):
         return output.boxes(), output.classes.sigmoid()
 
 
-def build(classes: int, switches: Switches) -> FtrYolo:
+def build(classes: int, switches: Switches) -> DetectionModel:
     chosen = DETECTOR.chosen(switches)
+    if warm := networks.build(lambda maps: FtrYolo(maps, classes, chosen), classes, chosen):
+        return warm
     if chosen["backbone"] != "own":
         return FtrYolo(ResNet(str(chosen["backbone"])), classes, chosen)
     backbone = LHVoVNet(lds=bool(chosen["lds"]), re=bool(chosen["re"]), ghost=bool(chosen["ghost"]))

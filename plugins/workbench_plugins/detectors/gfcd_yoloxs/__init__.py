@@ -3,12 +3,17 @@
 from itertools import compress, product
 
 from workbench.api.detector import SCRATCH, Detector, Role, Start, Switch, Weights
-from workbench.api.pretrained import BACKBONE, RESNET_STARTS
 from workbench.domain.i18n import tr, tr_as
 from workbench.domain.recipe import DEFAULT_AUGMENTATION, Augmentation, Recipe, Switches
-from workbench_plugins.detectors.tuning import tune_paper_detector
+from workbench_plugins.detectors import warm
 
-_FULL_MODEL: Switches = {"backbone": "own", "focus": True, "attention": "cbam", "residual_edges": 2}
+_FULL_MODEL: Switches = {
+    "backbone": "own",
+    "stride": 8,
+    "focus": True,
+    "attention": "cbam",
+    "residual_edges": 2,
+}
 _ABLATIONS: dict[str, dict[str, Switches]] = {
     "parts": {
         " + ".join(["YOLOX-s", *compress(("FOCUS", "CBAM", "DRES"), (focus, cbam, dres))]): {
@@ -43,7 +48,7 @@ DETECTOR = Detector(
     priority=1,
     api_version=2,
     switches=(
-        BACKBONE,
+        *warm.SWITCHES,
         Switch("focus", tr("FOCUS links in the backbone"), label=tr("FOCUS links")),
         Switch(
             "attention",
@@ -80,8 +85,9 @@ DETECTOR = Detector(
         frozen=0.05,
         pretrained_rate=0.2,
     ),
-    starts=(*RESNET_STARTS, Start(YOLOX_S.title, (YOLOX_S,), on_request=True), SCRATCH),
-    tune=tune_paper_detector,
+    starts=(*warm.STARTS, Start(YOLOX_S.title, (YOLOX_S,), on_request=True), SCRATCH),
+    prefer=warm.prefer,
+    tune=warm.tune,
     ablations=_ABLATIONS,
     ablation_titles={"parts": tr("parts"), "attention": tr("attention"), "edges": tr("edges")},
     published=Recipe(

@@ -9,6 +9,7 @@ from workbench.nn.blocks import CBS, CSP
 from workbench.nn.network import Backbone
 from workbench.nn.resnet import ResNet
 from workbench_plugins.detectors.gfcd_yoloxs.blocks import SPP, Focus
+from workbench_plugins.detectors.warm.pyramid import Pyramid
 
 
 class Darknet(Backbone):
@@ -38,6 +39,22 @@ class LinkedResNet(Backbone):
         return _run_stages(
             self.body.stride4_features(images), [self.body.stage(n) for n in (1, 2, 3)], self.links
         )
+
+
+class _LinkedStage(nn.Module):
+    def __init__(self, stage: nn.Module, link: nn.Module) -> None:
+        super().__init__()
+        self.stage, self.link = stage, link
+
+    def forward(self, x: Tensor) -> Tensor:
+        y: Tensor = self.stage(x) + self.link(x)
+        return y
+
+
+def with_links(pyramid: Pyramid) -> Pyramid:
+    links = _links(pyramid.widths, focus=True)
+    pyramid.stages = nn.ModuleList(map(_LinkedStage, pyramid.stages, links))
+    return pyramid
 
 
 def _links(widths: Sequence[int], focus: bool) -> nn.ModuleList:

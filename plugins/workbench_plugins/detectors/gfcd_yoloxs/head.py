@@ -72,10 +72,10 @@ class Head(nn.Module):
         super().__init__()
         self.levels = nn.ModuleList(Level(width, classes, attention, edges) for width in widths)
 
-    def forward(self, features: Sequence[Tensor]) -> Output:
+    def forward(self, features: Sequence[Tensor], strides: Sequence[int]) -> Output:
         maps = [level(x) for level, x in zip(self.levels, features, strict=True)]
         classes, objectness, shapes = map(flatten_levels, zip(*maps, strict=True))
-        return Output(classes, objectness, shapes, anchor_points(features))
+        return Output(classes, objectness, shapes, anchor_points(features, strides))
 
 
 def _predictor(*biases: float) -> nn.Conv2d:

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Mapping
 
 from torch import Tensor, nn
 
-from workbench.api.model import Targets
+from workbench.api.model import DetectionModel, Targets
 from workbench.domain.recipe import Switches
 from workbench.nn.neck import WIDTHS, csp_neck
 from workbench.nn.network import Backbone, Network
 from workbench_plugins.detectors.gfcd_yoloxs import DETECTOR, megvii
-from workbench_plugins.detectors.gfcd_yoloxs.backbone import Darknet, LinkedResNet
+from workbench_plugins.detectors.gfcd_yoloxs.backbone import Darknet, LinkedResNet, with_links
 from workbench_plugins.detectors.gfcd_yoloxs.head import Head, Output
 from workbench_plugins.detectors.gfcd_yoloxs.loss import yolox_loss
+from workbench_plugins.detectors.warm import networks
+from workbench_plugins.detectors.warm.pyramid import Pyramid
 
 
 class GfcdYoloxs(Network[Output]):
@@ -45,7 +47,7 @@ class GfcdYoloxs(Network[Output]):
         )
 
     def forward(self, images: Tensor) -> Output:
-        output: Output = self.head(self.neck(self.backbone(images)))
+        output: Output = self.head(self.neck(self.backbone(images)), self.backbone.strides)
         return output
 
     def loss(self, output: Output, targets: Targets) -> Tensor:
@@ -55,8 +57,14 @@ class GfcdYoloxs(Network[Output]):
         return output.boxes(), output.scores()
 
 
-def build(classes: int, switches: Switches) -> GfcdYoloxs:
+def build(classes: int, switches: Switches) -> DetectionModel:
     chosen = DETECTOR.chosen(switches)
     name, focus = str(chosen["backbone"]), bool(chosen["focus"])
+
+    def on_pyramid(pyramid: Pyramid) -> GfcdYoloxs:
+        return GfcdYoloxs(with_links(pyramid) if focus else pyramid, classes, chosen)
+
+    if warm := networks.build(on_pyramid, classes, chosen):
+        return warm
     backbone = Darknet(focus=focus) if name == "own" else LinkedResNet(name, focus=focus)
     return GfcdYoloxs(backbone, classes, chosen)

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from workbench.nn.anchors import anchor_points
 from workbench.nn.blocks import CBS
+from workbench_plugins.detectors.probe import linear_probe, zeroed_linear
 from workbench_plugins.detectors.quick.extent_attention import ExtentAttention
 from workbench_plugins.detectors.quick.output import Output, output_layer
 
@@ -28,14 +29,8 @@ def upsampler(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(projection(inputs, 4 * outputs), nn.PixelShuffle(2))
 
 
-def linear_probe(tokens: Tensor, summary: Tensor, probe: nn.Linear, context: nn.Linear) -> Tensor:
-    """A map of class logits from the tokens, each with the whole image's added."""
-    logits: Tensor = probe(tokens.permute(0, 2, 3, 1)) + context(summary)[:, None, None]
-    return logits.permute(0, 3, 1, 2).float() / 4
-
-
 class Head(nn.Module):
-    """Classes come from a linear probe of the tokens, which a few hundred photos cannot overfit."""
+    """Finds objects whatever their class, which a linear probe of the tokens then names."""
 
     def __init__(
         self,
@@ -64,9 +59,7 @@ class Head(nn.Module):
             self.up = upsampler(COARSE_WIDTH, FINE_WIDTH)
             self.sharpen = CBS(FINE_WIDTH, FINE_WIDTH, 3)
         self.out = output_layer(FINE_WIDTH if fine else COARSE_WIDTH)
-        self.probe, self.context = nn.Linear(tokens, classes), nn.Linear(summary, classes)
-        for layer in (self.probe, self.context):
-            nn.init.zeros_(layer.weight)
+        self.probe, self.context = zeroed_linear(tokens, classes), zeroed_linear(summary, classes)
 
     def forward(self, features: Sequence[Tensor]) -> Output:
         tokens, summary, *fine = features

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from workbench.nn.anchors import AnchorPoints, flatten_levels
 from workbench.nn.losses import iou
+from workbench_plugins.detectors.probe import logits_in_boxes
 
 BINS = 16
 
@@ -76,16 +77,4 @@ class Output(NamedTuple):
         return (mean / (weights.sum(0) + 1e-12)).flatten(1, 2)
 
     def classes_of(self, boxes: Tensor) -> Tensor:
-        """Each box's logits: the mean of a grid of points in its middle half."""
-        count = self.class_grid
-        points = torch.arange(count**2, device=boxes.device)
-        shares = (torch.stack([points % count, points // count], 1) - (count - 1) / 2) / 4 + 0.5
-        low, high = boxes.detach()[:, :, None, :2], boxes.detach()[:, :, None, 2:]
-        grid = (low + (high - low) * shares) / self.extent * 2 - 1
-        return (
-            functional.grid_sample(
-                self.classes, grid, mode="bilinear", padding_mode="border", align_corners=False
-            )
-            .mean(3)
-            .transpose(1, 2)
-        )
+        return logits_in_boxes(self.classes, boxes, self.extent, self.class_grid)

@@ -4,27 +4,24 @@ Each view finds the boxes of its own sizes. The ranges overlap, and NMS merges w
 overview also helps to name the small boxes, as a lesion's surroundings tell much about it.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from workbench.api.model import Detections, Targets, TwoViewModel
-from workbench.api.pretrained import DINOV2
+from workbench.api.model import Detections, Targets
 from workbench.domain.masks import LESION_PLANE, MASK_STRIDE, ORGAN_PLANE
 from workbench.domain.recipe import Switches
+from workbench_plugins.detectors.probe import linear_probe, naming_loss, zeroed_linear
 from workbench_plugins.detectors.quick.detail import Detail
-from workbench_plugins.detectors.quick.head import COARSE_WIDTH, linear_probe
+from workbench_plugins.detectors.quick.head import COARSE_WIDTH
 from workbench_plugins.detectors.quick.mask_losses import coverage_loss, lesion_class_loss
 from workbench_plugins.detectors.quick.one_view import FrozenOneView
 from workbench_plugins.detectors.quick.output import Output
-from workbench_plugins.detectors.quick.recipes import RANGE_OVERLAP
+from workbench_plugins.detectors.tuning import RANGE_OVERLAP
+from workbench_plugins.detectors.views import TOKEN, DinoAndMobileNet, box_edges
 
-_TOKEN = 16
-"""Pixels of the overview, each way."""
-_SUPERSAMPLING = 3
-"""ONNX export has no antialiased resize, so an overview is made this much too large and pooled."""
 _EDGE_LOGITS = (-3.0, 0.5)
 """How far the detail may move an organ's edges: mostly inwards, as it takes twigs for lesions."""
 
@@ -34,11 +31,9 @@ class Overview(FrozenOneView):
         size = int(switches["overview"])
         super().__init__(classes, {**switches, "trunk": "dino", "reach": size})
         self.min_box = size * int(switches["large"]) / 100
-        self.small_probe = nn.Linear(self.top.probe.in_features, classes)
-        self.small_context = nn.Linear(self.top.context.in_features, classes)
-        for layer in (self.small_probe, self.small_context):
-            nn.init.zeros_(layer.weight)
-        self.organ_head, cells = None, _TOKEN // MASK_STRIDE
+        self.small_probe = zeroed_linear(self.top.probe.in_features, classes)
+        self.small_context = zeroed_linear(self.top.context.in_features, classes)
+        self.organ_head, cells = None, TOKEN // MASK_STRIDE
         if switches["severity"]:
             self.organ_head = nn.Sequential(
                 nn.Conv2d(COARSE_WIDTH, cells**2, 3, padding=1), nn.PixelShuffle(cells)
@@ -55,17 +50,12 @@ class Overview(FrozenOneView):
 
     def loss(self, output: Output, targets: Targets) -> Tensor:
         assert output.small_classes is not None
-        edges = (targets.boxes[..., 2:] - targets.boxes[..., :2]).prod(2).sqrt()
+        edges = box_edges(targets)
         loss = super().loss(output, targets._replace(real=targets.real & (edges >= self.min_box)))
 
         small = targets.real & (edges <= RANGE_OVERLAP * self.min_box)
         logits = output._replace(classes=output.small_classes).classes_of(targets.boxes)
-        class_losses = functional.cross_entropy(
-            logits.transpose(1, 2), targets.classes, reduction="none", label_smoothing=0.05
-        )
-        # The boxes of one image share their surroundings, so each of many counts for less.
-        weights = small / small.sum(1, keepdim=True).clamp_min(1).sqrt()
-        loss = loss + (weights * class_losses).sum() / weights.sum().clamp_min(1)
+        loss = loss + naming_loss(logits, targets.classes, small)
         if output.mask_logits is None or targets.masks is None:
             return loss
         return (
@@ -75,8 +65,7 @@ class Overview(FrozenOneView):
         )
 
 
-class TwoViews(TwoViewModel):
-    static_shapes = True
+class TwoViews(DinoAndMobileNet):
     detail: Detail
     overview: Overview
 
@@ -85,27 +74,6 @@ class TwoViews(TwoViewModel):
         self.detail, self.overview = Detail(classes, switches), Overview(classes, switches)
         self.overview_size = int(switches["overview"])
         self.max_detail_box = RANGE_OVERLAP * int(switches["large"]) / 100
-
-    def start_from(self, source: str, tensors: Mapping[str, Tensor]) -> None:
-        (self.overview if source == DINOV2.source else self.detail).start_from(source, tensors)
-
-    def mark_pretrained(self, source: str) -> None:
-        if source != DINOV2.source:
-            self.detail.mark_pretrained(source)
-
-    def pretrained(self) -> Iterable[nn.Parameter]:
-        return self.detail.pretrained()
-
-    def shrink(self, images: Tensor) -> Tensor:
-        height, width = images.shape[2:]
-        longer = (height + width + abs(height - width)) // 2  # Export cannot trace `max`.
-        tokens = self.overview_size // _TOKEN
-        size = [
-            (length * tokens + longer - 1) // longer * _TOKEN * _SUPERSAMPLING
-            for length in (height, width)
-        ]
-        resized = functional.interpolate(images, size, mode="bilinear")
-        return functional.avg_pool2d(resized, _SUPERSAMPLING)
 
     def from_views(
         self, images: Tensor, overview_features: Sequence[Tensor]

@@ -1,0 +1,79 @@
+"""Pretrained backbones under the papers' own necks and heads. This file loads without torch."""
+
+from dataclasses import replace
+
+from workbench.api.detector import DatasetStatistics, Start, Switch
+from workbench.api.pretrained import BACKBONE, DINOV2, MOBILENET, RESNET_STARTS
+from workbench.domain.i18n import tr
+from workbench.domain.recipe import Recipe
+from workbench_plugins.detectors import tuning
+
+OVERVIEW_SIZE, MIN_LARGE_BOX = 288, 0.14
+"""With two views, the overview finds boxes from this share of the photo's edge."""
+_AMPLE_WORK = 20
+_STEP_COST = 2
+"""A step with a paper's neck and head, in steps of `quick`."""
+_MIN_BOX_AT_STRIDE_16 = 24
+
+_STARTS = {
+    name: Start(title, weights, {"backbone": name}, suffix)
+    for name, title, weights, suffix in (
+        ("dino", DINOV2.title, (DINOV2,), "DINOv2"),
+        ("mobilenet", MOBILENET.title, (MOBILENET,), "MobileNetV3"),
+        (
+            "two-views",
+            tr("DINOv2-S and MobileNetV3"),
+            (DINOV2, MOBILENET),
+            "DINOv2 + MobileNetV3",  # not translated
+        ),
+    )
+}
+STARTS = (*RESNET_STARTS, *_STARTS.values())
+SWITCHES = (
+    replace(
+        BACKBONE,
+        title=tr("Backbone: its own, or a pretrained one"),
+        choices=(*BACKBONE.choices, *_STARTS),
+        choice_titles={
+            **BACKBONE.choice_titles,
+            **{name: start.suffix for name, start in _STARTS.items()},
+        },
+    ),
+    Switch(
+        "stride",
+        tr("With a MobileNet, the pixels to a cell of the finest map"),
+        (8, 16),
+        label=tr("Finest stride"),
+    ),
+)
+
+
+def prefer(statistics: DatasetStatistics) -> Start | None:
+    """None where the ResNet-18, which comes first anyway, has the time to end higher."""
+    if tuning.has_only_large_boxes(statistics):
+        return _STARTS["dino"]
+    if tuning.needs_two_views(statistics):
+        return _STARTS["two-views"]
+    return _STARTS["mobilenet"] if statistics.work < _AMPLE_WORK else None
+
+
+def tune(recipe: Recipe, statistics: DatasetStatistics) -> Recipe:
+    backbone = recipe.switches["backbone"]
+    if backbone not in _STARTS:
+        return tuning.tune_paper_detector(recipe, statistics)
+    recipe = replace(recipe, optimizer="muon", learning_rate=0.003, frozen=0.0, final_rate=0.02)
+    statistics = replace(statistics, work=statistics.work / _STEP_COST)
+    if backbone == "dino":
+        recipe = tuning.for_frozen_dino(recipe, statistics)
+        # The coarsest map has cells of 64 pixels, and would pad any other crop.
+        return replace(recipe, window=max((recipe.window or 0) // 64 * 64, 64))
+    max_box = tuning.RANGE_OVERLAP * MIN_LARGE_BOX if backbone == "two-views" else None
+    recipe = tuning.for_mobilenet(recipe, statistics, MIN_LARGE_BOX, max_box)
+    coarse = statistics.small * recipe.size >= _MIN_BOX_AT_STRIDE_16
+    return replace(
+        recipe,
+        switches={**recipe.switches, "stride": 16 if coarse else 8},
+        window=max((recipe.window or 0) + 32, 256) // 64 * 64 if coarse else recipe.window,
+        batch=8,
+        learning_rate=0.004,
+    )

@@ -122,6 +122,11 @@ class Detector:
     """Among the detectors with one role, the highest comes first, and equals go by name."""
     api_version: int = 1
     """The `workbench.api.API_VERSION` that the plugin was written for."""
+    faster: Callable[[Recipe], tuple[Switches, float]] = lambda _: ({}, 1.0)
+    """For a run's field model: switches that its weights also suit, and the speed that they gain.
+
+    A smaller size gives the rest.
+    """
 
     def chosen(self, switches: Switches) -> Switches:
         """A value for every switch: the one given, or else the default recipe's."""

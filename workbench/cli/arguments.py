@@ -188,6 +188,7 @@ def parse(given: list[str]) -> argparse.Namespace:
         )
         add("--epochs", type=int, metavar="N", help=tr("train by epochs; --minutes still ends it"))
         add("--seed", type=int, metavar="N")
+        add("--batch", type=int, metavar="N", help=tr("photos in a step, over all GPUs together"))
         add("--size", type=int, metavar="PIXELS", help=tr("the longer side that the network sees"))
         add("--as-published", action="store_true", help=tr("the paper's network and recipe"))
         add("--switch", action="append", metavar="NAME=VALUE", help=tr("such as backbone=resnet50"))
@@ -197,6 +198,7 @@ def parse(given: list[str]) -> argparse.Namespace:
             help=tr("draw rare classes more often"),
         )
         add("--start-from", type=int, metavar="RUN", help=tr("an earlier run's weights"))
+        add("--teacher", type=int, metavar="RUN", help=tr("a run to label the unlabelled photos"))
         add("--weights", type=Path, metavar="DIR", help=tr("a folder with pretrained weights"))
 
     add_recipe_options(command("train", training.train, tr("train on the done photos")))
@@ -265,6 +267,12 @@ def parse(given: list[str]) -> argparse.Namespace:
         action="store_true",
         help=tr("no INT8 (default: INT8 where it loses under a point)"),
     )
+    add(
+        "--field",
+        action="store_true",
+        help=tr("first train a counterpart that is three times as fast, and write that"),
+    )
+    add("--minutes", type=float, metavar="M", help=tr("for that training (default: 4)"))
 
     add = command("detect", models.detect, tr("run a model file on photos or video"), project=False)
     add("file", type=Path, metavar="FILE.onnx")

@@ -11,7 +11,7 @@ from workbench.domain.trade_off import TradeOff
 
 def export(arguments: Namespace) -> CommandOutput:
     from workbench.jobs.supervisor import Supervisor
-    from workbench.project.deploy import exporting
+    from workbench.project.deploy import exporting, field_model
     from workbench.project.store.folder import Project
     from workbench.reports.trade_off_table import trade_off_table
 
@@ -22,10 +22,17 @@ def export(arguments: Namespace) -> CommandOutput:
         precision = exporting.Precision.INT8
     elif arguments.full_precision:
         precision = exporting.Precision.FULL
+    if arguments.minutes is not None and not arguments.field:
+        raise UserError(tr("The minutes are for training a field model; add --field."))
     with Project(arguments.project) as project, progress_line() as progress:
+        made = None
+        if arguments.field:
+            exporting.prepare_target(arguments.file)
+            minutes = field_model.MINUTES if arguments.minutes is None else arguments.minutes
+            made = field_model.make(project, arguments.run, minutes, Supervisor(), progress)
         written = exporting.export(
             project,
-            arguments.run,
+            made.run.id if made else arguments.run,
             arguments.file,
             Supervisor(),
             progress,
@@ -42,6 +49,10 @@ def export(arguments: Namespace) -> CommandOutput:
         "threshold": card.threshold,
         "thresholds": dict(zip(card.classes, card.thresholds, strict=True)),
     }
+    if made:
+        lines.insert(0, str(made))
+        fields |= {"run": made.run.id, "speed_up": made.speed_up}
+        fields |= {"field_map50": made.map50, "teacher_map50": made.teacher_map50}
     if comparison := written.int8.comparison:
         fields |= asdict(comparison) | {"recommended": comparison.recommended}
     if (score := written.entry.validation) and score.examples:

@@ -210,7 +210,9 @@ def _request(arguments: Namespace) -> Request:
     if arguments.weights is not None:
         pretrained.import_folder(arguments.weights)
     switches = _switches(arguments.switch or ())
-    given = {name: getattr(arguments, name) for name in ("seed", "size", "epochs", "balance")}
+    given = {
+        name: getattr(arguments, name) for name in ("seed", "size", "epochs", "batch", "balance")
+    }
     settings = {name: value for name, value in given.items() if value is not None}
     return Request(
         detectors=tuple(arguments.detector or ()),
@@ -220,6 +222,7 @@ def _request(arguments: Namespace) -> Request:
         switches=switches.pop("", {}),
         own_switches=switches,
         earlier=arguments.start_from,
+        teacher=arguments.teacher,
     )
 
 

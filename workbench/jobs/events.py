@@ -24,6 +24,8 @@ class Started:
     """How many torch would use."""
     note: str = ""
     """Why a card goes unused."""
+    gpus: tuple[int, ...] = ()
+    """The numbers of the NVIDIA cards that are like the one in use, with that one."""
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,8 @@ class TrainJob:
     """A folder in which decoded photos may be kept."""
     earlier_sources: tuple[str, ...] = ()
     """The pretrained weights that the earlier run began with, whose layers stay as protected."""
+    gpu: int = 0
+    """The number of the NVIDIA card to use, if there are any."""
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ class NoteId(StrEnum):
     DETECTOR_SUBSTITUTED = "detector_substituted"
     DETECTOR_WON_BEFORE = "detector_won_before"
     OUTLINES_NOT_PROPOSED = "outlines_not_proposed"
+    TAUGHT = "taught"
     RIVAL_ON_TRUST = "rival_on_trust"
     RIVAL_CUT_SHORT = "rival_cut_short"
     VERBATIM = "verbatim"
@@ -108,6 +109,12 @@ _SENTENCES: dict[NoteId, Callable[..., str]] = {
     ),
     NoteId.OUTLINES_NOT_PROPOSED: lambda: tr(
         "No outlines could be proposed, so severity is learned only from those that there are."
+    ),
+    NoteId.TAUGHT: lambda run, photos: tr_n(
+        "It also learns from {count} unlabelled photo, as run {run} sees it.",
+        "It also learns from {count} unlabelled photos, as run {run} sees them.",
+        photos,
+        run=run,
     ),
     NoteId.RIVAL_ON_TRUST: lambda: tr(
         "It is taken on trust that this model never saw the test photos."

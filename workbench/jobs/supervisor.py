@@ -1,4 +1,4 @@
-"""One Stop for work that takes several workers in turn."""
+"""One Stop for work that takes several workers, in turn or at once."""
 
 import shutil
 import tempfile
@@ -17,7 +17,7 @@ class Supervisor:
 
     def __init__(self) -> None:
         self.stopping = self._killed = False
-        self._worker: Worker | None = None
+        self._workers: list[Worker] = []
 
     def run_job(self, job: Job, job_file: Path | None = None) -> Generator[Event]:
         """Without a `job_file` the job gets a folder of its own, outside the project.
@@ -28,29 +28,32 @@ class Supervisor:
             if job_file is None:
                 job_file = Path(tempfile.mkdtemp(prefix="orchard-"), "job.json")
                 cleanup.callback(shutil.rmtree, job_file.parent, ignore_errors=True)
-            with Worker(job, job_file) as self._worker:
+            with Worker(job, job_file) as worker:
+                self._workers.append(worker)
                 if self._killed:
-                    self._worker.kill()
+                    worker.kill()
                 elif self.stopping:
-                    self._worker.stop()
+                    worker.stop()
                 try:
-                    yield from self._worker.events()
+                    yield from worker.events()
                 except UserError:
                     if not self._killed:
                         cleanup.pop_all()  # The message may send the user to the log.
                     raise
+                finally:
+                    self._workers.remove(worker)
 
     def send(self, request: Message) -> None:
         """For a worker that stays, once it has said that it has started."""
-        if self._worker is not None:
-            self._worker.send(request)
+        for worker in self._workers.copy():
+            worker.send(request)
 
     def stop(self) -> None:
         self.stopping = True
-        if self._worker is not None:
-            self._worker.stop()
+        for worker in self._workers.copy():
+            worker.stop()
 
     def kill(self) -> None:
         self.stopping = self._killed = True
-        if self._worker is not None:
-            self._worker.kill()
+        for worker in self._workers.copy():
+            worker.kill()

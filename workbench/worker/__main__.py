@@ -11,12 +11,17 @@ import time
 import traceback
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from workbench.domain.clock import staying_awake, working_seconds
 from workbench.domain.errors import Cancelled, UserError, error_message, out_of_memory
 from workbench.domain.i18n import tr
 from workbench.jobs.events import EVENTS, Failed, Finished, Started, from_line
 from workbench.worker.channel import Channel
+
+if TYPE_CHECKING:
+    from workbench.jobs.job import TrainJob
+    from workbench.worker.distributed import Processes
 
 _TRIM_SECONDS = 30
 _log = logging.getLogger(__name__)
@@ -30,12 +35,15 @@ def main(arguments: list[str]) -> int:
     faulthandler.enable()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     job_file = Path(next(each for each in arguments if each != "--alone"))
-    if alone and _has_finished(job_file.with_name(EVENTS)):
-        print(tr("This run has finished; bring the folder back to its project."), file=sys.stderr)
-        return 0
-    channel = Channel(job_file.with_name(EVENTS) if alone else None)
+    under_torchrun = alone and "TORCHELASTIC_RUN_ID" in os.environ
+    follows = under_torchrun and os.environ["RANK"] != "0"
+    channel = Channel(job_file.with_name(EVENTS) if alone else None, silent=follows)
     try:
-        _run(job_file, channel)
+        if not alone:
+            _run(job_file, channel)
+        elif not _run_alone(job_file, channel, under_torchrun=under_torchrun):
+            print(tr("This run has finished; bring the folder back to its project."))
+            return 0
     except Cancelled:
         channel.emit(Finished(stopped=True))
     except Exception as error:  # The user gets a sentence, and the log the rest.
@@ -53,6 +61,33 @@ def _has_finished(events_file: Path) -> bool:
     return Finished(stopped=False) in map(from_line, lines)
 
 
+def _run_alone(job_file: Path, channel: Channel, *, under_torchrun: bool) -> bool:
+    """False if there was nothing left to do."""
+    from workbench.jobs.job import TrainJob
+    from workbench.jobs.wire import read_job
+    from workbench.worker.distributed import Processes, Torchrun
+
+    processes = Torchrun() if under_torchrun else Processes()
+    if processes.from_first(_has_finished(job_file.with_name(EVENTS))):
+        return False
+    job = read_job(job_file)
+    if isinstance(job, TrainJob):
+        _train(replace(job, gpu=processes.gpu), channel, processes)
+    else:
+        _run(job_file, channel)
+    return True
+
+
+def _train(job: "TrainJob", channel: Channel, processes: "Processes") -> None:
+    from workbench.worker.train.loop import train
+
+    _keep_freed_memory()
+    with staying_awake():
+        # The clock began with this process, so loading torch counts too.
+        job = replace(job, spent=job.spent + working_seconds())
+        train(job, channel.emit, channel.stop, processes)
+
+
 def _run(job_file: Path, channel: Channel) -> None:
     """Imports come late: after the channel has the pipes, and only those that the job needs."""
     from workbench.jobs import job as jobs
@@ -67,18 +102,22 @@ def _run(job_file: Path, channel: Channel) -> None:
 
     match job := read_job(job_file):
         case jobs.TrainJob():
-            from workbench.worker.train.loop import train
+            from workbench.worker.distributed import Processes
 
-            _keep_freed_memory()
-            with staying_awake():
-                # The clock began with this process, so loading torch counts too.
-                train(replace(job, spent=job.spent + working_seconds()), channel.emit, channel.stop)
+            _train(job, channel, Processes())
         case jobs.ProbeJob():
             from workbench.worker.hardware import choose_hardware
 
             hardware = choose_hardware()
             channel.emit(
-                Started(hardware.name, hardware.precision, 0, hardware.cores, hardware.note)
+                Started(
+                    hardware.name,
+                    hardware.precision,
+                    0,
+                    hardware.cores,
+                    hardware.note,
+                    hardware.gpus,
+                )
             )
         case jobs.PredictJob():
             from workbench.worker.predict import predict

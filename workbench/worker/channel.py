@@ -16,12 +16,15 @@ _GRACE_SECONDS = 5
 class Channel:
     """Takes stdin and stdout for itself, so make it before any library is loaded."""
 
-    def __init__(self, events_file: Path | None = None) -> None:
-        """With an `events_file` there is no parent: events are also kept there; Ctrl+C stops."""
+    def __init__(self, events_file: Path | None = None, *, silent: bool = False) -> None:
+        """With an `events_file` there is no parent: events are also kept there; Ctrl+C stops.
+
+        A `silent` one leaves the reporting to another process.
+        """
         self.stop = threading.Event()
         self.lines: SimpleQueue[bytes] = SimpleQueue()
         """The other requests. A stop puts an empty one here, to wake whoever waits."""
-        self._events_file = events_file
+        self._events_file, self._silent = events_file, silent
         # Native code prints to descriptor 1 directly, so replacing sys.stdout would not do.
         self._events = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)
@@ -35,6 +38,8 @@ class Channel:
         threading.Thread(target=self._listen, daemon=True).start()
 
     def emit(self, event: Event) -> None:
+        if self._silent:
+            return
         if self._events_file is not None and isinstance(event, Validated):
             return  # There is no project here to store it.
         if self._events_file is not None and not isinstance(event, Progressed | Detected):

@@ -37,6 +37,12 @@ class Hardware:
         return "Apple GPU" if self.device.type == "mps" else "CPU"  # not translated
 
     @property
+    def gpus(self) -> tuple[int, ...]:
+        """Only cards of one name, as runs of equal minutes on others would not compare."""
+        count = torch.cuda.device_count() if self.device.type == "cuda" else 0
+        return tuple(n for n in range(count) if torch.cuda.get_device_name(n) == self.name)
+
+    @property
     def cores(self) -> int:
         return torch.get_num_threads()
 
@@ -68,13 +74,14 @@ class Hardware:
         return as_images(pixels).contiguous(memory_format=self.layout)
 
 
-def choose_hardware() -> Hardware:
+def choose_hardware(gpu: int = 0) -> Hardware:
     """A GPU if torch can compute on it; else the CPU, with a note on any GPU that it cannot use."""
     note = ""
     if torch.cuda.is_available():
         # By default cuDNN rounds fp32 to TF32, and scores would differ from the model file's.
         torch.backends.cudnn.allow_tf32 = False
         try:
+            torch.cuda.set_device(gpu % torch.cuda.device_count())  # A run may have moved.
             _try_kernels(torch.device("cuda"))
             return Hardware(torch.device("cuda"), _cuda_dtype())
         except (RuntimeError, torch.cuda.DeferredCudaCallError) as error:

@@ -206,7 +206,7 @@ def _remarks(project: Project, evaluation: Evaluation) -> Iterator[str]:
             return db.scalar(select(func.count()).where(scored, *conditions)) or 0
 
     for run in (entry.run for entry in evaluation.entries):
-        lineage = [run.id, *(each.id for each in runs.ancestors(project, run))]
+        lineage = [each.id for each in runs.with_sources(project, run)]
         if own := count(among(boxes.c.run_id, lineage)):
             yield tr_n(
                 "Run {run} is flattered: it, or a run that it started from, suggested "

@@ -1,12 +1,13 @@
 """Many runs that answer one question: an ablation, the papers' table, or recipes over seeds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, fields, replace
 
 from workbench.api import discovery
 from workbench.api.detector import Detector, Role
 from workbench.domain.clock import staying_awake, working_seconds
-from workbench.domain.errors import UserError
+from workbench.domain.errors import Cancelled, UserError
 from workbench.domain.i18n import english, tr
 from workbench.domain.progress import Progress, no_progress
 from workbench.domain.recipe import Switches
@@ -107,6 +108,8 @@ def of_recipes(project: Project, ids: Sequence[int], seeds: int = SEEDS) -> Stud
             settings=settings,
             as_published=run.as_published,
             earlier=run.start.run,
+            teacher=run.start.teacher,
+            field_model=run.start.field_model,
         )
     return Study(variants, seeds, runs=tuple(dict.fromkeys(ids)))
 
@@ -123,31 +126,59 @@ def train_study(
     listen: Listener,
     progress: Progress = no_progress,
 ) -> list[Run]:
-    """All on one snapshot, and seed by seed, so that a study that is stopped is still fair."""
-    number, trained = max(listed(project), default=0) + 1, list[Run]()
+    """All on one snapshot, and seed by seed, so that a study that is stopped is still fair.
+
+    Each GPU trains a run of its own, so `listen` is called from other threads.
+    """
+    machine, snapshot = planning.probe_machine(), None
     for request in study.variants.values():  # One that cannot train is refused before any does.
         labelled = training.require_snapshot(project, request, progress)
-        starts.choose_and_fetch(project, labelled, request, planning.probe_machine(), progress)
+        starts.choose_and_fetch(project, labelled, request, machine, progress)
+    at_once, begun = max(len(machine.gpus), 1), list[int]()
+    under_way: set[Future[None]] = set()
+    with ThreadPoolExecutor(at_once) as pool:
+        try:
+            for place, request in _planned(study, max(listed(project), default=0) + 1):
+                if len(under_way) == at_once:
+                    under_way = _after_one_ends(under_way)
+                if supervisor.stopping:
+                    break
+                request = replace(request, snapshot=snapshot)
+                run, began = next(
+                    training.create_runs(project, request, working_seconds(), progress)
+                )
+                runs.update(project, run, study=place)
+                snapshot = runs.get(project, run).snapshot_id
+                begun.append(run)
+                under_way.add(
+                    pool.submit(training.run_training, project, run, supervisor, listen, began)
+                )
+            while under_way:
+                under_way = _after_one_ends(under_way)
+        except Cancelled:  # Between two runs; those that are training have been told to stop.
+            if not begun:
+                raise
+        except KeyboardInterrupt:
+            supervisor.kill()
+            raise
+    return [runs.get(project, run) for run in begun]
+
+
+def _planned(study: Study, number: int) -> Iterator[tuple[StudyPlace, Request]]:
     for seed in range(study.seeds):
         for position, (title, request) in enumerate(study.variants.items()):
-            place = StudyPlace(
-                number,
-                variant=position,
-                ablation=study.ablation,
-                row_name=english(title) if study.ablation else "",
-                runs=study.runs,
-            )
-            snapshot = trained[0].snapshot_id if trained else None
-            request = replace(
-                request, settings={**request.settings, "seed": seed}, snapshot=snapshot
-            )
-            for run, began in training.create_runs(project, request, working_seconds(), progress):
-                runs.update(project, run, study=place)
-                training.run_training(project, run, supervisor, listen, began=began)
-                trained.append(runs.get(project, run))
-            if supervisor.stopping:
-                return trained
-    return trained
+            row_name = english(title) if study.ablation else ""
+            place = StudyPlace(number, position, study.ablation, row_name, study.runs)
+            yield place, replace(request, settings={**request.settings, "seed": seed})
+
+
+def _after_one_ends(trainings: set[Future[None]]) -> set[Future[None]]:
+    """The others. On Windows, Ctrl+C cannot interrupt a wait without a timeout."""
+    while not (waited := wait(trainings, 0.5, FIRST_COMPLETED)).done:
+        pass
+    for ended in waited.done:
+        ended.result()
+    return waited.not_done
 
 
 def listed(project: Project) -> dict[int, str]:

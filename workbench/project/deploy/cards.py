@@ -23,7 +23,7 @@ from workbench_db.tables import photos
 
 def card_of(project: Project, run: Run) -> tuple[ModelCard, list[int]]:
     """The card as far as the run's record goes; and where its classes are among today's, or -1."""
-    lineage = [snapshots.load(project, r.snapshot_id) for r in (run, *runs.ancestors(project, run))]
+    lineage = [snapshots.load(project, r.snapshot_id) for r in runs.with_sources(project, run)]
     own = lineage[0]
     trained = [photo.id for each in lineage for photo in each.snapshot.split(Split.TRAIN)]
     with project.reading() as db:

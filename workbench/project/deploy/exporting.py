@@ -90,6 +90,14 @@ class ExportResult:
         )
 
 
+def prepare_target(target: Path) -> None:
+    if target.suffix.lower() != ".onnx" or target.is_dir():
+        raise UserError(
+            tr("{file} cannot be a model file; give a file name that ends in .onnx.", file=target)
+        )
+    target.parent.mkdir(parents=True, exist_ok=True)
+
+
 def export(
     project: Project,
     run_id: int,
@@ -100,13 +108,9 @@ def export(
     precision: Precision = Precision.AUTOMATIC,
     trade_off: TradeOff = TradeOff.BALANCED,
 ) -> ExportResult:
-    if target.suffix.lower() != ".onnx" or target.is_dir():
-        raise UserError(
-            tr("{file} cannot be a model file; give a file name that ends in .onnx.", file=target)
-        )
     run = runs.get(project, run_id)
     runs.require_weights(project, run)
-    target.parent.mkdir(parents=True, exist_ok=True)
+    prepare_target(target)
     validation = scoring.score_validation(project, run, supervisor, progress)
     if validation.split is None and trade_off != TradeOff.BALANCED:
         raise UserError(

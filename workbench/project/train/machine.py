@@ -20,6 +20,8 @@ class Machine:
     cores: int = 2
     note: str = ""
     """Why a card that torch sees goes unused."""
+    gpus: tuple[int, ...] = ()
+    """The numbers of its NVIDIA cards of that name. Each can take a run."""
 
     @property
     def has_gpu(self) -> bool:

@@ -55,6 +55,10 @@ class Request:
     own_switches: Mapping[str, Switches] = field(default_factory=dict)
     """For one detector each, by its name. They come before `switches`."""
     winner: Winner | None = None
+    teacher: int | None = None
+    """A run whose detections on the unlabelled photos are learned from too."""
+    field_model: bool = False
+    """It is to be the fast counterpart of the `earlier` run, which also teaches it."""
 
     def __post_init__(self) -> None:
         Recipe("", minutes=self.minutes, **self.settings)  # Refuses what is impossible.
@@ -98,7 +102,7 @@ def probe_machine() -> Machine:
     """Only torch knows, and only a worker loads it."""
     with closing(Supervisor().run_job(ProbeJob())) as stream:
         started = next(event for event in stream if isinstance(event, Started))
-    return Machine(started.device, started.precision, started.cores, started.note)
+    return Machine(started.device, started.precision, started.cores, started.note, started.gpus)
 
 
 def dataset_statistics(

@@ -36,11 +36,15 @@ def address(weights: Weights) -> str:
     return hf_hub_url(weights.source, _HUB_FILE, revision=weights.revision)
 
 
-def _cache_file(weights: Weights) -> Path:
+def cache_folder() -> Path:
+    """The user's own, for all projects."""
     from huggingface_hub import constants
 
-    suffix = Path(address(weights)).suffix
-    return Path(constants.HF_ASSETS_CACHE, "orchard-workbench", weights.sha256[:32] + suffix)
+    return Path(constants.HF_ASSETS_CACHE, "orchard-workbench")
+
+
+def _cache_file(weights: Weights) -> Path:
+    return cache_folder() / (weights.sha256[:32] + Path(address(weights)).suffix)
 
 
 def _matches_checksum(file: Path, weights: Weights) -> bool:

@@ -54,6 +54,10 @@ class RunStart:
     """The `Start.suffix`, such as a backbone's name."""
     run: int | None = None
     """An earlier run whose weights it went on from."""
+    teacher: int | None = None
+    """A run whose detections on unlabelled photos it learned from."""
+    field_model: bool = False
+    """It was made to be the fast counterpart of `run`."""
 
 
 @dataclass(frozen=True)
@@ -140,6 +144,10 @@ class Run:
     @property
     def title(self) -> str:
         model, seed = self._model_title, self.recipe.seed
+        if self.start.field_model:
+            model = tr("{model}, field model", model=model)
+        elif self.start.teacher is not None:
+            model = tr("{model}, taught by run {run}", model=model, run=self.start.teacher)
         if self.study is None:
             return model
         if not self.ablation_row or model in self.ablation_row:

@@ -109,6 +109,15 @@ def ancestors(project: Project, run: Run) -> Iterator[Run]:
         yield run
 
 
+def with_sources(project: Project, run: Run) -> list[Run]:
+    """The run, and all that it has learned from: those it started from, and their teachers."""
+    found = [run]
+    for each in found:
+        numbers = {each.start.run, each.start.teacher} - {known.id for known in found}
+        found += [get(project, number) for number in numbers if number is not None]
+    return found
+
+
 def resumable(project: Project, run: Run) -> bool:
     halted = run.state in (State.STOPPED, State.INTERRUPTED, State.FAILED)
     return halted and (project.run_folder(run.id) / CHECKPOINT).is_file()

@@ -213,8 +213,8 @@ def held_out_photos(
 
 
 def photos_used_by(project: Project, chosen: Sequence[Run], splits: Sequence[Split]) -> set[int]:
-    """The ids of those that these runs or their ancestors had in `splits`, and of relatives."""
-    lineage = [each for run in chosen for each in (run, *runs.ancestors(project, run))]
+    """The ids of those that these runs or their sources had in `splits`, and of relatives."""
+    lineage = [each for run in chosen for each in runs.with_sources(project, run)]
     table = tables.snapshot_photos
     used = select(table.c.photo_id).where(
         among(table.c.snapshot_id, [run.snapshot_id for run in lineage]), table.c.split.in_(splits)

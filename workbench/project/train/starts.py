@@ -103,7 +103,9 @@ def _from_run(project: Project, earlier: Run, request: Request) -> ChosenStart:
                     new=value,
                 )
             )
-    return ChosenStart(detector, replace(earlier.start, run=earlier.id), earlier_switches)
+    field_model = request.field_model or earlier.start.field_model
+    start = replace(earlier.start, run=earlier.id, field_model=field_model)
+    return ChosenStart(detector, start, earlier_switches)
 
 
 def _start_switches(detector: Detector, switches: Switches) -> Switches:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 
 from workbench.api import discovery
@@ -11,13 +11,13 @@ from workbench.domain.boxes import Boxes
 from workbench.domain.clock import staying_awake, working_seconds
 from workbench.domain.errors import UserError, error_message
 from workbench.domain.i18n import english, tr, tr_n
-from workbench.domain.photo import Split
+from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress, no_progress
 from workbench.domain.recipe import Recipe
 from workbench.domain.snapshot import Snapshot
 from workbench.jobs import events
 from workbench.jobs.job import TrainJob, without_outlines
-from workbench.jobs.notes import Note
+from workbench.jobs.notes import Note, NoteId
 from workbench.jobs.supervisor import Supervisor
 from workbench.project.dataset import snapshots
 from workbench.project.labels import photos
@@ -25,12 +25,14 @@ from workbench.project.store.folder import Project
 from workbench.project.train import (
     augmentation_settings,
     competition,
+    gpus,
     outlining,
     planning,
     predictions,
     pretrained,
     runs,
     starts,
+    teaching,
     turns,
 )
 from workbench.project.train.planning import Machine, Request
@@ -168,6 +170,8 @@ def create_runs(
         notes = outlining.outline_for_training(project, request, supervisor, progress)
     started += working_seconds() - outlining_began
     labelled = require_snapshot(project, request, progress)
+    if request.teacher is not None:
+        teaching.require_fit(project, runs.get(project, request.teacher), labelled)
     machine = machine or planning.probe_machine()
     downloads_began = working_seconds()
     choices, reserves = starts.choose_and_fetch(project, labelled, request, machine, progress)
@@ -175,6 +179,7 @@ def create_runs(
     snapshot = request.snapshot or snapshots.freeze(project, labelled)
 
     spent, failed = 0.0, False
+    teacher = request.teacher or (request.earlier if request.field_model else None)
     in_order: list[ChosenStart | Detector] = [*choices, *reserves]
     for position, turn in enumerate(in_order):
         minutes = request.budget
@@ -193,6 +198,21 @@ def create_runs(
             if fetched is None:
                 continue
             choice = fetched
+        taught: tuple[Photo, ...] = ()
+        with suppress(teaching.Unfit):  # The one that she has asked for is known to be fit.
+            if teacher is not None:
+                taught = teaching.pseudo_label(
+                    project,
+                    runs.get(project, teacher),
+                    labelled,
+                    work=statistics.work,
+                    supervisor=supervisor or Supervisor(),
+                    progress=progress,
+                )
+        if teacher is not None and taught:
+            choice = replace(choice, start=replace(choice.start, teacher=teacher))
+            notes = (*notes, Note(NoteId.TAUGHT, {"run": teacher, "photos": len(taught)}))
+            statistics = replace(statistics, photos=statistics.photos + len(taught))
         recipe = _recipe(project, labelled.snapshot, choice, request, statistics)
         recipe = replace(recipe, minutes=minutes, **request.settings)
         run = runs.create(
@@ -207,9 +227,13 @@ def create_runs(
             notes=(*notes, *choice.notes),
         )
         notes = ()
+        if taught:
+            teaching.save(project, run, taught)
         yield run, began
         ended = runs.get(project, run)
         failed = ended.state == State.FAILED  # A reserve would only hide that from her.
+        if teacher is None and ended.usable and position == len(choices) - 1:
+            teacher = run  # For the reserves.
         # A worker that alone was suspended has worked for less than this process has.
         reported = ended.seconds or math.inf
         spent += min(working_seconds() - began, reported + _WORKER_EXIT_SECONDS)
@@ -235,6 +259,7 @@ def _recipe(
 
 def prepare_job(project: Project, run: Run, progress: Progress = no_progress) -> TrainJob:
     snapshot = snapshots.load(project, run.snapshot_id).snapshot
+    snapshot = replace(snapshot, photos=(*snapshot.photos, *teaching.load(project, run.id)))
     job = TrainJob(
         module=discovery.detectors().named(run.recipe.detector).module,
         recipe=run.recipe,
@@ -267,10 +292,11 @@ def run_training(
     project: Project, run: int, supervisor: Supervisor, listen: Listener, began: float
 ) -> None:
     validated: dict[int, Boxes] = {}
-    with runs.marked_as_training(project, run):
+    machine = runs.get(project, run).machine
+    with runs.marked_as_training(project, run), gpus.claim(machine.gpus if machine else ()) as gpu:
         try:
             job = prepare_job(project, runs.get(project, run))
-            job = replace(job, spent=working_seconds() - began)
+            job = replace(job, spent=working_seconds() - began, gpu=gpu)
             with closing(supervisor.run_job(job, job.folder / "train.json")) as stream:
                 for event in stream:
                     if isinstance(event, events.Validated):

@@ -26,12 +26,13 @@ def batches(
     photo_cache: PhotoCache,
     extractor: FeatureExtractor | None = None,
     feature_cache: FeatureCache | None = None,
+    recipe: Recipe | None = None,
 ) -> Generator[Batch]:
     """Endless batches of what the `extractor`'s model learns from; without one, of images.
 
     A `feature_cache` may come from an earlier training with this backbone and size, without mixing.
     """
-    recipe = schedule.recipe
+    recipe = recipe or schedule.recipe
     photos = _with_outlined_repeated(photos, recipe)
     if feature_cache is None:
         feature_cache = FeatureCache()

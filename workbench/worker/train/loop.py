@@ -18,6 +18,7 @@ from workbench.jobs.events import Emit, EpochEnded, Noted, Progressed, Started
 from workbench.jobs.job import CHECKPOINT, TrainJob
 from workbench.jobs.notes import Note, NoteId
 from workbench.nn.network import count_parameters
+from workbench.worker.distributed import Processes
 from workbench.worker.hardware import choose_hardware
 from workbench.worker.train.batches import batches
 from workbench.worker.train.checkpoint import Checkpoint
@@ -51,6 +52,7 @@ def training_steps(
         photo_cache=photo_cache,
         extractor=trainer.extractor,
         feature_cache=feature_cache,
+        recipe=trainer.processes.own_part(schedule.recipe),
     )
     with closing(stream):
         while not schedule.finished:
@@ -58,33 +60,42 @@ def training_steps(
             trainer.freeze_pretrained(schedule.share < schedule.recipe.frozen)
             loss = trainer.step(batch, schedule.learning_rate(), schedule.ema_decay())
             schedule.record_step()
+            schedule.follow(trainer.processes.from_first(schedule.share))
             if schedule.finished or schedule.step % _STEPS_BETWEEN_CHECKS == 0:
                 trainer.recover_if_diverged()
             yield loss
 
 
-def train(job: TrainJob, emit: Emit, stop: Event) -> None:
+def train(job: TrainJob, emit: Emit, stop: Event, processes: Processes | None = None) -> None:
     """A run: the loop with validation, checkpoints and reports.
 
-    A stop raises `Cancelled`, once there are weights on disk.
+    A stop raises `Cancelled`, once there are weights on disk. Of several `processes`, the first
+    keeps the time, validates and saves.
     """
     recipe, photos = job.recipe, job.snapshot.split(Split.TRAIN)
     _require_boxes(photos)
     requested_at = working_seconds() - job.spent
 
-    hardware = choose_hardware()
-    trainer = Trainer(initialise_network(job), recipe, hardware, emit)
+    hardware, processes = choose_hardware(job.gpu), processes or Processes()
+    leads = processes.rank == 0
+    trainer = Trainer(initialise_network(job), recipe, hardware, emit, processes)
     parameters = count_parameters(trainer.model)
-    emit(Started(hardware.name, hardware.precision, parameters, note=hardware.note))
+    emit(
+        Started(
+            hardware.name, hardware.precision, parameters, note=hardware.note, gpus=hardware.gpus
+        )
+    )
     photo_cache = PhotoCache(recipe.size, folder=job.cache)
-    validator = Validator(job, trainer, photo_cache, emit=emit, stop=stop)
+    # Several processes can stop only together, at a step.
+    validation_stop = stop if processes.count == 1 else Event()
+    validator = Validator(job, trainer, photo_cache, emit=emit, stop=validation_stop)
     epoch_steps = steps_per_epoch(len(photos), recipe)
     schedule = Schedule(recipe, requested_at, epoch_steps, validation_cost=validator.cost)
     # The number of threads changes the rounding, so a run that must repeat keeps its own.
     thread_tuner = ThreadTuner(adapt=bool(recipe.minutes) and hardware.device.type == "cpu")
 
     checkpoint = Checkpoint(job.folder / CHECKPOINT, emit)
-    if stored := checkpoint.load():
+    if stored := processes.from_first(checkpoint.load() if leads else None):
         trainer.restore(stored["learner"])
         schedule.resume(stored["schedule"])
         validator.resume(stored["best"])
@@ -92,13 +103,12 @@ def train(job: TrainJob, emit: Emit, stop: Event) -> None:
         emit(Noted(Note(NoteId.NO_VALIDATION_BOXES)))
 
     def save_checkpoint() -> None:
-        if not schedule.finished:  # Else going on from it would skip the last validation.
+        if schedule.finished:  # Going on from it would skip the last validation.
+            return
+        learner = trainer.state()  # Every process needs it, as the state to recover to.
+        if leads:
             checkpoint.save(
-                {
-                    "learner": trainer.state(),
-                    "schedule": schedule.state(),
-                    "best": validator.state(),
-                }
+                {"learner": learner, "schedule": schedule.state(), "best": validator.state()}
             )
 
     epoch, losses = 1, list[Tensor]()
@@ -110,7 +120,8 @@ def train(job: TrainJob, emit: Emit, stop: Event) -> None:
                 thread_tuner.record_step()
                 epoch = math.ceil(schedule.step / epoch_steps)
                 epoch_ended = schedule.finished or schedule.step % epoch_steps == 0
-                stopping, checkpoint_due = stop.is_set(), checkpoint.due
+                stopping = processes.any(stop.is_set())
+                checkpoint_due = processes.from_first(checkpoint.due)
 
                 if epoch_ended or stopping or checkpoint_due:
                     trainer.recover_if_diverged()  # Nothing that has diverged may be saved.
@@ -125,7 +136,7 @@ def train(job: TrainJob, emit: Emit, stop: Event) -> None:
                     continue
 
                 score = None
-                if schedule.validation_due(epoch):
+                if leads and schedule.validation_due(epoch):
                     score = validator.validate(schedule.validation_limit)
                     validator.save_if_best(epoch, score)
                     schedule.record_validation(validator.seconds)
@@ -138,12 +149,14 @@ def train(job: TrainJob, emit: Emit, stop: Event) -> None:
                     emit(EpochEnded(epoch, schedule.seconds, _finite_mean(losses), *scores))
                 losses.clear()
     except Cancelled:
-        validator.save_if_best(epoch, None)
+        if leads:
+            validator.save_if_best(epoch, None)
         save_checkpoint()
         validator.report_detections()
         raise
     validator.report_detections()
-    checkpoint.discard()
+    if leads:
+        checkpoint.discard()
     emit(Progressed(1.0, tr("Trained")))
 
 

@@ -86,6 +86,10 @@ class Schedule:
         by_clock = self._first_share + (1 - self._first_share) * rest
         self._share = min(1.0, max(self._share, self.step / self._total_steps, by_clock))
 
+    def follow(self, share: float) -> None:
+        """Take the share of another process's clock."""
+        self._share = share
+
     def record_validation(self, seconds: float) -> None:
         """`seconds` is what the next will take: the first also makes frozen features."""
         self._validation_seconds = seconds

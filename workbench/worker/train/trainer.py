@@ -14,6 +14,7 @@ from workbench.domain.i18n import tr
 from workbench.domain.recipe import Recipe
 from workbench.jobs.events import Emit, Noted
 from workbench.jobs.notes import Note, NoteId
+from workbench.worker.distributed import Processes
 from workbench.worker.hardware import Hardware
 from workbench.worker.train.batch import Batch
 from workbench.worker.train.frozen_backbone import FeatureExtractor, frozen_part
@@ -24,10 +25,17 @@ _MAX_GRADIENT_NORM = 10.0
 
 class Trainer:
     def __init__(
-        self, model: DetectionModel, recipe: Recipe, hardware: Hardware, emit: Emit
+        self,
+        model: DetectionModel,
+        recipe: Recipe,
+        hardware: Hardware,
+        emit: Emit,
+        processes: Processes | None = None,
     ) -> None:
         self.hardware, self._emit = hardware, emit
         self.model = hardware.place(model).train()
+        self.processes = processes or Processes()
+        self.processes.join(self.model, hardware)
         self.extractor = None
         if isinstance(model, FrozenBackboneModel | TwoViewModel):
             self.extractor = FeatureExtractor(model, hardware)
@@ -77,6 +85,7 @@ class Trainer:
         for norm, momentum in self._norms:
             norm.momentum = max(momentum, 1 - ema_decay)
         loss = self._accumulate_gradients(batch)
+        self.processes.average_gradients()
         for optimiser in self._optimisers:
             self._scaler.unscale_(optimiser)
         gradient_norm = nn.utils.clip_grad_norm_(self._parameters, _MAX_GRADIENT_NORM)
@@ -99,7 +108,7 @@ class Trainer:
 
     def recover_if_diverged(self) -> None:
         """Go back to the last good state, and on in fp32. The check waits for a GPU."""
-        if not self._nan_flag.isnan():
+        if not self.processes.any(bool(self._nan_flag.isnan())):
             return
         if self.hardware.dtype == torch.float32:
             raise UserError(

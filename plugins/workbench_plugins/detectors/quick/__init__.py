@@ -93,4 +93,5 @@ DETECTOR = Detector(
     starts=tuple(_STARTS.values()),
     prefer=lambda statistics: _STARTS[recipes.backbone(statistics)],
     tune=recipes.tune,
+    faster=recipes.faster,
 )

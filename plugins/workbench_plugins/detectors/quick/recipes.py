@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from workbench.api.detector import DatasetStatistics
-from workbench.domain.recipe import Recipe
+from workbench.domain.recipe import Recipe, Switches
 from workbench_plugins.detectors import tuning
 
 REGRESSION_RANGES = (64, 96, 128, 192, 256, 384, 512, 768, 1024)
@@ -38,6 +38,12 @@ def tune(recipe: Recipe, statistics: DatasetStatistics) -> Recipe:
     reach = _at_least(0.8 * statistics.large * recipe.size, REGRESSION_RANGES)
     switches = {**recipe.switches, "reach": reach, "mirror": trunk == "resnet", "severity": False}
     return replace(recipe, switches=switches)
+
+
+def faster(recipe: Recipe) -> tuple[Switches, float]:
+    if recipe.switches["trunk"] == "two-views":
+        return {"overview": OVERVIEW_SIZES[0], "mirror": False}, 1.0
+    return {"mirror": False}, 2.0 if recipe.switches.get("mirror") else 1.0
 
 
 def _for_resnet(recipe: Recipe, statistics: DatasetStatistics) -> Recipe:

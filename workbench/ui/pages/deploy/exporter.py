@@ -1,8 +1,9 @@
 """The first step of Deploy: writing a run's model file."""
 
+from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -10,9 +11,9 @@ from workbench.domain.i18n import tr, tr_n
 from workbench.domain.words import format_score
 from workbench.project.compare import ranking
 from workbench.project.compare.ranking import Ranking
-from workbench.project.deploy import exporting
-from workbench.project.deploy.exporting import Precision
-from workbench.project.train import learning
+from workbench.project.deploy import exporting, field_model
+from workbench.project.deploy.exporting import ExportResult, Precision
+from workbench.project.train import learning, runs
 from workbench.ui import dialogs
 from workbench.ui.pages.deploy.trade_off import TradeOffPanel
 from workbench.ui.tasks import Task, TaskBar
@@ -24,6 +25,8 @@ _PRECISIONS = {
     Precision.FULL: tr("Full precision"),
     Precision.INT8: tr("Smaller (INT8)"),
 }
+_Written = tuple[str, ExportResult]
+"""With what is to be said before the file's own report."""
 
 
 class Exporter(QWidget):
@@ -31,7 +34,7 @@ class Exporter(QWidget):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._project = workspace.project
+        self._workspace, self._project = workspace, workspace.project
         self.runs = choice(tr("Run"))
         self.runs.setMaximumWidth(380)
         self.precision = choice(
@@ -47,6 +50,12 @@ class Exporter(QWidget):
         self.trade_off = TradeOffPanel(self._project)
         self.trade_off.moved.connect(self._on_trade_off_moved)
         self.button = button(tr("Write a model file…"), self._export)
+        self.field_button = button(tr("Make a field model…"), self._make_field_model)
+        faster = tr(
+            "For a slow laptop: {minutes:.0f} minutes of training give a model that is about three "
+            "times as fast, and a little less exact.",
+            minutes=field_model.MINUTES,
+        )
         self.status, self.bar = label(style="muted", wrap=True), TaskBar(ask_before_closing=True)
         self.bar.ended.connect(self.refresh)
         self._exported = self._picked = False
@@ -63,6 +72,7 @@ class Exporter(QWidget):
                 label(tr("1. Make the model file"), "heading"),
                 row((self.runs, 100), self.precision, self.button, None),
                 self.trade_off,
+                row(self.field_button, (label(faster, "muted", wrap=True), 1)),
                 self.status,
                 self.ranking_bar,
                 self.bar,
@@ -97,6 +107,8 @@ class Exporter(QWidget):
         self.runs.setEnabled(bool(ranked))
         self.trade_off.setVisible(bool(ranked))
         self.button.setEnabled(bool(ranked) and not self.bar.busy)
+        is_field_model = bool(ranked) and ranked[self.runs.currentIndex()].start.field_model
+        self.field_button.setEnabled(self.button.isEnabled() and not is_field_model)
         if not self._exported:
             warning = ranked and learning.warning(self._project, ranked[self.runs.currentIndex()])
             self.status.setText(warning or _advice(self._ranking))
@@ -131,34 +143,55 @@ class Exporter(QWidget):
             self.status.setText(tr("Write the model file again, so that it follows the slider."))
 
     def _export(self) -> None:
-        run, folder = self.runs.currentData(), self._project.folder
-        precision, trade_off = Precision(self.precision.currentData()), self.trade_off.trade_off
-        suffix = " int8" if precision == Precision.INT8 else ""
-        suggested = folder / f"{folder.name} {run}{suffix}.onnx"
-        if (
-            target := dialogs.new_file(self, tr("Model file"), suggested, dialogs.MODEL_FILTER)
-        ) is None:
-            return
+        suffix = " int8" if self.precision.currentData() == Precision.INT8 else ""
+        if write := self._ask_for_file(suffix):
+            run = self.runs.currentData()
+            self._start(lambda task: ("", write(run, task)))
 
-        self._keep_pick()
+    def _make_field_model(self) -> None:
+        if runs.any_training(self._project):
+            dialogs.warn(self.window(), tr("A run is training; wait for it, or stop it."))
+        elif write := self._ask_for_file(" field"):
+            teacher = self.runs.currentData()
 
-        def work(task: Task) -> exporting.ExportResult:
-            return exporting.export(
-                self._project,
-                run,
-                target,
-                task.supervisor,
-                task.progress,
-                precision=precision,
-                trade_off=trade_off,
+            def work(task: Task) -> _Written:
+                made = field_model.make(
+                    self._project, teacher, field_model.MINUTES, task.supervisor, task.progress
+                )
+                return str(made), write(made.run.id, task)
+
+            self._start(work)
+            self.bar.ended.connect(
+                self._workspace.runs_changed, Qt.ConnectionType.SingleShotConnection
             )
 
+    def _ask_for_file(self, suffix: str) -> Callable[[int, Task], ExportResult] | None:
+        """What writes a run there, with the choices as they are now."""
+        folder = self._project.folder
+        precision, trade_off = Precision(self.precision.currentData()), self.trade_off.trade_off
+        suggested = folder / f"{folder.name} {self.runs.currentData()}{suffix}.onnx"
+        target = dialogs.new_file(self, tr("Model file"), suggested, dialogs.MODEL_FILTER)
+        if target is None:
+            return None
+        return lambda run, task: exporting.export(
+            self._project,
+            run,
+            target,
+            task.supervisor,
+            task.progress,
+            precision=precision,
+            trade_off=trade_off,
+        )
+
+    def _start(self, work: Callable[[Task], _Written]) -> None:
+        self._keep_pick()
         self.bar.start(tr("Writing the model file"), work, self._show_result)
         self.refresh()
 
-    def _show_result(self, written: exporting.ExportResult) -> None:
+    def _show_result(self, result: _Written) -> None:
+        remark, written = result
         self._exported = True
-        self.status.setText(str(written))
+        self.status.setText(f"{remark}\n{written}".strip())
         self.written.emit(written.file)
 
 

@@ -51,6 +51,8 @@ class Options(QWidget):
             parts += [self.detectors[name], switch_panel]
         self.published = QCheckBox(tr("As published: the paper's network and recipe"))
         self.earlier = choice(tr("Start from"))
+        self.teacher = choice(tr("Teacher"))
+        self.teacher.setToolTip(tr("Its finds on the unlabelled photos are learned from too."))
         self.size_choice = choice(
             tr("Size"), options=[(_AUTO, None), *((tr("{size} pixels", size=n), n) for n in _SIZES)]
         )
@@ -63,6 +65,7 @@ class Options(QWidget):
         self.seed = QSpinBox(maximum=999_999)
         form = QFormLayout()
         form.addRow(tr("Start from"), self.earlier)
+        form.addRow(tr("Teacher"), self.teacher)
         form.addRow(tr("Size"), self.size_choice)
         for name, number in self.numbers.items():
             number.setSpecialValueText(_AUTO)
@@ -79,10 +82,9 @@ class Options(QWidget):
         )
 
     def offer_runs(self, usable: Sequence[Run]) -> None:
-        set_options(
-            self.earlier,
-            [(tr("The best pretrained weights"), None), *((r.name, r.id) for r in usable)],
-        )
+        named = [(run.name, run.id) for run in usable]
+        set_options(self.earlier, [(tr("The best pretrained weights"), None), *named])
+        set_options(self.teacher, [(_AUTO, None), *named])
 
     @property
     def by_epochs(self) -> bool:
@@ -107,6 +109,7 @@ class Options(QWidget):
             settings={name: value for name, value in settings.items() if value},
             own_switches=switches,
             earlier=self.earlier.currentData(),
+            teacher=self.teacher.currentData(),
         )
 
 

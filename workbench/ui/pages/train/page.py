@@ -58,7 +58,7 @@ class TrainPage(Page):
         self.bar.trained.connect(self._announce)
         self.file_bar.ended.connect(workspace.runs_changed)
         next_steps(workspace).training_wanted.connect(self._queue)
-        self.details = RunDetails(workspace, lambda: self.bar.busy)
+        self.details = RunDetails(workspace, lambda: self.bar.any_busy)
         self.run_list = RunList(workspace)
         self.table = self.run_list.table
         self.table.itemSelectionChanged.connect(self._show_selected)
@@ -94,7 +94,14 @@ class TrainPage(Page):
             tr("Press Train, and watch the model learn here. Ten done photos do for a first try."),
         )
         main = column(
-            card(controls, self.introduction, self.forecast, self.bar, self.file_bar),
+            card(
+                controls,
+                self.introduction,
+                self.forecast,
+                self.bar,
+                self.bar.further_bars,
+                self.file_bar,
+            ),
             self.waiting,
             self.to_recheck,
             self.remarks,
@@ -115,13 +122,13 @@ class TrainPage(Page):
         )
         self.to_recheck.show_text(training.recheck_note(self.project))
         self.train_button.setText(
-            tr("Queue another") if self.bar.busy else tr_as("button", "Train")
+            tr("Queue another") if self.bar.any_busy else tr_as("button", "Train")
         )
         shown_before, self._runs = len(self._runs), runs.listed(self.project)[::-1]
         self._learning.setVisible(bool(self._runs))
         self._empty.setVisible(not self._runs)
         self.introduction.setVisible(not self._runs)
-        self.forecast.setVisible(not self.bar.busy)
+        self.forecast.setVisible(not self.bar.any_busy)
         usable = [run for run in self._runs if run.usable]
         self.options.offer_runs(usable)
         self.compare_button.setVisible(bool(usable))
@@ -151,7 +158,7 @@ class TrainPage(Page):
     def _on_event(self, run: int, event: events.Event) -> None:
         match event:
             case events.Detected():
-                self.details.show_preview(event)
+                self.details.show_preview(run, event)
                 return
             case events.Started(device, precision, note=note):
                 self.details.start_previews(run)

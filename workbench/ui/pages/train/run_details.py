@@ -39,6 +39,7 @@ class RunDetails(QWidget):
         super().__init__()
         self._project, self._is_training = workspace.project, is_training
         self._run: Run | None = None
+        self._previewed: int | None = None
         self._previews: dict[int, QImage] = {}
         self._colours: list[str] = []
         self.view, self.bar = AssessmentView(workspace), TaskBar()
@@ -73,9 +74,12 @@ class RunDetails(QWidget):
 
     def start_previews(self, run: int) -> None:
         self._previews.clear()
+        self._previewed = run
         self._colours = runs.class_colours(self._project, runs.get(self._project, run))
 
-    def show_preview(self, event: events.Detected) -> None:
+    def show_preview(self, run: int, event: events.Detected) -> None:
+        if run != self._previewed:  # Of several that train at once, the newest is shown.
+            return
         details = photos.details(self._project, [event.photo])[event.photo]
         image = thumbnail(self._project.cache, details.path)
         scale = image.width / details.width

@@ -12,17 +12,13 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-import yaml
+from yolo_set import read_photos
 
 from workbench.api.detector import Detector
 from workbench.api.discovery import detectors
-from workbench.domain.boxes import Boxes
-from workbench.domain.photo import Photo, Split
+from workbench.domain.photo import Split
 from workbench.domain.recipe import Augmentation
 from workbench.domain.snapshot import Snapshot
-from workbench.imaging.decode import open_photo, upright_size
-from workbench.imaging.files import is_photo, walk
 from workbench.jobs.events import WeightsSaved
 from workbench.jobs.job import TrainJob
 from workbench.jobs.process import Worker
@@ -34,18 +30,9 @@ GOAL = 0.9
 
 def read_snapshot(folder: Path) -> Snapshot:
     """Photos from all over the training set, each in the training and the validation split."""
-    names = yaml.safe_load((folder / "data.yaml").read_text(encoding="utf-8"))["names"]
-    paths = [path for path in walk(folder / "images" / "train") if is_photo(path)]
-    photos = []
-    for number, path in enumerate(paths[:: max(1, len(paths) // PHOTOS)][:PHOTOS]):
-        with open_photo(path) as image:
-            size = upright_size(image)
-        text = (folder / "labels" / "train" / f"{path.stem}.txt").read_text(encoding="utf-8")
-        rows = np.array(text.split(), float).reshape(-1, 5)
-        middles, halves = rows[:, 1:3], rows[:, 3:] / 2
-        boxes = Boxes.of(np.hstack([middles - halves, middles + halves]), rows[:, 0]).scaled(*size)
-        photos += [Photo(number, path, *size, boxes, split) for split in (Split.TRAIN, Split.VAL)]
-    return Snapshot(tuple(str(names[index]) for index in range(len(names))), tuple(photos))
+    classes, photos = read_photos(folder, most=PHOTOS)
+    training = Snapshot(classes, photos).split(Split.TRAIN)
+    return Snapshot(classes, (*training, *(replace(each, split=Split.VAL) for each in training)))
 
 
 def overfit(detector: Detector, snapshot: Snapshot, size: int, epochs: int) -> float:

@@ -14,7 +14,7 @@ from support.paths import ROOT
 _KEYS = r"(Ctrl|Shift|Alt)(\+\S+)?|Esc|Return|Enter|Space|Del|Backspace|Left|Right|Up|(Pg)?Down"
 _NAMES = (
     r"Orchard Workbench|GFCD-YOLOXS|FTR-YOLO|gfcd-yoloxs|ResNet-\d+|DINOv2\S*|MobileNetV3"
-    r"|Pascal VOC|labelme"
+    r"|Faster R-CNN|RetinaNet|Pascal VOC|labelme"
 )
 _THE_USERS_OWN = r"rot|mildew|\S*[/\\]\S*|\S+\.(jpg|txt|onnx|html|db)"
 _TYPED_IN_COMMANDS = r"object  |adamw|sgd|backbone own, .*|flip 0\.5, .*|orchard \w+ .*"

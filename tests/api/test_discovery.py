@@ -28,6 +28,7 @@ def test_the_built_in_detectors_take_their_roles_in_order():
         Role.GIVEN_TIME: ["gfcd-yoloxs", "ftr-yolo"],
         Role.SUGGESTS: ["quick"],
         Role.LAST_RESORT: ["gfcd-yoloxs"],
+        Role.BASELINE: ["faster-rcnn", "retinanet", "ssd"],
     }
 
 

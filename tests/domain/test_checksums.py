@@ -9,7 +9,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
-from support.colour_model import CARD, NETWORK
+from support.colour_model import CARD, write_model
 from support.painted_photos import GFCD, train_job
 from support.paths import ROOT
 
@@ -99,8 +99,7 @@ def test_a_damaged_checkpoint_is_refused_unless_only_padding_changed(tmp_path):
 
 
 def test_no_damage_to_a_model_file_passes_in_its_graph_card_or_checksum(tmp_path):
-    file = tmp_path / "m.onnx"
-    file.write_bytes(serialise_model(onnx.parser.parse_model(NETWORK), CARD.to_metadata()))
+    file = write_model(tmp_path / "m.onnx", CARD.to_metadata())
     onnx.checker.check_model(file)
     assert ModelFile(file).card == CARD
     for content in damaged(file.read_bytes()):

@@ -127,7 +127,7 @@ def test_a_confidence_replaces_the_threshold(model, tmp_path):
 )
 def test_a_file_with_the_wrong_card_is_refused(tmp_path, metadata, message):
     with pytest.raises(UserError, match=message):
-        ModelFile(write_model(tmp_path / "a.onnx", metadata)).raw_outputs(
+        ModelFile(write_model(tmp_path / "a.onnx", metadata, classes=3)).raw_outputs(
             np.zeros((8, 8, 3), np.uint8)
         )
 

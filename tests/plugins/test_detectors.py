@@ -69,7 +69,7 @@ def test_the_records_load_without_torch():
         "print(*detectors().loaded, 'torch' in sys.modules)"
     )
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert printed.split() == ["ftr-yolo", "gfcd-yoloxs", "quick", "False"]
+    assert " ".join(printed.split()) == "faster-rcnn ftr-yolo gfcd-yoloxs quick retinanet ssd False"
 
 
 @pytest.mark.parametrize("switches", [{"wings": True}, {"attention": "full"}])

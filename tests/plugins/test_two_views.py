@@ -4,7 +4,7 @@ from threading import Event
 import pytest
 import torch
 from safetensors.torch import load_file
-from support.painted_photos import CLASSES, only, quick_job
+from support.painted_photos import CLASSES, GFCD, only, quick_job, train_job
 from support.spotted_leaves import HEIGHT, WIDTH, spotted_leaf
 
 from workbench.agronomy.severity import severity_of_outlines
@@ -45,7 +45,7 @@ def test_one_file_finds_leaves_and_lesions_and_their_areas(tmp_path, start_weigh
     found = [ModelFile(file).detect(photo.path) for photo in held_out]
     assert all(each.ap50 > 0.9 for each in score([p.boxes for p in held_out], found, 2).classes)
     for photo in held_out:
-        _, severity = ModelFile(file).examine(load(photo.path, WIDTH))
+        severity = ModelFile(file).examine(load(photo.path, WIDTH)).severity
         true = severity_of_outlines(photo.boxes, roles, WIDTH, HEIGHT)
         assert severity.percent == pytest.approx(true.percent, rel=0.25)
 
@@ -86,3 +86,21 @@ def test_dino_in_int8_gives_nearly_the_same_features(tmp_path, start_weights):
     for block in network.blocks:
         block.quantise()
     assert 0.95 < torch.cosine_similarity(network(images)[0], exact).mean() < 1
+
+
+def test_a_papers_neck_and_head_learn_on_both_views_and_export(tmp_path, start_weights):
+    photos = [spotted_leaf(tmp_path, n, Split.TRAIN if n < 6 else Split.VAL) for n in range(8)]
+    settings = {"size": WIDTH, "window": 96, "batch": 3, "epochs": 40, "reuse": 20}
+    settings |= {"switches": {"backbone": "two-views"}, "learning_rate": 0.002, "frozen": 1.0}
+    job = train_job(GFCD, photos, tmp_path, overview_share=0.4, **settings)
+    start = {each.source: start_weights[each.source] for each in (DINOV2, MOBILENET)}
+    train(replace(job, start=start), lambda _: None, Event())
+
+    card, file = ModelCard(CLASSES, GFCD.name, WIDTH, 0.01, 0.5).to_metadata(), tmp_path / "m.onnx"
+    export(
+        ExportJob(job.module, job.recipe, tmp_path / WEIGHTS, card, photos[6:], file),
+        print,
+        Event(),
+    )
+    found = [ModelFile(file).detect(photo.path) for photo in photos[6:]]
+    assert all(each.ap50 > 0.6 for each in score([p.boxes for p in photos[6:]], found, 2).classes)

@@ -29,9 +29,9 @@ colour (uint8[1,H,W,3] image) => (float[1,1,4] boxes, float[1,1,K] scores) {
 """
 
 
-def write_model(path, metadata, box="4, 8, 16, 60"):
-    """A card with fewer classes gets the first colours."""
-    classes = str(min(len(json.loads(metadata["classes"])), 3))
+def write_model(path, metadata, box="4, 8, 16, 60", classes=None):
+    """By default, a card with fewer classes gets the first colours."""
+    classes = str(classes or min(len(json.loads(metadata["classes"])), 3))
     network = onnx.parser.parse_model(NETWORK.replace("4, 8, 16, 60", box).replace("K", classes))
     path.write_bytes(serialise_model(network, metadata))
     return path

@@ -68,6 +68,7 @@ def spot_check(arguments: Namespace) -> CommandOutput:
 
 
 def season(arguments: Namespace) -> CommandOutput:
+    from workbench.agronomy.measures import MEASURES
     from workbench.domain import codec
     from workbench.project.store.folder import Project
     from workbench.project.store.undo import History
@@ -97,7 +98,9 @@ def season(arguments: Namespace) -> CommandOutput:
             **row,
         )
         lines.append(line)
-    lines += [f"{name}: {each.value:g} ({each.measure})" for name, each in notes.thresholds.items()]
+    units = {measure.id: measure.column_title for measure in MEASURES}
+    for name, each in notes.thresholds.items():
+        lines.append(f"{name}: {each.value:g} ({units[each.measure]})")
     lines += [f"{each.day} {each.kind.label}: {each.text}" for each in notes.events]
     fields = codec.to_plain(
         {"surveys": listed, "thresholds": notes.thresholds, "events": notes.events}

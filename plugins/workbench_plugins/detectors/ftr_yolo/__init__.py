@@ -7,7 +7,6 @@ from workbench_plugins.detectors import warm
 
 _FULL_MODEL: Switches = {
     "backbone": "own",
-    "stride": 8,
     "lds": True,
     "re": True,
     "ghost": True,
@@ -48,7 +47,7 @@ DETECTOR = Detector(
     roles=(Role.GIVEN_TIME,),
     api_version=2,
     switches=(
-        *warm.SWITCHES,
+        warm.BACKBONE,
         Switch(
             "lds", tr("Learnt downsampling (LDS) in the backbone"), label=tr("Learnt downsampling")
         ),

@@ -7,13 +7,7 @@ from workbench.domain.i18n import tr, tr_as
 from workbench.domain.recipe import DEFAULT_AUGMENTATION, Augmentation, Recipe, Switches
 from workbench_plugins.detectors import warm
 
-_FULL_MODEL: Switches = {
-    "backbone": "own",
-    "stride": 8,
-    "focus": True,
-    "attention": "cbam",
-    "residual_edges": 2,
-}
+_FULL_MODEL: Switches = {"backbone": "own", "focus": True, "attention": "cbam", "residual_edges": 2}
 _ABLATIONS: dict[str, dict[str, Switches]] = {
     "parts": {
         " + ".join(["YOLOX-s", *compress(("FOCUS", "CBAM", "DRES"), (focus, cbam, dres))]): {
@@ -48,7 +42,7 @@ DETECTOR = Detector(
     priority=1,
     api_version=2,
     switches=(
-        *warm.SWITCHES,
+        warm.BACKBONE,
         Switch("focus", tr("FOCUS links in the backbone"), label=tr("FOCUS links")),
         Switch(
             "attention",

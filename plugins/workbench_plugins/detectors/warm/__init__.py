@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from workbench.api.detector import DatasetStatistics, Start, Switch
-from workbench.api.pretrained import BACKBONE, DINOV2, MOBILENET, RESNET_STARTS
+from workbench.api import pretrained
+from workbench.api.detector import DatasetStatistics, Start
+from workbench.api.pretrained import DINOV2, MOBILENET, RESNET_STARTS
 from workbench.domain.i18n import tr
 from workbench.domain.recipe import Recipe
 from workbench_plugins.detectors import tuning
@@ -20,6 +21,7 @@ _STARTS = {
     for name, title, weights, suffix in (
         ("dino", DINOV2.title, (DINOV2,), "DINOv2"),
         ("mobilenet", MOBILENET.title, (MOBILENET,), "MobileNetV3"),
+        ("mobilenet-16", MOBILENET.title, (MOBILENET,), "MobileNetV3/16"),
         (
             "two-views",
             tr("DINOv2-S and MobileNetV3"),
@@ -29,22 +31,14 @@ _STARTS = {
     )
 }
 STARTS = (*RESNET_STARTS, *_STARTS.values())
-SWITCHES = (
-    replace(
-        BACKBONE,
-        title=tr("Backbone: its own, or a pretrained one"),
-        choices=(*BACKBONE.choices, *_STARTS),
-        choice_titles={
-            **BACKBONE.choice_titles,
-            **{name: start.suffix for name, start in _STARTS.items()},
-        },
-    ),
-    Switch(
-        "stride",
-        tr("With a MobileNet, the pixels to a cell of the finest map"),
-        (8, 16),
-        label=tr("Finest stride"),
-    ),
+BACKBONE = replace(
+    pretrained.BACKBONE,
+    title=tr("Backbone: its own, or a pretrained one"),
+    choices=(*pretrained.BACKBONE.choices, *_STARTS),
+    choice_titles={
+        **pretrained.BACKBONE.choice_titles,
+        **{name: start.suffix for name, start in _STARTS.items()},
+    },
 )
 
 
@@ -54,7 +48,10 @@ def prefer(statistics: DatasetStatistics) -> Start | None:
         return _STARTS["dino"]
     if tuning.needs_two_views(statistics):
         return _STARTS["two-views"]
-    return _STARTS["mobilenet"] if statistics.work < _AMPLE_WORK else None
+    if statistics.work >= _AMPLE_WORK:
+        return None
+    small_box = statistics.small * tuning.detail_size(_in_own_steps(statistics))
+    return _STARTS["mobilenet-16" if small_box >= _MIN_BOX_AT_STRIDE_16 else "mobilenet"]
 
 
 def tune(recipe: Recipe, statistics: DatasetStatistics) -> Recipe:
@@ -62,18 +59,17 @@ def tune(recipe: Recipe, statistics: DatasetStatistics) -> Recipe:
     if backbone not in _STARTS:
         return tuning.tune_paper_detector(recipe, statistics)
     recipe = replace(recipe, optimizer="muon", learning_rate=0.003, frozen=0.0, final_rate=0.02)
-    statistics = replace(statistics, work=statistics.work / _STEP_COST)
+    statistics = _in_own_steps(statistics)
     if backbone == "dino":
         recipe = tuning.for_frozen_dino(recipe, statistics)
         # The coarsest map has cells of 64 pixels, and would pad any other crop.
-        return replace(recipe, window=max((recipe.window or 0) // 64 * 64, 64))
+        return replace(recipe, window=min(max((recipe.window or 0) // 64 * 64, 64), recipe.size))
     max_box = tuning.RANGE_OVERLAP * MIN_LARGE_BOX if backbone == "two-views" else None
     recipe = tuning.for_mobilenet(recipe, statistics, MIN_LARGE_BOX, max_box)
-    coarse = statistics.small * recipe.size >= _MIN_BOX_AT_STRIDE_16
-    return replace(
-        recipe,
-        switches={**recipe.switches, "stride": 16 if coarse else 8},
-        window=max((recipe.window or 0) + 32, 256) // 64 * 64 if coarse else recipe.window,
-        batch=8,
-        learning_rate=0.004,
-    )
+    if backbone == "mobilenet-16":
+        recipe = replace(recipe, window=min(max((recipe.window or 0) // 64 * 64, 256), recipe.size))
+    return replace(recipe, batch=8, learning_rate=0.004)
+
+
+def _in_own_steps(statistics: DatasetStatistics) -> DatasetStatistics:
+    return replace(statistics, work=statistics.work / _STEP_COST)

@@ -32,9 +32,11 @@ def build(paper: PaperNetwork, classes: int, switches: Switches) -> DetectionMod
         case "dino":
             return OnDino(paper, classes)
         case "mobilenet":
-            return OnMobileNet(paper, int(switches["stride"]))
+            return OnMobileNet(paper, stride=8)
+        case "mobilenet-16":
+            return OnMobileNet(paper, stride=16)
         case "two-views":
-            return TwoViews(paper, classes, int(switches["stride"]))
+            return TwoViews(paper, classes)
     return None
 
 
@@ -129,9 +131,9 @@ class TwoViews(DinoAndMobileNet):
     detail: OnMobileNet
     overview: OnDino
 
-    def __init__(self, paper: PaperNetwork, classes: int, stride: int) -> None:
+    def __init__(self, paper: PaperNetwork, classes: int) -> None:
         super().__init__()
-        self.detail = OnMobileNet(paper, stride)
+        self.detail = OnMobileNet(paper, stride=8)
         self.overview = OnDino(paper, classes, MIN_LARGE_BOX * OVERVIEW_SIZE)
         self.overview_size, self.max_detail_box = OVERVIEW_SIZE, RANGE_OVERLAP * MIN_LARGE_BOX
 

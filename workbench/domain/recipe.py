@@ -99,6 +99,8 @@ class Recipe:
     paste: float = 0.0
     """With those, the chance that organs are cut out and pasted on clutter; twice in overviews."""
     seed: int = 0
+    muon_rank: int | None = None
+    """Muon leaves matrices of a higher rank to AdamW, as its cost grows with the rank's square."""
 
     def __post_init__(self) -> None:
         for length in (self.size, self.tile, self.window):

@@ -11,7 +11,7 @@ from workbench.domain.errors import UserError
 from workbench.domain.photo import Split
 from workbench.project.labels import photos
 from workbench.project.store.folder import Project
-from workbench.project.train import predictions, runs, scoring, training
+from workbench.project.train import predictions, runs, scoring, teaching, training
 from workbench.project.train.machine import Machine
 from workbench.project.train.planning import Request
 
@@ -62,11 +62,12 @@ def test_its_labels_outlast_a_move_and_new_photos(project, tmp_path):
     assert all(each.path.resolve().is_relative_to(tmp_path / "moved") for each in learned)
 
 
-def test_what_the_teacher_trained_on_is_never_scored(project):
+def test_what_the_teacher_trained_on_or_labelled_is_never_scored(project):
     student = student_of(project, 1)
     assert [run.id for run in runs.with_sources(project, student)] == [student.id, 1]
     used = scoring.photos_used_by(project, [student], [Split.TRAIN])
     assert used >= scoring.photos_used_by(project, [runs.get(project, 1)], [Split.TRAIN])
+    assert used >= {each.id for each in teaching.load(project, student.id)} != set()
 
 
 def test_a_run_that_lacks_a_class_or_has_learned_nothing_is_refused(project, tmp_path):

@@ -56,6 +56,7 @@ _RECIPE_TITLES = {
     "organs": tr_as("setting", "organ classes"),
     "lesions": tr_as("setting", "lesion classes"),
     "paste": tr_as("setting", "copy-paste"),
+    "muon_rank": tr("Muon's highest rank"),
     "seed": tr_as("setting", "seed"),
 }
 
@@ -154,6 +155,8 @@ def _compared_run(project: Project, entry: RunScore, assessment: Assessment | No
 def _settings(project: Project, entry: RunScore) -> dict[str, str]:
     run = entry.run
     start = {tr("started from"): run.start_title}
+    if run.start.teacher is not None:
+        start[tr("taught by")] = tr("run {run}", run=run.start.teacher)
     threshold = {tr("threshold"): _span(entry.thresholds or (entry.threshold,))}
     if run.state == State.RIVAL:
         return start | threshold

@@ -65,6 +65,7 @@ def find_winner(project: Project) -> Winner | None:
     That one must have had its chance: a run that levelled off, or that worked half as much.
     """
     listed = [run for run in runs.listed(project) if run.usable and run.detector]
+    listed = [run for run in listed if run.start.teacher is None]  # The next would have none.
     if len({run.recipe.detector for run in listed}) < 2:
         return None
     fast = discovery.detector_for(Role.FAST_START).name

@@ -76,6 +76,18 @@ def held_out(db: Connection) -> dict[Split, list[str]]:
     }
 
 
+def in_held_out_places(db: Connection) -> set[int]:
+    """The photos, done or not, of the sites, blocks and days that are kept out of training."""
+    wanted = scheme(db)
+    ids = set(db.scalars(select(photos.c.id).where(wanted.held)))
+    if wanted.whole is not None:
+        places = {name for names in held_out(db).values() for name in names}
+        rows = db.execute(select(*photos.c["id", "block", "taken_at"])).all()
+        named = zip(rows, _unit_names(rows, wanted.whole), strict=True)
+        ids |= {row.id for row, name in named if name in places}
+    return ids
+
+
 def assign_splits(project: Project, progress: Progress = no_progress) -> bool:
     """Whether any photo got a split."""
     relations.update_groups(project, progress)

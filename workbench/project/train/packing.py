@@ -35,10 +35,12 @@ _INSTALL = (  # not translated
 _README = tr(
     "This folder holds one training: its photos, start weights and code. On a computer with "
     "Python 3.11:\n\n    {install}\n    {command}\n\n"
+    "For several GPUs, put this in place of the word python:\n\n    {torchrun}\n\n"
     "Ctrl+C stops it, and the same command goes on. Then bring the folder back, and choose it "
     "under\nTrain, More, or run `orchard unpack PROJECT FOLDER`.\n",
     install=_INSTALL,
     command=COMMAND,
+    torchrun="torchrun --standalone --nproc-per-node=gpu",  # not translated
 )
 
 

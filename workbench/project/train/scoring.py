@@ -23,7 +23,7 @@ from workbench.project.dataset.snapshots import ProjectSnapshot
 from workbench.project.labels import classes
 from workbench.project.store.folder import NotSaved, Project
 from workbench.project.store.undo import among
-from workbench.project.train import runs
+from workbench.project.train import runs, teaching
 from workbench.project.train.predictions import (
     ensure_detections,
     is_current,
@@ -219,8 +219,10 @@ def photos_used_by(project: Project, chosen: Sequence[Run], splits: Sequence[Spl
     used = select(table.c.photo_id).where(
         among(table.c.snapshot_id, [run.snapshot_id for run in lineage]), table.c.split.in_(splits)
     )
+    students = lineage if Split.TRAIN in splits else ()
+    taught = [photo.id for run in students for photo in teaching.load(project, run.id)]
     with project.reading() as db:
-        return relations.related_to(db, db.scalars(used.distinct()).all())
+        return relations.related_to(db, [*db.scalars(used.distinct()), *taught])
 
 
 def _photos_to_score(

@@ -103,8 +103,7 @@ def _from_run(project: Project, earlier: Run, request: Request) -> ChosenStart:
                     new=value,
                 )
             )
-    field_model = request.field_model or earlier.start.field_model
-    start = replace(earlier.start, run=earlier.id, field_model=field_model)
+    start = replace(earlier.start, run=earlier.id, teacher=None, field_model=request.field_model)
     return ChosenStart(detector, start, earlier_switches)
 
 

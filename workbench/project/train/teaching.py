@@ -1,5 +1,6 @@
 """Self-training: a finished run labels the photos that nobody has, for a new run to learn from."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from workbench.domain.i18n import tr
 from workbench.domain.photo import Photo, Split, Status
 from workbench.domain.progress import Progress
 from workbench.jobs.supervisor import Supervisor
-from workbench.project.dataset import relations, snapshots
+from workbench.project.dataset import relations, snapshots, splitting
 from workbench.project.dataset.snapshots import ProjectSnapshot
 from workbench.project.labels import classes
 from workbench.project.store.folder import Project
@@ -23,21 +24,17 @@ from workbench.project.train.run import Run
 from workbench_db.tables import photos
 
 _FILE = "pseudo-labels.json"
-_PHOTOS_PER_WORK, _MIN_PHOTOS = 75, 20
+_PHOTOS_PER_WORK, _MIN_PHOTOS, _MAX_PHOTOS = 75, 20, 2000
 """Labelling so many takes about a tenth of the time."""
 _UNSURE_FROM = 0.5
 """A detection from this share of the threshold up to it is neither object nor background."""
-
-
-class Unfit(UserError):
-    """A run that would teach what is wrong."""
 
 
 def require_fit(project: Project, teacher: Run, labelled: ProjectSnapshot) -> list[int]:
     """Where the teacher's classes are among those of `labelled`, or -1."""
     runs.require_weights(project, teacher)
     if learning.learned_nothing(project, teacher):
-        raise Unfit(
+        raise UserError(
             tr("Run {run} has learned nothing, so it cannot teach; choose another.", run=teacher.id)
         )
     known = snapshots.load(project, teacher.snapshot_id)
@@ -45,7 +42,7 @@ def require_fit(project: Project, teacher: Run, labelled: ProjectSnapshot) -> li
         positions = classes.positions(db, known.class_ids, labelled.class_ids)
     # Its silence about a class would teach that the class is background.
     for position in _boxed_classes(labelled) - {positions[n] for n in _boxed_classes(known)}:
-        raise Unfit(
+        raise UserError(
             tr(
                 "Run {run} has not learned “{name}”, so it cannot teach; train again first.",
                 run=teacher.id,
@@ -67,7 +64,7 @@ def pseudo_label(
     """As many unlabelled photos as the `work` allows, as training photos with its boxes."""
     positions = require_fit(project, teacher, labelled)
     pool = _unlabelled(project, labelled)
-    count = max(round(_PHOTOS_PER_WORK * work), _MIN_PHOTOS)
+    count = min(max(round(_PHOTOS_PER_WORK * work), _MIN_PHOTOS), _MAX_PHOTOS)
     chosen = [pool[n] for n in sorted(np.random.default_rng(0).permutation(len(pool))[:count])]
     detected = predictions.ensure_detections(project, teacher, chosen, supervisor, progress)
     return tuple(
@@ -87,13 +84,13 @@ def save(project: Project, run: int, taught: tuple[Photo, ...]) -> None:
     """So that a run that is resumed learns from the same ones."""
     file = _file(project, run)
     with replacing(file) as scratch:
-        scratch.write_text(codec.to_line(taught, folder=file.parent), encoding="utf-8")
+        scratch.write_text(json.dumps(codec.to_plain(taught, folder=file.parent)))
 
 
 def load(project: Project, run: int) -> tuple[Photo, ...]:
     if not (file := _file(project, run)).is_file():
         return ()
-    taught = codec.from_line(file.read_bytes(), tuple[Photo, ...], folder=file.parent)
+    taught = codec.from_plain(json.loads(file.read_bytes()), list[Photo], folder=file.parent)
     return tuple(photo for photo in taught if photo.path.is_file())
 
 
@@ -107,7 +104,7 @@ def _boxed_classes(labelled: ProjectSnapshot) -> set[int]:
 
 
 def _unlabelled(project: Project, labelled: ProjectSnapshot) -> list[Photo]:
-    """Without those that are, or show part of, a validation or test photo."""
+    """Without those that are, or show part of, a validation or test photo or place."""
     scored = (Split.VAL, Split.TEST)
     query = select(photos).where(
         photos.c.status != Status.DONE, ~photos.c.removed, photos.c.group_id.is_not(None)
@@ -116,6 +113,7 @@ def _unlabelled(project: Project, labelled: ProjectSnapshot) -> list[Photo]:
         rows = db.execute(query.order_by(photos.c.id)).all()
         held_out = [each.id for each in (*labelled.snapshot.photos, *rows) if each.split in scored]
         taken = relations.related_to(db, held_out) | {each.id for each in labelled.snapshot.photos}
+        taken |= splitting.in_held_out_places(db)
     return [
         Photo(row.id, path, row.width, row.height, Boxes.of(), Split.TRAIN, name=row.name)
         for row in rows

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 
 from workbench.api import discovery
 from workbench.api.detector import DatasetStatistics, Detector
 from workbench.domain.boxes import Boxes
 from workbench.domain.clock import staying_awake, working_seconds
-from workbench.domain.errors import UserError, error_message
+from workbench.domain.errors import Cancelled, UserError, error_message
 from workbench.domain.i18n import english, tr, tr_n
 from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress, no_progress
@@ -199,8 +199,9 @@ def create_runs(
                 continue
             choice = fetched
         taught: tuple[Photo, ...] = ()
-        with suppress(teaching.Unfit):  # The one that she has asked for is known to be fit.
-            if teacher is not None:
+        if teacher is not None:
+            teaching_began = working_seconds()
+            try:
                 taught = teaching.pseudo_label(
                     project,
                     runs.get(project, teacher),
@@ -209,6 +210,15 @@ def create_runs(
                     supervisor=supervisor or Supervisor(),
                     progress=progress,
                 )
+            except Cancelled:
+                if position == 0:
+                    raise
+                return
+            except UserError:
+                if request.teacher is not None:  # Any other may be done without.
+                    raise
+            if supervisor is None:  # In a study, later runs would find these detections stored.
+                began += working_seconds() - teaching_began
         if teacher is not None and taught:
             choice = replace(choice, start=replace(choice.start, teacher=teacher))
             notes = (*notes, Note(NoteId.TAUGHT, {"run": teacher, "photos": len(taught)}))

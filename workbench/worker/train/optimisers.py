@@ -9,6 +9,8 @@ from torch import Tensor, nn
 
 from workbench.domain.recipe import Recipe
 
+_STEPS, _LINEAR = 4, 3.4445
+
 
 class Muon(torch.optim.Optimizer):
     """Steps along the orthogonalised momentum. torch's own Muon takes no convolutions."""
@@ -39,10 +41,23 @@ def _orthogonalise(matrix: Tensor) -> Tensor:
     if len(matrix) > matrix.shape[1]:
         return _orthogonalise(matrix.T).T
     x: Tensor = matrix / (matrix.norm() + 1e-7)
-    for _ in range(4):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
-    return x
+    if x.shape[1] < 3 * len(x) or not x.is_cpu or torch.is_autocast_enabled("cpu"):
+        for _ in range(_STEPS):
+            x = torch.addmm(x, _polynomial(x @ x.T), x, beta=_LINEAR)
+        return x
+    # The same steps on the small Gram matrix alone, which half precision would not survive.
+    gram, linear = x @ x.T, _LINEAR * torch.eye(len(x))
+    step = product = linear + _polynomial(gram)
+    for _ in range(_STEPS - 1):
+        gram = step @ gram @ step
+        step = linear + _polynomial(gram)
+        product = step @ product
+    return product @ x
+
+
+def _polynomial(gram: Tensor) -> Tensor:
+    """What one step multiplies the matrix by, but for its `_LINEAR` term."""
+    return torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
 
 
 def optimisers(
@@ -63,11 +78,8 @@ def optimisers(
         ]
 
     def suits_muon(parameter: nn.Parameter) -> bool:
-        return (
-            id(parameter) not in pretrained_ids
-            and parameter.ndim > 1
-            and min(len(parameter), parameter[0].numel()) >= 32
-        )
+        rank = min(len(parameter), parameter[0].numel()) if parameter.ndim > 1 else 1
+        return id(parameter) not in pretrained_ids and 32 <= rank <= (recipe.muon_rank or rank)
 
     if recipe.optimizer == "muon":
         rest = [parameter for parameter in parameters if not suits_muon(parameter)]

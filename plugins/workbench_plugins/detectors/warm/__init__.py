@@ -9,8 +9,8 @@ from workbench.domain.i18n import tr
 from workbench.domain.recipe import Recipe
 from workbench_plugins.detectors import tuning
 
-OVERVIEW_SIZE, MIN_LARGE_BOX = 288, 0.14
-"""With two views, the overview finds boxes from this share of the photo's edge."""
+OVERVIEW_SIZE, LARGE_PERCENT = 288, 14
+"""With two views, the overview finds boxes from this percentage of the photo's edge."""
 _AMPLE_WORK = 20
 _STEP_COST = 2
 """A step with a paper's neck and head, in steps of `quick`."""
@@ -58,17 +58,21 @@ def tune(recipe: Recipe, statistics: DatasetStatistics) -> Recipe:
     backbone = recipe.switches["backbone"]
     if backbone not in _STARTS:
         return tuning.tune_paper_detector(recipe, statistics)
-    recipe = replace(recipe, optimizer="muon", learning_rate=0.003, frozen=0.0, final_rate=0.02)
+    recipe = replace(
+        recipe, optimizer="muon", learning_rate=0.003, frozen=0.0, final_rate=0.02, muon_rank=128
+    )
     statistics = _in_own_steps(statistics)
     if backbone == "dino":
         recipe = tuning.for_frozen_dino(recipe, statistics)
         # The coarsest map has cells of 64 pixels, and would pad any other crop.
         return replace(recipe, window=min(max((recipe.window or 0) // 64 * 64, 64), recipe.size))
-    max_box = tuning.RANGE_OVERLAP * MIN_LARGE_BOX if backbone == "two-views" else None
-    recipe = tuning.for_mobilenet(recipe, statistics, MIN_LARGE_BOX, max_box)
+    max_box = tuning.RANGE_OVERLAP * LARGE_PERCENT / 100 if backbone == "two-views" else None
+    recipe = tuning.for_mobilenet(recipe, statistics, LARGE_PERCENT / 100, max_box)
     if backbone == "mobilenet-16":
         recipe = replace(recipe, window=min(max((recipe.window or 0) // 64 * 64, 256), recipe.size))
-    return replace(recipe, batch=8, learning_rate=0.004)
+    batch = 4 if (recipe.window or 0) > 192 and tuning.work_tier(statistics) < 3 else 8
+    recipe = replace(recipe, batch=batch, learning_rate=0.004)
+    return tuning.with_step_limit(recipe, statistics, 3000 + 60 * statistics.photos)
 
 
 def _in_own_steps(statistics: DatasetStatistics) -> DatasetStatistics:

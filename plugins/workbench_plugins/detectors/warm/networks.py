@@ -1,7 +1,7 @@
 """A paper's network on a MobileNet that learns, on frozen DINOv2, or on both as two views."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -9,28 +9,40 @@ from torch.nn import functional
 
 from workbench.api.model import DetectionModel, Detections, Targets
 from workbench.domain.recipe import Switches
-from workbench.nn import dino, mobilenet
+from workbench.nn import mobilenet
 from workbench.nn.anchors import anchor_points
+from workbench.nn.losses import iou
+from workbench.nn.neck import Neck
 from workbench.nn.network import FrozenBackboneNetwork, Network
-from workbench_plugins.detectors import probe
+from workbench_plugins.detectors.probe import logits_in_boxes
+from workbench_plugins.detectors.quick.head import COARSE_WIDTH
+from workbench_plugins.detectors.quick.one_view import FrozenOneView
+from workbench_plugins.detectors.quick.output import Output
+from workbench_plugins.detectors.quick.two_views import Overview
 from workbench_plugins.detectors.tuning import RANGE_OVERLAP
 from workbench_plugins.detectors.views import TOKEN, DinoAndMobileNet, box_edges
-from workbench_plugins.detectors.warm import MIN_LARGE_BOX, OVERVIEW_SIZE
-from workbench_plugins.detectors.warm.pyramid import Pyramid
+from workbench_plugins.detectors.warm import LARGE_PERCENT, OVERVIEW_SIZE
+from workbench_plugins.detectors.warm.pyramid import Pyramid, ResidualNeck
 
 PaperNetwork = Callable[[Pyramid], Network[Any]]
-"""Builds a paper's neck and head on this stand-in for its backbone."""
+"""Builds a paper's `neck` and head on this stand-in for its backbone."""
 
-_LAYERS = (6, 9, 12)
-_TOKEN_WIDTH = len(_LAYERS) * dino.WIDTH
-_DROPOUT = 0.25
+_QUICK: Switches = {
+    "trunk": "dino",
+    "reach": 384,
+    "mirror": False,
+    "overview": OVERVIEW_SIZE,
+    "large": LARGE_PERCENT,
+    "severity": False,
+}
+_VOTERS = 128
 
 
 def build(paper: PaperNetwork, classes: int, switches: Switches) -> DetectionModel | None:
     """None where the switches name another backbone."""
     match switches["backbone"]:
         case "dino":
-            return OnDino(paper, classes)
+            return OnDino(paper, FrozenOneView(classes, _QUICK))
         case "mobilenet":
             return OnMobileNet(paper, stride=8)
         case "mobilenet-16":
@@ -40,12 +52,19 @@ def build(paper: PaperNetwork, classes: int, switches: Switches) -> DetectionMod
     return None
 
 
+def _on_map(paper: PaperNetwork, width: int, stride: int) -> Network[Any]:
+    network = paper(Pyramid(width, stride))
+    assert isinstance(network.neck, Neck)
+    network.neck = ResidualNeck(network.neck)
+    return network
+
+
 class OnMobileNet(Network[Any]):
     def __init__(self, paper: PaperNetwork, stride: int) -> None:
         super().__init__()
         self.mobilenet, self.stride = mobilenet.MobileNet(), stride
         w4, w8, w16 = mobilenet.WIDTHS
-        self.top = paper(Pyramid(4 * w4 + w8 + w16 if stride == 8 else 4 * w8 + w16, stride))
+        self.top = _on_map(paper, 4 * w4 + w8 + w16 if stride == 8 else 4 * w8 + w16, stride)
 
     def start_from(self, source: str, tensors: Mapping[str, Tensor]) -> None:
         self.mobilenet.load(tensors)
@@ -69,60 +88,39 @@ class OnMobileNet(Network[Any]):
         return self.top.loss(output, targets)
 
     def decode(self, output: Any) -> tuple[Tensor, Tensor]:
-        return self.top.decode(output)
+        boxes, scores = self.top.decode(output)
+        return _box_voting(boxes, scores), scores
 
 
-class Probed(NamedTuple):
-    paper: Any
-    """The output of the paper's head."""
-    classes: Tensor
-    """A map of logits for the boxes that are found here; below it, those for smaller ones."""
+class OnDino(FrozenBackboneNetwork[tuple[Output, Any]]):
+    """`quick`'s layers on DINOv2 are the backbone, and its loss is an auxiliary one.
 
-    @property
-    def extent(self) -> Tensor:
-        """The image's width and height."""
-        return anchor_points([self.classes], [TOKEN]).centres[-1] + TOKEN / 2
+    Through the paper's neck alone, they would take many times as long to learn a box's extent. The
+    paper's head finds the boxes, and `quick`'s linear probe votes on their classes.
+    """
 
-
-class OnDino(FrozenBackboneNetwork[Probed]):
-    """The paper's head finds the boxes, and a linear probe of the tokens votes on their classes."""
-
-    def __init__(self, paper: PaperNetwork, classes: int, min_box: float = 0.0) -> None:
-        """Boxes under `min_box` pixels are only named, for another view that finds them."""
+    def __init__(self, paper: PaperNetwork, base: FrozenOneView, min_box: float = 0.0) -> None:
         super().__init__()
-        self.dino, self.min_box = dino.Dino(_LAYERS, TOKEN), min_box
-        self.top = paper(Pyramid(_TOKEN_WIDTH, TOKEN))
-        self.probe = probe.zeroed_linear(_TOKEN_WIDTH, 2 * classes)
-        self.context = probe.zeroed_linear(dino.WIDTH, 2 * classes)
+        self.base, self.min_box = base, min_box
+        self.top = _on_map(paper, COARSE_WIDTH, TOKEN)
 
     def start_from(self, source: str, tensors: Mapping[str, Tensor]) -> None:
-        self.dino.load(tensors)
+        self.base.start_from(source, tensors)
 
     def features(self, images: Tensor) -> list[Tensor]:
-        return list(self.dino(images))
+        return self.base.features(images)
 
-    def head(self, features: Sequence[Tensor]) -> Probed:
-        tokens = functional.dropout2d(features[0], _DROPOUT, self.training)
-        summary = functional.dropout(features[1], _DROPOUT, self.training)
-        return Probed(
-            self.top(tokens), probe.linear_probe(tokens, summary, self.probe, self.context)
-        )
+    def head(self, features: Sequence[Tensor]) -> tuple[Output, Any]:
+        base = self.base.head(features)
+        return base, self.top(base.hidden)
 
-    def loss(self, output: Probed, targets: Targets) -> Tensor:
-        edges = box_edges(targets)
-        large = targets.real & (edges >= self.min_box)
-        small = targets.real & (edges < RANGE_OVERLAP * self.min_box)
-        logits = probe.logits_in_boxes(output.classes, targets.boxes, output.extent).chunk(2, 2)
-        return (
-            self.top.loss(output.paper, targets._replace(real=large))
-            + probe.naming_loss(logits[0], targets.classes, large)
-            + probe.naming_loss(logits[1], targets.classes, small)
-        )
+    def loss(self, output: tuple[Output, Any], targets: Targets) -> Tensor:
+        large = targets._replace(real=targets.real & (box_edges(targets) >= self.min_box))
+        return self.base.loss(output[0], targets) + self.top.loss(output[1], large)
 
-    def decode(self, output: Probed) -> tuple[Tensor, Tensor]:
-        boxes, scores = self.top.decode(output.paper)
-        votes = probe.logits_in_boxes(output.classes.chunk(2, 1)[0], boxes, output.extent)
-        return boxes, _with_votes(scores, votes)
+    def decode(self, output: tuple[Output, Any]) -> tuple[Tensor, Tensor]:
+        boxes, scores = self.top.decode(output[1])
+        return _box_voting(boxes, scores), _with_votes(scores, output[0].classes_of(boxes))
 
 
 class TwoViews(DinoAndMobileNet):
@@ -133,20 +131,21 @@ class TwoViews(DinoAndMobileNet):
 
     def __init__(self, paper: PaperNetwork, classes: int) -> None:
         super().__init__()
-        self.detail = OnMobileNet(paper, stride=8)
-        self.overview = OnDino(paper, classes, MIN_LARGE_BOX * OVERVIEW_SIZE)
-        self.overview_size, self.max_detail_box = OVERVIEW_SIZE, RANGE_OVERLAP * MIN_LARGE_BOX
+        base = Overview(classes, _QUICK)
+        self.detail, self.overview = OnMobileNet(paper, stride=8), OnDino(paper, base, base.min_box)
+        self.overview_size, self.max_detail_box = OVERVIEW_SIZE, RANGE_OVERLAP * LARGE_PERCENT / 100
 
     def from_views(
         self, images: Tensor, overview_features: Sequence[Tensor]
     ) -> tuple[list[Detections], Tensor | None]:
-        detail, overview = self.detail(images), self.overview.head(overview_features)
+        detail, (base, overview) = self.detail(images), self.overview.head(overview_features)
+        assert base.small_classes is not None
         with torch.autocast(images.device.type, enabled=False):
-            extent = anchor_points([images[:, :, ::32, ::32]], [32]).centres[-1] + 16
+            extent = anchor_points([images[:, :1, ::32, ::32]], [32]).centres[-1] + 16
             small_boxes, small_scores = self.detail.decode(detail)
-            votes = probe.logits_in_boxes(overview.classes.chunk(2, 1)[1], small_boxes, extent, 1)
-            large_boxes, large_scores = self.overview.decode(overview)
-            scale = extent / overview.extent
+            votes = logits_in_boxes(base.small_classes, small_boxes, extent, count=1)
+            large_boxes, large_scores = self.overview.decode((base, overview))
+            scale = extent / base.extent
             boxes = torch.cat([small_boxes, large_boxes * torch.cat([scale, scale])], 1)
             scores = torch.cat([_with_votes(small_scores, votes), large_scores], 1)
             return list(map(Detections, boxes.unbind(), scores.unbind())), None
@@ -154,4 +153,21 @@ class TwoViews(DinoAndMobileNet):
 
 def _with_votes(scores: Tensor, votes: Tensor) -> Tensor:
     """The head's confidence in each box, shared among the classes by both opinions."""
-    return scores.amax(2, keepdim=True) * (votes + (scores + 1e-6).log()).softmax(2)
+    confidence = scores.sum(2, keepdim=True).clamp(max=1)
+    return confidence * (votes + 0.5 * (scores + 1e-6).log()).softmax(2)
+
+
+def _box_voting(boxes: Tensor, scores: Tensor) -> Tensor:
+    """Each box moves to the mean of the confident ones that overlap it, on any level.
+
+    Every weight fades to 0, so that rounding in a model file cannot move a box by much.
+    """
+    confidence = scores.amax(2, keepdim=True).square()
+    padded = functional.pad(torch.cat([boxes, confidence], 2), (0, 0, 0, _VOTERS))
+    best = padded[..., 4:].topk(_VOTERS, 1).indices
+    voters = padded.gather(1, best.expand(-1, -1, 5))
+    least = voters[:, -1:, 4:]
+    closeness = ((iou(boxes[:, :, None], voters[:, None, :, :4]) - 0.4).relu() / 0.6).square()
+    weights = closeness * (voters[..., 4:] - least).transpose(1, 2)
+    own = torch.minimum(confidence, least) + 1e-8
+    return (weights @ voters[..., :4] + own * boxes) / (weights.sum(2, keepdim=True) + own)

@@ -2,6 +2,7 @@
 
 import ctypes
 import faulthandler
+import gc
 import logging
 import os
 import platform
@@ -33,6 +34,7 @@ def main(arguments: list[str]) -> int:
         print(tr("Usage: python -m workbench.worker JOB_FILE [--alone]"), file=sys.stderr)
         return 2
     faulthandler.enable()
+    gc.set_threshold(30_000)  # At the usual 700, a sixth of the start goes on collecting nothing.
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     job_file = Path(next(each for each in arguments if each != "--alone"))
     under_torchrun = alone and "TORCHELASTIC_RUN_ID" in os.environ

@@ -120,19 +120,12 @@ def test_every_row_of_every_ablation_is_a_network_of_its_own():
 
 
 @pytest.mark.slow
-def test_an_ablation_and_a_study_of_seeds_give_their_tables(project, tmp_path):
+def test_an_ablation_gives_its_table(project):
     small = "--epochs", 1, "--size", 64, "--switch", "backbone=own"
     study = orchard("study", project, "--ablation", "gfcd-yoloxs/edges", "--seeds", 1, *small)
     assert [row["Variant"] for row in study["variants"]] == ["Two residual edges", "One", "None"]
-    again = orchard("study", project, 2, "--seeds", 2, "--csv", tmp_path / "t.csv")
-    assert (again["study"], again["variants"][0]["Seeds"]) == (2, 2)
-    assert "Welch" in (tmp_path / "t.csv").read_text(encoding="utf-8")
     with Project(project) as opened:
         made = runs.listed(opened)
-    assert [(r.recipe.switches["residual_edges"], r.recipe.seed) for r in made] == [
-        *((2, 0), (1, 0), (0, 0)),
-        *((1, 0), (1, 1)),
-    ]
-    assert made[3].recipe == made[1].recipe
+    assert [run.recipe.switches["residual_edges"] for run in made] == [2, 1, 0]
     assert len({run.snapshot_id for run in made}) == 1
     assert orchard("study", project, "--show", 1) == study

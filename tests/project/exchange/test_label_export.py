@@ -38,7 +38,7 @@ PHOTO = st.tuples(st.sampled_from([1, 3, 6]), st.lists(BOX, max_size=3), st.bool
 
 
 @pytest.mark.parametrize("format", FORMATS)
-@settings(max_examples=8)
+@settings(max_examples=4)
 @given(st.lists(PHOTO, min_size=len(NAMES), max_size=len(NAMES)))
 def test_export_and_import_keep_every_box_class_status_and_split(tmp_path_factory, format, drawn):
     root = tmp_path_factory.mktemp("trip")

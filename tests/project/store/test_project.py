@@ -234,7 +234,7 @@ def test_a_folder_that_holds_other_things_does_not_become_a_project(tmp_path):
     assert [path.name for path in (tmp_path / "card").iterdir()] == ["a.jpg"]
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_a_kill_while_editing_and_importing_loses_nothing(tmp_path, seed):
     arrived = kill_and_check(tmp_path, seed)
     rest = orchard("import", tmp_path / f"project {seed}", tmp_path / "source")

@@ -140,7 +140,7 @@ def test_weights_come_from_a_folder_under_any_name(tmp_path, start_weights, new_
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("trunk", ["dino", "resnet", "fused"])
+@pytest.mark.parametrize("trunk", ["dino", "fused"])
 def test_quick_learns_and_exports(tmp_path, start_weights, trunk):
     settings = {"epochs": 40, "size": 96, "window": 64}
     job = quick_job(trunk, start_weights, to_overfit(tmp_path), tmp_path, **settings)

@@ -11,7 +11,6 @@ from workbench_plugins.detectors import tuning
 
 OVERVIEW_SIZE, LARGE_PERCENT = 288, 14
 """With two views, the overview finds boxes from this percentage of the photo's edge."""
-_AMPLE_WORK = 20
 _STEP_COST = 2
 """A step with a paper's neck and head, in steps of `quick`."""
 _MIN_BOX_AT_STRIDE_16 = 24
@@ -48,7 +47,7 @@ def prefer(statistics: DatasetStatistics) -> Start | None:
         return _STARTS["dino"]
     if tuning.needs_two_views(statistics):
         return _STARTS["two-views"]
-    if statistics.work >= _AMPLE_WORK:
+    if statistics.work >= tuning.AMPLE_WORK:
         return None
     small_box = statistics.small * tuning.detail_size(_in_own_steps(statistics))
     return _STARTS["mobilenet-16" if small_box >= _MIN_BOX_AT_STRIDE_16 else "mobilenet"]

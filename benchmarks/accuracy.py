@@ -53,22 +53,28 @@ def main() -> None:
     parser.add_argument("--project", type=Path, help="keep the project here")
     parser.add_argument("--first", type=int, help="train on only so many photos of a YOLO set")
     parser.add_argument("--spread", action="store_true", help="with --first: evenly spaced ones")
+    parser.add_argument(
+        "--unlabelled", action="store_true", help="with --first: import the others without labels"
+    )
     parser.add_argument("--boxes", action="store_true", help="with --first: drop the polygons")
     parser.add_argument("--organ", help="the class on which all others are lesions")
     parser.add_argument("--export", type=Path, help="write the last run's model file")
     arguments, options = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as scratch:
         project = arguments.project or Path(scratch, "project")
-        source = arguments.set
+        source, others = arguments.set, Path(scratch, "others")
+        others.mkdir()
         if arguments.first:
             source = shutil.copytree(source, Path(scratch, "set"))
             photos = sorted((source / "images" / "train").iterdir())
             step = len(photos) // arguments.first if arguments.spread else 1
             for photo in set(photos) - set(photos[::step][: arguments.first]):
-                photo.unlink()
+                photo.rename(others / photo.name)
             for labels in source.glob("labels/*/*.txt") if arguments.boxes else ():
                 reduce_to_boxes(labels)
         orchard("import", project, source)
+        if arguments.unlabelled:
+            orchard("import", project, others)
         if arguments.organ:
             set_kinds(project, arguments.organ)
         for seed in arguments.seeds:

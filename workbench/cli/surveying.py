@@ -99,8 +99,8 @@ def season(arguments: Namespace) -> CommandOutput:
         )
         lines.append(line)
     units = {measure.id: measure.column_title for measure in MEASURES}
-    for name, each in notes.thresholds.items():
-        lines.append(f"{name}: {each.value:g} ({units[each.measure]})")
+    for name, level in notes.thresholds.items():
+        lines.append(f"{name}: {level.value:g} ({units[level.measure]})")
     lines += [f"{each.day} {each.kind.label}: {each.text}" for each in notes.events]
     fields = codec.to_plain(
         {"surveys": listed, "thresholds": notes.thresholds, "events": notes.events}

@@ -111,7 +111,8 @@ def _unlabelled(project: Project, labelled: ProjectSnapshot) -> list[Photo]:
     )
     with project.reading() as db:
         rows = db.execute(query.order_by(photos.c.id)).all()
-        held_out = [each.id for each in (*labelled.snapshot.photos, *rows) if each.split in scored]
+        held_out = [photo.id for photo in labelled.snapshot.photos if photo.split in scored]
+        held_out += [row.id for row in rows if row.split in scored]
         taken = relations.related_to(db, held_out) | {each.id for each in labelled.snapshot.photos}
         taken |= splitting.in_held_out_places(db)
     return [

@@ -15,7 +15,7 @@ from workbench.project.store.folder import Project
 from workbench.project.store.undo import History
 
 MAIN = ROOT / "main.py"
-QUICKLY = ("--detector", "gfcd-yoloxs", "--size", 64, "--epochs", 2)
+QUICKLY = ("--detector", "gfcd-yoloxs", "--switch=backbone=own", "--size", 64, "--epochs", 2)
 
 
 def command(*words, env=None):

@@ -8,6 +8,7 @@ import pytest
 import torch
 from support.painted_photos import FTR, GFCD, QUICK, paint, train_job
 
+from workbench.api.model import TwoViewModel
 from workbench.dataset.photo_cache import PhotoCache
 from workbench.dataset.warp import Sample
 from workbench.domain.boxes import Boxes, iou
@@ -93,12 +94,17 @@ def test_every_switch_builds_and_takes_a_step(detector, switches):
     network = build_network(detector.module, 2, switches)
     if "assigner" not in switches:
         assert count_parameters(network) != count_parameters(meta_network(detector, 2, {}))
-    output = network(torch.rand(2, 3, 32, 64))
-    network.loss(output, targets_of(Boxes.of([(4, 4, 40, 28)], [1]), Boxes.of())).backward()
-    assert all(parameter.grad.isfinite().all() for parameter in network.parameters())
-    assert any(parameter.grad.any() for parameter in network.parameters())
-    boxes, scores = network.decode(output)
-    assert (boxes.shape, scores.shape) == ((2, 42, 4), (2, 42, 2))
+    images = torch.rand(2, 3, 32, 64)
+    targets = targets_of(Boxes.of([(4, 4, 40, 28)], [1]), Boxes.of())
+    for view in network.children() if isinstance(network, TwoViewModel) else [network]:
+        view.training_loss(images, targets).backward()
+    learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    assert all(parameter.grad.isfinite().all() for parameter in learning)
+    assert any(parameter.grad.any() for parameter in learning)
+    _, (boxes, scores) = network.detections(images)
+    # A single view has 42 anchors, and from a stride of 16 has 21.
+    assert boxes.shape[1:] == (4,) and scores.shape == (len(boxes), 2)
+    assert len(boxes) in (21, 42) or isinstance(network, TwoViewModel)
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ from support.painted_photos import QUICK
 
 from workbench.api.detector import DatasetStatistics
 from workbench.project.train import planning
-from workbench_plugins.detectors.quick.recipes import RANGE_OVERLAP
+from workbench_plugins.detectors.tuning import RANGE_OVERLAP
 
 
 def planned(medians, longest=4000, work=1, switches=(), **more):

@@ -88,6 +88,7 @@ def test_as_published_it_trains_frozen_first_and_says_what_it_started_from(
     frozen = replace(
         GFCD,
         starts=(Start("COCO YOLOX-s", (weights,)),),
+        prefer=lambda _: None,
         published=replace(GFCD.published, frozen=2),
     )
     monkeypatch.setitem(discovery.detectors().loaded, GFCD.name, frozen)

@@ -62,7 +62,7 @@ def take_turns(project, monkeypatch):
 )
 def test_the_others_get_only_what_is_left(take_turns, machine, minutes, needs, given):
     assert take_turns(Request(minutes=minutes), machine, needs) == given
-    assert ("ImageNet ResNet-18" in take_turns.fetched) >= (len(given) > 1)
+    assert take_turns.fetched == ["DINOv2-S"] * len(given)
     assert "COCO YOLOX-s" not in take_turns.fetched
 
 

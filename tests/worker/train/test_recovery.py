@@ -58,7 +58,7 @@ def quick(start_weights, tmp_path):
 
 
 def on_the_cpu(monkeypatch, dtype):
-    monkeypatch.setattr(loop, "choose_hardware", lambda: Hardware(torch.device("cpu"), dtype))
+    monkeypatch.setattr(loop, "choose_hardware", lambda _: Hardware(torch.device("cpu"), dtype))
 
 
 def assert_finite(job):
@@ -224,7 +224,7 @@ def test_a_run_starts_from_an_earlier_one_with_other_classes(tmp_path):
 def test_a_packed_run_trains_elsewhere_by_the_worker_alone_and_comes_back(tmp_path):
     project = tmp_path / "p"
     orchard("import", project, yolo_set(tmp_path / "in", 14))
-    options = "--detector", "gfcd-yoloxs", "--size", 64, "--epochs", 2
+    options = "--detector", "gfcd-yoloxs", "--switch=backbone=own", "--size", 64, "--epochs", 2
     assert orchard("pack", project, tmp_path / "pack", *options)["state"] == "packed"
     assert "not been trained" in orchard("unpack", project, tmp_path / "pack", status=2)["error"]
     away, hidden = (tmp_path / "pack").rename(tmp_path / "far away"), project.rename(tmp_path / "h")

@@ -1,4 +1,4 @@
-"""Shows that detectors learn: each must fit 16 real photos to a mAP50 of 90 or more.
+"""Shows that detectors learn: each must fit 16 real photos to a mAP50 of 90 or more, and export.
 
     python benchmarks/overfit.py FOLDER
 
@@ -19,9 +19,11 @@ from workbench.api.discovery import detectors
 from workbench.domain.photo import Split
 from workbench.domain.recipe import Augmentation
 from workbench.domain.snapshot import Snapshot
-from workbench.jobs.events import WeightsSaved
-from workbench.jobs.job import TrainJob
+from workbench.inference.card import ModelCard
+from workbench.jobs.events import Exported, WeightsSaved
+from workbench.jobs.job import WEIGHTS, ExportJob, TrainJob
 from workbench.jobs.process import Worker
+from workbench.jobs.supervisor import Supervisor
 
 PAPERS = ("gfcd-yoloxs", "ftr-yolo")
 PHOTOS = 16
@@ -48,9 +50,17 @@ def overfit(detector: Detector, snapshot: Snapshot, size: int, epochs: int) -> f
                     best = event
                     if (best.map50 or 0) >= GOAL:
                         worker.stop()
+        seconds = time.time() - started
+        card = ModelCard(snapshot.classes, detector.name, size, 0.25, recipe.nms_iou).to_metadata()
+        weights, target = Path(folder, WEIGHTS), Path(folder, "model.onnx")
+        export = ExportJob(detector.module, recipe, weights, card, snapshot.photos[:4], target)
+        (check,) = (each for each in Supervisor().run_job(export) if isinstance(each, Exported))
     map50 = best.map50 or 0.0
-    seconds = time.time() - started
-    print(f"{detector.title}: mAP50 {100 * map50:.1f} at epoch {best.epoch}, in {seconds:.0f} s")
+    print(
+        f"{detector.title}: mAP50 {100 * map50:.1f} at epoch {best.epoch}, in {seconds:.0f} s; "
+        f"its model file is within {check.box_difference:.3f} pixels",
+        flush=True,
+    )
     return map50
 
 

@@ -53,9 +53,12 @@ def request_for(teacher: Run, minutes: float) -> Request:
     """The teacher's own weights go on learning at a smaller size, without its costly switches."""
     switches, gain = discovery.detectors().named(teacher.recipe.detector).faster(teacher.recipe)
     size = teacher.recipe.size / math.sqrt(max(_ARITHMETIC_RATIO / gain, 1))
+    settings = {"size": min(max(32 * round(size / 32), _MIN_SIZE), teacher.recipe.size)}
+    if (teacher.recipe.window or 0) >= settings["size"] and not teacher.recipe.tile:
+        settings["window"] = settings["size"]  # Yet smaller crops would cut most large boxes.
     return Request(
         minutes=minutes,
-        settings={"size": min(max(32 * round(size / 32), _MIN_SIZE), teacher.recipe.size)},
+        settings=settings,
         switches=switches,
         earlier=teacher.id,
         field_model=True,

@@ -16,6 +16,7 @@ from yolo_set import read_photos
 
 from workbench.api.detector import Detector
 from workbench.api.discovery import detectors
+from workbench.api.pretrained import RESNET18
 from workbench.domain.photo import Split
 from workbench.domain.recipe import Augmentation
 from workbench.domain.snapshot import Snapshot
@@ -24,6 +25,7 @@ from workbench.jobs.events import Exported, WeightsSaved
 from workbench.jobs.job import WEIGHTS, ExportJob, TrainJob
 from workbench.jobs.process import Worker
 from workbench.jobs.supervisor import Supervisor
+from workbench.project.train import pretrained
 
 PAPERS = ("gfcd-yoloxs", "ftr-yolo")
 PHOTOS = 16
@@ -37,13 +39,18 @@ def read_snapshot(folder: Path) -> Snapshot:
     return Snapshot(classes, (*training, *(replace(each, split=Split.VAL) for each in training)))
 
 
-def overfit(detector: Detector, snapshot: Snapshot, size: int, epochs: int) -> float:
+def overfit(detector: Detector, snapshot: Snapshot, size: int, epochs: int, warm: bool) -> float:
     recipe = replace(
         detector.recipe, size=size, epochs=epochs, minutes=None, augmentation=Augmentation()
     )
+    start = {}
+    if warm:
+        start = {RESNET18.source: pretrained.fetch(RESNET18)}
+        switches = {**recipe.switches, "backbone": "resnet18"}
+        recipe = replace(recipe, switches=switches, optimizer="muon", learning_rate=0.002)
     started, best = time.time(), WeightsSaved(0, 0.0, None, None)
     with tempfile.TemporaryDirectory() as folder:
-        job = TrainJob(detector.module, recipe, snapshot, Path(folder))
+        job = TrainJob(detector.module, recipe, snapshot, Path(folder), start=start)
         with Worker(job, Path(folder, "job.json")) as worker:
             for event in worker.events():
                 if isinstance(event, WeightsSaved):
@@ -70,10 +77,11 @@ def main() -> int:
     parser.add_argument("--detector", action="append", choices=list(detectors().loaded))
     parser.add_argument("--size", type=int, default=128)
     parser.add_argument("--epochs", type=int, default=200)
+    parser.add_argument("--warm", action="store_true", help="from an ImageNet ResNet-18, with Muon")
     arguments = parser.parse_args()
     snapshot = read_snapshot(arguments.folder)
     scores = [
-        overfit(detectors().named(name), snapshot, arguments.size, arguments.epochs)
+        overfit(detectors().named(name), snapshot, arguments.size, arguments.epochs, arguments.warm)
         for name in arguments.detector or PAPERS
     ]
     return int(min(scores) < GOAL)

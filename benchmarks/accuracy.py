@@ -70,6 +70,7 @@ def main() -> None:
             step = len(photos) // arguments.first if arguments.spread else 1
             for photo in set(photos) - set(photos[::step][: arguments.first]):
                 photo.rename(others / photo.name)
+                (source / "labels" / "train" / f"{photo.stem}.txt").unlink(missing_ok=True)
             for labels in source.glob("labels/*/*.txt") if arguments.boxes else ():
                 reduce_to_boxes(labels)
         orchard("import", project, source)

@@ -9,7 +9,7 @@ from workbench.api import discovery
 from workbench.api.detector import DatasetStatistics, Detector
 from workbench.domain.boxes import Boxes
 from workbench.domain.clock import staying_awake, working_seconds
-from workbench.domain.errors import Cancelled, UserError, error_message
+from workbench.domain.errors import UserError, error_message
 from workbench.domain.i18n import english, tr, tr_n
 from workbench.domain.photo import Photo, Split
 from workbench.domain.progress import Progress, no_progress
@@ -210,12 +210,8 @@ def create_runs(
                     supervisor=supervisor or Supervisor(),
                     progress=progress,
                 )
-            except Cancelled:
-                if position == 0:
-                    raise
-                return
             except UserError:
-                if request.teacher is not None:  # Any other may be done without.
+                if request.teacher is not None:  # A field model can do without.
                     raise
             if supervisor is None:  # In a study, later runs would find these detections stored.
                 began += working_seconds() - teaching_began
@@ -242,8 +238,6 @@ def create_runs(
         yield run, began
         ended = runs.get(project, run)
         failed = ended.state == State.FAILED  # A reserve would only hide that from her.
-        if teacher is None and ended.usable and position == len(choices) - 1:
-            teacher = run  # For the reserves.
         # A worker that alone was suspended has worked for less than this process has.
         reported = ended.seconds or math.inf
         spent += min(working_seconds() - began, reported + _WORKER_EXIT_SECONDS)

@@ -53,7 +53,7 @@ class Exporter(QWidget):
         self.field_button = button(tr("Make a field model…"), self._make_field_model)
         faster = tr(
             "For a slow laptop: {minutes:.0f} minutes of training give a model that is about three "
-            "times as fast, and a little less exact.",
+            "times as fast, but less exact. You are told by how much.",
             minutes=field_model.MINUTES,
         )
         self.status, self.bar = label(style="muted", wrap=True), TaskBar(ask_before_closing=True)

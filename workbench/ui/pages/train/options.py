@@ -84,7 +84,7 @@ class Options(QWidget):
     def offer_runs(self, usable: Sequence[Run]) -> None:
         named = [(run.name, run.id) for run in usable]
         set_options(self.earlier, [(tr("The best pretrained weights"), None), *named])
-        set_options(self.teacher, [(_AUTO, None), *named])
+        set_options(self.teacher, [(tr("No teacher"), None), *named])
 
     @property
     def by_epochs(self) -> bool:

@@ -74,31 +74,31 @@ def main() -> None:
     parser.add_argument("photos", type=Path)
     parser.add_argument("files", type=Path, nargs="*")
     parser.add_argument("--peer", required=True)
+    parser.add_argument("--only-files", action="store_true", help="time no published network")
     arguments = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder, model, small = (Path(scratch, name) for name in ("photos", "a.onnx", "b.onnx"))
         paths = large_photos(arguments.photos, folder, PHOTOS)
+        for file in arguments.files:
+            print(f"{file.name}: {ours(file, folder):.1f} photos a second", flush=True)
         for detector, rival, size in (
             (ftr_yolo.DETECTOR, "yolov8m", 640),
             (gfcd_yoloxs.DETECTOR, "yolov8s", 640),
             (gfcd_yoloxs.DETECTOR, "yolov8s", 416),
         ):
-            quantise(untrained(detector, size, model), small, [load(paths[0], size).pixels])
-            own = ours(model, folder), ours(small, folder)
             other = [peer(arguments.peer, folder, rival, size, kind) for kind in ("torch", "onnx")]
-            print(
-                f"At {size}, photos a second: {detector.title} {own[0]:.1f}, in INT8 {own[1]:.1f}; "
-                f"{rival} {other[0]:.1f}, as ONNX {other[1]:.1f}",
-                flush=True,
-            )
+            print(f"{rival} at {size}: {other[0]:.1f}, as ONNX {other[1]:.1f}", flush=True)
+            if not arguments.only_files:
+                quantise(untrained(detector, size, model), small, [load(paths[0], size).pixels])
+                own = ours(model, folder), ours(small, folder)
+                print(f"{detector.title} at {size}: {own[0]:.1f}, in INT8 {own[1]:.1f}")
         times = []
-        for _ in range(5):
+        for _ in range(0 if arguments.only_files else 5):
             began = time.perf_counter()
             orchard("detect", model, paths[0], "--out", Path(scratch, "out"))
             times.append(time.perf_counter() - began)
-        print(f"One photo with GFCD-YOLOXS, start to finish: {median(times):.2f} s")
-        for file in arguments.files:
-            print(f"{file.name}: {ours(file, folder):.1f} photos a second")
+        if times:
+            print(f"One photo with GFCD-YOLOXS, start to finish: {median(times):.2f} s")
 
 
 if __name__ == "__main__":

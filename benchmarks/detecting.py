@@ -92,13 +92,14 @@ def main() -> None:
                 quantise(untrained(detector, size, model), small, [load(paths[0], size).pixels])
                 own = ours(model, folder), ours(small, folder)
                 print(f"{detector.title} at {size}: {own[0]:.1f}, in INT8 {own[1]:.1f}")
+        if arguments.only_files:
+            return
         times = []
-        for _ in range(0 if arguments.only_files else 5):
+        for _ in range(5):
             began = time.perf_counter()
             orchard("detect", model, paths[0], "--out", Path(scratch, "out"))
             times.append(time.perf_counter() - began)
-        if times:
-            print(f"One photo with GFCD-YOLOXS, start to finish: {median(times):.2f} s")
+        print(f"One photo with GFCD-YOLOXS, start to finish: {median(times):.2f} s")
 
 
 if __name__ == "__main__":

@@ -102,9 +102,8 @@ def test_every_switch_builds_and_takes_a_step(detector, switches):
     assert all(parameter.grad.isfinite().all() for parameter in learning)
     assert any(parameter.grad.any() for parameter in learning)
     _, (boxes, scores) = network.detections(images)
-    # A single view has 42 anchors, and from a stride of 16 has 21.
-    assert boxes.shape[1:] == (4,) and scores.shape == (len(boxes), 2)
-    assert len(boxes) in (21, 42) or isinstance(network, TwoViewModel)
+    anchors = {"dino": 21, "mobilenet-16": 21, "two-views": 357}.get(switches.get("backbone"), 42)
+    assert (boxes.shape, scores.shape) == ((anchors, 4), (anchors, 2))
 
 
 @pytest.mark.slow

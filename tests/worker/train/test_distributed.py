@@ -68,7 +68,7 @@ def ends(folder):
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends signals")
 def test_two_processes_die_stop_resume_and_end_together(tmp_path, start_weights):
     job = quick_job(
-        "mobilenet", start_weights, to_overfit(tmp_path), tmp_path, epochs=50, minutes=5
+        "mobilenet", start_weights, to_overfit(tmp_path), tmp_path, epochs=60, minutes=5
     )
     write_job(job, tmp_path / "job.json")
 
@@ -86,6 +86,6 @@ def test_two_processes_die_stop_resume_and_end_together(tmp_path, start_weights)
     assert done.returncode == 0, done.stderr
     assert only(Finished, events) == [Finished(stopped=True), Finished(stopped=False)]
     first, second = ends(tmp_path)
-    assert first == second and first[0] == "45"
-    assert only(WeightsSaved, events)[-1].map50 >= 0.8
+    assert first == second and first[0] == "55"
+    assert only(WeightsSaved, events)[-1].map50 >= 0.9
     assert not (tmp_path / CHECKPOINT).exists()
